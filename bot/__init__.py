@@ -1,0 +1,1 @@
+"""The front ends, which only translate: the terminal, Telegram and HTTP."""

@@ -1,0 +1,1 @@
+"""Everything that signkeeper decides. It knows no front end."""

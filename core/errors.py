@@ -1,0 +1,13 @@
+"""Errors that front ends show as they are. Anything else is our bug, and goes to the log."""
+
+
+class UserError(Exception):
+    """Something the user can put right; the message says how."""
+
+
+class NotFound(UserError):
+    """The proposal, session or project that was named does not exist."""
+
+
+class Conflict(UserError):
+    """The request was overtaken: settled the other way, or reworded since it was shown."""

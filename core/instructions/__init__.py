@@ -1,0 +1,1 @@
+"""Instruction files: which one, how it is edited, and how the edit is committed."""

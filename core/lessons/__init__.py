@@ -1,0 +1,1 @@
+"""Pure judgements about lessons: confidence, duplicates, proof."""

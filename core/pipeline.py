@@ -1,0 +1,54 @@
+"""From transcripts to findings, with no store: the one path of `preview` and of a scan."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import msgspec
+
+from .extractors.contract import Extractor, Finding, Note
+from .lessons.confidence import FIRST, PROMOTED, earned
+from .redact import redact_record
+from .transcripts.session import Session
+
+Notes = dict[str, list[Note]]  # by extractor
+
+
+def observe(session: Session, root: str, extractors: Iterable[Extractor[Any]]) -> Notes:
+    return {
+        extractor.name: [redact_record(note) for note in extractor.observe(session, root)]
+        for extractor in extractors
+    }
+
+
+def originals(lineages: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """Map each fork's id to that of its original, given (id, lineage) pairs, oldest first."""
+    first: dict[str, str] = {}
+    return {
+        session: original
+        for session, lineage in lineages
+        if lineage and (original := first.setdefault(lineage, session)) != session
+    }
+
+
+def conclude(
+    extractor: Extractor[Any], notes: Iterable[Note], forks: Mapping[str, str]
+) -> list[Finding]:
+    once: dict[tuple[str, int], Note] = {}
+    for note in notes:
+        if note.session in forks:
+            note = msgspec.structs.replace(note, session=forks[note.session])
+        once.setdefault((note.ref, note.slot), note)
+    return list(extractor.conclude(list(once.values())))
+
+
+def starting_confidence(finding: Finding) -> int:
+    return PROMOTED if finding.explicit else FIRST
+
+
+def peak(finding: Finding) -> int:
+    sessions = {sighting.session for sighting in finding.evidence}
+    return earned(len(sessions), start=starting_confidence(finding))
+
+
+def best_first(findings: Sequence[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda found: (-peak(found), -len(found.evidence), found.key))

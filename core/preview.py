@@ -1,0 +1,50 @@
+"""What a set of transcripts would teach, with nothing stored."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import pipeline
+from .extractors.contract import Finding
+from .extractors.registry import EXTRACTORS
+from .lessons.confidence import FADED, PROMOTED, confidence
+from .transcripts.reader import find_transcripts, read, starting_folder
+
+
+@dataclass(frozen=True)
+class Previewed:
+    finding: Finding
+    confidence: int
+    promoted: bool
+
+
+def preview(path: Path) -> list[Previewed]:
+    """Read a file or a folder as one project, as of the end of its last session."""
+    files = find_transcripts(path)
+    folders = sorted({starting_folder(file) for file in files} - {""}, key=len)
+    seen = []
+    for file in files:
+        if (session := read(file)) is None:
+            continue
+        root = next((top for top in folders if f"{session.cwd}/".startswith(f"{top}/")), "")
+        notes = pipeline.observe(session, root or session.cwd, EXTRACTORS)
+        seen.append((session.started, session.ended, session.id, session.lineage, notes))
+    if not seen:
+        return []
+    seen.sort(key=lambda item: item[:3])
+    now = max(item[1] for item in seen)
+    forks = pipeline.originals(item[2:4] for item in seen)
+    findings = [
+        finding
+        for extractor in EXTRACTORS
+        for finding in pipeline.conclude(
+            extractor, (note for item in seen for note in item[4][extractor.name]), forks
+        )
+        if finding.offered
+    ]
+    lessons = []
+    for finding in pipeline.best_first(findings):
+        peak = pipeline.peak(finding)
+        today = confidence(peak, last_evidence=max(s.at for s in finding.evidence), now=now)
+        if today > FADED:
+            lessons.append(Previewed(finding, today, finding.proven and peak >= PROMOTED))
+    return lessons

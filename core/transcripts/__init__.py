@@ -1,0 +1,1 @@
+"""One reader for each agent, all giving the same `Session`."""

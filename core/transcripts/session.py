@@ -1,0 +1,94 @@
+"""What every reader gives, whichever agent wrote the transcript."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from msgspec import Struct
+
+
+class Agent(StrEnum):
+    CLAUDE = "claude"
+    CODEX = "codex"
+    GEMINI = "gemini"
+    OTHER = "other"
+
+
+class Action(StrEnum):
+    SHELL = "shell"
+    READ = "read"
+    SEARCH = "search"
+    CREATE = "create"
+    EDIT = "edit"
+    DELETE = "delete"
+    OTHER = "other"
+
+
+class Outcome(StrEnum):
+    """What the agent's harness reported. A pipe can make a failed command `OK`."""
+
+    OK = "ok"
+    FAILED = "failed"
+    REFUSED = "refused"  # by the person, a permission rule or a hook
+    UNKNOWN = "unknown"  # cancelled, interrupted, still running, or no result was recorded
+
+
+class Channel(StrEnum):
+    """Where a person typed."""
+
+    PROMPT = "prompt"
+    QUEUED = "queued"  # while the agent worked
+    REFUSAL = "refusal"  # when refusing a call
+    ANSWER = "answer"  # their own words, in answer to the agent's question
+    ARGUMENTS = "arguments"  # after a slash command
+
+
+class Call(Struct, frozen=True, kw_only=True, gc=False):
+    """One use of a tool, with its result."""
+
+    ref: str
+    at: datetime
+    cwd: str  # where it ran, with forward slashes
+    tool: str  # the agent's own name for it
+    action: Action
+    outcome: Outcome
+    exit_code: int | None = None
+    command: str = ""
+    path: str = ""  # the file or folder that it names, as given but with forward slashes
+    before: str = ""  # an edit's old text
+    after: str = ""  # an edit's new text, or a new file's content
+    arguments: dict[str, Any] = {}  # for `SEARCH` and `OTHER`: the input as given
+    # Less what the harness added. Empty for a read or an edit that worked; a long one loses
+    # its middle.
+    output: str = ""
+    unsandboxed: bool = False  # it asked to run outside the sandbox
+    thread: str = ""  # the subagent that made it; empty for the main agent
+
+
+class Message(Struct, frozen=True, kw_only=True, gc=False):
+    """Words that came from a person's keyboard. They may still hold something pasted."""
+
+    ref: str
+    at: datetime
+    text: str
+    channel: Channel = Channel.PROMPT
+
+
+class Session(Struct, frozen=True, kw_only=True):
+    """One transcript file. A subagent's file carries its parent's `id`."""
+
+    id: str
+    agent: Agent
+    cwd: str  # where it started, with forward slashes; empty if never recorded
+    started: datetime
+    ended: datetime
+    steps: tuple[Call | Message, ...]  # in the file's order
+    # Shared by a session and its forks and resumed copies; empty for a subagent's file.
+    lineage: str = ""
+    branch: str = ""
+    instructions: tuple[str, ...] = ()  # the instruction files' text, where the agent recorded it
+    malformed: int = 0  # lines that were skipped
+
+    @property
+    def calls(self) -> list[Call]:
+        return [step for step in self.steps if isinstance(step, Call)]
