@@ -72,3 +72,4 @@ class Extractor(Generic[N]):
     observe: Callable[[Session, str], Iterable[N]]
     # One project's notes: sessions by their start, and each session's as they were observed.
     conclude: Callable[[Sequence[N]], Iterable[Finding]]
+    offers: bool = True  # false: no finding is ever `offered`, so a preview can skip it

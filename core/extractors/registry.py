@@ -1,7 +1,16 @@
 """The extractors that a scan runs. Where two explain the same failures, the earlier one wins."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from .contract import Extractor
+from .rules import PREDEFINED, Rule
+from .rules import extractor as rule_extractor
 
-EXTRACTORS: tuple[Extractor[Any], ...] = ()
+
+def extractors(rules: Sequence[Rule] = ()) -> tuple[Extractor[Any], ...]:
+    """Every extractor, given the user's own rules; one of those replaces ours of its name."""
+    return (rule_extractor((*PREDEFINED, *rules)),)
+
+
+EXTRACTORS = extractors()
