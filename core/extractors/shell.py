@@ -1,0 +1,147 @@
+"""A shell command line as the simple commands in it, in the order that they run."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING
+
+from msgspec import Struct, structs
+
+if TYPE_CHECKING:
+    from tree_sitter import Node, Parser
+
+LONGEST = 20_000  # characters; anything longer is a file being written
+
+_SHELLS = frozenset({"sh", "bash", "zsh"})
+_JOINTS = {"&&": "&&", "||": "||", "|": "|", "|&": "|", ";": ";", "&": ";"}
+_COMMANDS = frozenset({"command", "declaration_command", "unset_command"})
+_SUBSTITUTIONS = frozenset({"command_substitution", "process_substitution"})
+_NOT_PLAIN = re.compile(r"[^\w ./:@%+,=*?~^-]|^\s*\w+=")
+_QUOTED = re.compile(r"""\$?'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)""", re.DOTALL)
+_ESCAPED = re.compile(r'\\(["\\$`])')
+_ABSOLUTE = re.compile(r"[/~$]|[A-Za-z]:/")
+
+
+class Segment(Struct, frozen=True, gc=False):
+    """One program with its arguments."""
+
+    words: tuple[str, ...]  # without their quotes; never empty
+    raw: tuple[str, ...]  # the same words, as typed
+    env: tuple[str, ...] = ()  # the NAME=value words before the program
+    joint: str = ";"  # what ties it to the one before: ";", "&&", "||" or "|"
+    writes: tuple[str, ...] = ()  # the files that its output is sent to
+    silenced: bool = False  # its errors are thrown away
+    nested: bool = False  # inside `$(…)` or backticks; it comes before the command that holds it
+
+    @property
+    def program(self) -> str:
+        return self.words[0].rpartition("/")[2]
+
+
+@lru_cache(maxsize=256)
+def parse(command: str) -> tuple[Segment, ...]:
+    """Loops and groups are flattened, and `bash -c '…'` is opened. Bad syntax gives what it can."""
+    if len(command) > LONGEST:
+        return ()
+    plain = command.removesuffix(" 2>&1")
+    if not _NOT_PLAIN.search(plain):
+        words = tuple(plain.split())
+        return (Segment(words, words),) if words else ()
+    walk = _Walk()
+    try:
+        walk.visit(_parser().parse(command.encode(errors="replace")).root_node)
+    except RecursionError:
+        return ()
+    return tuple(walk.segments)
+
+
+def with_folders(segments: Iterable[Segment], cwd: str) -> Iterator[tuple[Segment, str]]:
+    """Each segment with the folder that it runs in, following `cd`."""
+    for segment in segments:
+        yield segment, cwd
+        if segment.words[0] in ("cd", "pushd") and len(segment.words) > 1 and not segment.nested:
+            cwd = resolve(segment.words[-1], cwd)
+
+
+def resolve(path: str, folder: str) -> str:
+    path = path.replace("\\", "/")
+    return posixpath.normpath(path if _ABSOLUTE.match(path) else posixpath.join(folder, path))
+
+
+@cache
+def _parser() -> "Parser":
+    # Imported on first use: most commands of the program never parse a shell line.
+    import tree_sitter_bash
+    from tree_sitter import Language, Parser
+
+    return Parser(Language(tree_sitter_bash.language()))
+
+
+def _text(node: "Node") -> str:
+    return (node.text or b"").decode(errors="replace")
+
+
+def _unquote(word: str) -> str:
+    return _QUOTED.sub(_inside, word)
+
+
+def _inside(quoted: re.Match[str]) -> str:
+    single, double, escaped = quoted.groups()
+    return _ESCAPED.sub(r"\1", double) if double else single or escaped or ""
+
+
+class _Walk:
+    def __init__(self, *, nested: bool = False) -> None:
+        self.segments: list[Segment] = []
+        self.joint = ";"
+        self.nested = nested
+
+    def visit(self, node: "Node") -> None:
+        kind = node.type
+        if kind in _JOINTS:
+            self.joint = _JOINTS[kind]
+        elif kind in _COMMANDS:
+            self._command(node)
+        elif kind == "file_redirect":
+            self._redirect(node)
+        elif kind in _SUBSTITUTIONS:
+            inner = _Walk(nested=True)
+            for child in node.children:
+                inner.visit(child)
+            self.segments += inner.segments
+        elif kind != "heredoc_body":
+            for child in node.children:
+                self.visit(child)
+
+    def _command(self, node: "Node") -> None:
+        raw: list[str] = []
+        env: list[str] = []
+        for child in node.children:
+            kind, text = child.type, _text(child)
+            if "$(" in text or "`" in text or "<(" in text:
+                self.visit(child)
+            if kind == "variable_assignment" and not raw:
+                env.append(_unquote(text))
+            elif text and not kind.endswith("_redirect"):
+                raw.append(text)
+        if not raw:
+            return
+        words = tuple(map(_unquote, raw))
+        segments: tuple[Segment, ...] = (Segment(words, tuple(raw), tuple(env)),)
+        if len(words) == 3 and segments[0].program in _SHELLS and words[1] in ("-c", "-lc"):
+            segments = parse(words[2]) or segments
+        first = structs.replace(segments[0], joint=self.joint, nested=self.nested)
+        self.segments += (first, *segments[1:])
+        self.joint = ";"
+
+    def _redirect(self, node: "Node") -> None:
+        source, arrow, target = _text(node).partition(">")
+        target = _unquote(target.lstrip(">| "))
+        if not self.segments or not arrow or target.startswith("&"):
+            return
+        last = self.segments[-1]
+        if target != "/dev/null":
+            self.segments[-1] = structs.replace(last, writes=(*last.writes, target))
+        elif source in ("2", "&"):
+            self.segments[-1] = structs.replace(last, silenced=True)
