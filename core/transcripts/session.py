@@ -80,6 +80,7 @@ class Session(Struct, frozen=True, kw_only=True):
     id: str
     agent: Agent
     cwd: str  # where it started, with forward slashes; empty if never recorded
+    cwd_hash: str = ""  # with no `cwd`: the SHA-256 of that folder's path, if that was recorded
     started: datetime
     ended: datetime
     steps: tuple[Call | Message, ...]  # in the file's order

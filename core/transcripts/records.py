@@ -1,0 +1,128 @@
+"""Lines as typed records. One bad line never costs the file, nor one bad field its line."""
+
+import codecs
+import json
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import Any, Generic, TypeVar
+
+import msgspec
+
+from . import lines
+
+T = TypeVar("T")
+
+UNDECODABLE = (msgspec.DecodeError, ValueError, RecursionError)
+MAX_BAD_FIELDS = 16
+_PADDING = re.compile(r"[\s\0\x1a\ufeff]*")
+
+
+class Records(Generic[T]):
+    def __init__(self, source: Iterable[bytes], kind: type[T]) -> None:
+        self.malformed = 0
+        self._source = iter(source)
+        self._kind = kind
+
+    def __iter__(self) -> Iterator[T]:
+        decode = _decoder(self._kind).decode
+        for line in self._source:
+            try:
+                yield decode(line)
+            except UNDECODABLE:
+                yield from self._recover(line)
+
+    def _recover(self, line: bytes) -> Iterator[T]:
+        if len(line) >= lines.MAX_LINE and not line.endswith(b"\n"):
+            self.malformed += 1
+            next((piece for piece in self._source if piece.endswith(b"\n")), None)
+            return
+        values, whole = _values(as_text(line))
+        records = [_conform(value, self._kind) for value in values]
+        # With no newline yet, the agent is still writing the line: the next scan reads it.
+        if None in records or (not whole and line.endswith(b"\n")):
+            self.malformed += 1
+        yield from (record for record in records if record is not None)
+
+
+def loads(data: bytes | str | msgspec.Raw) -> Any:
+    """Any JSON value that was left for later, or None."""
+    try:
+        return msgspec.json.decode(data)
+    except UNDECODABLE:
+        values, _ = _values(data if isinstance(data, str) else as_text(bytes(data)))
+        return msgspec.json.decode(_encode(values[0])) if values else None
+
+
+def as_text(data: bytes) -> str:
+    return data.decode("utf-8", "signkeeper.latin")
+
+
+def _read_as_latin(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error("signkeeper.latin", _read_as_latin)
+
+
+@cache
+def _decoder(kind: type[T]) -> msgspec.json.Decoder[T]:
+    return msgspec.json.Decoder(kind)
+
+
+def _values(text: str) -> tuple[list[Any], bool]:
+    """The JSON values that a line starts with, and whether they make up all of it."""
+    decoder = json.JSONDecoder(strict=False, parse_constant=_nothing, parse_float=_finite)
+    values: list[Any] = []
+    position = 0
+    while (padding := _PADDING.match(text, position)) and padding.end() < len(text):
+        try:
+            value, position = decoder.raw_decode(text, padding.end())
+        except UNDECODABLE:
+            return values, False
+        values.append(value)
+        if not isinstance(value, dict):
+            break
+    return values, True
+
+
+def _nothing(_: str) -> None:
+    return None
+
+
+def _finite(number: str) -> float | None:
+    return None if abs(value := float(number)) == float("inf") else value
+
+
+def _encode(value: Any) -> bytes:
+    try:
+        text = json.dumps(value, ensure_ascii=False)
+    except RecursionError:
+        return b"null"
+    # The round trip replaces lone surrogates, which neither msgspec nor SQLite accepts.
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").encode()
+
+
+def _conform(value: Any, kind: type[T]) -> T | None:
+    """The record, less any field whose type is not the one expected."""
+    for _ in range(MAX_BAD_FIELDS):
+        try:
+            return _decoder(kind).decode(_encode(value))
+        except msgspec.ValidationError as error:
+            if not _drop(value, str(error).partition(" - at `$")[2]):
+                break
+        except UNDECODABLE:
+            break
+    return None
+
+
+def _drop(value: Any, path: str) -> bool:
+    """Remove what a path such as `.message.content[0].id` names."""
+    keys = [name or int(index) for name, index in re.findall(r"\.([\w$]+)|\[(\d+)\]", path)]
+    if not keys:
+        return False
+    for key in keys[:-1]:
+        value = value[key]
+    del value[keys[-1]]
+    return True
