@@ -3,14 +3,21 @@
 from collections.abc import Sequence
 from typing import Any
 
+from .commands import EXTRACTOR as COMMANDS
 from .contract import Extractor
+from .paths import PATHS
 from .rules import PREDEFINED, Rule
 from .rules import extractor as rule_extractor
+from .tools import TOOLS
 
 
 def extractors(rules: Sequence[Rule] = ()) -> tuple[Extractor[Any], ...]:
     """Every extractor, given the user's own rules; one of those replaces ours of its name."""
-    return (rule_extractor((*PREDEFINED, *rules)),)
+    return (COMMANDS, 
+        PATHS,
+        TOOLS,
+        rule_extractor((*PREDEFINED, *rules)),
+    )
 
 
 EXTRACTORS = extractors()

@@ -1,0 +1,41 @@
+"""Counting and grouping notes, and turning them into a finding's evidence."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from typing import TypeVar
+
+from .contract import Note, Sighting
+
+RECURS = 2  # sessions, where the very same thing happened
+HABIT = 3  # sessions, where the cases differ or their cure is only loosely tied to them
+
+N = TypeVar("N", bound=Note)
+K = TypeVar("K", bound=Hashable)
+
+
+def sessions(notes: Iterable[Note]) -> int:
+    return len({note.session for note in notes})
+
+
+def grouped(notes: Iterable[N], by: Callable[[N], K | None]) -> dict[K, list[N]]:
+    """The group of most sessions first, without the notes for which `by` gives None."""
+    groups = defaultdict(list)
+    for note in notes:
+        if (key := by(note)) is not None:
+            groups[key].append(note)
+    return dict(sorted(groups.items(), key=lambda group: -sessions(group[1])))
+
+
+def sightings(notes: Iterable[Note]) -> tuple[Sighting, ...]:
+    """One for each call, oldest first, with the note's `quote` if it has one."""
+    by_call = {
+        note.ref: Sighting(note.session, note.ref, note.at, getattr(note, "quote", ""))
+        for note in notes
+    }
+    return tuple(sorted(by_call.values(), key=lambda sighting: sighting.at))
+
+
+def clean_sessions(tried: Iterable[Note], failures: Iterable[Note]) -> tuple[Sighting, ...]:
+    """One sighting for each session that tried and never failed."""
+    failed = {failure.session for failure in failures}
+    return sightings({note.session: note for note in tried if note.session not in failed}.values())
