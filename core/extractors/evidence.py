@@ -1,13 +1,25 @@
 """Counting and grouping notes, and turning them into a finding's evidence."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
+from posixpath import basename
 from typing import TypeVar
 
+from ..transcripts.session import Action
 from .contract import Note, Sighting
 
 RECURS = 2  # sessions, where the very same thing happened
 HABIT = 3  # sessions, where the cases differ or their cure is only loosely tied to them
+ACTIONS = {
+    Action.CREATE: "CREATE",
+    Action.EDIT: "UPDATE",
+    Action.DELETE: "DELETE",
+    Action.READ: "READ",
+    Action.SEARCH: "READ",
+}
+
+_ENDING = re.compile(r"(?<=.)(?:[._-](?:test|spec))?\.\w+$")
 
 N = TypeVar("N", bound=Note)
 K = TypeVar("K", bound=Hashable)
@@ -39,3 +51,9 @@ def clean_sessions(tried: Iterable[Note], failures: Iterable[Note]) -> tuple[Sig
     """One sighting for each session that tried and never failed."""
     failed = {failure.session for failure in failures}
     return sightings({note.session: note for note in tried if note.session not in failed}.values())
+
+
+def file_patterns(paths: Iterable[str]) -> tuple[str, ...]:
+    """Globs for files of the same kinds, such as `*.sql` and `*_test.go`."""
+    endings = {path: _ENDING.search(basename(path)) for path in paths}
+    return tuple(sorted({f"*{end[0]}" if end else basename(path) for path, end in endings.items()}))

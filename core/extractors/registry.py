@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
+from .code_errors import CODE_ERRORS
 from .commands import EXTRACTOR as COMMANDS
 from .contract import Extractor
 from .paths import PATHS
+from .patterns import PATTERNS
 from .rules import PREDEFINED, Rule
 from .rules import extractor as rule_extractor
 from .tools import TOOLS
@@ -13,10 +15,13 @@ from .tools import TOOLS
 
 def extractors(rules: Sequence[Rule] = ()) -> tuple[Extractor[Any], ...]:
     """Every extractor, given the user's own rules; one of those replaces ours of its name."""
-    return (COMMANDS, 
+    return (
+        COMMANDS,
         PATHS,
         TOOLS,
         rule_extractor((*PREDEFINED, *rules)),
+        CODE_ERRORS,
+        PATTERNS,
     )
 
 

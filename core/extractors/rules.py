@@ -10,21 +10,15 @@ from functools import partial
 from pathlib import Path
 
 from ..errors import UserError
-from ..transcripts.session import Action, Call, Outcome, Session
-from .contract import Extractor, Finding, Kind, Note, Sighting
+from ..transcripts.session import Call, Outcome, Session
+from .contract import Extractor, Finding, Kind, Note
 from .error_kinds import categorise
+from .evidence import ACTIONS, sessions, sightings
 
 VERSION = 1
 # A predefined rule knows nothing of the project, so it must recur before it is proposed.
 PREDEFINED_SESSIONS = 3
 LONGEST_QUOTE = 200
-ACTIONS = {
-    Action.CREATE: "CREATE",
-    Action.EDIT: "UPDATE",
-    Action.DELETE: "DELETE",
-    Action.READ: "READ",
-    Action.SEARCH: "READ",
-}
 
 
 @dataclass(frozen=True)
@@ -103,15 +97,14 @@ def _conclude(rules: Sequence[Rule], notes: Sequence[Match]) -> Iterator[Finding
     for rule in rules:
         if not (matches := [note for note in notes if note.rule == rule.name]):
             continue
-        sessions = len({match.session for match in matches})
         yield Finding(
             key=f"rule:{rule.name}",
             kind=Kind.GOTCHA,
             rule=rule.fix,
             title=rule.name.replace("-", " ").replace("_", " ").capitalize(),
             problem=f"Calls fail with: {matches[0].quote}",
-            evidence=tuple(Sighting(m.session, m.ref, m.at, m.quote) for m in matches),
-            offered=rule not in PREDEFINED or sessions >= PREDEFINED_SESSIONS,
+            evidence=sightings(matches),
+            offered=rule not in PREDEFINED or sessions(matches) >= PREDEFINED_SESSIONS,
             category=rule.category or categorise(matches[0].quote),
             file_patterns=(rule.files,) if rule.files else (),
             actions=tuple(sorted({match.action for match in matches})),
