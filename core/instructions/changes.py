@@ -1,0 +1,226 @@
+"""Carries approved changes into a file and a commit, and tells what became of a sign since."""
+
+import difflib
+import fcntl
+import os
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from ..errors import UserError
+from ..transcripts.session import Agent
+from . import editor, files, git
+from .commits import Edit, Receipt, commit_edit, is_bare
+from .loading import PERSONAL, global_files, real
+from .outline import FILE_MARK, outline
+from .signs import Sign, marked_signs, render
+from .targets import checked, located
+
+__all__ = ["Change", "Presence", "Receipt", "carry_out", "diff", "obstacle", "presence"]
+
+
+@dataclass(frozen=True)
+class Change:
+    """A sign to add, the id of one to remove, or both to replace it."""
+
+    add: Sign | None = None
+    remove: str = ""
+    written: bool = False  # It has reached the file once, so is never written again.
+
+
+@dataclass(frozen=True)
+class Presence:
+    state: Literal["present", "deleted", "elsewhere"]
+    sign: Sign | None = None
+    branches: tuple[str, ...] = ()
+
+
+def carry_out(
+    root: Path,
+    path: Path,
+    changes: Sequence[Change],
+    *,
+    commit: bool,
+    message: str,
+    branch: str = "",
+    create: bool = True,
+    timeout: float = 120,
+    on_written: Callable[[], None] | None = None,
+    agents: Collection[Agent] = (),
+) -> Receipt:
+    """Writes and commits all that is outstanding on one file. Safe to repeat after any crash.
+
+    `agents` are those that work in the project. Unless they are known, Codex's limit is kept.
+    """
+    root = real(root)
+    with _alone_in(root):
+        path = located(root, path, allow_global=True)
+        files.discard_draft(path)
+        never = _never_committed(root, path)
+        if not never and (reason := _reason_to_wait(root, path, branch, commit=commit)):
+            written = all(change.written for change in changes)
+            return Receipt(written, branch=git.current_branch(root), reason=reason, retry=True)
+        old, new = _planned(root, path, changes, create=create, agents=agents)
+        if new != old:
+            files.replace(path, old, new)
+        if on_written:
+            on_written()
+        if never:
+            return Receipt(written=True, reason=never, warning=_exposure(root, path))
+        if not commit or not changes:
+            reason = "commits are switched off" if changes else "nothing was changed"
+            return Receipt(written=True, branch=git.current_branch(root), reason=reason)
+        edit = Edit(root, git.name_in(root, path), new, _net_effect(changes))
+        return commit_edit(edit, message, timeout)
+
+
+def diff(
+    root: Path,
+    path: Path,
+    changes: Sequence[Change],
+    *,
+    create: bool = True,
+    agents: Collection[Agent] = (),
+) -> str:
+    """What `carry_out` would write, as a unified diff. It refuses what that would refuse."""
+    root = real(root)
+    path = located(root, path, allow_global=True)
+    old, new = _planned(root, path, changes, create=create, agents=agents)
+    name = path.relative_to(root if path.is_relative_to(root) else path.anchor).as_posix()
+    lines = difflib.unified_diff(
+        outline(old or "").raw,
+        outline(new or "").raw,
+        "/dev/null" if old is None else f"a/{name}",
+        "/dev/null" if new is None else f"b/{name}",
+    )
+    unended = "\n\\ No newline at end of file\n"
+    return "".join(line if line.endswith(("\n", "\r")) else line + unended for line in lines)
+
+
+def obstacle(root: Path, path: Path, sign: Sign, *, agents: Collection[Agent] = ()) -> str:
+    """Why `carry_out` would refuse to add this sign, or ""."""
+    try:
+        target = located(root, path, allow_global=True)
+        _planned(real(root), target, [Change(add=sign)], create=True, agents=agents)
+    except UserError as error:
+        return str(error)
+    return ""
+
+
+def presence(root: Path, path: Path, sign_id: str, commit: str) -> Presence:
+    """Whether a sign that was written is still there. In doubt, it is "elsewhere"."""
+    root = real(root)
+    path = real(root / path)
+    try:
+        text = files.read(path)
+    except UserError:
+        return Presence("elsewhere")
+    if sign := marked_signs(text or "").get(sign_id):
+        return Presence("present", sign)
+    if not root.is_dir():  # Moved, or on a disk that is not mounted.
+        return Presence("elsewhere")
+    if _never_committed(root, path):
+        return Presence("deleted")
+    name = git.name_in(root, path)
+    if git.operation(root) or not git.run(root, "rev-parse", "--git-dir").ok:
+        return Presence("elsewhere", branches=git.branches_with(root, name, sign_id))
+    is_ancestor = ("merge-base", "--is-ancestor", "--end-of-options", commit, "HEAD")
+    # After a squash or a rebase the commit is another, but this history has still held the sign.
+    if (commit and git.run(root, *is_ancestor).ok) or git.last_commit(root, name, [sign_id]):
+        return Presence("deleted")
+    branches = git.branches_with(root, name, sign_id)
+    if commit or branches or git.is_stashed(root, name, sign_id):
+        return Presence("elsewhere", branches=branches)
+    return Presence("deleted")
+
+
+@contextmanager
+def _alone_in(root: Path) -> Iterator[None]:
+    """Lets the daemon and the command line take turns. Locking the folder leaves no file behind."""
+    try:
+        handle = os.open(root, os.O_RDONLY)
+    except OSError as error:
+        raise UserError(f"{root} cannot be opened ({error.strerror}). Was it moved?") from error
+    try:
+        with suppress(OSError):  # Some network file systems have no locks.
+            fcntl.flock(handle, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(handle)
+
+
+def _never_committed(root: Path, path: Path) -> str:
+    if path in global_files().values():
+        return "it is your global file"
+    if path.name == PERSONAL:
+        return "it is your personal file"
+    if not git.git_folder(root):
+        return "the project is not a git repository"
+    return "" if git.name_in(root, path) else "the file belongs to another repository"
+
+
+def _exposure(root: Path, path: Path) -> str:
+    name = git.name_in(root, path) if path.name == PERSONAL and path.exists() else ""
+    if name and not git.is_ignored(root, name):
+        return f"git does not ignore {name}. Add it to .gitignore to keep it to yourself."
+    return ""
+
+
+def _reason_to_wait(root: Path, path: Path, branch: str, *, commit: bool) -> str:
+    # Even an edit that is not to be committed would block a rebase, or be lost with its abort.
+    if (commit or git.operation(root)) and (reason := git.busy(root)):
+        return reason
+    if branch and branch != git.current_branch(root):
+        return f"the branch {branch} is not checked out"
+    name = git.name_in(root, path)
+    if git.run(root, "ls-files", "--unmerged", "--", git.literal(name)).text:
+        return f"{name} is in conflict; resolve it"
+    return ""
+
+
+def _net_effect(changes: Sequence[Change]) -> dict[str, Sign | None]:
+    """What each sign should be in the end. Unlike the steps, this can be applied twice."""
+    wanted: dict[str, Sign | None] = {}
+    for change in changes:
+        if change.remove:
+            wanted[change.remove] = None
+        if change.add:
+            wanted[change.add.id] = change.add
+    return wanted
+
+
+def _planned(
+    root: Path, path: Path, changes: Sequence[Change], *, create: bool, agents: Collection[Agent]
+) -> tuple[str | None, str | None]:
+    """The file's text before and after, None being no file."""
+    old = files.read(path)
+    start = FILE_MARK + "\n" if old is None else old
+    text = _edited(start, [change for change in changes if not change.written])
+    if text == start:
+        return old, old
+    files.refuse_if_in_conflict(path, start)
+    before = marked_signs(start)
+    if added := [one for one, sign in marked_signs(text).items() if sign != before.get(one)]:
+        if old is None and not create:
+            raise files.Refusal(path, "does not exist", "Create it, or allow it to be created")
+        checked(root, path, allow_global=True)
+        files.refuse_if_generated(path, start)
+        files.refuse_if_too_big(path, text.encode())
+        if not agents or Agent.CODEX in agents:
+            files.refuse_if_cut_off(root, path, text, added[-1])
+    files.refuse_if_unwritable(path)
+    return old, None if is_bare(text) else text
+
+
+def _edited(text: str, changes: Sequence[Change]) -> str:
+    removed = {change.remove for change in changes}
+    for sign_id, sign in _net_effect(changes).items():
+        found = marked_signs(text).get(sign_id)
+        is_reworded = sign and found and render(sign) == render(found)
+        if sign_id in removed and not is_reworded:
+            text = editor.remove(text, sign_id)
+        if sign:
+            text = editor.add(text, sign)
+    return text

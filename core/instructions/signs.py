@@ -1,0 +1,254 @@
+"""A sign, and the three ways in which it is written down and read back."""
+
+import re
+from dataclasses import dataclass
+from enum import StrEnum
+
+import msgspec
+
+from .inert import as_typed, inert_line, inert_lines
+from .outline import SIGN_MARK, Heading, Outline, outline
+
+SIGNS_TITLE = "Signs (Accumulated Learnings)"
+LEARNINGS_TITLE = "Improvement Loop Learnings"
+SUBSECTIONS = {
+    "success": "What Works",
+    "failure": "What Doesn't Work",
+    "insight": "Current Capability Gaps",
+}
+
+_INDENT = "  "
+_SIGNS_TITLE = re.compile(r"\W*signs\b(?! (of|that)\b)", re.IGNORECASE)
+_TITLE = re.compile(r"#{3,6}(?: +|$)(.*)")
+_FIELD = re.compile(r"\*\*(Problem|Solution|Origin)(?:\*\*:|:\*\*) ?(.*)")
+_BULLET = re.compile(r" {0,3}[-*+](?: +|$)(.*)")
+_BOUNDARY = re.compile(r"#{1,6} |<!--")
+_LEARNING = re.compile(
+    r"\*\*(?P<title>.*?)\*\*"
+    r"(?: \((?P<date>[^()]*?) ?(?:\(iter #(?P<nested>[^()]*)\)|iter #(?P<bare>[^()]*))?\))?"
+    r":(?: |$)(?P<lesson>.*)",
+    re.DOTALL,
+)
+_TAGS = re.compile(r"(?:^| )\[([^\[\]\n]+)\]$")
+
+
+class Layout(StrEnum):
+    SECTION = "section"
+    BULLET = "bullet"
+    LEARNING = "learning"
+
+
+class Sign(msgspec.Struct, frozen=True, kw_only=True):
+    id: str
+    title: str
+    problem: str
+    solution: str
+    origin: str
+    layout: Layout = Layout.SECTION
+    heading: str = ""  # Where a bullet goes, such as "## Database Conventions".
+    learning: str = ""  # success, failure or insight.
+    date: str = ""
+    iteration: str = ""
+    tags: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Placed:
+    """A mark of ours in a file, and the sign under it unless a person has deleted that."""
+
+    id: str
+    lines: range
+    sign: Sign | None
+
+
+def render(sign: Sign) -> str:
+    """The text that is written for a sign, without its mark."""
+    if sign.layout == Layout.BULLET:
+        return _hanging("- ", inert_lines(sign.solution))
+    if sign.layout == Layout.LEARNING:
+        return _render_learning(sign)
+    lines = [f"### {inert_line(sign.title)}".rstrip()]
+    if sign.problem.strip():
+        lines.append(_hanging("**Problem**: ", inert_lines(sign.problem)))
+    lines.append(_hanging("**Solution**: ", inert_lines(sign.solution)))
+    if origin := inert_line(sign.origin):
+        lines.append(f"**Origin**: {origin}")
+    return "\n".join(lines)
+
+
+def marked_lines(sign: Sign) -> list[str]:
+    lines = render(sign).split("\n")
+    last_field = max(number for number, line in enumerate(lines) if not line.startswith(_INDENT))
+    more = len(lines) - 1 - last_field
+    ends_plainly = len(lines) == 1 or lines[-1].startswith("**Origin**")
+    count = "" if ends_plainly else f" +{more}"
+    return [f"<!-- sign:{sign.id}{count} -->", *lines]
+
+
+def read_signs(text: str) -> list[Sign]:
+    """Every sign as it reads in the file, in order. Those written by hand have no id."""
+    page = outline(text)
+    marked = placed_signs(page)
+    taken = {line for placed in marked for line in placed.lines}
+    found = [(placed.lines.start, placed.sign) for placed in marked if placed.sign]
+    found += [(line, sign) for line, sign in _by_hand(page) if line not in taken]
+    return [sign for _, sign in sorted(found, key=lambda pair: pair[0])]
+
+
+def marked_signs(text: str) -> dict[str, Sign]:
+    """The signs that carry our mark, by id."""
+    if "<!-- sign:" not in text:
+        return {}
+    return {placed.id: placed.sign for placed in placed_signs(outline(text)) if placed.sign}
+
+
+def placed_signs(page: Outline) -> list[Placed]:
+    marks = ((line, SIGN_MARK.match(text)) for line, text in enumerate(page.lines))
+    return [_placed(page, line, mark) for line, mark in marks if mark and line not in page.fenced]
+
+
+def is_signs_heading(heading: Heading | None) -> bool:
+    return heading is not None and heading.level == 2 and bool(_SIGNS_TITLE.match(heading.title))
+
+
+def is_titled(heading: Heading | None, title: str) -> bool:
+    return heading is not None and _folded(heading.title) == _folded(title)
+
+
+def _folded(title: str) -> str:
+    return " ".join(title.replace("’", "'").casefold().split())
+
+
+def _hanging(lead: str, lines: list[str]) -> str:
+    return (lead + f"\n{_INDENT}".join(lines)).rstrip()
+
+
+def _render_learning(sign: Sign) -> str:
+    when = [_without("()", sign.date)] if sign.date else []
+    if sign.iteration:
+        when.append(f"(iter #{_without('()', sign.iteration)})")
+    stamp = f" ({' '.join(when)})" if when else ""
+    lines = inert_lines(sign.solution)
+    if tags := [clean for tag in sign.tags if (clean := _without("[],", tag))]:
+        lines[-1] += f" [{', '.join(tags)}]"
+    elif _TAGS.search(lines[-1]):
+        lines[-1] += " []"  # Or the lesson's own last words would be read back as tags.
+    return _hanging(f"- **{inert_line(sign.title)}**{stamp}: ", lines)
+
+
+def _without(characters: str, text: str) -> str:
+    return inert_line(text.translate(dict.fromkeys(map(ord, characters), " ")))
+
+
+def _placed(page: Outline, line: int, mark: re.Match[str]) -> Placed:
+    """Takes only lines that are surely the sign's: whatever follows them is a person's."""
+    first = page.next_text(line + 1)
+    opening = page.lines[first] if first < len(page.lines) else ""
+    more = int(mark["more"] or 0)
+    last_field = "Solution" if mark["more"] else "Origin"
+    if _BULLET.match(opening):
+        body = range(first, _after_further_lines(page, first + 1, more))
+        sign = _read_bullet(page, body, mark["id"])
+    elif _TITLE.match(opening) and (stop := _after_fields(page, first + 1, last_field)):
+        body = range(first, _after_further_lines(page, stop, more))
+        sign = _read_section(page, body, mark["id"])
+    else:
+        return Placed(mark["id"], range(line, line + 1), None)
+    return Placed(mark["id"], range(line, body.stop), sign)
+
+
+def _after_fields(page: Outline, start: int, last: str) -> int:
+    """The line after the last of a sign's fields, or 0 if it has none."""
+    stop = 0
+    seen = set()
+    for line in range(start, len(page.lines)):
+        field = _FIELD.match(page.lines[line])
+        if _BOUNDARY.match(page.lines[line]) and line not in page.fenced:
+            break
+        if not field or line in page.fenced:
+            continue
+        if field[1] in seen:
+            break
+        seen.add(field[1])
+        stop = line + 1
+        if field[1] == last:
+            break
+    return stop
+
+
+def _after_further_lines(page: Outline, stop: int, count: int) -> int:
+    for line in page.lines[stop : stop + count]:
+        if not line.startswith(_INDENT):
+            break
+        stop += 1
+    return stop
+
+
+def _read_section(page: Outline, lines: range, sign_id: str) -> Sign:
+    title = page.lines[lines.start].strip().lstrip("#").strip()
+    fields: dict[str, list[str]] = {"Problem": [], "Solution": [], "Origin": []}
+    current = "Solution"
+    for line in page.lines[lines.start + 1 : lines.stop]:
+        # By hand, the fields are often written as a list.
+        if field := _FIELD.match(line.removeprefix("- ")):
+            current, line = field[1], field[2]
+        fields[current].append(line)
+    return Sign(
+        id=sign_id,
+        title=as_typed(title),
+        problem=_joined(fields["Problem"]),
+        solution=_joined(fields["Solution"]),
+        origin=_joined(fields["Origin"]),
+    )
+
+
+def _read_bullet(page: Outline, lines: range, sign_id: str) -> Sign:
+    first, *further = page.lines[lines.start : lines.stop]
+    text = _joined([_BULLET.sub(r"\1", first, count=1), *further])
+    sign = Sign(id=sign_id, title="", problem="", solution=text, origin="", layout=Layout.BULLET)
+    heading = page.above(lines.start)
+    if (kind := _learning_kind(page, lines.start)) and (entry := _LEARNING.match(text)):
+        return _as_learning(sign, kind, entry)
+    if heading is None or is_signs_heading(heading):
+        return sign
+    return msgspec.structs.replace(sign, heading=f"{'#' * heading.level} {heading.title}")
+
+
+def _as_learning(sign: Sign, kind: str, entry: re.Match[str]) -> Sign:
+    tags = _TAGS.search(entry["lesson"])
+    lesson = entry["lesson"][: tags.start()] if tags else entry["lesson"].removesuffix(" []")
+    return msgspec.structs.replace(
+        sign,
+        layout=Layout.LEARNING,
+        learning=kind,
+        title=entry["title"],
+        solution=as_typed(lesson.strip()) if lesson.startswith("\\") else lesson.strip(),
+        date=entry["date"] or "",
+        iteration=entry["nested"] or entry["bare"] or "",
+        tags=tuple(tag.strip() for tag in tags[1].split(",")) if tags else (),
+    )
+
+
+def _learning_kind(page: Outline, line: int) -> str:
+    if not is_titled(page.above(line, level=2), LEARNINGS_TITLE):
+        return ""
+    heading = page.above(line)
+    return next((kind for kind, title in SUBSECTIONS.items() if is_titled(heading, title)), "")
+
+
+def _joined(lines: list[str]) -> str:
+    words = (line.strip() for line in lines if not line.startswith("<!--"))
+    return "\n".join(as_typed(line) for line in words if line)
+
+
+def _by_hand(page: Outline) -> list[tuple[int, Sign]]:
+    found = []
+    for heading in page.headings:
+        within_signs = is_signs_heading(page.above(heading.top, level=2))
+        if heading.level == 3 and within_signs and not heading.ours:
+            lines = range(heading.body - 1, page.section(heading).stop)
+            found.append((lines.start, _read_section(page, lines, "")))
+    for item in page.items:
+        if is_signs_heading(page.above(item.start)) or _learning_kind(page, item.start):
+            found.append((item.start, _read_bullet(page, item, "")))
+    return [(line, sign) for line, sign in found if sign.solution or sign.problem]

@@ -1,0 +1,189 @@
+import tarfile
+from functools import reduce
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from signkeeper.core.instructions.editor import add, has_sign, remove
+from signkeeper.core.instructions.signs import read_signs, render
+from tests.support.signs import bullet, learning, sign
+
+SIGNS = [
+    sign("s1"),
+    sign("s2", solution="Two\nlines", origin=""),
+    bullet("b1"),
+    bullet("b2", heading="## Database", solution="Two\n- lines"),
+    bullet("b3", heading="### Deep"),
+    learning("l1"),
+    learning("l2"),
+    learning("l3", learning="failure"),
+]
+LINES = ["", "", " ", "text", "  indented", "    code", "\ttab", "- item", " * item", "1. item"]
+LINES += ["# Top", "## Signs", "## Database", "### Deep", "  ## Other", "Database", "---", "==="]
+LINES += ["## Improvement Loop Learnings", "### What Works", "```", "  ```", "~~~", "> quote"]
+LINES += ["<!--", "-->", "<!-- note -->", "<!-- x:start -->", "<!-- x:end -->", "<div>", "</div>"]
+LINES += ["<pre>", "| a |", "**Origin**: mine", "[a]: b", "é\u2028\x0c", "+++"]
+
+
+@st.composite
+def markdown(draw):
+    endings = draw(st.sampled_from([["\n"], ["\r\n"], ["\r"], ["\n", "\r\n", "\r"]]))
+    lines = draw(st.lists(st.tuples(st.sampled_from(LINES), st.sampled_from(endings)), max_size=12))
+    bom, unended = draw(st.sampled_from(["", "\ufeff"])), draw(st.sampled_from(["", *LINES[::3]]))
+    return bom + "".join(line + ending for line, ending in lines) + unended
+
+
+def keeps_every_line(old, new):
+    remaining = iter(new.removeprefix("\ufeff").splitlines())
+    return all(line in remaining for line in old.removeprefix("\ufeff").splitlines())
+
+
+@settings(max_examples=250)
+@given(markdown(), st.lists(st.sampled_from(SIGNS), min_size=1, max_size=4, unique=True), st.data())
+def test_adding_and_removing_in_any_order_gives_the_same_bytes(original, signs, data):
+    text = reduce(add, signs, original)
+    assert keeps_every_line(original, text)
+    assert text.startswith("\ufeff") == original.startswith("\ufeff")
+    for one in data.draw(st.permutations(signs)):
+        assert has_sign(text, one.id)
+        assert add(text, one) == text
+        text = remove(text, one.id)
+    assert text == original
+
+
+@given(st.text("a #-`<!>\t\r\n\0\x85\ufeff"), st.sampled_from(SIGNS))
+def test_any_text_at_all_comes_back(original, one):
+    assert remove(add(original, one), one.id) == original
+
+
+def test_every_real_file_keeps_its_lines_and_comes_back(shared):
+    with tarfile.open(shared / "corpus" / "instructions.tar.xz") as archive:
+        members = [one for one in archive if one.name.endswith(("CLAUDE.md", "AGENTS.md"))]
+        originals = [archive.extractfile(one).read().decode() for one in members]
+    assert originals
+    signs = [sign(), bullet(), learning()]
+    for original in originals:
+        text = reduce(add, signs, original)
+        assert keeps_every_line(original, text)
+        assert {render(one) for one in read_signs(text) if one.id} == set(map(render, signs))
+        assert reduce(remove, [one.id for one in signs], text) == original
+
+
+def test_the_first_sign_brings_its_heading_and_the_next_is_appended():
+    text = add(add("# App\n", sign("a1")), sign("a2"))
+    assert text == (
+        "# App\n\n<!-- signs -->\n## Signs (Accumulated Learnings)\n\n"
+        f"<!-- sign:a1 -->\n{render(sign())}\n\n<!-- sign:a2 -->\n{render(sign())}\n"
+    )
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "one"),
+    [
+        pytest.param("## Signs\n\n### Old\nText\n", "\n## Next\n", sign(), id="existing section"),
+        pytest.param("Signs (ours)\n---\n", "\n# Next\n", sign(), id="underlined heading"),
+        pytest.param("## Signs\n```\n## no\n```\n", "\n## Next\n", sign(), id="fenced heading"),
+        pytest.param("## Signs\n- old\n", "\n### Old\nText\n", bullet(), id="above subsections"),
+        pytest.param("### database\n- old\n", "\n## B\n", bullet(heading="## Database"), id="map"),
+        pytest.param(
+            "## Improvement Loop Learnings\n\n### What Works\nIntro\n\n",
+            "- **Old** (2026-01-01): x\n",
+            learning(),
+            id="newest first",
+        ),
+    ],
+)
+def test_an_existing_heading_is_reused(before, after, one):
+    gap = "\n" if one == sign() else ""
+    expected = f"{before}{gap}<!-- sign:{one.id} -->\n{render(one)}\n{after}"
+    assert add(before + after, one) == expected
+
+
+def test_learnings_go_to_their_subsections_newest_first():
+    kinds = {"a": "success", "b": "failure", "c": "insight", "d": "success"}
+    text = reduce(add, [learning(name, learning=kind) for name, kind in kinds.items()], "")
+    assert [one.id for one in read_signs(text)] == ["d", "a", "b", "c"]
+    assert [line for line in text.splitlines() if line.startswith("#")] == [
+        "## Improvement Loop Learnings",
+        "### What Works",
+        "### What Doesn't Work",
+        "### Current Capability Gaps",
+    ]
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        "<!-- TOOL:START -->\n<!-- TOOL:VERSION:1 -->\n## Signs\nx\n<!-- TOOL:END -->\n",
+        "<!-- BEGIN KIT RULES v:1 -->\n## Signs\nx\n<!-- END KIT RULES -->\n",
+        "<!-- kit-rules v2 -->\n## Signs\nx\n<!-- /kit-rules -->\n",
+        "<kit-context>\n\n## Signs\nx\n\n</kit-context>\n",
+        "# BEGIN kit\n## Signs\nx\n# END kit\n",
+        "---\n## Signs\nname: x\n---\n",
+        "```\n## Signs\n```\n",
+        "<!--\n## Signs\n-->\n",
+        "## Signs of trouble\nx\n",
+    ],
+)
+def test_a_heading_that_is_not_ours_to_use_is_passed_over(block):
+    assert add(block, sign()).startswith(f"{block}\n<!-- signs -->\n## Signs (")
+
+
+@pytest.mark.parametrize("lead", ["", "# App\n\n", "## Signs\n\n", "# App\n\n## Use\nRun:\n"])
+@pytest.mark.parametrize("tail", ["```\ncode\n\n## Inside\n", "<!-- note\n\nmore\n", "<pre>\nx"])
+def test_a_sign_goes_above_a_block_that_is_never_closed(lead, tail):
+    text = add(lead + tail, sign())
+    assert text.endswith(tail)
+    assert "Run:\n" not in lead or text.endswith("Run:\n" + tail)
+
+
+def test_a_section_ends_where_a_managed_block_begins():
+    block = "\n<!-- kit:start -->\nrules\n## Kit\n<!-- kit:end -->\n"
+    assert add("## Signs\n" + block, sign()).endswith("**Origin**: 3 sessions\n" + block)
+
+
+@pytest.mark.parametrize("ending", ["\r\n", "\r"])
+def test_our_lines_end_as_the_files_do(ending):
+    assert add(f"# App{ending}", sign()) == add("# App\n", sign()).replace("\n", ending)
+
+
+@pytest.mark.parametrize("original", ["# App\n", "# App"])
+@pytest.mark.parametrize("one", SIGNS, ids=lambda one: one.id)
+@pytest.mark.parametrize(
+    "mine", ["Mine\n", "  mine\n", "\n- mine\n", "\n### Mine\n**Origin**: me\n"]
+)
+def test_what_a_person_wrote_after_a_sign_stays(original, one, mine):
+    text = remove(add(original, one) + mine, one.id)
+    assert text.endswith(mine)
+    assert "frobw" not in text
+    assert "Two" not in text
+
+
+def test_a_field_like_line_far_below_a_sign_is_not_part_of_it():
+    mine = "\nMy notes.\n\n**Origin**: me\n"
+    assert remove(add("# App\n", sign(origin="")) + mine, "a1") == "# App\n" + mine
+
+
+def test_our_heading_stays_while_a_persons_sign_is_under_it():
+    text = remove(add("# App\n", bullet(heading="## Database")) + "- Mine\n", "b1")
+    assert text.endswith("## Database\n- Mine\n")
+
+
+@pytest.mark.parametrize("one", [sign(), bullet()])
+def test_a_sign_is_removed_whole_after_a_formatter_spaced_it_out(one):
+    lines = add("# App\n", one).split("\n")
+    spaced = "\n".join(line + "\n" if line.startswith(("<!--", "##")) else line for line in lines)
+    assert remove(spaced.replace("\n\n\n", "\n\n"), one.id) == "# App\n"
+
+
+def test_a_mark_without_its_text_is_no_sign():
+    text = add("## Signs\n", sign()).replace(render(sign()) + "\n", "") + "\n## Next\nText\n"
+    assert not has_sign(text, "a1")
+    assert remove(text, "a1").endswith("\n## Next\nText\n")
+
+
+def test_a_mark_in_a_code_example_is_no_sign():
+    text = f"```\n{add('', sign())}```\n"
+    assert not has_sign(text, "a1")
+    assert remove(text, "a1") == text
