@@ -1,12 +1,13 @@
 """From transcripts to findings, with no store: the one path of `preview` and of a scan."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import msgspec
 
 from .extractors.contract import Extractor, Finding, Note
 from .lessons.confidence import FIRST, PROMOTED, earned
+from .lessons.duplicates import normalised
 from .redact import redact_record
 from .transcripts.session import Session
 
@@ -39,6 +40,24 @@ def conclude(
             note = msgspec.structs.replace(note, session=forks[note.session])
         once.setdefault((note.ref, note.slot), note)
     return list(extractor.conclude(list(once.values())))
+
+
+def distinct(found: Mapping[str, Sequence[Finding]]) -> Iterator[tuple[str, Finding]]:
+    """Each extractor's findings, less those that an earlier extractor has explained."""
+    explained: set[tuple[str, str]] = set()
+    wordings: set[str] = set()
+    for source, findings in found.items():
+        kept = []
+        for finding in best_first(findings):
+            refs = {(finding.kind.value, sighting.ref) for sighting in finding.evidence}
+            if finding.offered:
+                wording = normalised(finding.rule)
+                if wording in wordings or 2 * len(refs & explained) > len(refs):
+                    continue
+                wordings.add(wording)
+                kept.append(refs)
+            yield source, finding
+        explained.update(*kept)
 
 
 def starting_confidence(finding: Finding) -> int:

@@ -1,5 +1,6 @@
 """What a set of transcripts would teach, with nothing stored."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,12 +18,15 @@ class Previewed:
     promoted: bool
 
 
-def preview(path: Path) -> list[Previewed]:
+def preview(
+    path: Path, *, progress: Callable[[int, int], None] = lambda done, total: None
+) -> list[Previewed]:
     """Read a file or a folder as one project, as of the end of its last session."""
     files = find_transcripts(path)
     folders = sorted({starting_folder(file) for file in files} - {""}, key=len)
     seen = []
-    for file in files:
+    for done, file in enumerate(files):
+        progress(done, len(files))
         if (session := read(file)) is None:
             continue
         root = next((top for top in folders if f"{session.cwd}/".startswith(f"{top}/")), "")
@@ -33,14 +37,13 @@ def preview(path: Path) -> list[Previewed]:
     seen.sort(key=lambda item: item[:3])
     now = max(item[1] for item in seen)
     forks = pipeline.originals(item[2:4] for item in seen)
-    findings = [
-        finding
-        for extractor in EXTRACTORS
-        for finding in pipeline.conclude(
+    found = {
+        extractor.name: pipeline.conclude(
             extractor, (note for item in seen for note in item[4][extractor.name]), forks
         )
-        if finding.offered
-    ]
+        for extractor in EXTRACTORS
+    }
+    findings = [finding for _, finding in pipeline.distinct(found) if finding.offered]
     lessons = []
     for finding in pipeline.best_first(findings):
         peak = pipeline.peak(finding)

@@ -1,36 +1,61 @@
-"""The `signkeeper` command."""
+"""The `signkeeper` command. Each subcommand is imported only when it is run, for a quick start."""
 
-import json
-from pathlib import Path
+import errno
+from importlib import import_module
 
 import click
 
+from ...core.errors import UserError
 
-@click.group()
+# Each command's module; its function is `<name>_command`.
+COMMANDS = {
+    "start": "running",
+    "run": "running",
+    "demo": "demo",
+    "init": "init",
+    "doctor": "doctor",
+    "service": "service",
+    "extract": "extract",
+    "preview": "preview",
+    "review": "review",
+    "approve": "verdicts",
+    "reject": "verdicts",
+    "undo": "verdicts",
+    "apply": "verdicts",
+    "add": "add",
+    "list": "reports",
+    "status": "reports",
+    "help": "reports",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module = import_module(f".{COMMANDS[cmd_name]}", __name__)
+        command: click.Command = getattr(module, f"{cmd_name}_command")
+        return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except UserError as error:
+            raise click.ClickException(str(error)) from None
+        except OSError as error:
+            if error.errno in (errno.EPIPE, None):
+                raise
+            cure = "Free some space" if error.errno == errno.ENOSPC else "Put that right"
+            where = f"{error.filename}: " if error.filename else ""
+            raise click.ClickException(
+                f"{where}{error.strerror}. {cure}, then try again."
+            ) from None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="signkeeper")
 def main() -> None:
-    """Find the mistakes that coding agents repeat."""
-
-
-@main.command("preview")
-@click.argument("path", type=click.Path(exists=True, path_type=Path))
-@click.option("--json", "as_json", is_flag=True)
-def preview_command(path: Path, as_json: bool) -> None:
-    from ...core.preview import preview
-
-    lessons = [
-        {
-            "rule": item.finding.rule,
-            "title": item.finding.title,
-            "problem": item.finding.problem,
-            "kind": item.finding.kind,
-            "confidence": item.confidence / 100,
-            "promoted": item.promoted,
-            "evidence": [{"session": s.session, "ref": s.ref} for s in item.finding.evidence],
-        }
-        for item in preview(path)
-    ]
-    if as_json:
-        click.echo(json.dumps({"lessons": lessons}))
-        return
-    for lesson in lessons:
-        click.echo("{promoted} {confidence} {title}\n  {problem}\n  {rule}".format_map(lesson))
+    """Find the mistakes that coding agents repeat, and put a sign against each in CLAUDE.md."""

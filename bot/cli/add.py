@@ -1,0 +1,59 @@
+from pathlib import Path
+
+import click
+
+from ...core import review
+from ...core.apply import apply
+from ...core.handed_in import Entry, hand_in
+from ...core.keeper import Keeper
+from ...core.projects import project_of
+from ...core.records import Owed, Status
+from ...core.store import proposals
+from ..card_text import receipt
+from .keeping import reviewer, with_keeper
+from .review import proposal_json
+from .terminal import ask, json_option, show, show_json
+
+QUESTIONS = {
+    "title": "A short title:",
+    "problem": "What goes wrong?",
+    "solution": "What should the agent do?",
+}
+
+
+@click.command("add")
+@click.option("--title", help="A few words.")
+@click.option("--problem", help="What goes wrong.")
+@click.option("--solution", help="What the agent should do.")
+@click.option("--target", metavar="FILE", help="An instruction file of this project.")
+@click.option("--apply", "at_once", is_flag=True, help="Write and commit it at once.")
+@json_option
+@with_keeper
+async def add_command(
+    keeper: Keeper, target: str | None, at_once: bool, as_json: bool, **given: str | None
+) -> None:
+    """Add a lesson for the project of the current folder. Asks for what is missing."""
+    root = project_of(Path.cwd())
+    title, problem, solution = (_field(name, given[name]) for name in QUESTIONS)
+    named = str(Path.cwd() / Path(target).expanduser()) if target else ""
+    entry = Entry(title=title, problem=problem, solution=solution, target=named)
+    proposal, new = await hand_in(keeper, root, entry, again=True)
+    if at_once:
+        number = (await review.approve(keeper, proposal.id, by=reviewer())).id
+        await apply(keeper, lambda one: one.id == number)
+        proposal = await proposals.get(keeper.store.read, number)
+    if as_json:
+        show_json(proposal_json(keeper, proposal))
+    else:
+        pending = proposal.status == Status.PENDING
+        state = "It waits for `signkeeper review`." if pending else receipt(proposal)
+        show(f"{'Added' if new else 'That is already'} #{proposal.id}. {state}")
+    if at_once and proposal.owed == Owed.WRITE:
+        raise click.exceptions.Exit(1)
+
+
+def _field(name: str, given: str | None) -> str:
+    answer = ask(QUESTIONS[name]) if given is None else given
+    if not (answer and answer.strip()):
+        raise click.UsageError(f"The {name} is missing. Give it with --{name}.")
+    return answer

@@ -1,0 +1,70 @@
+from pathlib import Path
+
+import click
+
+from ...core.keeper import Keeper
+from ...core.review import waiting
+from ...core.scan import Scanned, named_transcripts, scan
+from ...core.transcripts.folders import transcript_folders
+from ...core.upkeep import decay
+from ..text import bold, clip, count, dim, line, with_code
+from .keeping import project_option, with_keeper
+from .terminal import json_option, progress_bar, show, show_json
+
+MOST_SHOWN = 10
+
+
+@click.command("extract")
+@click.argument("source", required=False, metavar="[PATH or SESSION-ID]")
+@project_option
+@json_option
+@with_keeper
+async def extract_command(
+    keeper: Keeper, source: str | None, project: Path | None, as_json: bool
+) -> None:
+    """Scan transcripts once, and store what they teach.
+
+    With no argument it reads every agent's folder on this machine. With --project, the sessions
+    count for that project wherever they ran, as a capture from another machine needs.
+    """
+    if project and not source:
+        raise click.UsageError("--project needs a PATH or a SESSION-ID.")
+    scanned = await extract(keeper, named_transcripts(source) if source else None, project)
+    offered = await waiting(keeper)
+    new = [one for one in offered if one.lesson.id in scanned.new]
+    if as_json:
+        counts = {"files": scanned.files, "read": scanned.read, "malformed": scanned.malformed}
+        more = {"skipped": scanned.skipped, "new": [one.id for one in new], "pending": len(offered)}
+        show_json(counts | more)
+        return
+    if not scanned.files:
+        show(f"No transcripts are in {source}." if source else nowhere())
+        return
+    show(*summary(scanned))
+    for one in new[:MOST_SHOWN]:
+        facts = dim(f" {one.lesson.confidence(keeper.now())}% {one.project.name} ")
+        show(line(bold(f"#{one.id}"), facts, *with_code(clip(one.sign.solution, 160))))
+    then = f" {len(offered)} wait for `signkeeper review`." if offered else ""
+    show(f"{count(len(new), 'new lesson')}.{then}")
+
+
+async def extract(keeper: Keeper, files: list[Path] | None, project: Path | None) -> Scanned:
+    with progress_bar() as progress:
+        scanned = await scan(keeper, files, project=project, progress=progress)
+    await decay(keeper)
+    return scanned
+
+
+def summary(scanned: Scanned) -> list[str]:
+    unchanged = scanned.files - scanned.read - scanned.skipped.total()
+    lines = [f"Read {count(scanned.read, 'transcript')}; {unchanged:,} had not changed."]
+    if scanned.malformed:
+        lines.append(f"Skipped {count(scanned.malformed, 'malformed line')}.")
+    for reason, files in scanned.skipped.most_common():
+        lines.append(f"Skipped {count(files, 'file')}: {reason.rstrip('.')}.")
+    return lines
+
+
+def nowhere() -> str:
+    folders = [f"  {folder}" for own in transcript_folders().values() for folder in own]
+    return "\n".join(["Found no transcripts. I looked in:", *folders])

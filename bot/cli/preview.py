@@ -1,0 +1,46 @@
+from pathlib import Path
+
+import click
+
+from ...core.preview import Previewed, preview
+from ..text import Line, bold, count, dim, line, with_code
+from .terminal import json_option, progress_bar, show, show_groups, show_json
+
+
+@click.command("preview")
+@click.argument("path", type=click.Path(exists=True, path_type=Path))
+@json_option
+def preview_command(path: Path, as_json: bool) -> None:
+    """Show what a transcript, or a folder of them, would teach. Stores nothing."""
+    with progress_bar() as progress:
+        lessons = preview(path, progress=progress)
+    if as_json:
+        show_json({"lessons": [_as_json(lesson) for lesson in lessons]})
+        return
+    show_groups(map(_lines, lessons))
+    cards = sum(lesson.promoted for lesson in lessons)
+    show(f"{count(len(lessons), 'lesson')}, of which {cards} would be sent as a card.")
+
+
+def _as_json(lesson: Previewed) -> dict[str, object]:
+    finding = lesson.finding
+    return {
+        "rule": finding.rule,
+        "title": finding.title,
+        "problem": finding.problem,
+        "kind": finding.kind,
+        "confidence": lesson.confidence / 100,
+        "promoted": lesson.promoted,
+        "evidence": [{"session": seen.session, "ref": seen.ref} for seen in finding.evidence],
+    }
+
+
+def _lines(lesson: Previewed) -> list[Line]:
+    finding = lesson.finding
+    sessions = count(len({seen.session for seen in finding.evidence}), "session")
+    facts = f" · {lesson.confidence}% · {sessions}{' · card' * lesson.promoted}"
+    return [
+        line(bold(finding.title), dim(facts)),
+        with_code(finding.rule),
+        line(dim(finding.problem)),
+    ]

@@ -1,0 +1,83 @@
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from ...core.errors import UserError
+from ...core.keeper import Keeper
+from ...core.listing import Listed, list_signs
+from ...core.projects import project_of
+from ...core.records import Status
+from ...core.status import overview
+from ..report_text import sign_lines, status_lines
+from .keeping import with_keeper
+from .terminal import json_option, show, show_groups, show_json
+
+
+@click.command("list")
+@click.option("--all", "everywhere", is_flag=True, help="Every known project, not only this one.")
+@json_option
+@with_keeper
+async def list_command(keeper: Keeper, everywhere: bool, as_json: bool) -> None:
+    """List the signs in this project's files, those written by hand too."""
+    root = None
+    if not everywhere:
+        with suppress(UserError):  # outside a project, all of them
+            root = project_of(Path.cwd())
+    signs = await list_signs(keeper, root)
+    if as_json:
+        show_json({"signs": [_as_json(one) for one in signs]})
+    elif signs:
+        show_groups(map(sign_lines, signs))
+    else:
+        show(f"No signs are in {root}. `--all` lists every project." if root else "No signs yet.")
+
+
+def _as_json(listed: Listed) -> dict[str, object]:
+    sign = listed.sign
+    return {
+        "number": listed.proposal and listed.proposal.id,
+        "project": listed.project.root,
+        "file": listed.project.label(listed.path),
+        "title": sign.title,
+        "problem": sign.problem,
+        "solution": sign.solution,
+        "origin": sign.origin,
+        "record": listed.proof and asdict(listed.proof),
+        "elsewhere": listed.elsewhere,
+    }
+
+
+@click.command("status")
+@json_option
+@with_keeper
+async def status_command(keeper: Keeper, as_json: bool) -> None:
+    """Show the counts of proposals, the last scan, and anything that is wrong."""
+    status = await overview(keeper)
+    if not as_json:
+        show(*status_lines(status))
+        return
+    show_json(
+        {one.value: status.counts[one] for one in Status}
+        | {
+            "projects": status.projects,
+            "sessions": status.sessions,
+            "last_scan": status.last_scan and status.last_scan.isoformat(),
+            "paused": status.paused,
+            "problems": status.problems,
+        }
+    )
+
+
+@click.command("help")
+@click.argument("command", required=False)
+@click.pass_context
+def help_command(context: click.Context, command: str | None) -> None:
+    """Show the commands, or the help of one."""
+    root = context.find_root()
+    assert isinstance(root.command, click.Group)
+    if command:
+        _, found, _ = root.command.resolve_command(root, [command])
+        root = click.Context(found or root.command, root, command)
+    click.echo(root.get_help())

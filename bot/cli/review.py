@@ -1,0 +1,163 @@
+from pathlib import Path
+
+import click
+
+from ...core import review
+from ...core.apply import apply
+from ...core.cards import Card, card_for
+from ...core.errors import UserError
+from ...core.keeper import Keeper
+from ...core.records import Proposal, Status
+from ...core.upkeep import decay
+from ..card_text import card_lines, evidence_lines, verdict
+from ..text import count, dim, line
+from .keeping import project_option, reviewer, with_keeper
+from .terminal import ask, json_option, show, show_json, tell
+
+KEYS = {
+    "approve": "a",
+    "reject": "r",
+    "edit": "e",
+    "skip": "s",
+    "evidence": "v",
+    "file": "f",
+    "same": "m",
+    "replace": "p",
+    "quit": "q",
+}
+
+
+@click.command("review")
+@project_option
+@click.option("--no-apply", is_flag=True, help="Only record approvals, for `signkeeper apply`.")
+@json_option
+@with_keeper
+async def review_command(
+    keeper: Keeper, project: Path | None, no_apply: bool, as_json: bool
+) -> None:
+    """Go through the pending lessons, best first: approve, reject, edit or skip.
+
+    A reason may follow a rejection: "r we no longer use it". With --json, list them instead.
+    """
+    await decay(keeper)
+    offered = [one for one in await review.waiting(keeper) if project in (None, one.project.root)]
+    if as_json:
+        show_json({"proposals": [proposal_json(keeper, one) for one in offered]})
+    else:
+        await review_all(keeper, offered, applying=not no_apply)
+
+
+def proposal_json(keeper: Keeper, proposal: Proposal) -> dict[str, object]:
+    sign = proposal.sign
+    return {
+        "number": proposal.id,
+        "revision": proposal.revision,
+        "status": proposal.status,
+        "removal": proposal.removal,
+        "project": proposal.project.root,
+        "file": proposal.file,
+        "title": sign.title,
+        "problem": sign.problem,
+        "solution": sign.solution,
+        "confidence": proposal.lesson.confidence(keeper.now()) / 100,
+        "commit": proposal.commit_id or None,
+        "trouble": proposal.trouble or None,
+    }
+
+
+async def review_all(keeper: Keeper, offered: list[Proposal], *, applying: bool = True) -> None:
+    if not offered:
+        show("Nothing waits for review.")
+        return
+    for place, proposal in enumerate(offered, 1):
+        show("", line(dim(f"{place} of {len(offered)}")))
+        if not await _review_one(keeper, proposal.id, applying):
+            break
+    if left := len(await review.waiting(keeper)):
+        show("", f"{count(left, 'lesson')} left for `signkeeper review`.")
+
+
+async def _review_one(keeper: Keeper, number: int, applying: bool) -> bool:
+    """False once the reviewer has had enough."""
+    shown = None
+    while True:
+        card = await card_for(keeper, number)
+        if shown != card.proposal.revision:
+            show(*card_lines(card))
+            shown = card.proposal.revision
+        if card.proposal.status != Status.PENDING or card.proposal.withdrawn:
+            return True
+        choice, rest = _choose(card)
+        if choice in ("skip", "quit"):
+            return choice == "skip"
+        try:
+            decided = await _act(keeper, card, choice, rest)
+        except UserError as error:
+            tell(str(error))
+            continue
+        if decided:
+            await _settle(keeper, decided, applying)
+            return True
+
+
+async def _settle(keeper: Keeper, decided: Proposal, applying: bool) -> None:
+    if applying or decided.status == Status.REJECTED:
+        await carry_out(keeper, decided)
+    else:
+        show("Approved. `signkeeper apply` writes it.")
+
+
+async def carry_out(keeper: Keeper, decided: Proposal) -> Proposal:
+    """Apply one verdict at once, and say what came of it."""
+    await apply(keeper, lambda one: one.id in (decided.id, decided.replaces))
+    card = await card_for(keeper, decided.id)
+    show(verdict(card.proposal), *filter(None, [card.proposal.warning]))
+    return card.proposal
+
+
+def _choose(card: Card) -> tuple[str, str]:
+    offered = {
+        "edit": not card.proposal.removal,
+        "file": not card.proposal.removal,
+        "same": bool(card.neighbour),
+        "replace": bool(card.neighbour and card.neighbour.replaceable),
+    }
+    keys = {word: key for word, key in KEYS.items() if offered.get(word, True)}
+    menu = "  ".join(word.replace(key, f"[{key}]", 1) for word, key in keys.items())
+    while (answer := ask(f"{menu} ›")) is not None:
+        typed, _, rest = answer.partition(" ")
+        for word, key in keys.items():
+            if (typed.casefold() or "s") in (word, key):
+                return word, rest
+    return "quit", ""
+
+
+async def _act(keeper: Keeper, card: Card, choice: str, rest: str) -> Proposal | None:
+    """The proposal, if that settled it."""
+    number, revision, by = card.proposal.id, card.proposal.revision, reviewer()
+    near = card.neighbour.proposal.id if card.neighbour and card.neighbour.proposal else None
+    match choice:
+        case "approve":
+            return await review.approve(keeper, number, by=by, revision=revision)
+        case "replace":
+            return await review.approve(keeper, number, by=by, revision=revision, replacing=near)
+        case "reject":
+            return await review.reject(keeper, number, by=by, notes=rest)
+        case "same":
+            return await review.reject(keeper, number, by=by, notes=review.SAME, same_as=near)
+        case "edit":
+            if wording := rest or ask("New wording (empty keeps it):"):
+                await review.revise(keeper, number, wording=review.fields_of(wording))
+        case "file":
+            await _choose_file(keeper, card)
+        case _:
+            show(*evidence_lines(card))
+    return None
+
+
+async def _choose_file(keeper: Keeper, card: Card) -> None:
+    choices = {str(index): one for index, one in enumerate(card.choices, 1)}
+    for key, one in choices.items():
+        tell(f"  {key}. {card.proposal.project.label(one.path)} ({one.scope})")
+    if chosen := choices.get(ask("Which file (empty keeps it)?") or ""):
+        await review.revise(keeper, card.proposal.id, target=chosen.path)

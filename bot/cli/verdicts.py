@@ -1,0 +1,73 @@
+import click
+
+from ...core import review
+from ...core.apply import apply, dry_run
+from ...core.keeper import Keeper
+from ...core.records import Owed
+from ...core.store import proposals
+from ..card_text import receipt
+from .keeping import reviewer, with_keeper
+from .review import carry_out, proposal_json
+from .terminal import json_option, show, show_json
+
+number_argument = click.argument("number", type=lambda text: int(text.removeprefix("#")))
+
+
+@click.command("approve")
+@number_argument
+@click.option("--revision", type=int, help="Refuse if the text has changed since this revision.")
+@click.option("--solution", help="Approve it with this wording instead.")
+@with_keeper
+async def approve_command(
+    keeper: Keeper, number: int, revision: int | None, solution: str | None
+) -> None:
+    """Approve one proposal, and write and commit its sign."""
+    if solution is not None:
+        revised = await review.revise(keeper, number, wording={"solution": solution})
+        number, revision = revised.id, revised.revision
+    await carry_out(keeper, await review.approve(keeper, number, by=reviewer(), revision=revision))
+
+
+@click.command("reject")
+@number_argument
+@click.argument("reason", nargs=-1)
+@with_keeper
+async def reject_command(keeper: Keeper, number: int, reason: tuple[str, ...]) -> None:
+    """Reject one proposal. It is not asked again."""
+    notes = " ".join(reason)
+    await carry_out(keeper, await review.reject(keeper, number, by=reviewer(), notes=notes))
+
+
+@click.command("undo")
+@number_argument
+@with_keeper
+async def undo_command(keeper: Keeper, number: int) -> None:
+    """Take a sign out again, in a new commit; or reopen a rejected proposal."""
+    await carry_out(keeper, await review.undo(keeper, number, by=reviewer()))
+
+
+@click.command("apply")
+@click.option("--commit/--no-commit", default=True, help="With --no-commit, only write.")
+@click.option("--dry-run", "dry", is_flag=True, help="Print the diff, and change nothing.")
+@json_option
+@with_keeper
+async def apply_command(keeper: Keeper, commit: bool, dry: bool, as_json: bool) -> None:
+    """Finish whatever is approved but not yet written or committed, with one commit a file.
+
+    Exits with 1 if something could not be written.
+    """
+    if dry:
+        diff = await dry_run(keeper, await proposals.owing(keeper.store.read))
+        if as_json:
+            show_json({"diff": diff})
+        else:
+            click.echo(diff or "Nothing is waiting to be written.\n", nl=False)
+        return
+    tried = await apply(keeper, commit=commit, grouped=True)
+    if as_json:
+        show_json({"proposals": [proposal_json(keeper, one) for one in tried]})
+    else:
+        lines = [f"#{one.id} in {one.project.name}: {receipt(one)}" for one in tried]
+        show(*lines or ["Nothing is waiting to be written or committed."])
+    if any(one.owed == Owed.WRITE for one in tried):
+        raise click.exceptions.Exit(1)

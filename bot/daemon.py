@@ -1,0 +1,144 @@
+"""`signkeeper run`: one asyncio process that scans, decays, applies and talks."""
+
+import asyncio
+import logging
+import signal
+import sys
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from apscheduler.schedulers.asyncio import AsyncIOScheduler
+from filelock import FileLock, Timeout
+
+from ..core.apply import apply_due
+from ..core.errors import UserError
+from ..core.keeper import Keeper
+from ..core.scan import scan
+from ..core.store import state
+from ..core.upkeep import decay, watch_signs
+from .bell import Bell
+
+log = logging.getLogger(__name__)
+
+DECAY_SECONDS = 3600
+# A scan reads in a thread. At Python's usual 5 ms, each of a reply's many small waits would
+# queue behind it for that long.
+THREAD_TURN_SECONDS = 0.0002
+
+
+@contextmanager
+def _only_daemon(folder: Path) -> Iterator[None]:
+    lock = FileLock(folder / "daemon.lock")
+    try:
+        # Long enough to outlast a `status` that is only looking.
+        lock.acquire(timeout=0.3)
+    except Timeout:
+        raise UserError(
+            f"Another signkeeper is already running on {folder}. Stop it first; "
+            "if it is the service, `signkeeper service uninstall` does that."
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def is_running(folder: Path) -> bool:
+    try:
+        with FileLock(folder / "daemon.lock", timeout=0):
+            return False
+    except Timeout:
+        return True
+
+
+async def run(keeper: Keeper) -> None:
+    """Until SIGINT or SIGTERM."""
+    sys.setswitchinterval(THREAD_TURN_SECONDS)
+    with _only_daemon(keeper.folder):
+        serving = asyncio.create_task(Daemon(keeper).serve())
+        for number in (signal.SIGINT, signal.SIGTERM):
+            with suppress(NotImplementedError):  # Windows, where Ctrl-C cancels us instead
+                asyncio.get_running_loop().add_signal_handler(number, serving.cancel)
+        with suppress(asyncio.CancelledError):
+            await serving
+    log.info("Stopped.")
+
+
+class Daemon:
+    def __init__(self, keeper: Keeper) -> None:
+        self._keeper = keeper
+        self._bell = Bell()
+        self._scanned = asyncio.Event()
+        self._upkeep = asyncio.Lock()
+        self._failing: dict[str, str] = {}
+
+    async def serve(self) -> None:
+        """Until it is cancelled."""
+        keeper, config = self._keeper, self._keeper.config
+        async with keeper.store.transaction() as db:
+            await state.forget_troubles(db)
+        scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
+        jobs = {self._scan: config.schedule.scan_seconds, self._decay: DECAY_SECONDS}
+        for job, seconds in jobs.items():
+            scheduler.add_job(job, "interval", seconds=seconds, next_run_time=datetime.now(UTC))
+        scheduler.start()
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                tasks.create_task(self._apply())
+                if config.telegram:
+                    from .telegram.channel import serve_telegram
+
+                    chat = serve_telegram(keeper, config.telegram, self._bell, self._scanned)
+                    tasks.create_task(chat)
+                else:
+                    log.info("Telegram is not set up (`signkeeper init`), so no cards are sent.")
+        except* UserError as faults:
+            raise faults.exceptions[0] from None
+        finally:
+            scheduler.shutdown()
+            # That returns at once and cancels the jobs later; they must end before the store does.
+            await asyncio.sleep(0)
+            async with self._upkeep:
+                pass
+
+    async def _scan(self) -> None:
+        await self._job("scan", self._scan_once)
+        self._scanned.set()
+
+    async def _scan_once(self) -> None:
+        scanned = await scan(self._keeper)
+        if scanned.new or not self._scanned.is_set():
+            log.info("Transcripts read: %d. New lessons: %d.", scanned.read, len(scanned.new))
+        await watch_signs(self._keeper)
+
+    async def _decay(self) -> None:
+        await self._job("decay", lambda: decay(self._keeper))
+
+    async def _job(self, name: str, work: Callable[[], Awaitable[object]]) -> None:
+        # The scheduler would log a cancelled job as one that failed.
+        with suppress(asyncio.CancelledError):
+            async with self._upkeep:
+                await self._guarded(name, work)
+            self._bell.ring()
+
+    async def _apply(self) -> None:
+        async def once() -> None:
+            if await apply_due(self._keeper):
+                self._bell.ring()
+
+        async for _ in self._bell.rings():
+            await self._guarded("apply", once)
+
+    async def _guarded(self, name: str, work: Callable[[], Awaitable[object]]) -> None:
+        """A failure is logged once and shown by `status`, and the daemon goes on."""
+        trouble = ""
+        try:
+            await work()
+        except Exception as error:
+            trouble = f"The last {name} failed: {error}"
+            if trouble != self._failing.get(name):
+                log.error("%s", trouble, exc_info=not isinstance(error, UserError))
+        self._failing[name] = trouble
+        await self._keeper.report(name, trouble)

@@ -1,0 +1,63 @@
+"""What the status, the list of signs and the digests say."""
+
+from ..core.listing import Listed
+from ..core.outbox import Weekly, Welcome
+from ..core.records import Status
+from ..core.status import Overview
+from .card_text import record
+from .text import Line, ago, bold, clip, count, dim, line, with_code
+
+COUNTED = (Status.PENDING, Status.APPROVED, Status.APPLIED, Status.REJECTED)
+MOST_SHOWN = 6
+
+
+def status_lines(status: Overview) -> list[Line]:
+    counts = " · ".join(f"{status.counts[one]:,} {one}" for one in COUNTED)
+    scanned = ago(status.last_scan, status.now) if status.last_scan else "never"
+    read = f"{count(status.sessions, 'session')} in {count(status.projects, 'project')}"
+    lines = [line(bold(counts)), line(f"Last scan: {scanned}. Read so far: {read}.")]
+    if status.paused:
+        lines.append(line("Cards are paused; /resume brings them back."))
+    lines += [line(f"⚠️ {clip(problem, 400)}") for problem in status.problems[:MOST_SHOWN]]
+    if len(status.problems) > MOST_SHOWN:
+        lines.append(line(f"…and {len(status.problems) - MOST_SHOWN} more."))
+    return lines
+
+
+def sign_lines(listed: Listed) -> list[Line]:
+    sign, proposal = listed.sign, listed.proposal
+    where = clip(f"{listed.project.name} · {listed.project.label(listed.path)}", 100)
+    title = clip(sign.title, 80)
+    lines = [
+        line(bold(f"#{proposal.id} {title}" if proposal else title), " " * bool(title), dim(where)),
+        with_code(clip(sign.solution, 240)),
+    ]
+    if proposal and listed.proof and not proposal.lesson.handed_in:
+        lines.append(line(dim(record(proposal.lesson, listed.proof))))
+    elif sign.origin:
+        lines.append(line(dim(clip(sign.origin, 80))))
+    if listed.elsewhere is not None:
+        branches = clip(", ".join(listed.elsewhere), 80) or "another branch"
+        lines.append(line(f"Not in the checked-out branch; it is on {branches}."))
+    return lines
+
+
+def digest_lines(digest: Welcome | Weekly) -> list[Line]:
+    if isinstance(digest, Welcome):
+        read = f"{count(digest.sessions, 'session')} in {count(digest.projects, 'project')}"
+        strong = f"Strong lessons: {digest.strong}."
+        if digest.strong:
+            strong += f" They come as cards, best first, at most {digest.cards_per_day} a day."
+        weaker = f"Weaker ones: {digest.weaker}. They wait in /review."
+        return [line(bold(f"I read {read}.")), line(strong), line(weaker * bool(digest.weaker))]
+    lines = [line(bold("This week"))]
+    if digest.found:
+        found = count(digest.found, "new lesson")
+        lines.append(line(f"{found}; {digest.waiting} in all wait in /review."))
+    if digest.dormant:
+        lines.append(line(f"{count(digest.dormant, 'lesson')} faded for want of new evidence."))
+    for sign, proof in digest.signs[:MOST_SHOWN]:
+        lines.append(line(f"#{sign.id} {clip(sign.sign.title, 80)}: {record(sign.lesson, proof)}."))
+    if len(digest.signs) > MOST_SHOWN:
+        lines.append(line(f"…and {len(digest.signs) - MOST_SHOWN} more in /signs."))
+    return lines

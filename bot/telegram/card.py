@@ -1,0 +1,79 @@
+"""A card as a message: its text, its buttons, and the same actions as commands to tap."""
+
+import zlib
+from pathlib import Path
+
+from ...core.cards import Card
+from ...core.records import Proposal, Status
+from ..card_text import card_lines
+from ..text import Line, line
+from .wire import Button, Keyboard
+
+SCOPES = {
+    "project": "the whole team",
+    "folder": "that folder",
+    "personal": "only you, in this project",
+    "global": "only you, in every project",
+}
+
+
+def button(label: str, verb: str, proposal: Proposal, argument: object = "") -> Button:
+    return Button(label, f"{verb}:{proposal.id}:{proposal.revision}:{argument}")
+
+
+def file_key(path: Path) -> str:
+    """Short enough for a button, and unmoved when the list of choices changes."""
+    return str(zlib.crc32(bytes(path)) % 10_000)
+
+
+def card_message(card: Card) -> tuple[list[Line], Keyboard]:
+    hint, keyboard = _actions(card)
+    rows = [row for row in keyboard if row]
+    return [*card_lines(card), line(hint.format(n=card.proposal.id))], rows
+
+
+def _actions(card: Card) -> tuple[str, Keyboard]:
+    proposal = card.proposal
+    edit, file = button("✏️ Edit", "edit", proposal), button("📄 File", "file", proposal)
+    evidence = button("🔎 Evidence", "evidence", proposal)
+    undo = button("↩️ Undo", "undo", proposal)
+    match proposal.status:
+        case Status.PENDING if not proposal.withdrawn:
+            return _open_actions(card, [edit, file], evidence)
+        case Status.APPLIED if proposal.recurred_at:
+            cures = [edit._replace(label="✏️ Reword"), file._replace(label="📄 Move")]
+            remove = undo._replace(label="↩️ Undo (remove it)")
+            hint = "Laptop asleep? Reply with new wording, /file_{n} or /undo_{n}"
+            return hint, [cures, [remove, evidence]]
+        case Status.APPLIED:
+            return "Changed your mind? /undo_{n}", [[undo]]
+        case Status.APPROVED if proposal.trouble:
+            return "Choose another file with /file_{n}, or /undo_{n}", [[file, undo]]
+        case Status.REJECTED:
+            return "A slip? /undo_{n}" + " Or reply with a reason." * (not proposal.notes), []
+    return "", []
+
+
+def _open_actions(card: Card, changes: list[Button], evidence: Button) -> tuple[str, Keyboard]:
+    proposal = card.proposal
+    hint = "Laptop asleep? /approve_{n} or /reject_{n}"
+    later = button("⏰ Later", "later", proposal)
+    approve, reject = (
+        button("✅ Approve", "approve", proposal),
+        button("❌ Reject", "reject", proposal),
+    )
+    if proposal.removal:
+        approve = approve._replace(label="✅ Approve removal")
+        return hint, [[approve, reject._replace(label="❌ Reject, keep it")], [later, evidence]]
+    extras = []
+    if near := card.neighbour:
+        other = near.proposal.id if near.proposal else ""
+        extras.append(button("🟰 Same thing", "same", proposal, other))
+        if near.replaceable:
+            extras.append(button(f"🔁 Replaces #{other}", "replace", proposal, other))
+            hint += f" or /replace_{{n}}_{other}"
+    own = []
+    if suggested := card.suggested:
+        label = f"👤 Use my {suggested.scope} file instead"
+        own.append(button(label, "file", proposal, file_key(suggested.path)))
+    return hint, [[approve, reject], extras, [*changes, later], [evidence], own]

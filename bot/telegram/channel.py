@@ -1,0 +1,102 @@
+"""The daemon's two Telegram loops, which outlast any outage: one listens, one delivers."""
+
+import asyncio
+import logging
+from contextlib import suppress
+
+from telegram.error import BadRequest, RetryAfter, TelegramError
+
+from ...core.config import Telegram
+from ...core.errors import UserError
+from ...core.keeper import Keeper
+from ..bell import Bell
+from .chat import Chat
+from .commands import MENU
+from .courier import Courier
+from .handlers import handle
+from .wire import UPDATES, Wire, explain, pause_for
+
+log = logging.getLogger(__name__)
+
+POLL_SECONDS = 25
+FIRST_PAUSE, LONGEST_PAUSE = 0.25, 15.0
+
+
+async def serve_telegram(
+    keeper: Keeper, settings: Telegram, bell: Bell, scanned: asyncio.Event
+) -> None:
+    wire = Wire(keeper, settings)
+    chat = Chat(keeper, wire, Courier(keeper, settings, wire), bell)
+    try:
+        await _connect(chat)
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(_listen(chat, settings))
+            tasks.create_task(_deliver(chat, scanned))
+    finally:
+        await wire.bot.shutdown()
+
+
+class _Backoff:
+    """Around each round of a loop: a failure is shown by `status`, and waited out."""
+
+    def __init__(self, keeper: Keeper, topic: str) -> None:
+        self._keeper, self._topic = keeper, topic
+        self._pause, self._trouble = FIRST_PAUSE, ""
+
+    async def __aenter__(self) -> None:
+        pass
+
+    async def __aexit__(self, kind: object, error: BaseException | None, trace: object) -> bool:
+        if error is None:
+            self._pause, self._trouble = FIRST_PAUSE, ""
+            await self._keeper.report(self._topic, "")
+        if not isinstance(error, Exception):
+            return False
+        trouble = explain(error) if isinstance(error, TelegramError) else str(error)
+        if trouble != self._trouble:
+            expected = isinstance(error, TelegramError | UserError)
+            log.warning("%s", trouble, exc_info=None if expected else error)
+        self._trouble = trouble
+        await self._keeper.report(self._topic, trouble)
+        await asyncio.sleep(pause_for(error) if isinstance(error, RetryAfter) else self._pause)
+        self._pause = min(LONGEST_PAUSE, 2 * self._pause)
+        return True
+
+
+async def _connect(chat: Chat) -> None:
+    bot, backoff = chat.wire.bot, _Backoff(chat.keeper, "telegram in")
+    while True:
+        async with backoff:
+            await bot.initialize()
+            with suppress(BadRequest):  # the commands work without their menu
+                await bot.set_my_commands(list(MENU.items()))
+            log.info("Connected to Telegram as @%s.", bot.username)
+            return
+
+
+async def _listen(chat: Chat, settings: Telegram) -> None:
+    """An update is confirmed by asking for the next, so only after its effect is stored."""
+    backoff, offset, wait = _Backoff(chat.keeper, "telegram in"), None, 0
+    while True:
+        async with backoff:
+            # After a failure, a poll that returns at once shows soonest that it is over.
+            timeout, wait = wait, 0
+            updates = await chat.wire.bot.get_updates(
+                offset, timeout=timeout, allowed_updates=UPDATES
+            )
+            # Kept, it could hide updates: their ids start afresh after a quiet week.
+            offset = None
+            for update in updates:
+                await handle(chat, settings, update)
+                offset = update.update_id + 1
+            wait = POLL_SECONDS
+
+
+async def _deliver(chat: Chat, scanned: asyncio.Event) -> None:
+    backoff = _Backoff(chat.keeper, "telegram out")
+    async for _ in chat.bell.rings():
+        async with backoff:
+            await chat.courier.refresh()
+            # The best cards are known only once everything has been read.
+            if scanned.is_set():
+                await chat.courier.push()

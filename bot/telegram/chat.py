@@ -1,0 +1,37 @@
+"""What a handler needs in order to act and to answer."""
+
+from dataclasses import dataclass
+
+from ...core.keeper import Keeper
+from ...core.store import state
+from ..bell import Bell
+from ..text import Line, line
+from .courier import Courier
+from .requests import Request, prompt_key
+from .wire import Wire
+
+
+@dataclass(frozen=True)
+class Chat:
+    keeper: Keeper
+    wire: Wire
+    courier: Courier
+    bell: Bell
+
+    async def say(self, asked: Request, *lines: Line | str) -> None:
+        await self.wire.send(
+            asked.chat, [line(one) if isinstance(one, str) else one for one in lines]
+        )
+
+    async def ask(self, asked: Request, meaning: str, *lines: Line) -> None:
+        """The reply, or in a private chat the next message, is then read as `meaning`."""
+        chat, message = await self.wire.send(asked.chat, lines, prompt=True)
+        async with self.keeper.store.transaction() as db:
+            await state.put(db, prompt_key(chat, str(message)), meaning)
+            await state.put(db, prompt_key(chat, "open"), meaning)
+
+    async def stop_asking(self, asked: Request) -> None:
+        key = prompt_key(asked.chat, "open")
+        if await state.get(self.keeper.store.read, key):
+            async with self.keeper.store.transaction() as db:
+                await state.put(db, key, "")

@@ -1,0 +1,100 @@
+"""Who is answered, and which handler takes each request."""
+
+import logging
+
+from telegram import Update
+from telegram.error import TelegramError
+
+from ...core.config import Telegram
+from ...core.errors import UserError
+from ...core.store import proposals
+from ...core.store.database import StoreError
+from . import card_actions, commands
+from .chat import Chat
+from .requests import Request, from_message, from_tap
+from .wire import explain
+
+log = logging.getLogger(__name__)
+
+CARD_ACTIONS = {
+    "approve": card_actions.approve,
+    "replace": card_actions.approve,
+    "reject": card_actions.reject,
+    "same": card_actions.same,
+    "undo": card_actions.undo,
+    "later": card_actions.later,
+    "edit": card_actions.edit,
+    "reply": card_actions.reply,
+    "file": card_actions.file,
+    "evidence": card_actions.evidence,
+    "show": card_actions.show,
+}
+COMMANDS = {
+    "start": commands.help_,
+    "help": commands.help_,
+    "status": commands.status,
+    "review": commands.review_,
+    "signs": commands.signs,
+    "add": commands.add,
+    "pause": commands.pause,
+    "resume": commands.resume,
+}
+# These are on cards and nowhere else, so a tap on one shows that its message is a card.
+CARD_BUTTONS = ("approve", "replace", "reject", "same", "undo", "later", "edit", "evidence")
+
+
+async def handle(chat: Chat, settings: Telegram, update: Update) -> None:
+    """Raises only if the effect could not be stored; the update is then taken again."""
+    try:
+        if asked := await _request(chat, settings, update):
+            await _answer(chat, asked, update.callback_query.id if update.callback_query else "")
+    except StoreError:
+        raise
+    except TelegramError as error:
+        log.warning("An answer was not delivered. %s", explain(error))
+    except Exception:
+        log.exception("An update could not be handled")
+    finally:
+        chat.bell.ring()
+
+
+async def _request(chat: Chat, settings: Telegram, update: Update) -> Request | None:
+    user, room, message = update.effective_user, update.effective_chat, update.message
+    if message and message.migrate_to_chat_id:
+        await chat.wire.moved(message.chat.id, message.migrate_to_chat_id)
+        return None
+    if not (user and room) or user.id not in settings.reviewers:
+        return None
+    # Another group that the bot is in must not see the projects, whoever asks there.
+    if room.id not in (user.id, settings.chat_id, await chat.wire.home()):
+        return None
+    if update.callback_query:
+        return from_tap(update.callback_query)
+    return message and await from_message(chat.keeper, message, user, chat.wire.bot.username)
+
+
+async def _answer(chat: Chat, asked: Request, query: str) -> None:
+    words, refused = "", False
+    try:
+        await chat.stop_asking(asked)
+        words = await _act(chat, asked)
+    except StoreError:
+        raise
+    except UserError as error:
+        words, refused = chat.keeper.scrub(str(error)), True
+    if query:
+        await chat.wire.toast(query, words, alert=refused)
+    elif refused:
+        await chat.say(asked, words)
+
+
+async def _act(chat: Chat, asked: Request) -> str:
+    if asked.verb not in CARD_ACTIONS:
+        await COMMANDS.get(asked.verb, commands.unknown)(chat, asked)
+        return ""
+    if asked.number is None:
+        raise UserError(f"Which card? Give its number, like /{asked.verb} 12, or reply to it.")
+    proposal = await proposals.get(chat.keeper.store.read, asked.number)
+    if asked.tapped and asked.revision and asked.verb in CARD_BUTTONS:
+        await chat.courier.adopt(asked.chat, asked.tapped, proposal.id, asked.revision)
+    return await CARD_ACTIONS[asked.verb](chat, asked, proposal)

@@ -1,0 +1,60 @@
+"""Styled text that is not yet markup. Each front end escapes it in one place, on the way out."""
+
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+
+class Span(NamedTuple):
+    text: str
+    style: Literal["", "bold", "dim", "code", "block"] = ""
+
+
+Line = list[Span]
+
+
+def line(*parts: str | Span) -> Line:
+    return [Span(part) if isinstance(part, str) else part for part in parts if part]
+
+
+def bold(text: str) -> Span:
+    return Span(text, "bold")
+
+
+def dim(text: str) -> Span:
+    return Span(text, "dim")
+
+
+def code(text: str, limit: int = 160) -> Span:
+    return Span(clip(text, limit), "code")
+
+
+def with_code(text: str) -> Line:
+    """A rule as it reads: what stands between backticks is code. An odd one stays as it is."""
+    parts = text.split("`")
+    if len(parts) % 2 == 0 or "``" in text:
+        return line(text)
+    return [Span(part, "code" if index % 2 else "") for index, part in enumerate(parts) if part]
+
+
+def clip(text: str, limit: int) -> str:
+    """On one line, and no longer than the limit."""
+    text = " ".join(text.split())
+    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def day(moment: datetime, now: datetime) -> str:
+    days = (now.astimezone().date() - moment.astimezone().date()).days
+    if days <= 1:
+        return "yesterday" if days == 1 else "today"
+    return f"{days} days ago" if days < 60 else f"{days // 30} months ago"
+
+
+def ago(moment: datetime, now: datetime) -> str:
+    minutes = int((now - moment).total_seconds() // 60)
+    if minutes < 60:
+        return f"{count(minutes, 'minute')} ago" if minutes > 0 else "just now"
+    return f"{count(minutes // 60, 'hour')} ago" if minutes < 24 * 60 else day(moment, now)

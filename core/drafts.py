@@ -1,0 +1,72 @@
+"""The sign that a lesson would become, and what the project's files say already."""
+
+import hashlib
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from .config import Signs
+from .extractors.contract import Finding, Kind
+from .instructions import editor, targets
+from .instructions.signs import Layout, Sign
+from .instructions.targets import Target
+from .lessons.duplicates import Said
+from .records import Evidence
+from .transcripts.session import Agent
+
+
+def sign_id(*parts: str) -> str:
+    """Derived from the lesson, so that teammates who approve it write the same marker."""
+    return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:6]
+
+
+def origin(finding: Finding, evidence: Sequence[Evidence]) -> str:
+    failures = [seen for seen in evidence if seen.failed]
+    sessions = len({seen.session for seen in failures})
+    verb = "said" if finding.kind == Kind.DECISION else "seen"
+    return f"{verb} in {sessions} session{'s' * (sessions != 1)}, {failures[-1].at:%Y-%m-%d}"
+
+
+def draft(finding: Finding, source: str, settings: Signs) -> Sign:
+    sections = {name.casefold(): heading for name, heading in settings.sections.items()}
+    names = (finding.category, *finding.tags, finding.kind)
+    heading = next((sections[name.casefold()] for name in names if name.casefold() in sections), "")
+    return Sign(
+        id=sign_id(finding.key),
+        title=finding.title,
+        problem=finding.problem,
+        solution=finding.rule,
+        origin=source,
+        layout=Layout.BULLET if heading else Layout(settings.layout),
+        heading=heading,
+    )
+
+
+class Files:
+    """A project's instruction files, each read once. It blocks."""
+
+    def __init__(self, root: Path, agents: Collection[Agent]) -> None:
+        self.root, self.agents = root, agents
+        self._targets: dict[str, Target] = {}
+        self._said: dict[Path, Said] = {}
+
+    def target(self, folder: str) -> Target:
+        if folder not in self._targets:
+            self._targets[folder] = targets.choose(self.root, folder, self.agents)
+        return self._targets[folder]
+
+    def said(self, target: Path) -> Said:
+        if target not in self._said:
+            files = (target, *self._private)
+            self._said[target] = Said("\n".join(targets.loaded_text(self.root, f) for f in files))
+        return self._said[target]
+
+    def say(self, sign: Sign, target: Path) -> bool:
+        said = self.said(target)
+        marked = sign.id in said.text and editor.has_sign(said.text, sign.id)
+        return marked or said.covers(sign.solution)
+
+    @cached_property
+    def _private(self) -> list[Path]:
+        choices = targets.alternatives(self.root, "", self.agents)
+        return [one.path for one in choices if one.scope == "global" and one.path.is_file()]

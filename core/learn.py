@@ -1,0 +1,95 @@
+"""From a project's stored notes to its lessons and their evidence."""
+
+import asyncio
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+
+from . import pipeline
+from .extractors.contract import Extractor, Finding, Note
+from .keeper import Keeper
+from .offer import offer
+from .reading import configured_extractors
+from .records import Lesson, Project
+from .store import lessons, transcripts
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Learned:
+    new: list[int] = field(default_factory=list)
+    strengthened: list[int] = field(default_factory=list)
+
+
+async def learn(keeper: Keeper, project: Project, noted: int) -> Learned:
+    found = await _conclude(keeper, project)
+    learned, now = Learned(), keeper.now()
+    async with keeper.store.transaction() as db:
+        known = [one for one in await lessons.of_project(db, project) if one.source in found]
+        findings = list(pipeline.distinct(found))
+        earlier = _continued(findings, known, await lessons.failing_refs(db, project))
+        for (source, finding), before in zip(findings, earlier, strict=True):
+            start = pipeline.starting_confidence(finding)
+            saved = await lessons.save(
+                db, project, finding, known=before, source=source, start=start, now=now
+            )
+            if not before:
+                learned.new.append(saved)
+        peaks = {one.id: one.peak for one in earlier if one}
+        learned.strengthened = [
+            one.id for one in await lessons.by_ids(db, peaks) if one.peak > peaks[one.id]
+        ]
+        for lesson in known:
+            if lesson.current and lesson.id not in peaks:
+                await db.update("lessons", lesson.id, {"current": False})
+    await offer(keeper, project)
+    async with keeper.store.transaction() as db:
+        await transcripts.mark_concluded(db, project, noted)
+    return learned
+
+
+async def _conclude(keeper: Keeper, project: Project) -> dict[str, list[Finding]]:
+    forks = pipeline.originals(await transcripts.lineages(keeper.store.read, project))
+    found = {}
+    for extractor in configured_extractors(keeper.config):
+        bodies = await transcripts.notes(keeper.store.read, project, extractor.name)
+        try:
+            found[extractor.name] = await asyncio.to_thread(
+                pipeline.conclude, extractor, _decoded(extractor, bodies), forks
+            )
+        except Exception:
+            # Its earlier lessons stand, and the other extractors go on.
+            log.exception("The %s extractor failed on %s", extractor.name, project.root)
+    return found
+
+
+def _decoded(extractor: Extractor[Any], bodies: Sequence[bytes]) -> Iterator[Note]:
+    decoder = msgspec.json.Decoder(list[extractor.note])  # type: ignore[name-defined]
+    for body in bodies:
+        yield from decoder.decode(body)
+
+
+def _continued(
+    findings: Sequence[tuple[str, Finding]], known: Sequence[Lesson], refs: Mapping[int, set[str]]
+) -> list[Lesson | None]:
+    """The stored lesson that each finding continues, so that a verdict on it still holds.
+
+    That is the one with its signature. Where more evidence has changed the signature, it is the
+    one that has no successor and whose evidence the finding has taken over.
+    """
+    unclaimed = {lesson.finding.key: lesson for lesson in known}
+    earlier = [unclaimed.pop(finding.key, None) for _, finding in findings]
+    for index, (_, finding) in enumerate(findings):
+        if earlier[index]:
+            continue
+        own = {sighting.ref for sighting in finding.evidence}
+        for key, lesson in unclaimed.items():
+            theirs = refs.get(lesson.id, set())
+            if lesson.finding.kind == finding.kind and 2 * len(own & theirs) > len(theirs):
+                earlier[index] = unclaimed.pop(key)
+                break
+    return earlier

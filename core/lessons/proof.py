@@ -1,0 +1,34 @@
+"""Whether a sign worked: plain counts of sessions, before and since."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from datetime import datetime
+
+from ..records import Evidence
+from .duplicates import normalised
+
+
+@dataclass(frozen=True)
+class Proof:
+    failed_before: int
+    tried_before: int
+    recurred: int
+    held: int
+
+
+def proof(evidence: Iterable[Evidence], exposed: Collection[str], since: datetime | None) -> Proof:
+    """A later session that never had the sign is in neither count."""
+    before: dict[str, bool] = {}
+    after: dict[str, bool] = {}
+    for seen in evidence:
+        if seen.session in exposed:
+            after[seen.session] = seen.failed or after.get(seen.session, False)
+        elif since is None or seen.at <= since:
+            before[seen.session] = seen.failed or before.get(seen.session, False)
+    recurred = sum(after.values())
+    return Proof(sum(before.values()), len(before), recurred, len(after) - recurred)
+
+
+def was_loaded(solution: str, instructions: Iterable[str]) -> bool:
+    """By its text, since the agent strips our marker before it records what it loaded."""
+    return any(normalised(solution) in normalised(text) for text in instructions)

@@ -1,0 +1,103 @@
+"""Which lessons are proposed, which are withdrawn, and which have earned a card."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from .drafts import Files, draft, origin
+from .instructions.signs import Sign
+from .keeper import Keeper
+from .lessons.confidence import FADED, PROMOTED
+from .lessons.duplicates import normalised
+from .records import Lesson, Project, Proposal, Status
+from .store import lessons, proposals, transcripts
+from .store.database import Db
+
+ALREADY_SAID = "the instruction files say it already"
+
+
+@dataclass(frozen=True)
+class _Offer:
+    lesson: Lesson
+    sign: Sign
+    target: Path
+    withdrawn: str
+
+
+async def offer(keeper: Keeper, project: Project) -> None:
+    db, now = keeper.store.read, keeper.now()
+    settings = keeper.config.signs_for(project.root)
+    made = await proposals.having(db, project=project)
+    proposed = {proposal.lesson.id for proposal in made}
+    waiting = [one for one in made if one.status == Status.PENDING and not one.replaces]
+    candidates: list[tuple[Lesson, Sign, Path | None]] = [
+        (one.lesson, one.sign, one.target) for one in waiting if one.fixed
+    ]
+    fresh = [
+        lesson
+        for lesson in await lessons.of_project(db, project)
+        if lesson.id not in proposed and _stands(lesson) and lesson.confidence(now) > FADED
+    ]
+    # The strongest gets the lowest number.
+    fresh.sort(key=lambda lesson: (-lesson.confidence(now), -lesson.occurrences))
+    for lesson in (*(one.lesson for one in waiting if not one.fixed), *fresh):
+        source = origin(lesson.finding, await lessons.evidence(db, lesson))
+        candidates.append((lesson, draft(lesson.finding, source, settings), None))
+    files = Files(project.root, await transcripts.agents(db, project))
+    offers = await asyncio.to_thread(_judge, keeper, files, candidates)
+    worded = {normalised(one.sign.solution): one.lesson for one in made}
+    current = {one.lesson.id: one for one in waiting}
+    async with keeper.store.transaction() as db:
+        for one in offers:
+            if before := current.get(one.lesson.id):
+                await _update(db, before, one, now)
+            elif twin := worded.get(normalised(one.sign.solution)):
+                await lessons.merge(db, one.lesson, twin, now)
+            elif not (one.withdrawn or await proposals.of_lesson(db, one.lesson.id)):
+                await promote(
+                    db, await proposals.create(db, one.lesson, one.sign, one.target, now), now
+                )
+
+
+async def promote(db: Db, proposal: Proposal, now: datetime) -> Proposal:
+    """Queue a card when the lesson crosses the line, and unqueue it if it falls back unsent."""
+    lesson = proposal.lesson
+    strong = lesson.finding.proven and lesson.confidence(now) >= PROMOTED
+    if strong and not proposal.promoted_at:
+        return await proposals.change(db, proposal, promoted_at=now, due_at=proposal.due_at or now)
+    if not strong and proposal.due_at and proposal.due_at == proposal.promoted_at:
+        return await proposals.change(db, proposal, promoted_at=None, due_at=None)
+    return proposal
+
+
+def _stands(lesson: Lesson) -> bool:
+    return lesson.current and lesson.finding.offered
+
+
+def _judge(
+    keeper: Keeper, files: Files, candidates: Sequence[tuple[Lesson, Sign, Path | None]]
+) -> list[_Offer]:
+    offers = []
+    for lesson, sign, chosen in candidates:
+        target = chosen or files.target(lesson.finding.folder).path
+        if not files.root.is_dir():
+            withdrawn = "the project's folder is gone"
+        elif not keeper.config.projects.wants(files.root):
+            withdrawn = "the project is excluded in the config"
+        elif not _stands(lesson):
+            withdrawn = "later sessions no longer bear it out"
+        else:
+            withdrawn = ALREADY_SAID if files.say(sign, target) else ""
+        offers.append(_Offer(lesson, sign, target, withdrawn))
+    return offers
+
+
+async def _update(db: Db, before: Proposal, offered: _Offer, now: datetime) -> None:
+    proposal = await proposals.get(db, before.id)
+    if proposal.status != Status.PENDING or proposal.revision != before.revision:
+        return
+    if not proposal.fixed:
+        proposal = await proposals.change(db, proposal, sign=offered.sign, target=offered.target)
+    await promote(db, await proposals.change(db, proposal, withdrawn=offered.withdrawn), now)

@@ -1,0 +1,116 @@
+"""What may be sent unasked, and when: the cap, quiet hours, the pause and the digests."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from .config import Telegram
+from .keeper import Keeper
+from .lessons.confidence import FADED, QUIET_PERIOD
+from .lessons.proof import Proof
+from .offer import offer
+from .records import Proposal, Status
+from .review import rank, waiting
+from .store import cards, lessons, proposals, state, transcripts
+from .upkeep import proof_of
+
+DAY, WEEK = timedelta(days=1), timedelta(weeks=1)
+PAUSED, LAST_DIGEST = "paused", "last_digest"
+LONG_HISTORY = 20  # sessions
+
+
+@dataclass(frozen=True)
+class Welcome:
+    """What the first scan of a long history found."""
+
+    sessions: int
+    projects: int
+    strong: int
+    weaker: int
+    cards_per_day: int
+
+
+@dataclass(frozen=True)
+class Weekly:
+    found: int
+    waiting: int
+    dormant: int
+    signs: list[tuple[Proposal, Proof]]  # those that were put to the test this week
+
+
+async def pause(keeper: Keeper, paused: bool) -> None:
+    async with keeper.store.transaction() as db:
+        await state.put(db, PAUSED, keeper.now() if paused else "")
+
+
+async def may_speak(keeper: Keeper, settings: Telegram) -> bool:
+    quiet = settings.is_quiet(keeper.now().astimezone().time())
+    return not quiet and not await state.get(keeper.store.read, PAUSED)
+
+
+async def next_card(keeper: Keeper, settings: Telegram) -> Proposal | None:
+    """The best card that is due, if the last 24 hours leave room for it."""
+    db, now = keeper.store.read, keeper.now()
+    if await cards.pushed_since(db, now - DAY) >= settings.cards_per_day:
+        return None
+    checked = set()
+    while due := await proposals.due(db, now):
+        best = min(due, key=lambda one: rank(one, now))
+        if best.project in checked:
+            return best
+        # It may have waited for days, and the files may say it by now.
+        await offer(keeper, best.project)
+        checked.add(best.project)
+    return None
+
+
+async def sent(keeper: Keeper, chat: int, message: int, shown: Proposal, *, pushed: bool) -> None:
+    """From here on its text stands, so that the card stays true."""
+    async with keeper.store.transaction() as db:
+        await cards.record(db, chat, message, shown, keeper.now(), pushed=pushed)
+        due_at = (await proposals.get(db, shown.id)).due_at
+        still_due = due_at if due_at and due_at > keeper.now() else None
+        await proposals.change(db, shown, fixed=True, due_at=still_due)
+
+
+async def digest(keeper: Keeper, settings: Telegram) -> Welcome | Weekly | None:
+    """The digest that is due, if it has anything to say. Call `digested` once it is sent."""
+    last = await state.get_time(keeper.store.read, LAST_DIGEST)
+    if last and (keeper.now() - last < WEEK or not settings.weekly_digest):
+        return None
+    found = await (_weekly(keeper, keeper.now() - last) if last else _welcome(keeper, settings))
+    if found is None:
+        await digested(keeper)
+    return found
+
+
+async def digested(keeper: Keeper) -> None:
+    async with keeper.store.transaction() as db:
+        await state.put(db, LAST_DIGEST, keeper.now())
+
+
+async def _welcome(keeper: Keeper, settings: Telegram) -> Welcome | None:
+    db = keeper.store.read
+    sessions, offered = await transcripts.sessions(db), await waiting(keeper)
+    strong = sum(one.promoted_at is not None for one in offered)
+    if sessions < LONG_HISTORY and strong <= settings.cards_per_day:
+        return None
+    projects = len(await transcripts.projects(db))
+    return Welcome(sessions, projects, strong, len(offered) - strong, settings.cards_per_day)
+
+
+async def _weekly(keeper: Keeper, span: timedelta) -> Weekly | None:
+    db, now = keeper.store.read, keeper.now()
+    offered = await waiting(keeper)
+    found = sum(one.created_at > now - span for one in offered)
+    dormant = sum(
+        one.lesson.confidence(now) <= FADED < one.lesson.confidence(now - min(span, QUIET_PERIOD))
+        for one in await proposals.having(db, Status.PENDING)
+        if not (one.withdrawn or one.replaces)
+    )
+    signs = []
+    for sign in await proposals.having(db, Status.APPLIED):
+        exposed = await lessons.exposed(db, sign.lesson)
+        evidence = await lessons.evidence(db, sign.lesson)
+        if any(seen.session in exposed and seen.at > now - span for seen in evidence):
+            signs.append((sign, await proof_of(db, sign)))
+    return Weekly(found, len(offered), dormant, signs) if found or dormant or signs else None

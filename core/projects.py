@@ -1,0 +1,92 @@
+"""Which project a session's folder belongs to."""
+
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from .errors import UserError
+
+INSTRUCTION_FILES = ("CLAUDE.md", "AGENTS.md", "GEMINI.md")
+
+
+@dataclass(frozen=True)
+class Place:
+    root: Path  # the main checkout, where signs are written
+    checkout: str  # the top of the checkout or worktree, spelt as the agent recorded it
+
+    @property
+    def is_worktree(self) -> bool:
+        return Path(self.checkout).resolve() != self.root
+
+
+class NoProject(UserError):
+    """The message completes "skipped, because"."""
+
+
+def locate(folder: str, remembered: Mapping[str, Place]) -> Place:
+    """Reads `.git` itself: a process for each of a thousand folders would outlast the scan."""
+    path = Path(folder)
+    if not folder:
+        raise NoProject("no working folder was recorded")
+    try:
+        exists = path.is_absolute() and path.is_dir()
+        if not exists and (known := _recalled(path, remembered)):
+            return known
+        shared = _shared_folders()
+        above = [top for top in (path, *path.parents) if top.resolve() not in shared]
+        if path.is_absolute() and (top := _top(above)):
+            # A deleted worktree inside its repository had the repository's layout.
+            nested = not exists and "worktree" in path.relative_to(top).as_posix().lower()
+            return Place(_main_checkout(top), (path if nested else top).as_posix())
+    except (OSError, ValueError):
+        raise NoProject("its folder cannot be read") from None
+    if not exists:
+        raise NoProject("its folder is not on this machine")
+    if path not in above:
+        raise NoProject("it started in the home folder or another that is no project")
+    return Place(path.resolve(), folder)
+
+
+def project_of(folder: Path) -> Path:
+    """The project that a person means by a folder."""
+    try:
+        if folder.expanduser().is_dir():
+            return locate(str(folder.expanduser().resolve()), {}).root
+    except (NoProject, OSError, ValueError, RuntimeError):
+        pass
+    raise UserError(f"{folder} is not in a project. Use a project's folder.")
+
+
+def _shared_folders() -> set[Path]:
+    """A CLAUDE.md in one of these would be loaded by every project below it."""
+    tops = (Path.home().resolve(), Path(tempfile.gettempdir()).resolve())
+    return {folder for top in tops for folder in (top, *top.parents)}
+
+
+def _recalled(path: Path, remembered: Mapping[str, Place]) -> Place | None:
+    for folder in (path, *path.parents):
+        place = remembered.get(folder.as_posix())
+        # What vanished below a folder that still stands is judged by that folder as it is today.
+        if place and not folder.is_dir() and place.root.is_dir():
+            return place
+    return None
+
+
+def _top(folders: list[Path]) -> Path | None:
+    for marks in ((".git",), INSTRUCTION_FILES):
+        for folder in folders:
+            if any((folder / mark).exists() for mark in marks):
+                return folder
+    return None
+
+
+def _main_checkout(top: Path) -> Path:
+    link = top / ".git"
+    if link.is_file():
+        git_dir = top / link.read_text(errors="replace").removeprefix("gitdir:").strip()
+        if (git_dir / "commondir").is_file():
+            common = (git_dir / (git_dir / "commondir").read_text().strip()).resolve()
+            if common.name == ".git":
+                return common.parent
+    return top.resolve()

@@ -1,0 +1,90 @@
+"""Turning transcript files into notes for the store. It blocks, so a scan runs it in a thread."""
+
+import hashlib
+import logging
+import zlib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from . import pipeline
+from .config import Config
+from .errors import UserError
+from .extractors.contract import Extractor
+from .extractors.registry import extractors
+from .extractors.rules import Rule
+from .projects import NoProject, Place, locate
+from .store.transcripts import Reading
+from .transcripts.reader import read
+from .transcripts.session import Session
+
+log = logging.getLogger(__name__)
+
+
+def configured_extractors(config: Config) -> tuple[Extractor[Any], ...]:
+    return extractors([Rule(**rule.model_dump()) for rule in config.rules])
+
+
+class Reader:
+    def __init__(self, config: Config, places: Mapping[str, Place], project: Path | None) -> None:
+        """With a `project`, every session counts for it, wherever it ran."""
+        self._config, self._places, self._project = config, dict(places), project
+        self._extractors = configured_extractors(config)
+        method = ([(one.name, one.version) for one in self._extractors], config.projects)
+        self._method = zlib.crc32(repr(method).encode())
+
+    def changed(self, files: Iterable[Path], stamps: Mapping[str, str]) -> list[Reading]:
+        """The files that need reading, found without opening any."""
+        unread = []
+        for path in files:
+            try:
+                stat = path.stat()
+            except OSError:
+                continue  # deleted since it was listed
+            stamp = f"{stat.st_size}:{stat.st_mtime_ns}:{self._method}"
+            if stamps.get(str(path)) != stamp:
+                unread.append(Reading(path, stat.st_size, stamp))
+        return unread
+
+    def read(self, file: Reading) -> Reading:
+        try:
+            session = read(file.path)
+            if session is None:
+                return Reading(file.path, file.size, file.stamp, "it holds no session")
+            place = self._place(session)
+            notes = pipeline.observe(session, place.checkout, self._extractors)
+        except UserError as error:
+            return Reading(file.path, file.size, file.stamp, str(error))
+        except Exception:
+            log.exception("Could not read %s", file.path)
+            return Reading(file.path, file.size, file.stamp, "of a fault in signkeeper")
+        return Reading(
+            *(file.path, file.size, file.stamp),
+            session=msgspec.structs.replace(session, steps=()),
+            place=place,
+            notes={name: msgspec.json.encode(taken) for name, taken in notes.items()},
+        )
+
+    def _place(self, session: Session) -> Place:
+        folder = session.cwd or self._unhashed(session.cwd_hash)
+        try:
+            place = locate(folder, self._places)
+        except NoProject:
+            if not self._project:
+                raise
+            place = Place(self._project, folder)
+        if self._project:
+            return Place(self._project, place.checkout)
+        if not self._config.projects.wants(place.root):
+            raise NoProject("its project is excluded in the config")
+        self._places[place.checkout] = place
+        return place
+
+    def _unhashed(self, digest: str) -> str:
+        """An older Gemini CLI records only a hash of its folder."""
+        known = self._places if digest else ()
+        return next(
+            (top for top in known if hashlib.sha256(top.encode()).hexdigest() == digest), ""
+        )

@@ -1,0 +1,219 @@
+"""Verdicts: the one state machine behind every front end.
+
+Each step reads and writes in one transaction, and changes nothing the second time. It only
+records what is owed to the file; `apply` pays that. A `revision` is the one that the reviewer saw.
+"""
+
+import re
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import msgspec
+
+from .drafts import sign_id
+from .errors import Conflict, UserError
+from .instructions.signs import Sign
+from .keeper import Keeper
+from .lessons.confidence import FADED
+from .records import Owed, Proposal, Status
+from .store import lessons, proposals
+from .store.database import Db
+
+LATER = timedelta(days=1)
+# A whole sign must fit on a card, since that is where it is approved.
+LONGEST = {"title": 120, "problem": 1000, "solution": 1500}
+LABEL = re.compile(r"^(?:### |\**(title|problem|solution|origin)\**:\**)", re.I | re.M)
+SAME = "the same as what is there"
+LONGEST_NOTE = 2000
+FRESH_START: dict[str, object] = {"trouble": "", "warning": "", "commit_id": "", "tries": 0}
+
+
+def clean(keeper: Keeper, text: str, field: str) -> str:
+    """A person's wording for one field of a sign."""
+    text = keeper.scrub(text).strip()
+    if not text:
+        raise UserError(f"The {field} is empty. Give it a few words.")
+    if len(text) > LONGEST[field]:
+        raise UserError(
+            f"The {field} has {len(text):,} characters, and every session would pay for them. "
+            f"Shorten it to {LONGEST[field]:,}."
+        )
+    return text
+
+
+def fields_of(text: str) -> dict[str, str]:
+    """Typed wording is the solution, unless it labels its lines as a sign does."""
+    parts = LABEL.split(text)
+    labels = [(label or "title").lower() for label in parts[1::2]]
+    fields = {"solution": parts[0]} | dict(zip(labels, parts[2::2], strict=True))
+    return {name: text for name, text in fields.items() if name in LONGEST and text.strip()}
+
+
+def rank(proposal: Proposal, now: datetime) -> tuple[int, int, int]:
+    """Sorts the best first."""
+    return -proposal.lesson.confidence(now), -proposal.lesson.occurrences, proposal.id
+
+
+async def waiting(keeper: Keeper) -> list[Proposal]:
+    """All that a review offers, best first."""
+    now = keeper.now()
+    offered = [
+        one
+        for one in await proposals.having(keeper.store.read, Status.PENDING)
+        if not one.withdrawn and (one.replaces or one.lesson.confidence(now) > FADED)
+    ]
+    return sorted(offered, key=lambda one: rank(one, now))
+
+
+async def approve(
+    keeper: Keeper,
+    number: int,
+    *,
+    by: str,
+    revision: int | None = None,
+    notes: str = "",
+    replacing: int | None = None,
+) -> Proposal:
+    async with keeper.store.transaction() as db:
+        proposal = await proposals.get(db, number)
+        carried_out = proposal.removal and proposal.status == Status.RETIRED
+        if proposal.status in (Status.APPROVED, Status.APPLIED) or carried_out:
+            return proposal
+        _check_open(proposal, revision)
+        if proposal.withdrawn:
+            raise Conflict(f"#{number} was withdrawn, because {proposal.withdrawn}.")
+        verdict = _verdict(keeper, by, notes)
+        old = (
+            await proposals.get(db, replaced)
+            if (replaced := replacing or proposal.replaces)
+            else None
+        )
+        if old and (old.project != proposal.project or not _is_sign(old)):
+            raise Conflict(f"#{old.id} is no longer in its file, so #{number} cannot act on it.")
+        if old and proposal.removal:
+            await retire(db, old, keeper.now(), **_verdict(keeper, by, ""))
+            return await proposals.change(db, proposal, status=Status.RETIRED, **verdict)
+        owed = _owing(keeper.now()) | {"replaces": replaced, "fixed": True}
+        return await proposals.change(db, proposal, status=Status.APPROVED, **verdict, **owed)
+
+
+async def reject(
+    keeper: Keeper,
+    number: int,
+    *,
+    by: str,
+    notes: str = "",
+    same_as: int | None = None,
+) -> Proposal:
+    """`same_as` names the proposal that says the same; the evidence then counts for that one."""
+    async with keeper.store.transaction() as db:
+        proposal = await proposals.get(db, number)
+        verdict = _verdict(keeper, by, notes)
+        if proposal.status == Status.REJECTED:
+            # The reason often follows the tap.
+            return await proposals.change(db, proposal, notes=verdict["notes"] or proposal.notes)
+        _check_open(proposal, None)
+        if same_as and (twin := await proposals.get(db, same_as)).lesson.id != proposal.lesson.id:
+            await lessons.merge(db, proposal.lesson, twin.lesson, keeper.now())
+        return await proposals.change(db, proposal, status=Status.REJECTED, **verdict)
+
+
+async def postpone(keeper: Keeper, number: int) -> Proposal:
+    async with keeper.store.transaction() as db:
+        proposal = await proposals.get(db, number)
+        _check_open(proposal, None)
+        return await proposals.change(db, proposal, due_at=keeper.now() + LATER)
+
+
+async def revise(
+    keeper: Keeper,
+    number: int,
+    *,
+    wording: dict[str, str] | None = None,
+    target: Path | None = None,
+) -> Proposal:
+    """Reword or move a sign. For one that is approved already, this proposes its replacement."""
+    fields = {name: clean(keeper, text, name) for name, text in (wording or {}).items()}
+    async with keeper.store.transaction() as db:
+        proposal = await proposals.get(db, number)
+        if proposal.removal:
+            raise Conflict(f"#{number} only proposes a removal. Edit #{proposal.replaces} instead.")
+        if _is_sign(proposal):
+            proposal = await _successor(db, proposal, keeper.now(), fields, target)
+        _check_open(proposal, None)
+        sign = msgspec.structs.replace(proposal.sign, **fields)
+        changes = {"sign": sign, "target": target or proposal.target, "fixed": True}
+        changes["by_model"] = proposal.by_model and "solution" not in fields
+        if proposal.replaces:
+            changes["sign"] = _renamed(sign, proposal)
+        return await proposals.change(db, proposal, **changes, withdrawn="")
+
+
+async def undo(keeper: Keeper, number: int, *, by: str) -> Proposal:
+    """Take back a verdict: a sign leaves its file, and a rejected proposal is open again."""
+    async with keeper.store.transaction() as db:
+        proposal, now = await proposals.get(db, number), keeper.now()
+        if proposal.status == Status.REJECTED:
+            return await proposals.change(db, proposal, status=Status.PENDING, notes="")
+        if proposal.status == Status.PENDING:
+            raise Conflict(f"#{number} has no verdict to undo.")
+        if proposal.status == Status.RETIRED:
+            return proposal
+        old = await proposals.get(db, proposal.replaces) if proposal.replaces else None
+        if old and old.written_at and proposal.written_at:
+            back = _owing(now) | {"replaces": None, "notes": ""}
+            await proposals.change(db, old, status=Status.APPROVED, **back)
+        return await retire(db, proposal, now, **_verdict(keeper, by, ""))
+
+
+async def retire(db: Db, sign: Proposal, now: datetime, **changes: object) -> Proposal:
+    """By default its removal from the file is then owed."""
+    for other in await proposals.replacing(db, sign):
+        if other.status == Status.PENDING:
+            await proposals.change(db, other, withdrawn=f"#{sign.id} is gone already")
+    changes = _owing(now) | {"due_at": None} | changes
+    return await proposals.change(db, sign, status=Status.RETIRED, **changes)
+
+
+async def _successor(
+    db: Db, sign: Proposal, now: datetime, fields: dict[str, str], target: Path | None
+) -> Proposal:
+    if (msgspec.structs.replace(sign.sign, **fields), target or sign.target) == (
+        sign.sign,
+        sign.target,
+    ):
+        raise Conflict(f"That is how #{sign.id} stands already.")
+    for other in await proposals.replacing(db, sign):
+        if other.status == Status.PENDING and not other.removal:
+            return other
+    return await proposals.create(db, sign.lesson, sign.sign, sign.target, now, replaces=sign.id)
+
+
+def _renamed(sign: Sign, proposal: Proposal) -> Sign:
+    """A replacement has a marker of its own, so that neither can be taken for the other."""
+    return msgspec.structs.replace(sign, id=sign_id(proposal.lesson.finding.key, str(proposal.id)))
+
+
+def _is_sign(proposal: Proposal) -> bool:
+    return proposal.status in (Status.APPROVED, Status.APPLIED)
+
+
+def _owing(now: datetime) -> dict[str, object]:
+    return {"owed": Owed.WRITE, "retry_at": now, **FRESH_START}
+
+
+def _verdict(keeper: Keeper, by: str, notes: str) -> dict[str, object]:
+    return {
+        "decided_by": keeper.scrub(by),
+        "decided_at": keeper.now(),
+        "notes": keeper.scrub(notes).strip()[:LONGEST_NOTE],
+        "due_at": None,
+    }
+
+
+def _check_open(proposal: Proposal, revision: int | None) -> None:
+    if proposal.status != Status.PENDING:
+        cure = " Undo it first." if proposal.status != Status.RETIRED else ""
+        raise Conflict(f"#{proposal.id} is {proposal.status} already.{cure}")
+    if revision not in (None, proposal.revision):
+        raise Conflict(f"#{proposal.id} has changed since you saw it. Read it again, then decide.")

@@ -1,0 +1,100 @@
+"""One scan: read what changed, learn from it, and bring the proposals up to date."""
+
+import asyncio
+import time
+from collections import Counter, deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from .errors import NotFound
+from .exposure import record_exposure
+from .keeper import Keeper
+from .learn import learn
+from .reading import Reader
+from .store import state, transcripts
+from .store.transcripts import Reading
+from .transcripts.folders import find_session, transcript_folders
+from .transcripts.reader import find_transcripts
+
+LAST_SCAN = "last_scan"
+# Readings are stored this often, which bounds both memory and what a crash can cost.
+BATCH_SECONDS = 0.25
+
+Progress = Callable[[int, int], None]  # bytes read, of how many
+
+
+@dataclass
+class Scanned:
+    files: int
+    read: int = 0
+    malformed: int = 0
+    skipped: Counter[str] = field(default_factory=Counter)
+    new: list[int] = field(default_factory=list)  # lessons
+    strengthened: list[int] = field(default_factory=list)
+
+
+def all_transcripts() -> list[Path]:
+    folders = [folder for own in transcript_folders().values() for folder in own]
+    return [file for folder in folders if folder.is_dir() for file in find_transcripts(folder)]
+
+
+def named_transcripts(name: str) -> list[Path]:
+    """The files meant by a path or a session's id."""
+    path = Path(name).expanduser()
+    if path.exists():
+        return find_transcripts(path.resolve())
+    if files := find_session(name):
+        return files
+    raise NotFound(f"`{name}` is neither a path nor the id of a session on this machine.")
+
+
+async def scan(
+    keeper: Keeper,
+    files: Sequence[Path] | None = None,
+    *,
+    project: Path | None = None,
+    progress: Progress = lambda done, total: None,
+) -> Scanned:
+    """With no `files`, those of every agent on this machine."""
+    everything = files is None
+    if files is None:
+        files = await asyncio.to_thread(all_transcripts)
+    reader = Reader(keeper.config, await transcripts.places(keeper.store.read), project)
+    # A file that is asked for by name gets another chance.
+    stamps = await transcripts.stamps(keeper.store.read, with_skipped=everything)
+    unread = deque(await asyncio.to_thread(reader.changed, files, stamps))
+    scanned, done, total = Scanned(len(files)), 0, sum(file.size for file in unread)
+    while unread:
+        batch = await asyncio.to_thread(_read_some, reader, unread)
+        await _store(keeper, batch, scanned)
+        done += sum(reading.size for reading in batch)
+        progress(done, total)
+    for changed, noted in await transcripts.unconcluded(keeper.store.read):
+        learned = await learn(keeper, changed, noted)
+        scanned.new += learned.new
+        scanned.strengthened += learned.strengthened
+    if everything:
+        async with keeper.store.transaction() as db:
+            await state.put(db, LAST_SCAN, keeper.now())
+    return scanned
+
+
+def _read_some(reader: Reader, unread: deque[Reading]) -> list[Reading]:
+    deadline = time.monotonic() + BATCH_SECONDS
+    batch = [reader.read(unread.popleft())]
+    while unread and time.monotonic() < deadline:
+        batch.append(reader.read(unread.popleft()))
+    return batch
+
+
+async def _store(keeper: Keeper, batch: list[Reading], scanned: Scanned) -> None:
+    await record_exposure(keeper, batch)
+    async with keeper.store.transaction() as db:
+        for reading in batch:
+            await transcripts.save(db, reading)
+            if reading.session:
+                scanned.read += 1
+                scanned.malformed += reading.session.malformed
+            else:
+                scanned.skipped[reading.skipped] += 1

@@ -1,0 +1,66 @@
+"""The cards that were sent: which message shows which revision of which proposal."""
+
+from datetime import datetime
+
+import msgspec
+
+from ..records import Proposal
+from .database import Db
+
+
+class SentCard(msgspec.Struct, frozen=True):
+    chat: int
+    message: int
+    proposal: int
+    revision: int
+    revised_at: datetime | None
+
+
+async def _select(db: Db, rest: str, *values: object) -> list[SentCard]:
+    rows = await db.all(f"SELECT c.* FROM cards c {rest}", *values)
+    return msgspec.convert([dict(row) for row in rows], list[SentCard])
+
+
+async def at(db: Db, chat: int, message: int) -> SentCard | None:
+    found = await _select(db, "WHERE chat = ? AND message = ?", chat, message)
+    return found[0] if found else None
+
+
+async def latest(db: Db, number: int) -> SentCard | None:
+    found = await _select(db, "WHERE proposal = ? ORDER BY revision DESC, sent_at DESC", number)
+    return found[0] if found else None
+
+
+async def outdated(db: Db) -> list[SentCard]:
+    return await _select(db, "JOIN proposals p ON p.id = proposal WHERE c.version < p.version")
+
+
+async def pushed_since(db: Db, since: datetime) -> int:
+    return int(await db.value("SELECT count(*) FROM cards WHERE pushed AND sent_at > ?", since))
+
+
+async def record(
+    db: Db, chat: int, message: int, shown: Proposal, now: datetime, *, pushed: bool = False
+) -> None:
+    """Note what a message shows, whether it was just sent or just edited."""
+    earlier = await latest(db, shown.id)
+    revised_at = earlier and (now if shown.revision > earlier.revision else earlier.revised_at)
+    await db.all(
+        "INSERT INTO cards VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT (chat, message)"
+        " DO UPDATE SET proposal = ?3, revision = ?4, version = ?5, revised_at = ?8",
+        *(chat, message, shown.id, shown.revision, shown.version, pushed, now, revised_at),
+    )
+
+
+async def adopt(db: Db, chat: int, message: int, number: int, revision: int, now: datetime) -> None:
+    """Note a card that we did not know of, as one that is out of date."""
+    await db.all(
+        "INSERT OR IGNORE INTO cards SELECT ?, ?, id, ?, 0, 0, ?, NULL FROM proposals WHERE id = ?",
+        *(chat, message, revision, now, number),
+    )
+
+
+async def last_sent(db: Db) -> dict[int, str]:
+    """When each proposal was last sent, as text that sorts."""
+    rows = await db.all("SELECT proposal, max(sent_at) FROM cards GROUP BY proposal")
+    return {row[0]: row[1] for row in rows}

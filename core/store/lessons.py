@@ -1,0 +1,162 @@
+"""Lessons and their evidence."""
+
+import sqlite3
+from collections.abc import Iterable
+from datetime import datetime
+from pathlib import Path
+
+import msgspec
+
+from ..extractors.contract import Finding, Kind
+from ..lessons.confidence import earned
+from ..lessons.duplicates import normalised
+from ..records import Evidence, Lesson, Project
+from . import state
+from .database import Db
+
+COLUMNS = (
+    "l.id AS lesson, l.project, r.root, l.source, l.finding, l.current, l.peak, l.occurrences,"
+    " l.last_evidence, l.created_at AS found_at, l.updated_at"
+)
+TABLES = "lessons l JOIN projects r ON r.id = l.project"
+# A lesson's evidence includes that of the lessons which a reviewer called the same.
+OWN = "e.lesson IN (SELECT id FROM lessons WHERE id = ?1 OR same_as = ?1)"
+_FINDING = msgspec.json.Decoder(Finding)
+
+
+def from_row(row: sqlite3.Row) -> Lesson:
+    return Lesson(
+        id=row["lesson"],
+        project=Project(row["project"], Path(row["root"])),
+        source=row["source"],
+        finding=_FINDING.decode(row["finding"]),
+        current=bool(row["current"]),
+        peak=row["peak"],
+        occurrences=row["occurrences"],
+        last_evidence=datetime.fromisoformat(row["last_evidence"]),
+        created_at=datetime.fromisoformat(row["found_at"]),
+        updated_at=datetime.fromisoformat(row["updated_at"]),
+    )
+
+
+async def _select(db: Db, where: str, *values: object) -> list[Lesson]:
+    rows = await db.all(f"SELECT {COLUMNS} FROM {TABLES} WHERE {where} ORDER BY l.id", *values)
+    return [from_row(row) for row in rows]
+
+
+async def by_ids(db: Db, ids: Iterable[int]) -> list[Lesson]:
+    return await _select(db, "l.id IN (SELECT value FROM json_each(?))", list(ids))
+
+
+async def of_project(db: Db, project: Project) -> list[Lesson]:
+    return await _select(db, "l.project = ?", project.id)
+
+
+async def twin(db: Db, project: Project, finding: Finding) -> Lesson | None:
+    """The lesson with the same signature or, failing that, the same words."""
+    for column, value in (("key", finding.key), ("wording", normalised(finding.rule))):
+        if found := await _select(db, f"l.project = ? AND l.{column} = ?", project.id, value):
+            return found[0]
+    return None
+
+
+async def failing_refs(db: Db, project: Project) -> dict[int, set[str]]:
+    rows = await db.all(
+        "SELECT lesson, ref FROM evidence JOIN lessons l ON l.id = lesson"
+        " WHERE project = ? AND failed",
+        project.id,
+    )
+    refs: dict[int, set[str]] = {}
+    for lesson, ref in rows:
+        refs.setdefault(lesson, set()).add(ref)
+    return refs
+
+
+async def other_projects(db: Db, lesson: Lesson) -> int:
+    count = await db.value(
+        "SELECT count(DISTINCT project) FROM lessons WHERE key = ? AND project != ? AND current",
+        *(lesson.finding.key, lesson.project.id),
+    )
+    return int(count)
+
+
+async def save(
+    db: Db,
+    project: Project,
+    finding: Finding,
+    *,
+    known: Lesson | None,
+    source: str,
+    start: int,
+    now: datetime,
+) -> int:
+    """Store a finding as a new lesson, or over the one that it continues."""
+    row = {
+        "source": source,
+        "key": finding.key,
+        "wording": normalised(finding.rule),
+        "finding": msgspec.structs.replace(finding, evidence=(), clean=()),
+        "current": True,
+        "start": start,
+    }
+    if known:
+        lesson = known.id
+        await db.update("lessons", lesson, row)
+        await db.all("DELETE FROM evidence WHERE lesson = ?", lesson)
+    else:
+        times = dict.fromkeys(("last_evidence", "created_at", "updated_at"), now)
+        lesson = await db.insert("lessons", {"project": project.id, **row, **times})
+        if finding.kind == Kind.GOTCHA:
+            await state.publish(db, state.Event.GOTCHA, {"lesson": lesson}, now)
+    rows = [
+        (lesson, seen.ref, seen.session, seen.at, seen.quote, failed)
+        for failed, sightings in ((True, finding.evidence), (False, finding.clean))
+        for seen in sightings
+    ]
+    await db.many("INSERT OR IGNORE INTO evidence VALUES (?, ?, ?, ?, ?, ?)", rows)
+    await tally(db, lesson, now)
+    return lesson
+
+
+async def tally(db: Db, lesson: int, now: datetime) -> None:
+    """Sum up a lesson's evidence: its failures, and the sessions in which its sign held."""
+    [(sessions, occurrences, last, start, same_as)] = await db.all(
+        "SELECT count(DISTINCT session), total(failed), max(at),"
+        " (SELECT start FROM lessons WHERE id = ?1), (SELECT same_as FROM lessons WHERE id = ?1)"
+        f" FROM evidence e WHERE {OWN}"
+        " AND (failed OR session IN (SELECT session FROM exposures WHERE lesson = ?1))",
+        lesson,
+    )
+    await db.all(
+        "UPDATE lessons SET peak = ?2, occurrences = ?3, last_evidence = ?4, updated_at = ?5"
+        " WHERE id = ?1 AND (peak, occurrences, last_evidence) != (?2, ?3, ?4)",
+        *(lesson, earned(sessions, start=start), int(occurrences), last or now, now),
+    )
+    if same_as:
+        await tally(db, same_as, now)
+
+
+async def merge(db: Db, lesson: Lesson, into: Lesson, now: datetime) -> None:
+    await db.all("UPDATE lessons SET same_as = NULL WHERE id = ?", into.id)
+    await db.update("lessons", lesson.id, {"same_as": into.id})
+    await tally(db, into.id, now)
+
+
+async def evidence(db: Db, lesson: Lesson) -> list[Evidence]:
+    """Oldest first."""
+    rows = await db.all(
+        "SELECT session, ref, at, quote, failed, coalesce((SELECT agent FROM transcripts t"
+        " WHERE t.project = ?2 AND t.session = e.session), 'other') AS agent"
+        f" FROM evidence e WHERE {OWN} GROUP BY ref ORDER BY at",
+        *(lesson.id, lesson.project.id),
+    )
+    return msgspec.convert([dict(row) for row in rows], list[Evidence], strict=False)
+
+
+async def expose(db: Db, lesson: Lesson, session: str) -> None:
+    await db.all("INSERT OR IGNORE INTO exposures VALUES (?, ?)", lesson.id, session)
+
+
+async def exposed(db: Db, lesson: Lesson) -> set[str]:
+    rows = await db.all("SELECT session FROM exposures WHERE lesson = ?", lesson.id)
+    return {row[0] for row in rows}

@@ -1,0 +1,103 @@
+"""Proposals. A change is made inside a transaction that has just read the row."""
+
+import sqlite3
+from collections import Counter
+from datetime import datetime
+from pathlib import Path
+
+import msgspec
+
+from ..errors import NotFound
+from ..instructions.signs import Sign
+from ..lessons.confidence import DECAY, FADED, QUIET_PERIOD
+from ..records import Lesson, Project, Proposal, Status
+from . import lessons, state
+from .database import Db
+
+LARGEST_ID = 2**63 - 1
+_SIGN = msgspec.json.Decoder(Sign)
+
+
+def _from_row(row: sqlite3.Row) -> Proposal:
+    fields = dict(row) | {
+        "lesson": lessons.from_row(row),
+        "sign": _SIGN.decode(row["sign"]),
+        "target": Path(row["target"]),
+    }
+    return msgspec.convert(fields, Proposal, strict=False)
+
+
+async def _select(db: Db, where: str, *values: object) -> list[Proposal]:
+    rows = await db.all(
+        f"SELECT p.*, {lessons.COLUMNS} FROM proposals p"
+        " JOIN lessons l ON l.id = p.lesson JOIN projects r ON r.id = l.project"
+        f" WHERE {where} ORDER BY p.id",
+        *values,
+    )
+    return [_from_row(row) for row in rows]
+
+
+async def get(db: Db, number: int) -> Proposal:
+    if 0 < number <= LARGEST_ID and (found := await _select(db, "p.id = ?", number)):
+        return found[0]
+    raise NotFound(f"There is no proposal #{number}. Check the number on the card.")
+
+
+async def having(db: Db, *statuses: Status, project: Project | None = None) -> list[Proposal]:
+    """Those with one of the statuses; with none given, all."""
+    return await _select(
+        db,
+        "status IN (SELECT value FROM json_each(?)) AND l.project = coalesce(?, l.project)",
+        *(list(statuses or Status), project and project.id),
+    )
+
+
+async def of_lesson(db: Db, lesson: int) -> list[Proposal]:
+    return await _select(db, "p.lesson = ?", lesson)
+
+
+async def replacing(db: Db, proposal: Proposal) -> list[Proposal]:
+    return await _select(db, "replaces = ?", proposal.id)
+
+
+async def owing(db: Db) -> list[Proposal]:
+    return await _select(db, "owed != ''")
+
+
+async def due(db: Db, now: datetime) -> list[Proposal]:
+    return await _select(db, "due_at IS NOT NULL AND due_at <= ? AND withdrawn = ''", now)
+
+
+async def counts(db: Db, now: datetime) -> Counter[Status]:
+    """Less the pending ones that are withdrawn or dormant, and removals that are settled."""
+    rows = await db.all(
+        "SELECT status, count(*) FROM proposals p JOIN lessons l ON l.id = p.lesson"
+        " WHERE CASE status WHEN 'pending' THEN withdrawn = '' AND (replaces IS NOT NULL OR"
+        " peak - ? * max(0, CAST((julianday(?) - julianday(last_evidence)) / ? AS INT)) > ?)"
+        " ELSE NOT removal END GROUP BY 1",
+        *(DECAY, now, QUIET_PERIOD.days, FADED),
+    )
+    return Counter({Status(row[0]): row[1] for row in rows})
+
+
+async def create(
+    db: Db, lesson: Lesson, sign: Sign, target: Path, now: datetime, **more: object
+) -> Proposal:
+    row = {"lesson": lesson.id, "sign": sign, "target": target, "created_at": now, **more}
+    number = await db.insert("proposals", row)
+    await state.publish(db, state.Event.PROPOSAL, {"proposal": number}, now)
+    return await get(db, number)
+
+
+async def change(db: Db, proposal: Proposal, **changes: object) -> Proposal:
+    """Set the fields that differ. A new text or file is a new revision."""
+    proposal = await get(db, proposal.id)
+    changes = {name: new for name, new in changes.items() if getattr(proposal, name) != new}
+    if not changes:
+        return proposal
+    if changes.keys() & {"sign", "target"} and proposal.status == Status.PENDING:
+        changes["revision"] = proposal.revision + 1
+    if changes.keys() - {"tries", "retry_at", "fixed", "promoted_at"}:
+        changes["version"] = proposal.version + 1
+    await db.update("proposals", proposal.id, changes)
+    return await get(db, proposal.id)

@@ -1,0 +1,139 @@
+"""Projects, the transcripts that were read, and the notes that were taken from them."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+
+from ..projects import Place
+from ..records import Project
+from ..transcripts.session import Agent, Session
+from .database import Db
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What came of one file."""
+
+    path: Path
+    size: int
+    stamp: str  # changes when the file, or our way of reading it, does
+    skipped: str = ""
+    session: Session | None = None  # less its steps
+    place: Place | None = None
+    notes: Mapping[str, bytes] = field(default_factory=dict)
+
+
+async def project_at(db: Db, root: Path) -> Project:
+    await db.all("INSERT OR IGNORE INTO projects (root) VALUES (?)", root)
+    return Project(await db.value("SELECT id FROM projects WHERE root = ?", root), root)
+
+
+async def projects(db: Db) -> list[Project]:
+    rows = await db.all("SELECT id, root FROM projects ORDER BY root")
+    return [Project(row["id"], Path(row["root"])) for row in rows]
+
+
+async def unconcluded(db: Db) -> list[tuple[Project, int]]:
+    """The projects with new notes, each with the mark to give `mark_concluded`."""
+    rows = await db.all("SELECT id, root, noted FROM projects WHERE noted != concluded")
+    return [(Project(row["id"], Path(row["root"])), row["noted"]) for row in rows]
+
+
+async def mark_concluded(db: Db, project: Project, noted: int) -> None:
+    await db.update("projects", project.id, {"concluded": noted})
+
+
+async def stamps(db: Db, *, with_skipped: bool) -> dict[str, str]:
+    sql = "SELECT path, stamp FROM transcripts WHERE path IS NOT NULL AND (? OR skipped = '')"
+    return {row[0]: row[1] for row in await db.all(sql, with_skipped)}
+
+
+async def places(db: Db) -> dict[str, Place]:
+    rows = await db.all(
+        "SELECT DISTINCT checkout, root FROM transcripts JOIN projects p ON p.id = project"
+    )
+    return {row["checkout"]: Place(Path(row["root"]), row["checkout"]) for row in rows}
+
+
+async def save(db: Db, reading: Reading) -> Project | None:
+    session, place = reading.session, reading.place
+    project = await project_at(db, place.root) if place else None
+    row: dict[str, object] = {
+        "path": reading.path,
+        "size": reading.size,
+        "stamp": reading.stamp,
+        "skipped": reading.skipped,
+        "malformed": session.malformed if session else 0,
+    }
+    if session and place and project:
+        row |= {"project": project.id, "checkout": place.checkout, "session": session.id}
+        row |= {"lineage": session.lineage, "agent": session.agent}
+        row |= {"started": session.started, "ended": session.ended}
+    # A file that shrank, or that holds another session, does not take back what it taught.
+    await db.all(
+        "UPDATE transcripts SET path = NULL WHERE path = ? AND project IS NOT NULL"
+        " AND (size > ? OR session IS NOT ? OR project IS NOT ?)",
+        *(reading.path, reading.size, row.get("session"), row.get("project")),
+    )
+    if transcript := await db.value("SELECT id FROM transcripts WHERE path = ?", reading.path):
+        await db.update("transcripts", transcript, row)
+    else:
+        transcript = await db.insert("transcripts", row)
+    if project:
+        await save_notes(db, transcript, reading.notes)
+    return project
+
+
+async def save_notes(db: Db, transcript: int, notes: Mapping[str, bytes]) -> None:
+    rows = ((transcript, extractor, body) for extractor, body in notes.items())
+    await db.many("INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", rows)
+    await db.all(
+        "UPDATE projects SET noted = noted + 1"
+        " WHERE id = (SELECT project FROM transcripts WHERE id = ?)",
+        transcript,
+    )
+
+
+async def notes(db: Db, project: Project, extractor: str) -> list[bytes]:
+    rows = await db.all(
+        "SELECT body FROM transcripts t JOIN notes ON transcript = t.id"
+        " WHERE project = ? AND extractor = ? ORDER BY started, ended, session",
+        *(project.id, extractor),
+    )
+    return [row[0] for row in rows]
+
+
+async def lineages(db: Db, project: Project) -> list[tuple[str, str]]:
+    rows = await db.all(
+        "SELECT session, lineage FROM transcripts WHERE project = ?"
+        " ORDER BY started, ended, session",
+        project.id,
+    )
+    return [(row[0], row[1]) for row in rows]
+
+
+async def agents(db: Db, project: Project) -> set[Agent]:
+    """The agents that work in a project and read instruction files."""
+    rows = await db.all("SELECT DISTINCT agent FROM transcripts WHERE project = ?", project.id)
+    return {Agent(row[0]) for row in rows} - {Agent.OTHER}
+
+
+async def sessions(db: Db, project: Project | None = None, since: datetime | None = None) -> int:
+    count = await db.value(
+        "SELECT count(DISTINCT session) FROM transcripts"
+        " WHERE project = coalesce(?, project) AND started > coalesce(?, '')",
+        *(project and project.id, since),
+    )
+    return int(count)
+
+
+async def skipped(db: Db) -> Counter[str]:
+    """How many files were skipped, by reason."""
+    rows = await db.all("SELECT skipped, count(*) FROM transcripts WHERE skipped != '' GROUP BY 1")
+    return Counter({row[0]: row[1] for row in rows})
+
+
+async def malformed(db: Db) -> int:
+    return int(await db.value("SELECT total(malformed) FROM transcripts WHERE path IS NOT NULL"))

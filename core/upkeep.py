@@ -1,0 +1,103 @@
+"""The life of a sign after it is written, and of a lesson that waits: what the clock changes."""
+
+import asyncio
+
+import msgspec
+
+from .extractors.contract import Kind
+from .instructions import changes
+from .keeper import Keeper
+from .lessons.confidence import FADED
+from .lessons.duplicates import normalised
+from .lessons.proof import Proof, proof
+from .offer import offer
+from .records import Owed, Proposal, Status
+from .review import retire
+from .store import lessons, proposals, transcripts
+from .store.database import Db
+
+DELETED = "deleted by hand"
+
+
+async def decay(keeper: Keeper) -> None:
+    """Confidence follows from the clock, so this only notices the lines that it has crossed."""
+    for project in await transcripts.projects(keeper.store.read):
+        await offer(keeper, project)
+    await watch_signs(keeper)
+
+
+async def watch_signs(keeper: Keeper) -> None:
+    for sign in await proposals.having(keeper.store.read, Status.APPLIED):
+        root = sign.project.root
+        if not (root.is_dir() and keeper.config.projects.wants(root)):
+            continue
+        found = await asyncio.to_thread(
+            changes.presence, root, sign.target, sign.sign.id, sign.commit_id
+        )
+        async with keeper.store.transaction() as db:
+            if (await proposals.get(db, sign.id)).version != sign.version:
+                continue
+            if found.state == "deleted" and not await _being_replaced(db, sign):
+                await retire(
+                    db, sign, keeper.now(), owed=Owed.NOTHING, notes=DELETED, decided_by=""
+                )
+            elif found.sign:
+                await _follow_wording(keeper, db, sign, found.sign.title, found.sign.solution)
+                await _notice_recurrence(keeper, db, sign)
+                await _notice_fading(keeper, db, sign)
+
+
+async def proof_of(db: Db, proposal: Proposal) -> Proof:
+    """Counted from the day that the lesson first had a sign, whatever its wording since."""
+    lesson = proposal.lesson
+    written = [one.written_at for one in await proposals.of_lesson(db, lesson.id) if one.written_at]
+    evidence, exposed = await lessons.evidence(db, lesson), await lessons.exposed(db, lesson)
+    return proof(evidence, exposed, min(written, default=None))
+
+
+async def _being_replaced(db: Db, sign: Proposal) -> bool:
+    return any(one.status == Status.APPROVED for one in await proposals.replacing(db, sign))
+
+
+async def _follow_wording(keeper: Keeper, db: Db, sign: Proposal, title: str, text: str) -> None:
+    """The file wins."""
+    if text and normalised(text) != normalised(sign.sign.solution):
+        title, text = keeper.scrub(title) or sign.sign.title, keeper.scrub(text)
+        reworded = msgspec.structs.replace(sign.sign, title=title, solution=text)
+        await proposals.change(db, sign, sign=reworded, by_model=False)
+
+
+async def _notice_recurrence(keeper: Keeper, db: Db, sign: Proposal) -> None:
+    if (
+        sign.recurred_at
+        or not sign.written_at
+        or not (exposed := await lessons.exposed(db, sign.lesson))
+    ):
+        return
+    for seen in await lessons.evidence(db, sign.lesson):
+        if (
+            seen.failed
+            and seen.session in exposed
+            and seen.at >= sign.written_at.replace(microsecond=0)
+        ):
+            await proposals.change(db, sign, recurred_at=keeper.now(), due_at=keeper.now())
+            return
+
+
+async def _notice_fading(keeper: Keeper, db: Db, sign: Proposal) -> None:
+    lesson, now = sign.lesson, keeper.now()
+    removals = [one for one in await proposals.replacing(db, sign) if one.removal]
+    if lesson.confidence(now) > FADED:
+        for removal in removals:
+            if removal.status == Status.PENDING:
+                await proposals.change(db, removal, withdrawn="the sign has been of use since")
+        return
+    # Silence is how a stated rule succeeds, and a project that slept shows nothing either way.
+    if lesson.finding.kind == Kind.DECISION:
+        return
+    if any(removal.created_at > lesson.last_evidence for removal in removals):
+        return
+    since = max(lesson.last_evidence, sign.written_at or now)
+    if await transcripts.sessions(db, sign.project, since):
+        more = {"removal": True, "replaces": sign.id, "fixed": True, "due_at": now}
+        await proposals.create(db, lesson, sign.sign, sign.target, now, **more)
