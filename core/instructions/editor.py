@@ -67,7 +67,8 @@ def _place_section(page: Outline, _sign: Sign) -> tuple[int, list[str]]:
 def _place_bullet(page: Outline, sign: Sign) -> tuple[int, list[str]]:
     wanted = inert_line(sign.heading)
     if title := wanted.strip("# "):
-        level = min(6, len(wanted) - len(wanted.lstrip("#"))) or 2
+        # Never a top-level heading, which could take a person's sections under it.
+        level = min(6, max(2, len(wanted) - len(wanted.lstrip("#"))))
         heading = _find(page, lambda one: is_titled(one, title) and not _is_a_sign(page, one))
     else:
         title, level = SIGNS_TITLE, 2

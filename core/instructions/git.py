@@ -81,12 +81,17 @@ def run(root: Path, *words: str, timeout: float = 30) -> Outcome:
 def _wait(process: subprocess.Popen[bytes], timeout: float) -> int:
     with suppress(subprocess.TimeoutExpired):
         return process.wait(timeout)
-    # SIGTERM lets git release its lock; SIGKILL is for a hook that ignores it.
-    for ending in (signal.SIGTERM, signal.SIGKILL):
-        with suppress(ProcessLookupError, PermissionError):
+    # Hook runners set unstaged work aside, and put it back on Ctrl-C but not on SIGTERM.
+    # git releases its lock on either; SIGKILL is for a hook that ignores both.
+    with suppress(ProcessLookupError, PermissionError):
+        for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGKILL):
             os.killpg(process.pid, ending)
-        with suppress(subprocess.TimeoutExpired):
-            process.wait(_GRACE_SECONDS)
+            deadline = time.monotonic() + _GRACE_SECONDS
+            while time.monotonic() < deadline:
+                process.poll()
+                os.killpg(process.pid, 0)  # Raises once the whole group has gone.
+                time.sleep(0.02)
+    process.poll()
     return TIMED_OUT
 
 

@@ -155,6 +155,12 @@ def test_a_commit_that_hangs_is_ended_and_leaves_no_lock(repo, waiter):
     assert not list(repo.glob(".git/*.lock"))
 
 
+def test_a_hook_that_is_stopped_gets_time_to_put_things_back(repo):
+    hook(repo, "trap 'sleep 0.1; touch restored; exit 1' INT TERM; sleep 60")
+    apply(repo, ADD, timeout=0.5)
+    assert (repo / "restored").exists()
+
+
 def test_a_hook_that_hangs_after_the_commit_does_not_hide_it(repo):
     hook(repo, "sleep 60", "post-commit")
     assert apply(repo, ADD, timeout=1).commit == head(repo)

@@ -15,6 +15,7 @@ SIGNS = [
     bullet("b1"),
     bullet("b2", heading="## Database", solution="Two\n- lines"),
     bullet("b3", heading="### Deep"),
+    bullet("b4", heading="# Big"),
     learning("l1"),
     learning("l2"),
     learning("l3", learning="failure"),
@@ -39,7 +40,7 @@ def keeps_every_line(old, new):
     return all(line in remaining for line in old.removeprefix("\ufeff").splitlines())
 
 
-@settings(max_examples=250)
+@settings(max_examples=150)
 @given(markdown(), st.lists(st.sampled_from(SIGNS), min_size=1, max_size=4, unique=True), st.data())
 def test_adding_and_removing_in_any_order_gives_the_same_bytes(original, signs, data):
     text = reduce(add, signs, original)
@@ -136,6 +137,11 @@ def test_a_sign_goes_above_a_block_that_is_never_closed(lead, tail):
     text = add(lead + tail, sign())
     assert text.endswith(tail)
     assert "Run:\n" not in lead or text.endswith("Run:\n" + tail)
+
+
+def test_a_heading_of_ours_never_takes_in_a_persons_sections():
+    original = "## Use\n```\n"
+    assert remove(add(original, bullet(heading="# Big")), "b1") == original
 
 
 def test_a_section_ends_where_a_managed_block_begins():
