@@ -20,6 +20,8 @@ class Checkout:
 
     def relative(self, path: str, cwd: str) -> str:
         """Empty for the root itself, and for whatever is not one of the project's own files."""
+        if not path:
+            return ""
         if (found := self._known.get((path, cwd))) is None:
             inside = self._inside(resolve(path, cwd))
             found = self._known[path, cwd] = "" if _NOT_OURS.search(f"{inside}/") else inside
@@ -27,7 +29,8 @@ class Checkout:
 
     def _inside(self, absolute: str) -> str:
         path = f"{absolute}/"
-        if not path.startswith(self._root):
+        # Windows gives the drive's letter in either case.
+        if not path.lower().startswith(self._root.lower()):
             return ""
         if self._own != f"{self._root}/" and path.startswith(self._own):
             return path[len(self._own) : -1]

@@ -61,9 +61,8 @@ def extractor(rules: Sequence[Rule]) -> Extractor[Match]:
 
 
 def _observe(rules: Sequence[Rule], session: Session, _root: str) -> Iterator[Match]:
-    for call in session.calls:
-        if call.outcome is not Outcome.FAILED:
-            continue
+    failed = Outcome.FAILED  # looked up once: every call is seen
+    for call in [call for call in session.calls if call.outcome is failed]:
         for slot, rule in enumerate(rules):
             if _names_file(call, rule.files) and (found := re.search(rule.error, call.output)):
                 yield Match(

@@ -19,9 +19,12 @@ _LAYOUTS = (
     # 9:2  error  message  check-name, under a heading that names the file
     r"^ +\d+:\d+ +(?:error|warning) +(?P<message>\S+(?: \S+)*)  +(?P<check>[\w@/-]+)$",
     # An exception, whose trace names many files. A failed assertion is about one test alone.
-    r"^(?:E | *)\s?(?P<message>(?!Assertion)[\w.]+(?:Error|Exception): .+)",
+    r"^(?:E )? *(?P<message>(?!Assertion)[\w.]+(?:Error|Exception): .+)",
 )
-_LEADING_CODE = r"(?:(?:error|warning)(?:: |[ \[](?=[A-Z]+\d)))?(?:(?P<code>[A-Z]{1,4}\d{3,5})\]?:? (?:\[\*\] )?)?"
+_LEADING_CODE = (
+    r"(?:(?:error|warning)(?:: |[ \[](?=[A-Z]+\d)))?"
+    r"(?:(?P<code>[A-Z]{1,4}\d{3,5})\]?:? (?:\[\*\] )?)?"
+)
 _TRAILING_CHECK = r" +[(\[](?P<check>[a-z][\w/-]+)[)\]]$"
 _SUBCHECK = r"(?:[a-z]+(?:[A-Z-][a-z]*)+|shadow)(?=: )"
 

@@ -1,10 +1,9 @@
 """From a project's notes on paths to lessons."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
-from functools import partial
-from posixpath import basename, dirname, splitext
+from posixpath import basename, splitext
 
 from msgspec import structs
 
@@ -29,12 +28,12 @@ def conclude(notes: Sequence[PathNote]) -> Iterator[Finding]:
             f"path:{fact.shape}:{fact.wrong if fact.shape is Shape.FOLDER else fact.right}",
             wording.of_fact(fact),
             fact.misses,
-            _clean(visits, fact.misses, partial(_is_about, fact)),
+            _clean(visits, fact.misses, {path for path in known if _is_about(fact, path)}),
             offered=_matters(fact.misses),
         )
     for path, reads in grouped(notes, lambda note: note.large or None).items():
         if sessions(reads) >= HABIT:
-            clean = _clean(visits, reads, path.__eq__)
+            clean = _clean(visits, reads, {path})
             words = wording.of_large_file(path)
             # The error gives its own cure, so a sign pays only where most readers meet it.
             offered = _by_main_agent(reads) >= max(HABIT, len(clean) // 2)
@@ -105,16 +104,15 @@ def _is_namesake(wrong: str, path: str) -> bool:
 
 def _is_about(fact: Fact, path: str) -> bool:
     if fact.shape is Shape.ENDING:
-        return basename(path).endswith(fact.right)
+        return path.endswith(fact.right)
     if fact.shape is Shape.PREFIX:
         return path.startswith(f"{fact.right}/")
-    return fact.right in (path, dirname(path))
+    return fact.right in (path, path.rpartition("/")[0])
 
 
-def _clean(
-    visits: Sequence[PathNote], failures: Misses, about: Callable[[str], bool]
-) -> tuple[Sighting, ...]:
-    return clean_sessions((visit for visit in visits if any(map(about, visit.present))), failures)
+def _clean(visits: Sequence[PathNote], failures: Misses, right: set[str]) -> tuple[Sighting, ...]:
+    tried = (visit for visit in visits if not right.isdisjoint(visit.present))
+    return clean_sessions(tried, failures)
 
 
 def _finding(

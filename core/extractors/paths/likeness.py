@@ -2,6 +2,7 @@
 
 import re
 from enum import IntEnum
+from functools import lru_cache
 from itertools import product
 from posixpath import basename, dirname, splitext
 
@@ -9,6 +10,7 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_]+")
 _TEST = re.compile(r"(?:^|[._-])(?:tests?|specs?)[._-]|Tests?\.")
 # Names that every folder may have, so that sharing one shows nothing.
 _STOCK_NAMES = frozenset({"index", "main", "mod", "init", "readme", "page", "route", "package"})
+_BARE_FILE = re.compile(r"\.\w+(?:rc|ignore)|(?:[A-Z]\w+|just|make)file|[A-Z]{6,}")
 _SUFFIX = re.compile(r"(?<=...)(?:ing|ion|er|or|ed|e)?s?$")
 _SHORTEST_ROOT = 3
 
@@ -26,9 +28,9 @@ def stem(path: str) -> str:
 
 
 def is_file(path: str) -> bool:
-    """As far as the name tells; `Makefile` and the like are capitalised or hidden."""
+    """As far as the name tells."""
     name = basename(path)
-    return "." in name.lstrip(".") or name.endswith(("file", "rc", "ignore"))
+    return "." in name.lstrip(".") or _BARE_FILE.fullmatch(name) is not None
 
 
 def ancestors(path: str) -> list[str]:
@@ -102,10 +104,11 @@ def _leaves_tests(test: str, other: str) -> bool:
     return bool(_TEST.search(basename(test))) and not re.search("(?i)test|spec", other)
 
 
-def _words(path: str) -> set[str]:
+@lru_cache(maxsize=1024)
+def _words(path: str) -> frozenset[str]:
     """The name's telling words, cut to their roots: "loggers" and "logging" give the same."""
     words = {word.lower() for word in _WORD.findall(stem(path))} - _STOCK_NAMES
-    return {_SUFFIX.sub("", word) for word in words - {"test", "spec"} or words}
+    return frozenset(_SUFFIX.sub("", word) for word in words - {"test", "spec"} or words)
 
 
 def _like_names(first: str, second: str) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from ...transcripts.session import Action, Call, Outcome
 from ..shell import Segment, parse, with_folders
@@ -18,15 +19,14 @@ _MISSING = re.compile(
 _MISSING_IN_SHELL = ("No such file or directory", "because it does not exist")
 
 
-class Touch:
-    __slots__ = ("cwd", "error", "path")
-
-    def __init__(self, path: str, cwd: str, error: str = "") -> None:
-        self.path, self.cwd, self.error = path, cwd, error
+class Touch(NamedTuple):
+    path: str
+    cwd: str
+    error: str = ""
 
 
 def reports_missing(call: Call) -> bool:
-    if call.action is Action.SHELL:
+    if call.command:
         return _MISSING_IN_SHELL[0] in call.output or _MISSING_IN_SHELL[1] in call.output
     stated = call.output[:300].partition("\n")[0]
     # A tool that cannot start its own program says "no such file" too.
@@ -43,7 +43,7 @@ def is_search(call: Call) -> bool:
 
 def touches(call: Call) -> Iterator[Touch]:
     """A touch with an `error` was missing; one without is known to exist."""
-    if call.action is Action.SHELL:
+    if call.command:
         yield from _shell_touches(call)
     elif call.outcome is Outcome.OK:
         # Some search tools answer "No files found" for a folder that is not there.

@@ -12,6 +12,7 @@ WINDOW = 15  # the calls after a failure in which its cure is looked for
 LONGEST_QUOTE = 160
 TABBED_EDIT = "edit of tab-indented text"
 
+_WATCHED = (Action.OTHER, Action.EDIT)
 # The harness checking its own schema, or a moment's bad luck: nothing about the project.
 _NOISE = re.compile(
     r"(?i)InputValidationError|interrupted|time[d ]*out|rate.?limit|overloaded|\b(?:429|50\d)\b"
@@ -39,12 +40,15 @@ def observe(session: Session, _root: str) -> Iterator[ToolNote]:
     calls = session.calls
     worked: dict[str, None] = {}
     for index, call in enumerate(calls):
-        if call.action is not Action.OTHER and call.action is not Action.EDIT:
+        if call.action not in _WATCHED:
             continue
-        if call.outcome is Outcome.OK:
+        if call.outcome is not Outcome.OK:
+            if call.outcome is Outcome.FAILED and (note := _failure(session, calls, index)):
+                yield note
+        elif call.action is Action.OTHER:
             worked.update(dict.fromkeys(_usages(call)))
-        elif call.outcome is Outcome.FAILED and (note := _failure(session, calls, index)):
-            yield note
+        elif "\n\t" in call.before:
+            worked[TABBED_EDIT] = None
     if worked:
         # On the last call, since a fork shares its first calls with the original.
         last = calls[-1]
@@ -52,8 +56,6 @@ def observe(session: Session, _root: str) -> Iterator[ToolNote]:
 
 
 def _usages(call: Call) -> list[str]:
-    if call.action is Action.EDIT:
-        return [TABBED_EDIT] if "\n\t" in call.before else []
     names = {lasting_name(value) for value in call.arguments.values()}
     return [call.tool, *(usage(call.tool, name) for name in sorted(names) if " " not in name)]
 
@@ -66,7 +68,7 @@ def _failure(session: Session, calls: Sequence[Call], index: int) -> ToolNote | 
         found = _reindented(call, later)
         if not found:
             return None
-    elif (not call.arguments and not quote) or _NOISE.search(quote):
+    elif not quote or _NOISE.search(quote):
         return None
     else:
         found = cures(call, later)

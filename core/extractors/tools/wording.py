@@ -8,7 +8,7 @@ _WORDS = {
         "Full names for {name}",
         "Give {tool} the full prefixed name as `{argument}`, such as `{new}`, not `{old}`.",
     ),
-    How.VALUE: ("{argument} is {new}", "Pass `{argument}: {new}` to {tool}{not_old}."),
+    How.VALUE: ("Which {argument} {name} takes", "Pass `{argument}: {new}`{not_old} to {tool}."),
     How.RENAME: (
         "{new}, not {old}",
         "Name the argument `{new}`, not `{old}`, when calling {tool}.",
@@ -41,7 +41,7 @@ def words(tool: str, cure: Cure, error: str) -> tuple[str, str, str]:
         "old": cure.old,
         "new": cure.new,
         "first": cure.new.rpartition("__")[2],
-        "not_old": f", not `{cure.old}`" if cure.old else "",
+        "not_old": f", not `{cure.old}`," if cure.old else "",
         "for_old": f" for {cure.old}" if cure.old else "",
     }
     title, rule = _SUBSTITUTE if cure.how is How.SHELL and cure.argument else _WORDS[cure.how]
