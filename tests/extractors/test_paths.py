@@ -130,6 +130,13 @@ def test_the_right_file_may_be_found_in_another_session():
     ]
 
 
+def test_the_right_folder_may_be_found_in_another_session():
+    gave_up = [session(missed_folder("web/tests")) for _ in range(2)]
+    assert rules(*gave_up, session(read("web/__tests__/cart.js"))) == [
+        "Look in `web/__tests__/`; there is no `web/tests/` folder."
+    ]
+
+
 @pytest.mark.parametrize(
     ("command", "error", "code"),
     [
@@ -182,6 +189,13 @@ def test_being_left_in_a_subfolder_is_no_wrong_guess():
         return session(
             ran("cat web/cart.ts", error, code=1, cwd=f"{ROOT}/web"), read("web/cart.ts")
         )
+
+    assert rules(drifted(), drifted(), drifted()) == []
+
+
+def test_having_left_a_subfolder_is_no_wrong_guess():
+    def drifted():
+        return session(ran("make", cwd=f"{ROOT}/web"), missed("ui/a.ts"), read("web/ui/a.ts"))
 
     assert rules(drifted(), drifted(), drifted()) == []
 

@@ -11,7 +11,7 @@ from ..contract import Finding, Kind, Sighting
 from ..evidence import HABIT, RECURS, clean_sessions, grouped, sessions, sightings
 from . import wording
 from .facts import Fact, Misses, Shape, facts
-from .likeness import Likeness, ancestors, is_file, is_nearby, likeness, stem
+from .likeness import Likeness, ancestors, is_nearby, likeness, stem
 from .notes import PathNote
 
 
@@ -42,7 +42,8 @@ def conclude(notes: Sequence[PathNote]) -> Iterator[Finding]:
 
 def _matters(misses: Misses) -> bool:
     main = _by_main_agent(misses)
-    return main >= RECURS or (main > 0 and sessions(misses) >= HABIT)
+    commonest = next(iter(grouped(misses, lambda miss: miss.wrong).values()))
+    return main >= RECURS or (main > 0 and sessions(commonest) >= HABIT)
 
 
 def _by_main_agent(failures: Misses) -> int:
@@ -74,32 +75,39 @@ def _unsolved(miss: PathNote) -> PathNote:
 
 
 def _with_answers_from_elsewhere(misses: Misses, known: set[str]) -> list[PathNote]:
-    """Where no session went on to the right file, the project's only namesake is it."""
-    unsolved = {
-        wrong
-        for wrong, group in grouped(misses, lambda miss: miss.wrong).items()
-        if sessions(group) >= RECURS and not any(miss.right for miss in group)
-    }
-    by_stem = defaultdict(list)
-    for path in filter(is_file, known):
-        by_stem[stem(path)].append(path)
+    """Where no session went on to the right path, the project's only namesake is it."""
+    by_name = defaultdict(list)
+    for path in known:
+        by_name[_plain_name(path)].append(path)
+    answers = {}
+    for wrong, group in grouped(misses, lambda miss: miss.wrong).items():
+        if sessions(group) >= RECURS and not any(miss.right for miss in group):
+            namesakes = [path for path in by_name[_plain_name(wrong)] if _is_namesake(wrong, path)]
+            if len(namesakes) == 1:
+                answers[wrong] = namesakes[0]
+    return [
+        structs.replace(miss, right=answers[miss.wrong], likeness=Likeness.SAME)
+        if miss.wrong in answers
+        else miss
+        for miss in misses
+    ]
 
-    def answered(miss: PathNote) -> PathNote:
-        if miss.wrong not in unsolved or not is_file(miss.wrong):
-            return miss
-        same = [p for p in by_stem[stem(miss.wrong)] if _is_namesake(miss.wrong, p)]
-        if len(same) != 1:
-            return miss
-        return structs.replace(miss, right=same[0], likeness=Likeness.SAME)
 
-    return [answered(miss) for miss in misses]
+def _plain_name(path: str) -> str:
+    """The same for `test`, `Tests` and `__tests__`."""
+    return stem(path).lower().strip("_").removesuffix("s")
 
 
 def _is_namesake(wrong: str, path: str) -> bool:
     if basename(wrong) == basename(path):
         return is_nearby(wrong, path)
-    same_format = stem(wrong) == stem(path) and splitext(wrong)[1][:2] == splitext(path)[1][:2]
-    return same_format and likeness(wrong, path) is Likeness.SAME
+    # `.js` and `.jsx`, or two folders; not a stylesheet for a script.
+    same_format = splitext(wrong)[1][:2] == splitext(path)[1][:2]
+    return (
+        same_format
+        and dirname(wrong) == dirname(path)
+        and likeness(wrong, path) >= Likeness.SIMILAR
+    )
 
 
 def _is_about(fact: Fact, path: str) -> bool:

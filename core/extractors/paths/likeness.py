@@ -11,7 +11,7 @@ _TEST = re.compile(r"(?:^|[._-])(?:tests?|specs?)[._-]|Tests?\.")
 # Names that every folder may have, so that sharing one shows nothing.
 _STOCK_NAMES = frozenset({"index", "main", "mod", "init", "readme", "page", "route", "package"})
 _BARE_FILE = re.compile(r"\.\w+(?:rc|ignore)|(?:[A-Z]\w+|just|make)file|[A-Z]{6,}")
-_SUFFIX = re.compile(r"(?<=...)(?:ing|ion|er|or|ed|e)?s?$")
+_SUFFIX = re.compile(r"(?<=....)(?:ing|ion|er|or|ed|e)s?$|(?<=...)s$")
 _SHORTEST_ROOT = 3
 
 

@@ -58,7 +58,10 @@ def observe(session: Session, root: str) -> Iterator[PathNote]:
         if miss.wrong not in present and not _is_being_moved(miss.wrong, calls):
             known = {path for path, first in present.items() if first < index}
             likeness, right = correction(miss.wrong, calls[index:], known, checkout)
-            yield replace(miss, right=right, likeness=likeness)
+            # An agent that was in the right folder earlier has only lost track of where it is.
+            visited = {checkout.relative(call.cwd, call.cwd) for call in calls[:index]}
+            if right.removesuffix(f"/{miss.wrong}") not in visited - {"", right}:
+                yield replace(miss, right=right, likeness=likeness)
     if present:
         # On the last call, since a fork shares its first calls with the original.
         last = calls[-1]
