@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from posixpath import basename, splitext
+from posixpath import basename, dirname, splitext
 
 from msgspec import structs
 
