@@ -102,7 +102,7 @@ async def _apply_to_file(keeper: Keeper, batch: list[Proposal], commit: bool) ->
 
 
 def _out_of_reach(proposal: Proposal) -> str:
-    """Why a sign cannot be taken out from here: finding it absent would not mean that it is gone."""
+    """Why a sign cannot be taken out from here, where its absence would pass for success."""
     if proposal.status != Status.RETIRED or proposal.owed != Owed.WRITE:
         return ""
     found = changes.presence(proposal.project.root, proposal.target, proposal.sign.id, "")

@@ -1,7 +1,9 @@
-"""Reading config.toml. A mistake names the file, the key and the cure, and never a value."""
+"""Reading and writing config.toml. A mistake names the file, the key and the cure, never a value."""
 
+import tempfile
 import tomllib
-from typing import get_args
+from pathlib import Path
+from typing import Any, get_args
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
@@ -38,6 +40,39 @@ def load_config() -> Config:
         raise UserError(f"{path} nests too deeply. No setting needs more than a list.") from None
     except ValidationError as error:
         raise UserError("\n".join(f"{path}: {_say(fault)}." for fault in error.errors())) from None
+
+
+class ConfigDraft:
+    """config.toml, open for changes. Its other settings and its comments are kept."""
+
+    def __init__(self) -> None:
+        import tomlkit  # only `init` writes
+
+        self.path = config_file()
+        try:
+            self.document = tomlkit.parse(read_text(self.path) if self.path.exists() else "")
+        except tomlkit.exceptions.TOMLKitError as error:
+            raise UserError(f"{self.path} is not valid TOML: {error}. Correct it.") from None
+
+    def table(self, name: str) -> dict[str, Any]:
+        self.document.setdefault(name, {})
+        if not isinstance(table := self.document[name], dict):
+            raise UserError(f"{self.path}: `{name}` must be {EXPECTED['model_type']}.")
+        return table
+
+    def save(self) -> None:
+        write_private(self.path, self.document.as_string())
+
+
+def write_private(path: Path, text: str) -> None:
+    """Whole or not at all, and never readable by others, not even for a moment."""
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        draft = Path(folder, path.name)
+        draft.touch(mode=0o600)
+        draft.write_text(text, encoding="utf-8")
+        draft.replace(path)
 
 
 def _say(fault: ErrorDetails) -> str:

@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.support.telegram import FakeTelegram
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -45,3 +47,10 @@ def repo(tmp_path):
     ):
         subprocess.run(["git", "-C", root, *words.split()], check=True)
     return root
+
+
+@pytest.fixture
+def telegram():
+    fake = FakeTelegram()
+    yield fake
+    fake.close()

@@ -30,7 +30,7 @@ QUESTIONS = {
 @json_option
 @with_keeper
 async def add_command(
-    keeper: Keeper, target: str | None, at_once: bool, as_json: bool, **given: str | None
+    keeper: Keeper, /, target: str | None, at_once: bool, as_json: bool, **given: str | None
 ) -> None:
     """Add a lesson for the project of the current folder. Asks for what is missing."""
     root = project_of(Path.cwd())

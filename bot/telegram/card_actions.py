@@ -85,9 +85,7 @@ async def edit(chat: Chat, asked: Request, proposal: Proposal) -> str:
         await chat.ask(
             asked,
             f"edit {proposal.id}",
-            line(
-                f"Reply with the new wording for #{proposal.id}. You will see it before it is written."
-            ),
+            line(f"Reply with new wording for #{proposal.id}. You will see it, then approve."),
             line("It reads (tap to copy):"),
             line(Span(proposal.sign.solution, "code")),
         )

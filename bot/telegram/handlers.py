@@ -70,7 +70,8 @@ async def _request(chat: Chat, settings: Telegram, update: Update) -> Request | 
         return None
     if update.callback_query:
         return from_tap(update.callback_query)
-    return message and await from_message(chat.keeper, message, user, chat.wire.bot.username)
+    bot = chat.wire.bot.username
+    return await from_message(chat.keeper, message, user, bot) if message else None
 
 
 async def _answer(chat: Chat, asked: Request, query: str) -> None:

@@ -1,0 +1,127 @@
+"""The whole story in a temporary repository, through the real pipeline."""
+
+import asyncio
+import json
+import subprocess
+import tempfile
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import click
+
+from ...core import review
+from ...core.cards import card_for
+from ...core.config import Config
+from ...core.errors import UserError
+from ...core.keeper import Keeper, open_keeper
+from ...core.listing import list_signs
+from ...core.scan import scan
+from ..card_text import card_lines
+from ..report_text import sign_lines
+from ..text import Span, bold, dim, line
+from .review import carry_out
+from .terminal import ask, interactive, show, show_groups
+
+INSTRUCTIONS = "# Bakery\n\nThe shop's order service. Keep changes small.\n"
+# Each step is a command, its exit status and its output.
+Step = tuple[str, int, str]
+WRONG: Step = ("npm test", 1, 'npm error Missing script: "test"')
+RIGHT: Step = ("make test", 0, "42 passed in 1.3s")
+TASKS = ("Add a rye loaf", "Fix the delivery fee", "Round prices to cents")
+
+
+@click.command("demo")
+def demo_command() -> None:
+    """Play the whole story in a temporary repository. It needs no account."""
+    asyncio.run(play())
+
+
+async def play() -> None:
+    with tempfile.TemporaryDirectory(prefix="signkeeper-demo-") as temporary:
+        folder = Path(temporary).resolve()
+        repo = _repository(folder / "bakery")
+        async with open_keeper(Config(), folder=folder / "state") as keeper:
+            await _story(keeper, repo)
+    show("", "The demo's repository is deleted. For your own projects: signkeeper start")
+
+
+async def _story(keeper: Keeper, repo: Path) -> None:
+    now = datetime.now(UTC)
+    _chapter("1. An agent makes the same mistake in three sessions")
+    files = []
+    for days, task in zip((6, 3, 1), TASKS, strict=True):
+        files.append(_session(repo, task, [WRONG, RIGHT], now - timedelta(days=days)))
+        show(line(f"{task}: ", dim(f"{WRONG[0]} failed, then {RIGHT[0]} worked")))
+    await scan(keeper, files)
+
+    _chapter("2. signkeeper reads their transcripts, and sends a card")
+    proposal = (await review.waiting(keeper))[0]
+    show(*card_lines(await card_for(keeper, proposal.id)))
+    if interactive() and (ask("\nApprove? [Y/n]") or "y")[0] not in "yY":
+        await carry_out(keeper, await review.reject(keeper, proposal.id, by="you"))
+        return
+
+    _chapter("3. One tap commits the sign, and nothing else")
+    await carry_out(keeper, await review.approve(keeper, proposal.id, by="you"))
+    show(line(Span(_git(repo, "show", "--format=%s", "--no-color"), "block")))
+
+    _chapter("4. Later sessions show whether it worked", pause=True)
+    later = datetime.now(UTC) + timedelta(seconds=1)
+    await scan(keeper, [_session(repo, task, [RIGHT], later) for task in ("Add buns", "Add tax")])
+    show_groups(map(sign_lines, await list_signs(keeper)))
+
+    _chapter("5. Undo is one tap too", pause=True)
+    await carry_out(keeper, await review.undo(keeper, proposal.id, by="you"))
+    if (repo / "CLAUDE.md").read_text() == INSTRUCTIONS:
+        show("CLAUDE.md is byte for byte what it was.")
+
+
+def _chapter(title: str, *, pause: bool = False) -> None:
+    if pause and interactive():
+        ask("\nPress Enter to go on.")
+    show("", line(bold(title)))
+
+
+def _repository(repo: Path) -> Path:
+    repo.mkdir()
+    (repo / "CLAUDE.md").write_text(INSTRUCTIONS)
+    _git(repo, "init", "--initial-branch=main")
+    # The user's own identity, signing and hooks have no part in a demo.
+    settings = {"user.name": "Demo", "user.email": "demo@example.org", "commit.gpgsign": "false"}
+    for name, value in (settings | {"core.hooksPath": ".git/no-hooks"}).items():
+        _git(repo, "config", name, value)
+    _git(repo, "add", "--force", "CLAUDE.md")
+    _git(repo, "commit", "--message=Start")
+    return repo
+
+
+def _git(repo: Path, *words: str) -> str:
+    try:
+        return subprocess.check_output(["git", "-C", repo, *words], text=True).strip()
+    except (OSError, subprocess.CalledProcessError):
+        raise UserError("The demo needs git 2.31 or later. Install it.") from None
+
+
+def _session(repo: Path, task: str, steps: list[Step], at: datetime) -> Path:
+    """Write a transcript as Claude Code would."""
+    name = task.lower().replace(" ", "-")
+    turns: list[tuple[str, object]] = [("user", task)]
+    for index, (command, status, output) in enumerate(steps):
+        call = f"toolu_{name}_{index}"
+        use = {"type": "tool_use", "id": call, "name": "Bash", "input": {"command": command}}
+        result = {"type": "tool_result", "tool_use_id": call, "is_error": bool(status)}
+        result["content"] = f"Exit code {status}\n{output}" if status else output
+        turns += [("assistant", [use]), ("user", [result])]
+    envelope = {
+        "sessionId": name,
+        "cwd": str(repo),
+        "gitBranch": "main",
+        "timestamp": at.isoformat(),
+    }
+    records = (
+        {"type": role, "uuid": f"{name}-{index}", **envelope, "message": {"content": content}}
+        for index, (role, content) in enumerate(turns)
+    )
+    path = repo.parent / f"{name}.jsonl"
+    path.write_text("".join(json.dumps(record) + "\n" for record in records))
+    return path

@@ -1,0 +1,99 @@
+import asyncio
+import os
+import sys
+
+import click
+
+from ...core.config import BOT_TOKEN, TELEGRAM_URL, TOKEN_VARIABLE
+from ...core.config_file import ConfigDraft
+from ...core.errors import UserError
+from ...core.places import state_folder
+from ..daemon import is_running
+from ..telegram.pairing import Pairing, connected, one_time_code, wait_for_start
+from ..text import bold, line
+from .terminal import ask, show
+
+NOTICE = (
+    "Cards pass through Telegram's servers, and chats with a bot are not end-to-end encrypted.",
+    "A card holds a project's name, a rule and a line of an error, with secrets removed.",
+    "Your transcripts and your code stay on this machine.",
+    "",
+)
+MAKE_A_BOT = "In Telegram, send /newbot to @BotFather. It answers with a token."
+
+
+@click.command("init")
+@click.option("--include", multiple=True, metavar="PROJECT", help="Learn only from this one.")
+@click.option("--exclude", multiple=True, metavar="PROJECT", help="Never learn from this one.")
+@click.option("--group", is_flag=True, help="Send the cards to a group.")
+@click.option("--reviewer", is_flag=True, help="Add a reviewer, and keep the chat.")
+@click.option("--api-url", metavar="URL", help="Another Bot API server.")
+def init_command(
+    include: tuple[str, ...],
+    exclude: tuple[str, ...],
+    group: bool,
+    reviewer: bool,
+    api_url: str | None,
+) -> None:
+    """Set up Telegram: check the bot's token, pair by a link, and write the config.
+
+    A PROJECT is a folder, a folder above several, or a name. Other settings are kept.
+    """
+    if state_folder().is_dir() and is_running(state_folder()):
+        raise UserError(
+            "signkeeper is running, and would take the link's message. Stop it first; "
+            "if it is the service, `signkeeper service uninstall` does that."
+        )
+    draft = ConfigDraft()
+    settings = draft.table("telegram")
+    show(*NOTICE)
+    token = os.environ.get(TOKEN_VARIABLE, "").strip()
+    if not token:
+        token = settings["token"] = _ask_for_token(str(settings.get("token", "")))
+    if api_url:
+        settings["api_url"] = api_url
+    url = str(settings.get("api_url", TELEGRAM_URL)).rstrip("/")
+    paired = asyncio.run(_pair(token, url, group))
+    if not (reviewer and "chat_id" in settings):
+        settings["chat_id"] = paired.chat
+    earlier = settings.get("reviewers", []) if reviewer or group else []
+    settings["reviewers"] = list(dict.fromkeys([*earlier, paired.user]))
+    for key, places in (("include", include), ("exclude", exclude)):
+        if places:
+            draft.table("projects")[key] = [_absolute(place) for place in places]
+    draft.save()
+    chosen = "as you chose" if "projects" in draft.document else "all (--exclude leaves one out)"
+    show(
+        f"Paired with {paired.name}. Wrote {draft.path}, which only you can read.",
+        f"Projects: {chosen}.",
+        line("Next: ", bold("signkeeper service install"), " keeps it running from now on."),
+    )
+
+
+def _ask_for_token(known: str) -> str:
+    show("Enter keeps the token that you have." if known else MAKE_A_BOT)
+    question = "The bot's token:"
+    if sys.stdin.isatty():
+        typed = click.prompt(question, "", True, prompt_suffix=" ", show_default=False, err=True)
+    else:
+        typed = ask(question)
+    # People paste all of BotFather's message, too.
+    if found := BOT_TOKEN.search(typed or known):
+        return found[0]
+    raise UserError("That is not a bot's token. Copy all of it from @BotFather: 123456:ABC…")
+
+
+async def _pair(token: str, url: str, group: bool) -> Pairing:
+    async with connected(token, url) as bot:
+        code = one_time_code()
+        link = f"https://t.me/{bot.username}?{'startgroup' if group else 'start'}={code}"
+        then = "choose the group" if group else "press Start"
+        show(f"The token is that of @{bot.username}. Open this link in Telegram, and {then}:")
+        click.echo(f"\n  {link}\n\nWaiting…")
+        return await wait_for_start(bot, code)
+
+
+def _absolute(place: str) -> str:
+    """The daemon runs in another folder."""
+    is_path = place in (".", "..") or ("/" in place and place[0] not in "~*")
+    return os.path.abspath(place) if is_path else place  # noqa: PTH100 (a glob must not resolve)
