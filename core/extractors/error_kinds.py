@@ -29,7 +29,7 @@ _KINDS = {
     "network": r"\be(?:conn\w+|notfound|ai_again|addrinuse)\b|connection (?:refused|reset)"
     r"|could not resolve host|no such host|network is unreachable|address already in use"
     r"|tls handshake|certificate verify|bad gateway|service unavailable",
-    "test": r"assertion ?(?:error|failed)|^\W*fail(?:ed)?\b|\b[1-9]\d* (?:tests? )?fail"
+    "test": r"assertion ?(?:error|failed)|^[^\w\n]*fail(?:ed)?\b|\b[1-9]\d* (?:tests? )?fail"
     r"|tests? failed|expect\(",
     "usage": r"(?:unknown|unrecognized|invalid|illegal|unexpected) "
     r"(?:option|flag|argument|(?:sub)?command|shorthand|skill)|^usage:|command not found"

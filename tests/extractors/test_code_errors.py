@@ -24,6 +24,7 @@ def cured(error, before, after, *, file="shop/cart.py", again=""):
         ("error[E0382]: use of moved value\n  --> src/a.rs:9:2", "use of moved value", "src/a.rs"),
         ("a.ts:9:2 lint/style/noVar ━━━\n\n  × Use let.", "lint/style/noVar", "a.ts"),
         ("/app/a.js\n  9:2  error  Unexpected var  no-var", "no-var", ""),
+        ("a.md:9 error AB12/bare-fence Name a language", "AB12/bare-fence", "a.md"),
         ("E   KeyError: 'till'", "KeyError: 'till'", ""),
     ],
 )

@@ -32,6 +32,7 @@ def test_a_command_with_the_projects_own_settings_is_a_recipe():
         ("rig check --jobs=4", ""),
         ("rig check --out=/tmp/report", ""),
         ("rig ship --force --mode=fast", ""),
+        ("rig check --mode=fast", "No tests found"),
         ("rig check --mode=fast | tail", "error: unknown mode"),
     ],
 )

@@ -44,6 +44,11 @@ def no_skill():
             {"text": "x"},
             "Name the argument `text`, not `body`, when calling desk's `open_ticket`.",
         ),
+        (
+            {"files": ["/tmp/a.png"]},
+            {"files": [f"{ROOT}/a.png"]},
+            "Pass an absolute path inside the project as `files` to desk's `open_ticket`.",
+        ),
         ({}, {"limit": 20}, "Always pass `limit` to desk's `open_ticket`."),
         ({"tags": ["x"]}, {}, "Leave `tags` out when calling desk's `open_ticket`."),
     ],
@@ -100,12 +105,20 @@ def test_names_that_all_lack_their_prefix_are_one_lesson():
     ]
 
 
-def test_a_tool_that_must_be_called_first():
+@pytest.mark.parametrize(
+    ("between", "expected"),
+    [("activate", ["Call `activate` before desk's `open_ticket`."]), ("list_queues", [])],
+)
+def test_a_tool_comes_first_only_if_the_error_asks_for_it(between, expected):
     def prepared():
-        failed = used(TICKET, "No active desk", title="x")
-        return session(failed, used("mcp__desk__sign_in"), used(TICKET, title="x"))
+        failed = used(TICKET, "### Error\nNo active desk", title="x")
+        return session(failed, used(f"mcp__desk__{between}"), used(TICKET, title="x"))
 
-    assert rules(prepared(), prepared()) == ["Call `sign_in` before desk's `open_ticket`."]
+    assert rules(prepared(), prepared()) == expected
+
+
+def test_one_change_after_different_errors_is_chance():
+    assert rules(*(retried(error, {}, {"limit": 20}) for error in ("Busy", "Bad request"))) == []
 
 
 def test_a_site_that_only_a_command_can_reach():

@@ -14,6 +14,8 @@ _LAYOUTS = (
     r"(?!too many errors)(?P<message>.+)",
     # cart.ts:9:2 check/name ━━━, with the message below
     rf"^ *(?:at )?{_FILE}:\d+:\d+ (?P<check>\w+(?:/\w+)+) .*\n\s*\S (?P<message>.+)",
+    # notes.md:9 error AB123/check-name message
+    rf"^ *{_FILE}:\d+(?::\d+)? (?:error )?(?P<check>[A-Z]+\d+/[\w/-]+) (?P<message>.+)",
     # message, with an arrow to cart.rs:9:2 below
     rf"^(?P<message>\w.+)\n *--> {_FILE}:\d+",
     # 9:2  error  message  check-name, under a heading that names the file

@@ -25,7 +25,7 @@ def conclude(notes: Sequence[PathNote]) -> Iterator[Finding]:
     misses = [_unsolved(miss) if miss.right in gone else miss for miss in misses]
     for fact in facts(_with_answers_from_elsewhere(misses, known), known):
         yield _finding(
-            f"path:{fact.shape}:{fact.wrong if fact.shape is Shape.FOLDER else fact.right}",
+            f"path:{fact.shape}:{fact.wrong or fact.right}",
             wording.of_fact(fact),
             fact.misses,
             _clean(visits, fact.misses, {path for path in known if _is_about(fact, path)}),

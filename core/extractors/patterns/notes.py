@@ -22,11 +22,13 @@ _EVERYDAY = re.compile(
     r"|printf|ps|rg|rm|sed|sleep|sort|tail|touch|tree|wc|which|xargs)(?!\S)"
 )
 _OPTION = re.compile(r"(?:^|\s)(?:--?[a-z][\w-]{2,}|[A-Z_]{3,}=)")
-_SETTING = re.compile(r"[A-Z_]{3,}=\S+|--?[\w-]+=\D\S*")
+_SETTING = re.compile(r"[A-Z_]{3,}=\S+|--?[\w-]+=[a-z][\w,.-]*")
 _ONE_OFF = re.compile(
     r"(?:^|[\s=\"'])[/~]|\d{3}|[a-f]\d+[a-f]+\d|\$|\n|--(?:help|version|force|no-verify)"
 )
-_TROUBLE = re.compile(r"(?im)^\W*(?:error|fatal|fail|usage)\b|not found")
+_TROUBLE = re.compile(
+    r"(?im)^[^\w\n]*(?:error|fatal|fail|usage)\b|not found|no tests? (?:found|ran|to)"
+)
 
 
 class Work(Note, frozen=True, kw_only=True):

@@ -13,12 +13,13 @@ def recipes(notes: Sequence[Work]) -> Iterator[Finding]:
         if sessions(runs) < HABIT:
             continue
         usual = min((run.recipe for run in runs), key=len)
+        kept = " and ".join(f"`{option}`" for option in options.split())
         yield Finding(
             key=f"recipe:{job}:{options}",
             kind=Kind.PATTERN,
-            rule=f"Run `{job}` with `{options}`, as in `{usual}`.",
+            rule=f"Run `{usual}`, and keep {kept} when adapting it.",
             title=f"How to run {job}",
-            problem=f"`{job}` is run with `{options}` here, which each session has to find out.",
+            problem=f"`{job}` is run with {kept} here, which each session has to find out.",
             evidence=sightings(runs),
             offered=False,
             category="command",

@@ -7,13 +7,14 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from ...transcripts.session import Action, Call, Outcome
+from ...transcripts.session import Call, Outcome
 from ..shell import parse
 
 MOST_CHANGES = 3  # a retry that changes more arguments is another request
 TELLING_LENGTH = 8  # a value this long, seen again in a command, is no coincidence
 
 _UNKNOWN = re.compile(r"(?i)\bunknown\b|not found|no such|not available|does not exist")
+_HEADING = re.compile(r"(?i)#.*|\W*(?:error\W*)?")
 _NAME = re.compile(r"[^\W\d][\w:./-]{0,79}(?: \w+){0,2}")
 _ONE_OFF = re.compile(r"\d{3}|[a-f]\d+[a-f]+\d|-\d+$|^\w\d+$|:/")
 _URL = re.compile(r"https?://(?:[^/@]*@)?([\w.-]+)(?::\d+)?/?((?:[\w.-]+/[\w.-]+)?)")
@@ -57,6 +58,13 @@ def lasting_name(value: object) -> str:
     return value if _NAME.fullmatch(value) and not _ONE_OFF.search(value) else ""
 
 
+def stated_error(call: Call) -> str:
+    """The first line that says more than "Error", without any list of alternatives."""
+    lines = (line.strip() for line in call.output.splitlines()[:5])
+    line = next((line for line in lines if not _HEADING.fullmatch(line)), "")
+    return line.partition(". Available")[0]
+
+
 def cures(failed: Call, later: Sequence[Call]) -> tuple[Cure, ...]:
     worked = [call for call in later if call.outcome is Outcome.OK]
     retries = [call for call in worked if call.tool == failed.tool]
@@ -68,7 +76,7 @@ def cures(failed: Call, later: Sequence[Call]) -> tuple[Cure, ...]:
     changed = _changed(failed, retry)
     if not changed:
         return tuple(_prepared_by(failed, worked[: worked.index(retry)]))[-1:]
-    blamed = [name for name in changed if re.search(rf"\b{re.escape(name)}\b", failed.output)]
+    blamed = [name for name in changed if re.search(rf"(?i)\b{re.escape(name)}\b", failed.output)]
     if not blamed and (len(changed) > MOST_CHANGES or _is_another_request(failed, changed)):
         return ()
     return tuple(cure for name in blamed or changed for cure in _change(name, failed, retry))
@@ -84,10 +92,10 @@ def _is_another_request(failed: Call, changed: list[str]) -> bool:
 
 
 def _unknown_argument(failed: Call) -> str:
-    stated = failed.output.partition("\n")[0].partition(". ")[0]
+    stated = stated_error(failed).partition(". ")[0]
     if not _UNKNOWN.search(stated):
         return ""
-    named = {word.rstrip(".:") for word in re.findall(r"[\w:./-]+", stated)}
+    named = {word.rstrip(".:") for word in re.findall(r"[\w:./-]+", stated)} - {""}
     values = failed.arguments.items()
     return next((name for name, value in values if value == lasting_name(value) in named), "")
 
@@ -133,9 +141,13 @@ def _by_other_means(failed: Call, worked: Sequence[Call]) -> Iterator[Cure]:
 
 
 def _prepared_by(failed: Call, between: Sequence[Call]) -> Iterator[Cure]:
-    server = failed.tool.rpartition("__")[0]
+    """Tools of the same server that the error asks for, as "no active X" asks for `activate`."""
+    server, _, own_name = failed.tool.rpartition("__")
+    error = stated_error(failed).lower()
     for call in between:
-        if server and call.action is Action.OTHER and call.tool.startswith(f"{server}__"):
+        other_server, _, name = call.tool.rpartition("__")
+        roots = [word[:5] for word in re.findall("[a-z]{4,}", name.lower()) if word not in own_name]
+        if server and other_server == server and any(root in error for root in roots):
             yield Cure(How.FIRST, new=call.tool)
 
 
@@ -154,11 +166,14 @@ def _change(name: str, failed: Call, retry: Call) -> Iterator[Cure]:
             yield Cure(How.VALUE, name, old, new)
         if name in added:
             yield Cure(How.ADD, name)
-        elif (form := _form(after[name])) and form != _form(before[name]):
+        elif (form := _form(after[name], retry.cwd)) and form != _form(before[name], failed.cwd):
             yield Cure(How.FORM, name, new=form)
 
 
-def _form(value: object) -> str:
+def _form(value: object, cwd: str) -> str:
+    first = value[0] if isinstance(value, list) and value else value
+    if isinstance(first, str) and cwd and first.startswith(f"{cwd}/"):
+        return "an absolute path inside the project"
     if not isinstance(value, str):
         return _TYPES.get(type(value), "")
     return next((form for form, shape in _FORMS.items() if re.fullmatch(shape, value)), "")

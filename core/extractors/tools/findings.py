@@ -35,7 +35,7 @@ def conclude(notes: Sequence[ToolNote]) -> Iterator[Finding]:
             group += _uncured_alike(group, by_error, explained)
         if sessions(group) < RECURS or _works_by_now(group, seen[0], last_worked):
             continue
-        if _is_founded(group, members):
+        if _is_founded(members):
             explained.update(group)
             yield _finding(key, group, seen, visits)
 
@@ -88,12 +88,12 @@ def _works_by_now(group: Failures, cure: Cure, last_worked: dict[str, datetime])
     return worked is not None and worked >= max(note.at for note in group)
 
 
-def _is_founded(group: Failures, members: Sequence[tuple[ToolNote, Cure]]) -> bool:
-    """A cure seen once must be one that the error itself points to."""
-    if sessions(note for note, _ in members) >= RECURS:
-        return True
-    note, cure = members[0]
-    return any(word and word in note.quote for word in (cure.argument, cure.old))
+def _is_founded(members: Sequence[tuple[ToolNote, Cure]]) -> bool:
+    """The same cure followed the same error twice, or the error itself points to it."""
+    same_error = next(iter(grouped((note for note, _ in members), _error).values()))
+    return sessions(same_error) >= RECURS or any(
+        word and word in note.quote for note, cure in members for word in (cure.argument, cure.old)
+    )
 
 
 def _finding(

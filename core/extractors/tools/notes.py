@@ -6,7 +6,7 @@ from posixpath import splitext
 
 from ...transcripts.session import Action, Call, Outcome, Session
 from ..contract import Note
-from .cures import Cure, How, cures, lasting_name
+from .cures import Cure, How, cures, lasting_name, stated_error
 
 WINDOW = 15  # the calls after a failure in which its cure is looked for
 LONGEST_QUOTE = 160
@@ -16,6 +16,7 @@ _WATCHED = (Action.OTHER, Action.EDIT)
 # The harness checking its own schema, or a moment's bad luck: nothing about the project.
 _NOISE = re.compile(
     r"(?i)InputValidationError|interrupted|time[d ]*out|rate.?limit|overloaded|\b(?:429|50\d)\b"
+    r"|connection.(?:refused|reset|closed)|ECONN"
 )
 _MISMATCH = re.compile(
     r"(?i)to replace not found|find expected lines|find the string|0 occurrences"
@@ -62,7 +63,7 @@ def _usages(call: Call) -> list[str]:
 
 def _failure(session: Session, calls: Sequence[Call], index: int) -> ToolNote | None:
     call = calls[index]
-    quote = call.output.partition("\n")[0].partition(". Available")[0][:LONGEST_QUOTE]
+    quote = stated_error(call)[:LONGEST_QUOTE]
     later = [one for one in calls[index + 1 : index + 1 + WINDOW] if one.thread == call.thread]
     if call.action is Action.EDIT:
         found = _reindented(call, later)

@@ -18,7 +18,7 @@ _WORDS = {
     How.DROP: ("No {argument} for {name}", "Leave `{argument}` out when calling {tool}."),
     How.FIRST: ("{first} before {name}", "Call `{first}` before {tool}."),
     How.SHELL: ("{new}, not {name}", "Use `{new}`{for_old} instead of {tool}, which fails here."),
-    How.ABSENT: ("No {old} {noun}", "Do not call the `{old}` {noun}; there is none here."),
+    How.ABSENT: ("No {old} {noun}", "Do not ask for the `{old}` {noun}; there is none here."),
     How.INDENT: (
         "Files are indented with tabs",
         "Files are indented with tabs: copy the exact tabs into the text that an edit replaces, "
