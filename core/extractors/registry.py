@@ -10,16 +10,18 @@ from .paths import PATHS
 from .patterns import PATTERNS
 from .rules import PREDEFINED, Rule
 from .rules import extractor as rule_extractor
+from .stated import EXTRACTOR as STATED
 from .tools import TOOLS
 
 
 def extractors(rules: Sequence[Rule] = ()) -> tuple[Extractor[Any], ...]:
     """Every extractor, given the user's own rules; one of those replaces ours of its name."""
     return (
+        rule_extractor((*PREDEFINED, *rules)),
         COMMANDS,
         PATHS,
         TOOLS,
-        rule_extractor((*PREDEFINED, *rules)),
+        STATED,
         CODE_ERRORS,
         PATTERNS,
     )
