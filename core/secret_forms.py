@@ -144,7 +144,7 @@ FORMS = (
     Form(("token",), rf"(?i)(?<=auth)token {_VALUE}", _is_no_word),
     Form(
         ("curl ",),
-        r"""curl(?:[^\n|;]|(?<=\\)\n){0,400}?\s(?:-[a-zA-Z]{0,3}u ?|--user[ =])["']?"""
+        r"""curl(?:(?!curl)[^\n|;]|(?<=\\)\n){0,400}?\s(?:-[a-zA-Z]{0,3}u ?|--user[ =])["']?"""
         r"""[\w.@+${}-]{0,80}+:(?P<secret>[^\s"']++)""",
         _is_value,
     ),

@@ -6,70 +6,15 @@ from pathlib import Path
 from typing import Any
 from zlib import crc32
 
-from msgspec import Raw, Struct, field
+from msgspec import Struct
 
 from . import claude_wording as wording
 from . import steps
+from .claude_records import Attachment, Block, Record, without_echo
 from .records import Records, loads
 from .session import Agent, Call, Channel, Message, Outcome, Session
 from .steps import NO_RESULT, QUIET_TOOLS, WORKED, Clock, slashed
 from .text import text_of
-
-
-class Block(Struct, gc=False):
-    type: str = ""
-    text: str = ""
-    id: str = ""
-    name: str = ""
-    input: dict[str, Any] | None = None
-    tool_use_id: str = ""
-    is_error: bool | None = None
-    # Most bytes of a transcript are files that were read, which need never be decoded.
-    content: Raw = Raw(b"null")
-
-
-class Body(Struct, gc=False):
-    content: str | list[Block] = ""
-
-
-class Attachment(Struct, rename="camel", gc=False):
-    type: str = ""
-    prompt: Any = None
-    command_mode: str = "prompt"
-    is_meta: bool = False
-    origin: Any = None
-    files: Any = None
-    content: Any = None
-
-
-class Progress(Struct, rename="camel", gc=False):
-    agent_id: str = ""
-    message: "Record | str | None" = None
-
-
-class Record(Struct, rename="camel", gc=False):
-    type: str = ""
-    uuid: str = ""
-    parent_uuid: str | None = None
-    timestamp: datetime | None = None
-    cwd: str = ""
-    session_id: str = ""
-    git_branch: str | None = None
-    message: Body | None = None
-    data: Progress | None = None
-    attachment: Attachment | None = None
-    operation: str = ""
-    content: Any = None
-    entrypoint: str = ""
-    origin: Any = None
-    agent_id: str = ""
-    is_sidechain: bool = False
-    is_meta: bool = False
-    is_compact_summary: bool = False
-    is_synthetic: bool = False
-    plan_content: str | None = None
-    stream_id: str = field(default="", name="session_id")
-    stream_parent: str | None = field(default=None, name="parent_tool_use_id")
 
 
 class Use(Struct, gc=False):
@@ -83,16 +28,9 @@ class Use(Struct, gc=False):
 
 
 def read(path: Path, lines: Iterable[bytes], clock: Clock) -> Session:
-    records = Records(lines, Record)
+    records = Records(map(without_echo, lines), Record)
     reader = _Reader(clock)
-    for record in records:
-        if record.message is not None:
-            reader.add_turn(record)
-        elif record.data is not None:
-            if record.data.message is not None:
-                reader.add_progress(record, record.data)
-        else:
-            reader.add_other(record)
+    reader.add_all(records)
     return Session(
         id=reader.id or path.stem,
         agent=Agent.CLAUDE,
@@ -125,7 +63,24 @@ class _Reader:
         self._threads: dict[str | None, str] = {}
         self._enqueued: list[tuple[int, Message]] = []
 
-    def add_turn(self, record: Record) -> None:
+    def add_all(self, records: Iterable[Record]) -> None:
+        last = Record()
+        for record in records:
+            if (body := record.message) is not None:
+                last = record
+                # Half of the model's records are prose or thought, and need no more work.
+                if record.type == "assistant" and self.lineage and not record.is_sidechain:
+                    blocks = body.content
+                    if type(blocks) is list and len(blocks) == 1 and not blocks[0].id:
+                        continue
+                self._add_turn(record)
+            elif record.data is None:
+                self._add_other(record)
+            elif isinstance(relayed := record.data.message, Record):
+                self._add_blocks(relayed, self._locate(record), record.data.agent_id or "agent")
+        self._locate(last)
+
+    def _add_turn(self, record: Record) -> None:
         at = self._locate(record)
         thread = self._thread(record) if record.is_sidechain or record.stream_parent else ""
         if not self.lineage and not thread:
@@ -133,11 +88,7 @@ class _Reader:
         if self._add_blocks(record, at, thread) and record.type == "user" and not thread:
             self._add_prompt(record, at)
 
-    def add_progress(self, record: Record, progress: Progress) -> None:
-        if isinstance(progress.message, Record):
-            self._add_blocks(progress.message, self._locate(record), progress.agent_id or "agent")
-
-    def add_other(self, record: Record) -> None:
+    def _add_other(self, record: Record) -> None:
         at = self._locate(record)
         if record.operation == "enqueue":
             words, _ = wording.prompt_words(text_of(record.content))
@@ -240,11 +191,15 @@ class _Reader:
 
     def _add_undelivered(self) -> None:
         """Most queued words arrive again as a message, alone or joined to others."""
+        last_said = {
+            line.strip(): place
+            for place, step in enumerate(self._steps)
+            if isinstance(step, Message)
+            for line in step.text.splitlines()
+        }
         for place, queued in self._enqueued:
-            delivered = any(
-                isinstance(step, Message) and f"\n{queued.text}\n" in f"\n{step.text}\n"
-                for step in self._steps[place:]
-            )
+            lines = queued.text.splitlines()
+            delivered = all(last_said.get(line.strip(), -1) > place for line in lines)
             if not delivered and queued.ref not in self._refs:
                 self._refs.add(queued.ref)
                 self._steps[place] = queued

@@ -32,6 +32,7 @@ _NOT_TYPED = (
     "[Image: ",
     "Tool loaded.",
 )
+_BARE_COMMANDS = re.compile(r"/[\w:-]++(?:\s++/[\w:-]++)*+")
 _AFTER_ANSWERS = re.compile(r"\. (?:You can now continue|Read the answers)[^\n]*\Z")
 _SHELLS = frozenset(tool for tool, action in ACTIONS.items() if action is Action.SHELL)
 _OK = Outcome.OK
@@ -73,7 +74,9 @@ def prompt_words(text: str) -> tuple[str, Channel]:
     if text.lstrip().startswith(("<command-name>", "<command-message>")):
         return between(text, "<command-args>", "</command-args>").strip(), Channel.ARGUMENTS
     words = typed(text)
-    return "" if words.startswith(_NOT_TYPED) else words, Channel.PROMPT
+    if words.startswith(_NOT_TYPED) or _BARE_COMMANDS.fullmatch(words):
+        words = ""
+    return words, Channel.PROMPT
 
 
 def refusal_words(refusal: str, given: dict[str, Any]) -> str:

@@ -1,16 +1,16 @@
 """Codex's rollout files."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from msgspec import Raw, Struct, field
+from msgspec import Struct
 from msgspec.structs import replace
 
 from . import codex_tools as tools
 from . import steps
+from .codex_records import Item, Payload, Record
 from .records import Records, loads
 from .session import Agent, Call, Message, Outcome, Session
 from .steps import NO_RESULT, WORKED, Clock, Result, slashed, string
@@ -20,50 +20,14 @@ from .text import between, text_of, typed
 BURST = timedelta(seconds=1)
 
 
-class Item(Struct, gc=False):
-    type: str = ""
-    content: Any = None
-
-
-class Git(Struct, gc=False):
-    branch: str | None = None
-
-
-class Payload(Struct, gc=False):
-    type: str = ""
-    id: str | None = None
-    forked_from_id: str | None = None
-    source: Any = None
-    git: Git | None = None
-    cwd: str = ""
-    turn_id: str | None = None
-    role: str = ""
-    content: Raw = Raw(b"null")
-    message: Any = None
-    item: Item | None = None
-    name: str = ""
-    call_id: str | None = None
-    arguments: Any = None
-    input: Any = None
-    action: Any = None
-    output: Any = None
-    user_instructions: str | None = None
-
-
-class Record(Struct, gc=False):
-    timestamp: str = ""  # as written, since it is a typed message's only id
-    type: str = ""
-    payload: Payload = field(default_factory=Payload)
-
-
-@dataclass
-class Use:
+class Use(Struct):
     ref: str
     at: datetime
     cwd: str
     tool: str
     given: dict[str, Any]
     result: Result = NO_RESULT
+    earlier: list[str] = []  # what it printed before the last poll
 
 
 def read(path: Path, lines: Iterable[bytes], clock: Clock) -> Session:
@@ -116,6 +80,7 @@ class _Reader:
         self._steps: list[Use | Message] = []
         self._uses: dict[str, list[Use]] = {}
         self._running: dict[str, Use] = {}
+        self._scripted: dict[str, Use] = {}  # by command
         self._said: dict[str, list[str]] = {}
         self._last_said = ("", "")
 
@@ -170,6 +135,14 @@ class _Reader:
         elif payload.type == "item_completed" and payload.item:
             if payload.item.type == "UserMessage":
                 self._add_words(record, at, text_of(payload.item.content))
+            elif payload.item.type == "CommandExecution":
+                self._add_status(payload.item)
+
+    def _add_status(self, item: Item) -> None:
+        """A script may print no status, but each command that it ran leaves one here."""
+        use = self._scripted.pop(tools.command_of({"command": item.command}), None)
+        if use and item.exit_code is not None:
+            use.result, use.earlier = steps.exited(item.exit_code, item.aggregated_output or ""), []
 
     def _add_words(self, record: Record, at: datetime, text: str) -> None:
         # The editor extension puts the open files before the request.
@@ -195,6 +168,8 @@ class _Reader:
             for number, (tool, given) in enumerate(_invocations(payload), 1)
         ]
         self._uses[payload.call_id] = uses
+        if payload.name == "exec":
+            self._scripted.update((tools.command_of(use.given), use) for use in uses)
         self._steps += (use for use in uses if use.tool != "write_stdin")
 
     def _add_output(self, payload: Payload) -> None:
@@ -206,20 +181,21 @@ class _Reader:
         result, process = tools.result_of(payload.output)
         use.result = result
         if use.tool == "write_stdin":
-            self._continue(use)
+            # With no status and no process, the poll itself failed or was cancelled.
+            if process or result.exit_code is not None:
+                self._continue(use)
         elif process:
             self._running[process] = use
 
     def _continue(self, poll: Use) -> None:
         process = str(poll.given.get("session_id"))
         first, result = self._running.get(process), poll.result
-        # With no status and no process, the poll itself failed or was cancelled.
-        if first is None or (result.exit_code is None and result.outcome is Outcome.FAILED):
+        if first is None or first.result.exit_code is not None:
             return
-        output = first.result.output + result.output
-        first.result = replace(result, output=output)
-        if "\x03" in string(poll.given.get("chars")):
-            first.result = Result(Outcome.UNKNOWN, output)
+        first.earlier.append(first.result.output)
+        first.result = result
+        if "\x03" in string(poll.given.get("chars")):  # Ctrl-C: the status says nothing
+            first.result = Result(Outcome.UNKNOWN, result.output)
             del self._running[process]
 
 
@@ -235,7 +211,8 @@ def _invocations(payload: Payload) -> list[tuple[str, dict[str, Any]]]:
 
 def _calls(use: Use, thread: str) -> list[Call]:
     cwd = steps.folder_in(use.cwd, use.given.get("workdir") or use.given.get("working_directory"))
-    given, result = use.given, use.result
+    given = use.given
+    result = replace(use.result, output="".join([*use.earlier, use.result.output]))
     if command := tools.command_of(given):
         given = {**given, "command": command}
     is_patch = use.tool == "apply_patch" or command.startswith("apply_patch")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from ..errors import UserError
 
@@ -25,7 +25,7 @@ def open_lines(path: Path) -> Iterator[Iterator[bytes]]:
                 raise UserError(f"There is no transcript file at this path. Check it: {path}")
             if path.stat().st_size > MAX_FILE:
                 raise _too_large(path)
-            file = stack.enter_context(path.open("rb", buffering=BUFFER))
+            file = stack.enter_context(io.BufferedReader(io.FileIO(path), BUFFER))
             if file.peek(4).startswith(b"\x28\xb5\x2f\xfd"):
                 yield _unpacked(file, path)
             else:
@@ -37,7 +37,7 @@ def open_lines(path: Path) -> Iterator[Iterator[bytes]]:
         ) from error
 
 
-def _lines(file: io.BufferedReader, path: Path) -> Iterator[bytes]:
+def _lines(file: "io.BufferedReader[Any]", path: Path) -> Iterator[bytes]:
     head = file.peek(256)[:256]
     if head.startswith(codecs.BOM_UTF8):
         file.read(len(codecs.BOM_UTF8))
@@ -62,7 +62,7 @@ def _wide_encoding(head: bytes) -> str | None:
 
 def _is_indented(head: str) -> bool:
     first, _, rest = head.lstrip().partition("\n")
-    return first.rstrip() == "{" and rest.lstrip().startswith('"')
+    return (first.rstrip(), rest.lstrip()[:1]) in (("{", '"'), ("[", "{"))
 
 
 def _document(file: IO[bytes], encoding: str | None, path: Path) -> bytes:
@@ -72,7 +72,7 @@ def _document(file: IO[bytes], encoding: str | None, path: Path) -> bytes:
             f"{path.name} is one JSON document of over {MAX_LINE // MEGABYTE} MB, "
             f"so it was not read. Move it out of the folder. File: {path}"
         )
-    return data.decode(encoding, "replace").encode() if encoding else data
+    return (data.decode(encoding, "replace").encode() if encoding else data) + b"\n"
 
 
 def _narrowed(chunks: Iterator[str]) -> Iterator[bytes]:
@@ -92,7 +92,7 @@ def _unpacked(file: IO[bytes], path: Path) -> Iterator[bytes]:
     stream = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
     size = 0
     try:
-        for line in _lines(io.BufferedReader(stream, BUFFER), path):  # type: ignore[type-var]
+        for line in _lines(io.BufferedReader(stream, BUFFER), path):
             size += len(line)
             if size > MAX_FILE:
                 raise _too_large(path)

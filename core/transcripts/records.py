@@ -4,7 +4,6 @@ import codecs
 import json
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache
 from typing import Any, Generic, TypeVar
 
 import msgspec
@@ -15,6 +14,7 @@ T = TypeVar("T")
 
 UNDECODABLE = (msgspec.DecodeError, ValueError, RecursionError)
 MAX_BAD_FIELDS = 16
+_OPENINGS = (b'{"parentUuid":', b'{"timestamp":')
 _PADDING = re.compile(r"[\s\0\x1a\ufeff]*")
 
 
@@ -22,10 +22,10 @@ class Records(Generic[T]):
     def __init__(self, source: Iterable[bytes], kind: type[T]) -> None:
         self.malformed = 0
         self._source = iter(source)
-        self._kind = kind
+        self._decoder = msgspec.json.Decoder(kind)
 
     def __iter__(self) -> Iterator[T]:
-        decode = _decoder(self._kind).decode
+        decode = self._decoder.decode
         for line in self._source:
             try:
                 yield decode(line)
@@ -38,7 +38,13 @@ class Records(Generic[T]):
             next((piece for piece in self._source if piece.endswith(b"\n")), None)
             return
         values, whole = _values(as_text(line))
-        records = [_conform(value, self._kind) for value in values]
+        if not values and line.endswith(b"\n"):
+            # An agent that was killed mid-line appends its next record to the stump.
+            start = max(line.rfind(opening) for opening in _OPENINGS)
+            values = _values(as_text(line[start:]))[0] if start > 0 else []
+        if len(values) == 1 and isinstance(values[0], list):  # as `--output-format json` prints
+            values = values[0]
+        records = [_conform(value, self._decoder) for value in values]
         # With no newline yet, the agent is still writing the line: the next scan reads it.
         if None in records or (not whole and line.endswith(b"\n")):
             self.malformed += 1
@@ -51,7 +57,7 @@ def loads(data: bytes | str | msgspec.Raw) -> Any:
         return msgspec.json.decode(data)
     except UNDECODABLE:
         values, _ = _values(data if isinstance(data, str) else as_text(bytes(data)))
-        return msgspec.json.decode(_encode(values[0])) if values else None
+        return _conform(values[0], msgspec.json.Decoder()) if values else None
 
 
 def as_text(data: bytes) -> str:
@@ -64,11 +70,6 @@ def _read_as_latin(error: UnicodeError) -> tuple[str, int]:
 
 
 codecs.register_error("signkeeper.latin", _read_as_latin)
-
-
-@cache
-def _decoder(kind: type[T]) -> msgspec.json.Decoder[T]:
-    return msgspec.json.Decoder(kind)
 
 
 def _values(text: str) -> tuple[list[Any], bool]:
@@ -104,11 +105,11 @@ def _encode(value: Any) -> bytes:
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").encode()
 
 
-def _conform(value: Any, kind: type[T]) -> T | None:
+def _conform(value: Any, decoder: msgspec.json.Decoder[T]) -> T | None:
     """The record, less any field whose type is not the one expected."""
     for _ in range(MAX_BAD_FIELDS):
         try:
-            return _decoder(kind).decode(_encode(value))
+            return decoder.decode(_encode(value))
         except msgspec.ValidationError as error:
             if not _drop(value, str(error).partition(" - at `$")[2]):
                 break

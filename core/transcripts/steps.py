@@ -55,8 +55,10 @@ class Clock:
     def tick(self, stamp: datetime | None) -> datetime:
         # A placeholder such as year 1 would overflow the arithmetic of decay.
         if stamp is not None and 1970 < stamp.year < 3000:
-            self.now = stamp if stamp.tzinfo else stamp.replace(tzinfo=UTC)
-            self._seen.append(self.now)
+            if stamp.tzinfo is not UTC:
+                stamp = stamp.astimezone(UTC) if stamp.tzinfo else stamp.replace(tzinfo=UTC)
+            self.now = stamp
+            self._seen.append(stamp)
         return self.now
 
     @property

@@ -49,6 +49,8 @@ def typed(text: str) -> str:
     text = without_blocks(text, "system-reminder")
     position = 0
     while (tag := _LEADING_TAG.match(text, position)) and _is_harness_tag(tag[1]):
+        if tag[1].endswith("notification"):  # what follows one is the harness's too
+            return ""
         closing = f"</{tag[1]}>"
         end = text.find(closing, tag.end())
         if end < 0:

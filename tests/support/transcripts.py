@@ -32,7 +32,7 @@ def write_claude(session_id, cwd, steps, *, at, branch="main", instructions=None
         envelope = {"sessionId": session_id, "cwd": str(place), "gitBranch": branch}
         return {"type": kind, "uuid": uuid, "timestamp": _iso(when), **envelope, **fields}
 
-    records = []
+    records = [record("system", f"{session_id}-start", at)]
     if instructions is not None:
         files = [{"path": f"{cwd}/CLAUDE.md", "content": instructions}]
         attachment = {"type": "instructions", "files": files}
