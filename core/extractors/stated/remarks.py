@@ -1,0 +1,140 @@
+"""Note, from one session, the short clauses that could become a rule."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+from zlib import crc32
+
+from ...transcripts.session import Channel, Session
+from ..contract import Note
+from .clauses import gist, is_question, orders, sentences, trimmed
+from .fitness import LONGEST_RULE
+from .languages import UNKNOWN, Cue, Language, detect
+from .lasting import Force, may_last, memo, statement
+from .polarity import stance
+from .terms import TASKS, Terms, terms, topics
+from .turns import Turn, turns
+from .typed import typed_lines
+
+_MOST_TERMS = 6  # a request with more is a task of its own
+_LONGEST_REFRAIN = 80
+_GLANCE = 200  # characters of the previous message that may say what work is in hand
+
+
+class Remark(Note, frozen=True, kw_only=True, omit_defaults=True, gc=False):
+    text: str  # one order or rule, without its courtesies
+    language: str = "en"
+    force: Force = Force.ASKED
+    rider: bool = False  # worded as an addition to the task: "also", "before you commit"
+    afterthought: bool = False  # it came after another request, or after the agent's edits
+    correction: bool = False
+    topics: tuple[str, ...] = ()  # the everyday work that it came with
+    filed: bool = False  # the agent then wrote to an instruction file
+    checksum: int = 0  # of the message, to know it when it is sent again
+    length: int = 0  # of the message
+
+
+class _Clause(NamedTuple):
+    text: str
+    force: Force = Force.ASKED
+    rider: bool = False
+    afterthought: bool = False
+
+
+def observe(session: Session, _root: str) -> Iterator[Remark]:
+    for turn in turns(session):
+        said = [part for line in typed_lines(turn.message.text) for part in sentences(line)]
+        if said:
+            yield from _remarks(said, turn, session.id)
+
+
+def _remarks(said: list[str], turn: Turn, session: str) -> Iterator[Remark]:
+    whole = " ".join(said)
+    language = detect(whole)
+    strongest: dict[str, _Clause] = {}
+    for clause in _clauses(said, language, turn):
+        if len(clause.text) < LONGEST_RULE:
+            strongest[clause.text] = max(clause, strongest.get(clause.text, clause))
+    for slot, clause in enumerate(strongest.values()):
+        lasting = clause.force > Force.ASKED
+        yield Remark(
+            ref=turn.message.ref,
+            slot=slot,
+            session=session,
+            at=turn.message.at,
+            text=clause.text,
+            language=language.code,
+            force=clause.force,
+            rider=clause.rider,
+            afterthought=clause.afterthought or turn.follows_edits,
+            correction=lasting and _is_correction(said, language, turn),
+            topics=topics(whole, language) or topics(turn.earlier[:_GLANCE], language),
+            filed=lasting and turn.was_filed,
+            checksum=crc32(whole.encode(errors="replace")),
+            length=len(whole),
+        )
+
+
+def _clauses(said: list[str], language: Language, turn: Turn) -> Iterator[_Clause]:
+    if language.code == UNKNOWN:
+        yield from _refrain(said, language)
+        return
+    in_memo = False
+    for place, sentence in enumerate(said):
+        if is_question(sentence, language):
+            continue
+        if in_memo or may_last(sentence, language):
+            before = said[place - 1] if place else ""
+            rule = memo(sentence, before, language, continued=in_memo)
+            if in_memo := rule is not None:
+                yield from [_Clause(rule, Force.EXPLICIT)] if rule else []
+                continue
+            correcting = _is_correction(said, language, turn)
+            if stated := statement(sentence, language, correcting=correcting):
+                yield _Clause(stated.rule, Force.EXPLICIT if turn.was_memorised else stated.force)
+                continue
+        requests = [*_requests(sentence, language, turn, place), *_means(sentence, language)]
+        if requests and not language.has(Cue.PASSING, sentence):
+            yield from requests
+
+
+def _requests(sentence: str, language: Language, turn: Turn, place: int) -> Iterator[_Clause]:
+    asked = {order: terms(gist(order, language), language) for order in orders(sentence, language)}
+    for index, (order, task) in enumerate(asked.items()):
+        if len(task.own) > _MOST_TERMS:
+            continue
+        wanted, refused = stance(order, language)
+        if task.act in TASKS and wanted and task.concepts.isdisjoint(("use", "reply", "first")):
+            continue
+        # "Use pnpm, not npm", just after the agent ran npm, is about more than this one call.
+        if (task.act in ("use", "run") and wanted and turn.just_ran(refused)) or (
+            turn.was_memorised and task.own
+        ):
+            yield _Clause(order, Force.LASTING)
+        elif task.own or refused or "first" in task.concepts:
+            committing = any(_commits(other) for other in asked.values())
+            rider = committing or language.has(Cue.RIDER, sentence)
+            yield _Clause(order, rider=rider, afterthought=place + index > 0)
+
+
+def _commits(task: Terms) -> bool:
+    return task.act == "commit" or (task.act == "make" and "commit" in task.concepts)
+
+
+def _means(sentence: str, language: Language) -> Iterator[_Clause]:
+    """The tools that a request names in passing: "find the leak using the profiler"."""
+    for means in language.pattern(Cue.MEANS).finditer(sentence):
+        if not language.has(Cue.NEGATION, sentence[: means.end()]):
+            start, end = means.span(means.lastindex or 0)
+            yield _Clause(language.occasions["means"].format(sentence[start:end]))
+
+
+def _refrain(said: list[str], language: Language) -> Iterator[_Clause]:
+    """With no word list, all that can be seen is a short sentence added to the end of a task."""
+    last = said[-1]
+    if len(said) > 1 and len(last) <= _LONGEST_REFRAIN and not is_question(last, language):
+        yield _Clause(trimmed(last, language), rider=True)
+
+
+def _is_correction(said: list[str], language: Language, turn: Turn) -> bool:
+    refusing = turn.message.channel is Channel.REFUSAL
+    return refusing or any(language.has(Cue.REPROACH, sentence) for sentence in said)
