@@ -1,49 +1,68 @@
-"""Gather failures into cases, one for each fact."""
+"""A case: the failures that teach one fact, and the fix that most of them came to."""
 
-import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
-from ..contract import Sighting
-from .anatomy import is_flag, name_of
-from .notes import UNEXPLAINED, CommandNote, Failure, Fault, Fix, Remedy
+from .anatomy import head_of, is_flag, name_of
+from .notes import CommandNote, Failure, Fix, Remedy
+from .steps import step_purpose
 
 
 class Incident(NamedTuple):
-    sighting: Sighting
+    note: CommandNote
     failure: Failure
 
 
-@dataclass
+@dataclass(frozen=True)
 class Case:
     key: str
-    incidents: list[Incident] = field(default_factory=list)
-    fix: Fix | None = None
+    incidents: Sequence[Incident]  # oldest first
+    borrowed: Fix | None = None  # from sessions that never made the mistake
 
-    @property
+    @cached_property
     def failures(self) -> list[Failure]:
         return [incident.failure for incident in self.incidents]
 
-    @property
+    @cached_property
     def sessions(self) -> set[str]:
-        return {incident.sighting.session for incident in self.incidents}
+        return sessions_of(self.incidents)
+
+    @cached_property
+    def cures(self) -> list[list[Incident]]:
+        """The incidents that were fixed, by remedy, the best attested first."""
+        groups = defaultdict(list)
+        for incident in self.incidents:
+            if incident.failure.fix:
+                groups[remedy_key(incident.failure.fix)].append(incident)
+        return sorted(groups.values(), key=_standing)
+
+    @cached_property
+    def fixes(self) -> list[Fix]:
+        """The commonest wording of each remedy."""
+        found = [
+            Counter(one.failure.fix for one in group).most_common(1)[0][0] for group in self.cures
+        ]
+        return [fix for fix in (*found, self.borrowed) if fix]
 
     @property
-    def cured(self) -> list[Incident]:
-        """The incidents that ended with this case's fix."""
-        if self.fix is None:
-            return []
-        wanted = remedy_key(self.fix)
-        return [i for i in self.incidents if i.failure.fix and remedy_key(i.failure.fix) == wanted]
+    def fix(self) -> Fix | None:
+        return self.fixes[0] if self.fixes else None
 
-    @property
+    @cached_property
     def typical(self) -> Failure:
         """A failure of the commonest form, and one that the fix cured if there is any."""
-        failures = [incident.failure for incident in self.cured or self.incidents]
+        failures = [
+            failure for failure in self.failures if failure.fix == self.fix
+        ] or self.failures
         form = commonest(failure.form for failure in failures)[0]
         return next(failure for failure in failures if failure.form == form)
+
+
+def sessions_of(incidents: Iterable[Incident]) -> set[str]:
+    return {incident.note.session for incident in incidents}
 
 
 def commonest(values: Iterable[str]) -> list[str]:
@@ -51,81 +70,31 @@ def commonest(values: Iterable[str]) -> list[str]:
     return [value for value, _ in Counter(filter(None, values)).most_common()] or [""]
 
 
-def gather(notes: Iterable[CommandNote]) -> list[Case]:
-    """First by what went wrong; then join the causes that one change cures."""
-    by_cause: dict[str, Case] = {}
-    for note in notes:
-        if failure := note.failure:
-            sighting = Sighting(note.session, note.ref, note.at, failure.error)
-            cause = _cause(failure)
-            by_cause.setdefault(cause, Case(cause)).incidents.append(Incident(sighting, failure))
-    for case in by_cause.values():
-        case.fix = _best_fix(case)
-    return list(by_cause.values())
-
-
-def join(cases: Iterable[Case]) -> list[Case]:
-    joined: list[Case] = []
-    owners: dict[str, Case] = {}
-    for case in sorted(cases, key=lambda case: case.typical.fault is Fault.USAGE):
-        facts = list(_facts(case))
-        owner = next((owners[fact] for fact in facts if fact in owners), None)
-        if owner is None:
-            owner = Case(facts[0] if facts and _is_shared(case) else case.key)
-            joined.append(owner)
-        owner.incidents += case.incidents
-        owner.fix = owner.fix or case.fix
-        for fact in facts:
-            owners.setdefault(fact, owner)
-    for case in joined:
-        case.incidents.sort(key=lambda incident: incident.sighting.at)
-        case.fix = _best_fix(case) or case.fix
-    return joined
-
-
-def _cause(failure: Failure) -> str:
-    fault, program, culprit = failure.fault, failure.program, failure.culprit
-    match fault:
-        case Fault.OPTION | Fault.SUBCOMMAND:
-            about = f"{program} {culprit}"
-        case Fault.PROGRAM:
-            about = program
-        case Fault.ARITY:
-            about = failure.head
-        case Fault.NAME:
-            # Every wrong field of one option is the same mistake.
-            is_field = "field" in failure.error.lower() and failure.target
-            about = f"{program} {failure.target if is_field else culprit}"
-        case Fault.ROUTE:
-            resource = re.findall(r"(\w+)/<", culprit)[-1:] or [culprit]
-            about = f"{failure.head} {failure.target} {resource[0]}"
-        case Fault.IGNORED | Fault.QUIRK:
-            about = culprit
-        case Fault.DENIED:
-            about = failure.form
-        case Fault.DRIFT:
-            about = ""
-        case Fault.USAGE:
-            about = f"{failure.head} {culprit}"
-        case Fault.SETUP:
-            about = f"{program} {failure.signature}"
-        case _:
-            about = f"{failure.head} {failure.signature}"
-    return f"{fault}:{about}"
+def _standing(cured: list[Incident]) -> tuple[int, bool, bool]:
+    """Among remedies of as many sessions, a small change beats another command or an omission."""
+    remedy = cured[0].failure.fix.remedy if cured[0].failure.fix else None
+    return -len(sessions_of(cured)), remedy is Remedy.OMISSION, remedy is Remedy.REPLACEMENT
 
 
 def remedy_key(fix: Fix) -> str:
+    """What two fixes share if they are the same advice."""
     match fix.remedy:
         case Remedy.VARIABLE:
             about = fix.new.partition("=")[0]
         case Remedy.LAUNCHER:
             about = _launcher_key(fix)
+        case Remedy.STEP if fix.new.endswith("/activate"):
+            # Entering an environment is calling its programs by their path.
+            return f"{Remedy.LAUNCHER}:{_folder_key(fix.new.split()[-1])}"
         case Remedy.STEP:
-            about = " ".join(word for word in fix.new.split("&& ")[-1].split() if not is_flag(word))
+            about = _step_key(fix.new)
         case Remedy.REPLACEMENT:
-            about = fix.new or " ".join(fix.form.split()[:2])
-        case Remedy.FOLDER | Remedy.ARGUMENTS:
-            about = fix.new or f"no {fix.old}"
+            about = fix.new or " ".join(head_of(fix.form.split()))
+        case Remedy.ARGUMENTS:
+            flags = [word for word in fix.new.split() if is_flag(word)]
+            about = " ".join(flags) or fix.new or f"no {fix.old}"
+        case Remedy.FOLDER | Remedy.VALUE:
+            about = fix.new
         case _:
             about = ""
     return f"{fix.remedy}:{about}"
@@ -134,45 +103,28 @@ def remedy_key(fix: Fix) -> str:
 def _launcher_key(fix: Fix) -> str:
     if not fix.new:
         return f"no {fix.old.split()[0]}"
-    folder, _, program = fix.new.rpartition("/")
-    # Programs that were all found in one folder are one fact.
-    return folder if folder.strip(".") and program == name_of(fix.old) else fix.new
+    program = fix.new.split()[0]
+    if fix.old.split()[:1] == [program]:
+        return fix.form  # the same runner with or without `run`: a fact about one task
+    return _folder_key(program) if "/bin/" in program or "/.bin/" in program else name_of(program)
 
 
-def _best_fix(case: Case) -> Fix | None:
-    """The fix that the most sessions came to. One that names a way beats one that only omits."""
-    fixes: dict[str, list[Fix]] = defaultdict(list)
-    sessions: dict[str, set[str]] = defaultdict(set)
-    for sighting, failure in case.incidents:
-        if failure.fix:
-            key = remedy_key(failure.fix)
-            fixes[key].append(failure.fix)
-            sessions[key].add(sighting.session)
-    if not fixes:
-        return None
-    best = fixes[max(fixes, key=lambda key: (len(sessions[key]), bool(fixes[key][0].new)))]
-    return Counter(best).most_common(1)[0][0]
+def _folder_key(program: str) -> str:
+    return "/".join(program.split("/")[-3:-1])
 
 
-def _is_shared(case: Case) -> bool:
-    """Whether the fix is a fact about the project's set-up, whichever command ran into it."""
-    if case.fix is None or case.typical.fault is Fault.QUIRK:
-        return False
-    if case.fix.remedy is Remedy.ARGUMENTS:
-        return case.typical.fault in UNEXPLAINED - {Fault.USAGE}
-    return case.fix.remedy not in (Remedy.REPLACEMENT, Remedy.QUOTING)
+def _step_key(step: str) -> str:
+    words = step.rpartition("&& ")[2].split()
+    purpose = step_purpose(step)
+    if purpose and not installs_one_package(step):
+        return purpose
+    named = [word for word in words if not is_flag(word)]
+    return " ".join(named if purpose or len(head_of(words)) == 1 else head_of(words))
 
 
-def _facts(case: Case) -> Iterator[str]:
-    """Names for what a case teaches. Cases that share one are the same lesson."""
-    failure = case.typical
-    if case.fix and _is_shared(case):
-        per_program = case.fix.remedy in (Remedy.SANDBOX, Remedy.ARGUMENTS)
-        yield remedy_key(case.fix) + (f" {failure.program}" if per_program else "")
-    elif failure.fault is Fault.OPTION:
-        yield case.key
-        yield from (f"options:{one.head}" for one in case.failures)
-    elif failure.fault is Fault.USAGE:
-        yield f"{Fault.OPTION}:{failure.program} {failure.culprit}"
-    elif failure.fault is Fault.DRIFT:
-        yield remedy_key(Fix(Remedy.FOLDER, new="."))
+def installs_one_package(step: str) -> bool:
+    words = step.rpartition("&& ")[2].split()
+    rest = words[words.index(head_of(words)[-1]) + 1 :]
+    from_a_list = not {"-r", "-e", "--extra", "--group", "--filter"}.isdisjoint(rest)
+    names = [word for word in rest if not word.startswith(("-", "."))]
+    return step_purpose(step) == "install" and bool(names) and not from_a_list

@@ -1,123 +1,188 @@
-"""Find the line of a command's output that says what went wrong, and the sort of fault it names.
+"""Find the lines of a command's output that say what went wrong, and the sort of fault they name.
 
-The patterns are the phrases that option parsers, shells and task runners share. Which word a
-line is about is settled against the command itself, in `failures`.
+The phrases are those that option parsers, shells and task runners share. Which word a line is
+about is settled against the command itself, in `culprits`.
 """
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import lru_cache
 
 from .notes import Fault
 
-_MOST_LINES = 40
-_LONGEST_LINE = 400
-_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
-# Every line that a pattern below can match holds one of these.
-_HINTS = (
-    "err", "fail", "not ", "n't", "no ", "unknown", "unrecogni", "invalid", "illegal", "fatal",
-    "unexpected", "usage", "denied", "missing", "unable", "refused", "accepts", "too many",
-    "ignored", "unmatched", "read-only", "must", "requir", "deprecated", "timed out", "forbidden",
-    "unsupported", "bad ", "panic", "exception", "exclude", "needed", "conflict", "already",
-    "sed: ", "rejected", "overwrite",
-)  # fmt: skip
+_LONGEST_LINE = 300
+_LINES_FOR_A_CUE = 4
+PASSING = "passing"  # the state of a repository, a port or the network at one moment
+VAGUE = "vague"  # a complaint only if there is little else in the output
+
 _BAD = r"(unknown|unrecogni[sz]ed|invalid|illegal|unexpected|unsupported|bad|no such|undefined)"
-_PATTERNS = {
-    Fault.IGNORED: r"paths are ignored by one of your",
-    Fault.OPTION: (
-        rf"{_BAD} (shorthand |command.line |cli )?(flag|option|argument|switch|param|primary|pred)"
-        r"|provided but not defined|wasn't expected|parameter cannot be found"
-        r"|(option|flag|argument).{0,50}(not recogni|does not exist|was replaced|been removed"
-        r"|no longer|not supported|is unknown)"
+_BAD_CUES = "unknown|unrecogni|invalid|illegal|unexpected|unsupported|bad |no such|undefined"
+_MISSING = r"(not found|not exist|n't exist|not match|not defined)"
+
+# The most telling first: a reading, cues of which a line must hold one, and a pattern that it
+# must then match. Cues are plain text, so that most output is never shown to a pattern.
+_PHRASES: tuple[tuple[str, str, str], ...] = (
+    (Fault.IGNORED, "paths are ignored", ""),
+    (Fault.PROTECTED, "protected branch|through a pull request", "^remote:|rejected"),
+    (
+        Fault.MESSAGE,
+        "must |may not |commit message|commit format",
+        r"\[(subject|type|scope|header|body|footer)-[\w-]+\]$|invalid commit"
+        r"|commit message.{0,40}(must|should|not (match|follow)|too long)",
     ),
-    Fault.ARITY: (
-        r"accepts (at most )?\d+ arg|too many (positional )?arguments|unexpected extra argument"
-        r"|unexpected argument|only one \w+ can be specified"
+    (
+        Fault.OPTION,
+        _BAD_CUES,
+        rf"{_BAD} (shorthand |command.line |cli )?(flag|option|argument|switch|param|primary|pred)",
     ),
-    Fault.SUBCOMMAND: (
-        rf"{_BAD} (sub-?)?(command|task|script|target|choice|lifecycle phase|recipe)"
-        r"|is not a (valid )?\S* ?(sub)?command|missing script|script not found|no rule to make"
-        r"|(command|task|script|recipe) ['\"`]\S+ (not found|does not exist|is not defined)"
-        r"|n't find a script|no task \S+ found|not contain recipe|know how to build task"
-        r"|has a \S+ script|not find (task|command)"
+    (Fault.OPTION, "but not defined|wasn't expected|parameter cannot be found", ""),
+    (
+        Fault.OPTION,
+        "not recogni|not exist|was replaced|been removed|no longer|not supported|is unknown",
+        r"option|flag|argument",
     ),
-    Fault.PROGRAM: (
-        r"command not found|: not found$|is not recognized as|executable file not found"
-        r"|^\S*(sh|\(eval\)|env):.*(no such file or directory|permission denied|bad interpreter)"
+    (
+        Fault.ARITY,
+        "accepts |too many|unexpected|needed a single|only one ",
+        r"accepts (at most )?\d+ arg|too many (positional )?arg|unexpected (extra )?argument"
+        r"|single revision|only one \w+ can be specified",
     ),
-    Fault.ROUTE: r"http 40[45]|returned error: 40[45]|\b404 not found",
-    Fault.NAME: (
-        rf"{_BAD} (json )?(field|value|revision|label|service|scheme|profile|project|package)"
-        r"|(label|role|database|scheme|package|project|workspace|branch|ref|service|column|table)"
-        r"\b.{0,60}(not found|does not exist|did not match)|no projects? matched"
-        r"|couldn't find remote ref|does not contain a scheme|no such (column|table)"
+    (
+        Fault.SUBCOMMAND,
+        _BAD_CUES,
+        rf"{_BAD} (sub-?)?(command|task|script|target|choice|lifecycle phase|recipe)",
     ),
-    Fault.SETUP: (
-        r"not permitted|permission denied|read-only file system|connection refused|econnrefused"
-        r"|command not found|: not found$|is not recognized as|failed to spawn|no module named"
-        r"|(cannot|can't|could not|couldn't|unable to) (find|load|locate|open|resolve|connect)"
-        r" (?!(name|symbol|type|value|function|macro|an element)\b)"
-        r"|not found in module|externally.managed|(is|are) not (set|installed|running|trusted)"
-        r"|environment variable|matched no packages|exclude all|no tests? (files )?found"
-        r"|could not read from remote|updates to \S+ needed|migrations are pending"
-        r"|executable doesn't exist|command timed out|not overwritten|unsupported class file"
-        r"|requires (python|node|java|ruby|go)|your \w+ version is|out of memory"
+    (
+        Fault.SUBCOMMAND,
+        "not found|not exist|not defined",
+        rf"script not found|(command|task|script|recipe) ['\"`]\S+ (does |is )?{_MISSING}",
     ),
-    Fault.CODE: (
-        r"\w\.\w+[:(]\d+[:,]\d+|\b[1-9]\d* (fail|errors?\b|problems?\b|issues?\b)|assert"
-        r"|^\W*(fail|failed|failures?)\b|\(fail\)|panic|error(\[e| ts| cs)\d|tests? failed"
-        r"|would (be )?reformat|style issues|^diff in |compilation (error|fail)"
+    (Fault.SUBCOMMAND, "is not a |packages has a", r"is not a (\S+ ){0,2}(sub)?command| script"),
+    (
+        Fault.SUBCOMMAND,
+        "missing script|no rule to make|find a script|no task |contain recipe|how to build task"
+        "|not find task|not find command|not locate tasks",
+        "",
     ),
-    Fault.USAGE: r"^usage:",
-    Fault.OTHER: (
-        r"^(\S+ ){0,2}\W*(\w*error|err!|fatal|\w*exception)\b|^[\w./-]+: .*(not|no such|invalid)\b"
-        r"|^sed: |failed to|: forbidden|\b(must|may) not\b|\bmust (be|start|match)\b|deprecated"
-        r"|no such file or directory"
+    (
+        Fault.PROGRAM,
+        "not found|not recogni",
+        r"command not found|: not found$|is not recognized as|(executable file|was) not found",
     ),
-}
-# The state of a repository, a port or the network at one moment.
-_PASSING = (
-    r"conflict|non-fast-forward|\[rejected\]|nothing (added )?to commit|no changes added"
-    r"|already (exists|in use)|would be overwritten|(unstaged|uncommitted) changes|eaddrinuse"
-    r"|\.lock': file exists|rate limit|http 5\d\d|connection reset|not mergeable|no checks reported"
-    r"|not possible to fast-forward|not fully merged|no pull requests found"
+    (
+        Fault.PROGRAM,
+        "no such|denied|bad ",
+        r"^\S*(sh|\(eval\)|env):.*(no such file or directory|permission denied|bad interpreter)",
+    ),
+    (
+        Fault.ROUTE,
+        " 404| 405|not found|cannot get /",
+        r'http 40[45]|returned error: 40[45]|404 (page )?not found|^{"\w+": ?"not found"}|get /',
+    ),
+    (
+        Fault.NAME,
+        _BAD_CUES,
+        rf"{_BAD} (json )?(field|value|revision|label|service|scheme|profile|project|package)",
+    ),
+    (
+        Fault.NAME,
+        "not found|not exist|not match",
+        rf"(label|role|database|scheme|package|project|workspace|service)\b.{{0,60}}{_MISSING}",
+    ),
+    (Fault.NAME, "find remote ref|contain a scheme", ""),
+    (
+        Fault.SETUP,
+        "not permitted|permission denied|read-only file|connection refused|econnrefused"
+        "|command not found|is not recognized as|failed to spawn|no module named|externally-managed"
+        "|matched no packages|constraints exclude|not read from remote|migrations are pending"
+        "|executable doesn't exist|command timed out|not overwritten|unsupported class file"
+        "|out of memory|not trusted|failed to resolve|no tests found|no test files found"
+        "|no such module|no library targets|no projects matched",
+        "",
+    ),
+    (
+        Fault.SETUP,
+        "not found|updates to ",
+        r"sh: .*: not found$|not found in module|variable not found|updates to \S+ needed",
+    ),
+    (
+        Fault.SETUP,
+        "not find|n't find|unable to|not load|n't load|not resolve|not connect|not locate",
+        # With a place in a file before it, it is a test or a compiler talking about the code.
+        r"^(?!.*\w\.\w+:\d+).*(not|n't|unable to) (find|load|locate|resolve|connect)"
+        r" (?!(name|symbol|type|value|function|macro|an element|'\w+' in scope))",
+    ),
+    (
+        Fault.SETUP,
+        "not set|not installed|not running|environment variable|requires |version is",
+        r"(is|are) not (set|installed|running)|(missing|required|set the).*environment variable"
+        r"|environment variable.*(required|not|must)|requires (python|node|java|ruby|go|rustc)"
+        r"|your \w+ version is",
+    ),
+    (
+        Fault.CODE,
+        "fail|error|problem|issue|assert|panic",
+        r"\b[1-9]\d* (fail|errors?\b|problems?\b|issues?\b)|assert\w*error|^e +assert|\(fail\)"
+        r"|^\W*(fail|failed|failures?)\b(?! to )|^panic|panicked|error(\[e| ts| cs)\d|tests? (run )?failed"
+        r"|style issues|compilation (error|fail)|\.\.failed",
+    ),
+    (Fault.CODE, "would reformat|would be reformat|diff in ", ""),
+    (Fault.USAGE, "usage:", "^usage:"),
+    (
+        Fault.OTHER,
+        "error|fatal|exception|err!",
+        r"^(?!.*(exited with|task failed|elifecycle|\*\*\*|complete log))"
+        r"([\w:.-]+ )?\W{0,3}([\w.]*(error|exception)(\[\w+\])?:|error |err[_!]|fatal:)",
+    ),
+    (VAGUE, f"{_BAD_CUES}|failed|not |unable to|forbidden|deprecated|must |missing|require", ""),
+    (
+        PASSING,
+        "conflict|fast-forward|[rejected]|to commit|already exists|already in use|eaddrinuse"
+        "|be overwritten|unstaged changes|uncommitted changes|file exists|rate limit|http 50"
+        "|connection reset|not mergeable|no checks reported|not fully merged|no pull requests",
+        "",
+    ),
 )
+_CUES = [(reading, cues.split("|"), pattern) for reading, cues, pattern in _PHRASES]
+_ALL_CUES = {cue for _, cues, _ in _CUES for cue in cues}
+# Looking for `not ` finds the lines of every cue that holds it, in one pass.
+_STEMS = ("not ", "n't ", "no ", "fail", "err")
+_SOUGHT = [*_STEMS, *(cue for cue in _ALL_CUES if not any(stem in cue for stem in _STEMS))]
+# A compiler's or a linter's finding, which need not hold any word of complaint.
+_PLACE_IN_CODE = re.compile(r"^\s*(?:--> )?[\w./@-]+\.\w+[:(]\d+[:,]\d+.*", re.MULTILINE)
 
 
-@cache
-def _compiled() -> tuple[dict[Fault, re.Pattern[str]], re.Pattern[str]]:
-    return {fault: re.compile(text) for fault, text in _PATTERNS.items()}, re.compile(_PASSING)
+def complaints(output: str) -> Iterator[tuple[str, str]]:
+    """Each reading of a line of the output, with that line, the most telling first."""
+    found = [(rank, line) for line in _cued_lines(output) for rank in _ranks(line.lower())]
+    found.sort(key=lambda item: item[0])
+    return ((_CUES[rank][0], line) for rank, line in found)
 
 
-def suspect_lines(output: str) -> list[str]:
-    """The lines that might be complaints, from both ends of the output."""
-    if "\x1b" in output:
-        output = _COLOUR.sub("", output)
-    lower = output.lower()
-    if len(lower) != len(output):
-        output = lower  # A few letters change length with their case.
+def place_in_code(output: str) -> str:
+    found = _PLACE_IN_CODE.search(output)
+    return found[0].strip()[:_LONGEST_LINE] if found else ""
+
+
+def _cued_lines(output: str) -> list[str]:
+    # The dotted capital I is the one letter that grows when lowered, which would shift places.
+    lower = output.replace("İ", "I").lower()
     starts = set()
-    for hint in _HINTS:
-        at, found = lower.find(hint), 0
-        while at >= 0 and found < 6:
+    for cue in [cue for cue in _SOUGHT if cue in lower]:
+        at = -1
+        for _ in range(_LINES_FOR_A_CUE):
+            if (at := lower.find(cue, at + 1)) < 0:
+                break
             starts.add(lower.rfind("\n", 0, at) + 1)
-            at, found = lower.find(hint, at + 1), found + 1
-        if at >= 0:
-            starts.add(lower.rfind("\n", 0, lower.rfind(hint)) + 1)
+        starts.add(lower.rfind("\n", 0, lower.rfind(cue)) + 1)
+    return [output[at : at + _LONGEST_LINE].partition("\n")[0].strip() for at in sorted(starts)]
+
+
+@lru_cache(maxsize=1024)
+def _ranks(line: str) -> list[int]:
+    held = {cue for cue in _ALL_CUES if cue in line}
     return [
-        output[start : start + _LONGEST_LINE].partition("\n")[0].strip()
-        for start in sorted(starts)[:_MOST_LINES]
+        rank
+        for rank, (_, cues, pattern) in enumerate(_CUES)
+        if not held.isdisjoint(cues) and re.search(pattern, line)
     ]
-
-
-def complaints(lines: list[str]) -> Iterator[tuple[Fault, str]]:
-    """Each reading of the lines, the most telling first."""
-    lowered = [line.lower() for line in lines]
-    for fault, pattern in _compiled()[0].items():
-        for line, lower in zip(lines, lowered, strict=True):
-            if pattern.search(lower):
-                yield fault, line
-
-
-def is_passing(lines: list[str]) -> bool:
-    return any(_compiled()[1].search(line.lower()) for line in lines)

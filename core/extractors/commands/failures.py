@@ -7,34 +7,23 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from ...transcripts.session import Call, Outcome
-from ..shell import Segment, parse, with_folders
-from .anatomy import VIEWERS, asks_for_help, head_of, is_flag, is_work, name_of, only_looks
-from .complaints import complaints, is_passing, suspect_lines
+from .anatomy import VIEWERS, head_of, is_flag
+from .attempts import Attempt, attempts_of
+from .complaints import PASSING, VAGUE, complaints, place_in_code
+from .culprits import culprit_of
+from .intent import is_work, only_looks
 from .notes import UNEXPLAINED, Fault
-from .quirks import find_quirk
+from .quirks import Tripped, find_quirk
 
+_SHORT = 400  # characters of output: little but the complaint
 _ENDS = 500  # characters read at each end of an output whose status was lost
 _LOSES_STATUS = re.compile(r"[|;\n`]|\$\(")
-_WORD = re.compile(r"[\w@~.*/=:+-]*[\w*]")
-_MISSING = re.compile(r"no such file|not found|did not match|does not exist|cannot find", re.I)
-_BY_A_RULE = re.compile(
-    r"permission to use \w+ with|denied by|\bblocked\b|hook (error|denied)|by policy", re.I
+_MISSING = re.compile(
+    r"(?i).*(no such file|not found|did not match|not exist|cannot find|or path not).*"
 )
-_BY_A_PERSON = re.compile(r"the user (doesn't|said)|by (the )?user", re.I)
-
-
-class Attempt(Struct, frozen=True, gc=False):
-    """One command of a call, in its setting."""
-
-    call: Call
-    segment: Segment
-    folder: str
-    before: tuple[Segment, ...]  # the call's commands before it
-    after: tuple[Segment, ...]
-
-    @property
-    def words(self) -> tuple[str, ...]:
-        return self.segment.words
+_SHOWN_FROM_A_FILE = re.compile(r"[\w./-]*\d+([:-]| +[|│])|[+>-]|\"\w+\":")
+_BY_A_RULE = re.compile(r"(?i)permission to use \w+ with|denied by|\bblocked\b|hook|by policy")
+_BY_A_PERSON = re.compile(r"(?i)the user (doesn't|said)|by (the )?user|user (rejected|denied)")
 
 
 class Diagnosis(Struct, frozen=True, gc=False):
@@ -45,182 +34,159 @@ class Diagnosis(Struct, frozen=True, gc=False):
     quirk: str = ""
 
 
-def attempts_of(call: Call) -> list[Attempt]:
-    segments = parse(call.command)
-    return [
-        Attempt(call, segment, folder, segments[:index], segments[index + 1 :])
-        for index, (segment, folder) in enumerate(with_folders(segments, call.cwd))
-    ]
-
-
 def diagnose(call: Call, root: str) -> Diagnosis | None:
     """None if it worked, or if its failure can teach nothing."""
     if call.outcome is Outcome.REFUSED:
         return _refusal(call)
-    flagged = call.outcome is Outcome.FAILED
-    output = call.output
-    if not flagged:
-        # Tests that pass log errors freely: believe the status wherever it cannot have been lost.
-        if not output or not (len(output) < _ENDS or _LOSES_STATUS.search(call.command)):
-            return None
-        if len(output) > 2 * _ENDS:
-            output = f"{output[:_ENDS]}\n{output[-_ENDS:].partition(chr(10))[2]}"
-    lines = suspect_lines(output)
-    if not lines and not flagged:
+    output = call.output if call.outcome is Outcome.FAILED else _doubtful_part(call)
+    if not output:
+        return None
+    if (tripped := find_quirk(call.command, output)) and (attempts := attempts_of(call)):
+        return _quirk(tripped, attempts)
+    readings = list(complaints(output))
+    if not readings and call.outcome is Outcome.OK:
         return None
     attempts = attempts_of(call)
-    if tripped := find_quirk([one.segment for one in attempts], output):
-        suspects = [one for one in attempts if one.segment is tripped.segment]
-        return Diagnosis(Fault.QUIRK, tripped.line, suspects, tripped.culprit, tripped.name)
-    workers = _workers(attempts, flagged=flagged)
-    for fault, line in complaints(lines):
-        if fault in UNEXPLAINED:
-            return _unexplained(fault, line, lines, attempts, workers, root)
-        if found := _explained(fault, line, attempts, output, flagged=flagged):
-            return found
-    if flagged and output.strip():
-        line = output.strip().splitlines()[-1]
-        return _unexplained(Fault.OTHER, line, lines, attempts, workers, root)
-    return None
-
-
-def _workers(attempts: list[Attempt], *, flagged: bool) -> list[Attempt]:
-    """The commands that an error may come from when it names none."""
-    found = [
-        one
-        for one in attempts
-        if is_work(one.segment) and not one.segment.nested
-        if flagged or not only_looks(one.words)
-    ]
-    return sorted(found, key=lambda one: only_looks(one.words) or "add" in one.words[:4])
-
-
-def _unexplained(
-    fault: Fault,
-    line: str,
-    lines: list[str],
-    attempts: list[Attempt],
-    workers: list[Attempt],
-    root: str,
-) -> Diagnosis | None:
-    if drifted := _drifted(lines, attempts, root):
+    if drifted := _drifted(output, attempts, root):
         return drifted
-    # A tool that signs its error is to blame, even a viewer, unless a file was merely absent.
-    signed = [one for one in attempts if line.startswith(f"{one.segment.program}: ")]
-    if signed and not is_work(signed[0].segment) and _MISSING.search(line):
-        return None
-    if fault is not Fault.SETUP and fault is not Fault.CODE and is_passing(lines):
-        return None
-    suspects = signed or workers
-    if not suspects:
-        return None
-    flags = [word for word in suspects[0].words if is_flag(word)]
-    return Diagnosis(
-        fault, line, suspects, flags[0] if fault is Fault.USAGE and len(flags) == 1 else ""
-    )
-
-
-def _drifted(lines: list[str], attempts: list[Attempt], root: str) -> Diagnosis | None:
-    """A path that starts at the root, used in a folder that an earlier `cd` had entered."""
-    line = next(filter(_MISSING.search, lines), None)
-    for one in attempts if line else ():
-        if one.folder != one.call.cwd or not one.folder.startswith(f"{root}/"):
+    for reading, line in readings:
+        if reading in (VAGUE, PASSING) or reading in UNEXPLAINED:
             break
-        top = one.folder[len(root) + 1 :].partition("/")[0]
-        if line and any(
-            f"{posixpath.normpath(word)}/".startswith(f"{top}/") and top in line
-            for word in one.words
-            if word
-        ):
+        if found := _explained(Fault(reading), line, attempts, output):
+            return found
+    return _unexplained(call, output, readings, attempts)
+
+
+def _doubtful_part(call: Call) -> str:
+    """Tests that pass log errors freely, so believe a status wherever it cannot have been lost."""
+    output = call.output
+    if len(output) < _SHORT:
+        return output
+    if not _LOSES_STATUS.search(call.command):
+        return ""
+    if len(output) <= 2 * _ENDS:
+        return output
+    return output[:_ENDS] + output[output.find("\n", -_ENDS) :]
+
+
+def _quirk(tripped: Tripped, attempts: list[Attempt]) -> Diagnosis:
+    ending = tripped.culprit.rpartition("/")[2]
+    outer = [one for one in attempts if not one.segment.nested] or attempts
+    holders = [one for one in outer if any(ending in raw for raw in one.segment.raw)]
+    suspects = holders or [one for one in outer if one.segment.program != "cd"] or outer
+    return Diagnosis(Fault.QUIRK, tripped.line, suspects[:1], tripped.culprit, tripped.name)
+
+
+def _drifted(output: str, attempts: list[Attempt], root: str) -> Diagnosis | None:
+    """A path that starts at the root, used in a folder that an earlier call had entered."""
+    for one in attempts:
+        if one.folder != one.call.cwd or not one.folder.startswith(f"{root}/"):
+            return None
+        if not (said := _MISSING.search(output[:_ENDS])):
+            return None
+        line, top = said[0].strip(), one.folder[len(root) + 1 :].partition("/")[0]
+        paths = [posixpath.normpath(word) for word in one.words if word and word[0] not in "/~$"]
+        if one.segment.program == "cd" and "cd:" in line and paths[-1] in line and len(paths) > 1:
+            return Diagnosis(Fault.DRIFT, line, [one])
+        if f"{top}/" in line and any(path.startswith(f"{top}/") for path in paths):
             return Diagnosis(Fault.DRIFT, line, [one])
     return None
 
 
-def _explained(
-    fault: Fault, line: str, attempts: list[Attempt], output: str, *, flagged: bool
-) -> Diagnosis | None:
-    """Match a complaint to a word of the command. If none fits, it came from something deeper."""
-    if re.match(r"\S*\d+[:-]|[+-]", line) and not line.startswith(("(eval)", "zsh", "-bash")):
-        return None  # a line of a file or a diff that was being shown
-    named = _WORD.findall(line)
-    speakers = sorted(attempts, key=lambda one: not _speaks(one, line, output))
-    for one in speakers:
-        if (
-            not flagged
-            and one.segment.program in VIEWERS
-            and fault is not Fault.PROGRAM
-            and not _speaks(one, line, output)
-            and line not in output[:200]
-        ):
+def _explained(fault: Fault, line: str, attempts: list[Attempt], output: str) -> Diagnosis | None:
+    if _SHOWN_FROM_A_FILE.match(line) and not re.match(r"-?\w*sh:|\w+:\d+: ", line):
+        return None
+    for one in sorted(attempts, key=lambda one: not _speaks(one, line, output)):
+        # What a viewer printed without failing is a file's text, unless it signed it.
+        is_text = one.call.outcome is Outcome.OK and not is_work(one.segment)
+        if is_text and fault is not Fault.PROGRAM and not _speaks(one, line, output):
             continue
-        if culprit := _culprit(fault, one, line, named, output):
+        if culprit := culprit_of(fault, one, line):
             return Diagnosis(fault, line, [one], culprit)
     return None
 
 
 def _speaks(attempt: Attempt, line: str, output: str) -> bool:
-    program = re.escape(attempt.segment.program)
-    return line.startswith(f"{attempt.segment.program}:") or bool(
-        re.search(rf"(?i)usage:\s+{program}\b", output) if "sage:" in output else None
+    program = attempt.segment.program
+    usage = output.partition("sage:")[2].split(None, 2)[:2]
+    signed = line.partition(":")[0].rpartition("/")[2] == program
+    return signed or program in usage or (bool(usage) and output.startswith(line))
+
+
+def _unexplained(
+    call: Call, output: str, readings: list[tuple[str, str]], attempts: list[Attempt]
+) -> Diagnosis | None:
+    fault, line = _main_complaint(call, output, readings)
+    if not line:
+        return None
+    signed = [one for one in attempts if line.startswith(f"{one.segment.program}:")]
+    suspects = signed or _workers(attempts, line)
+    if "overwrit" in line:
+        suspects = [one for one in attempts if one.segment.program in ("cp", "mv")]
+    elif not suspects and call.outcome is Outcome.FAILED and fault is not Fault.CODE:
+        suspects = [one for one in attempts if one.segment.program in VIEWERS][:1]
+    if not suspects:
+        return None
+    if not is_work(suspects[0].segment) and _MISSING.match(line) and "command not" not in line:
+        return None
+    if only_looks(suspects[0].words) and not any(line == said for _, said in readings):
+        return None  # its status was its answer
+    flags = [word for word in suspects[0].words if is_flag(word)]
+    culprit = flags[0] if fault is Fault.USAGE and len(flags) == 1 else ""
+    return Diagnosis(fault, line, suspects, culprit)
+
+
+def _main_complaint(call: Call, output: str, readings: list[tuple[str, str]]) -> tuple[Fault, str]:
+    first = dict(reversed(readings))
+    flagged, short = call.outcome is Outcome.FAILED, len(output) < _SHORT
+    if Fault.SETUP in first:
+        return Fault.SETUP, first[Fault.SETUP]
+    place = place_in_code(output) if flagged or Fault.CODE in first else ""
+    if place or Fault.CODE in first:
+        return Fault.CODE, place or first[Fault.CODE]
+    if PASSING in first:
+        return Fault.OTHER, ""
+    if Fault.OTHER in first:
+        return Fault.OTHER, first[Fault.OTHER]
+    if Fault.USAGE in first and (flagged or short):
+        return Fault.USAGE, first[Fault.USAGE]
+    if short and (flagged or (VAGUE in first and "2>&1" in call.command)):
+        return Fault.OTHER, first.get(VAGUE) or output.strip().partition("\n")[0]
+    # A long output that names no complaint is a report on the code.
+    return Fault.CODE, output.strip().rpartition("\n")[2][:_SHORT] if flagged else ""
+
+
+def _workers(attempts: list[Attempt], line: str) -> list[Attempt]:
+    """The commands that an error may come from when none signed it."""
+    workers = [one for one in attempts if is_work(one.segment) and not one.segment.nested]
+    doers = [one for one in workers if not only_looks(one.words)]
+    if not doers:
+        # What a command that only looks has printed, an error included, is its answer.
+        return [
+            one
+            for one in workers
+            if one.call.outcome is Outcome.FAILED or len(one.call.output) < _SHORT
+        ]
+    named = set(re.findall(r"[\w-]{4,}", line))
+    return sorted(
+        doers, key=lambda one: (named.isdisjoint(one.words[1:]), "add" in head_of(one.words))
     )
 
 
-def _culprit(fault: Fault, attempt: Attempt, line: str, named: list[str], output: str) -> str:
-    words, working = attempt.words, is_work(attempt.segment)
-    match fault:
-        case Fault.OPTION:
-            return _rejected_flag(words, line, named)
-        case Fault.PROGRAM:
-            return (
-                words[0]
-                if words[0] in named[1:] or line.startswith((words[0], f"'{words[0]}"))
-                else ""
-            )
-        case Fault.SUBCOMMAND if working:
-            quoted = re.findall(r"""['"`]([\w:.-]+)['"`]""", line)[:1] or named[-3:]
-            return next((word for word in words[1:6] if word in quoted), "")
-        case Fault.ARITY if working:
-            extra = [word for word in words[1:] if word in named and not is_flag(word)]
-            return "arguments" if extra or "unexpected argument" not in line else ""
-        case Fault.NAME if working:
-            quoted = re.findall(r"""['"`]([^'"`\s]+)['"`]""", line) or named[-1:]
-            parts = {part for word in words[1:] for part in re.split(r"[,=]|\.\.\.?", word)}
-            return next((name for name in quoted if name in parts), "")
-        case Fault.ROUTE if working:
-            return next((word for word in words[1:] if is_route(word)), "")
-        case Fault.IGNORED if "add" in head_of(words):
-            return output.partition(line)[2].strip().partition("\n")[0].strip()
-    return ""
-
-
-def is_route(word: str) -> bool:
-    return word.count("/") >= 2 and re.fullmatch(r"[\w/:.${}-]+(\?\S*)?", word) is not None
-
-
-def _rejected_flag(words: Sequence[str], line: str, named: list[str]) -> str:
-    flags = [name_of(word) for word in words[1:] if is_flag(word)]
-    mentioned = [name.partition("=")[0] for name in named]
-    for name in mentioned:
-        if name in flags:
-            return name
-    # Some parsers name the option without its dashes, or one letter of a cluster.
-    for name in reversed([name.lstrip("-") for name in mentioned]):
-        for flag in flags:
-            if name == flag.lstrip("-"):
-                return flag
-            if len(name) == 1 and flag[1] != "-" and name in flag and name != "a":
-                return f"-{name}"
-    return ""
-
-
 def _refusal(call: Call) -> Diagnosis | None:
-    if not _BY_A_RULE.search(call.output) or _BY_A_PERSON.search(call.output):
+    if not _BY_A_RULE.search(call.output[:_SHORT]) or _BY_A_PERSON.search(call.output):
         return None
     suspects = [
         one
         for one in attempts_of(call)
         if one.segment.joint != "|" and one.segment.program not in ("cd", "echo")
-        if not asks_for_help(one.words)
     ]
-    line = call.output.strip().partition("\n")[0]
-    return Diagnosis(Fault.DENIED, line, suspects) if suspects else None
+    if not suspects:
+        return None
+    said = " ".join(call.output[:_SHORT].split())
+    if said.startswith("Permission"):
+        return Diagnosis(Fault.DENIED, said, suspects)
+    # A hook gives its reason, and that usually names the command.
+    named = set(re.findall(r"[\w-]+", said))
+    meant = max(suspects, key=lambda one: len(named.intersection(head_of(one.words))))
+    return Diagnosis(Fault.BLOCKED, said, [meant])

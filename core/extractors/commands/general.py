@@ -3,59 +3,72 @@
 import re
 from collections.abc import Collection, Iterable
 
-from .anatomy import Words, head_of, is_flag
+from .anatomy import Words, head_of, is_flag, is_text
 
 _LONGEST_WORD = 70
 _LONGEST_ERROR = 160
-_HOME = re.compile(r"(?:[A-Za-z]:|/[a-z](?=/Users))?/(?:Users|home)/[^/\s'\"]+|/root(?=/)")
+_HOME = re.compile(
+    r"(?:[A-Za-z]:|/[a-z](?=/Users))?[/\\](?:Users|home)[/\\][^/\\\s'\"]+|(?<![\w.])/root(?=/)"
+)
 _TEMPORARY = re.compile(r"(?<![\w.~}>])(?:/private)?(?:/tmp|/var/folders/[^/\s]+/[^/\s]+/T)(?=/)")
 _HASH = re.compile(r"\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,}(?:-[0-9a-f]{4,})*\b|\b\d{7,}\b")
-_ROUTE_ID = re.compile(r"\b([a-z]+?)s?/(?:\d+|\$\{?\w+\}?)(?=[/?]|$)")
+_ROUTE_ID = re.compile(r"(?<=/)(([a-z]+?)s?)/(?:\d+|\$\{?\w+\}?)(?=[/?]|$)")
 _SECRET_NAME = re.compile(r"key|token|secret|passw|credential|auth", re.IGNORECASE)
 _PATH = re.compile(r"[\w@.~$-]*(?:/[\w@.<>\[\]-]+)+")
-_QUOTED_NAME = re.compile(r"(['\"`])[^'\"`/]*\1")
+_QUOTED_NAME = re.compile(r"(?<!\w)(['\"`])[^'\"`/]*\1")
+_PREAMBLE = re.compile(r"^.*(?:error|fatal|\bline \d+|sh(?::\d+)?|\(eval\):\d+): ", re.IGNORECASE)
 
 
 def text(words: str, root: str) -> str:
-    if root:
-        words = words.replace(f"{root}/", "")
-        words = re.sub(rf"{re.escape(root)}(?![\w.-])", ".", words) if root in words else words
+    if root and root in words:
+        words = re.sub(rf"{re.escape(root)}(?![\w.-])", ".", words.replace(f"{root}/", ""))
     return _HASH.sub("<id>", _TEMPORARY.sub("$TMPDIR", _HOME.sub("~", words)))
 
 
 def error(line: str, root: str) -> str:
-    line = " ".join(text(line[: _LONGEST_ERROR * 4], root).split())
-    return line if len(line) <= _LONGEST_ERROR else line[: _LONGEST_ERROR - 1] + "…"
+    return clipped(" ".join(text(line, root).split()), _LONGEST_ERROR)
 
 
-def signature(line: str) -> str:
-    """What two sightings of one error have in common."""
-    if "/" in line:
+def clipped(line: str, most: int) -> str:
+    return line if len(line) <= most else line[: most - 1].rsplit(" ", 1)[0] + "…"
+
+
+def gist(line: str) -> str:
+    """An error without the names of whoever passed it on."""
+    return _PREAMBLE.sub("", line) or line
+
+
+def signature(line: str, *, places: bool) -> str:
+    """What two sightings of one error have in common, with or without the paths in it."""
+    line = gist(line)
+    if not places:
+        line = _PATH.sub("_", _QUOTED_NAME.sub("_", line))
+    elif "/" in line:
         # The place identifies the error; the name that was missing from it varies.
-        line = _QUOTED_NAME.sub("_", line)
-        line = _PATH.sub(lambda path: "/".join(path[0].split("/")[-2:]), line)
-    return re.sub(r"\d+", "0", line).lower()[:100]
+        line = _PATH.sub(
+            lambda path: "/".join(path[0].split("/")[-2:]), _QUOTED_NAME.sub("_", line)
+        )
+    return re.sub(r"\d+", "0", line).lower()[:80]
 
 
 def word(value: str, root: str, *, after: str = "") -> str:
     """One argument, fit for a rule. `after` is the word before it."""
     name, equals, assigned = value.partition("=")
     if equals and re.fullmatch(r"[\w.-]+", name):
-        return f"{name}={word(assigned, root, after=name)}"
+        return f"{name}={word(assigned, root, after=name) if assigned or is_flag(name) else ''}"
     if not value:
         return "''"
-    if _SECRET_NAME.search(after) and not is_flag(value):
-        return "..."
-    if re.search(r"\s|\$\(", value):
+    if value.startswith("$(") and after.isupper() and len(value) < 50:
+        return text(value, root)
+    if is_text(value) or "$(" in value:
         return '"..."'
+    is_setting = after.startswith("-") or after.isupper() or after == "use"
+    if is_setting and _SECRET_NAME.search(after) and not is_flag(value) and value[0] != "$":
+        return "..."
     if value.isdigit() and len(value) < 7:
-        return value if after.startswith("-") or after.isupper() else "<n>"
-    value = text(_ROUTE_ID.sub(lambda found: _named_id(found), value), root)
+        return value if is_setting else "<n>"
+    value = text(_ROUTE_ID.sub(r"\1/<\2>", re.sub(r"://[^/]*@", "://...@", value)), root)
     return value if len(value) <= _LONGEST_WORD else "..."
-
-
-def _named_id(found: re.Match[str]) -> str:
-    return f"{found[0].partition('/')[0]}/<{found[1]}>"
 
 
 def phrase(words: Iterable[str], root: str) -> str:
@@ -68,10 +81,12 @@ def phrase(words: Iterable[str], root: str) -> str:
 def form(words: Words, root: str, keep: Collection[str] = ()) -> str:
     """The head of a command, and those of its other words that matter to a lesson."""
     head = head_of(words)
-    kept = []
+    kept: list[str] = []
+    passed_on = False
     for value in words:
         if head and value == head[0]:
             kept.append(head.pop(0))
         elif value in keep or (is_flag(value) and any(p in keep for p in value.split("=", 1))):
-            kept.append(value)
+            kept += ["--", value] if passed_on and "--" not in (*kept, value) else [value]
+        passed_on = passed_on or value == "--"
     return phrase(kept, root)

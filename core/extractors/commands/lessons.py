@@ -1,13 +1,15 @@
-"""Decide which cases are lessons, and how well each is proven."""
+"""From a project's notes to its lessons."""
 
 from collections.abc import Iterator, Sequence
 
 from ..contract import Finding, Kind, Sighting
-from .anatomy import is_flag, name_of
-from .cases import Case, gather, join
-from .notes import UNEXPLAINED, CommandNote, Fault, Remedy
-from .quirks import QUIRKS
-from .usage import UNSANDBOXED, Usage
+from .anatomy import is_flag, is_route, name_of
+from .cases import Case
+from .elsewhere import with_fix_from_elsewhere
+from .grouping import by_cause, by_fact
+from .judgement import is_lesson, is_personal
+from .notes import CommandNote, Fault, Remedy
+from .usage import ELSEWHERE, UNSANDBOXED, Usage
 from .wording import word
 
 _SANDBOX_WARNING = "This lets the command run outside the sandbox, with your full permissions."
@@ -15,57 +17,70 @@ _SANDBOX_WARNING = "This lets the command run outside the sandbox, with your ful
 
 def conclude(notes: Sequence[CommandNote]) -> Iterator[Finding]:
     usage = Usage(notes)
-    for case in join(gather(notes)):
-        if not _is_lesson(case, usage):
-            continue
-        wording = word(case)
-        remedy = case.fix.remedy if case.fix else None
-        yield Finding(
-            key=case.key,
-            kind=Kind.GOTCHA,
-            rule=wording.rule,
-            title=wording.title,
-            problem=wording.problem,
-            evidence=tuple(incident.sighting for incident in case.incidents),
-            clean=_clean(case, usage),
-            proven=case.fix is not None,
-            category="command",
-            actions=("RUN",),
-            personal=_is_personal(case),
-            warning=_SANDBOX_WARNING if remedy is Remedy.SANDBOX else "",
-        )
+    cases = by_fact(with_fix_from_elsewhere(case, usage) for case in by_cause(notes))
+    lessons = [case for case in cases if is_lesson(case, usage)]
+    explained: set[str] = set()
+    # A refused chain is evidence against each of its commands; the one seen most is the reason.
+    for case in sorted(lessons, key=lambda case: -len(case.sessions)):
+        refs = {incident.note.ref for incident in case.incidents}
+        if not refs <= explained:
+            explained |= refs
+            yield _finding(case, usage)
 
 
-def _is_lesson(case: Case, usage: Usage) -> bool:
-    fault, sessions = case.typical.fault, len(case.sessions)
-    cured = len({incident.sighting.session for incident in case.cured})
-    if fault is Fault.DENIED:
-        return (
-            sessions >= 2
-            and len(usage.sessions(usage.forms(*case.typical.form.split()))) < sessions
-        )
-    if case.fix is None:
-        return sessions >= 2 and fault not in UNEXPLAINED and fault not in (Fault.NAME, Fault.ROUTE)
-    if fault is Fault.CODE:
-        return cured >= 2 or (sessions >= 2 and case.fix.remedy is Remedy.REPLACEMENT)
-    return sessions >= 2 or fault is Fault.OPTION or case.fix.remedy is Remedy.SANDBOX
+def _finding(case: Case, usage: Usage) -> Finding:
+    wording = word(case)
+    unsandboxed = any(fix.remedy is Remedy.SANDBOX for fix in case.fixes[:2])
+    return Finding(
+        key=case.key,
+        kind=Kind.GOTCHA,
+        rule=wording.rule,
+        title=wording.title,
+        problem=wording.problem,
+        evidence=tuple(Sighting(n.session, n.ref, n.at, one.error) for n, one in case.incidents),
+        clean=tuple(
+            sighting
+            for session, sighting in usage.sessions(_right_forms(case, usage)).items()
+            if session not in case.sessions
+        ),
+        proven=case.fix is not None,
+        category="command",
+        actions=("RUN",),
+        personal=is_personal(case),
+        warning=_SANDBOX_WARNING if unsandboxed and "sandbox" in wording.rule else "",
+    )
 
 
-def _is_personal(case: Case) -> bool:
-    failure = case.typical
-    if failure.fault is Fault.QUIRK:
-        return QUIRKS[failure.culprit].personal
-    return failure.fault is Fault.PROGRAM
-
-
-def _clean(case: Case, usage: Usage) -> tuple[Sighting, ...]:
+def _right_forms(case: Case, usage: Usage) -> list[str]:
+    """The forms that show a session doing the thing, and doing it as the rule says."""
     failure, fix = case.typical, case.fix
     if failure.fault is Fault.QUIRK:
-        words = [f"@{failure.culprit}"]
-    else:
-        shown = (fix.form if fix else "") or failure.head
-        words = [name_of(w) if is_flag(w) else w for w in shown.split()]
-        if fix and fix.remedy is Remedy.SANDBOX:
+        return usage.forms([f"@{failure.detail}"])
+    if failure.fault in (Fault.DENIED, Fault.BLOCKED, Fault.NAME) and not (
+        fix and fix.remedy is Remedy.LAUNCHER
+    ):
+        return []  # leaving something out leaves no trace, and forms hold no names
+    shown = ((fix.form if fix else "") or failure.head).replace("'", "").split()
+    words = [
+        name_of(w) if is_flag(w) else w
+        for w in shown
+        if usage.forms([w])
+        or is_flag(w)
+        or is_route(w.replace("<", "").replace(">", ""))
+        or w == shown[0]
+    ]
+    without = (
+        [failure.culprit]
+        if failure.fault is Fault.OPTION and fix and fix.remedy is not Remedy.LAUNCHER
+        else []
+    )
+    match fix.remedy if fix else None:
+        case Remedy.SANDBOX:
             words.append(UNSANDBOXED)
-    failed = case.sessions
-    return tuple(s for s in usage.sessions(usage.forms(*words)).values() if s.session not in failed)
+        case Remedy.VARIABLE if fix:
+            words.append(f"{fix.new.partition('=')[0]}=")
+        case Remedy.FOLDER if fix and fix.new != ".":
+            words.append(f"@{fix.new}/")
+        case Remedy.FOLDER:
+            without.append(ELSEWHERE)
+    return [form for form in usage.forms(words, without) if form.startswith(words[0])]

@@ -17,7 +17,10 @@ class Fault(StrEnum):
     NAME = "name"  # a field, label, package or the like that does not exist
     ROUTE = "route"
     IGNORED = "ignored"
-    DENIED = "denied"
+    DENIED = "denied"  # by a permission rule
+    BLOCKED = "blocked"  # by a hook, which says why
+    PROTECTED = "protected"  # a branch that takes no pushes
+    MESSAGE = "message"  # a commit message that a hook refused
     QUIRK = "quirk"  # the shell read the line in another way than was meant
     DRIFT = "drift"  # a path from the root, given after a `cd`
     # The rest do not point at a word of the command: only a fix can explain them.
@@ -39,8 +42,10 @@ class Remedy(StrEnum):
     FOLDER = "folder"
     STEP = "step"
     ARGUMENTS = "arguments"
+    VALUE = "value"  # one name or path, put for another
     QUOTING = "quoting"
     MESSAGE = "message"
+    OMISSION = "omission"  # the work went on without it
     REPLACEMENT = "replacement"  # another command, aimed at the same thing
 
 
@@ -58,6 +63,7 @@ class Failure(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     culprit: str = ""  # the word that the error points at
     form: str = ""  # the head with that word, as it was typed
     target: str = ""  # the path that it was aimed at
+    detail: str = ""  # what else the rule needs; each fault has its own, in `watch`
     error: str
     signature: str = ""  # of the error, less what changes from run to run
     fix: Fix | None = None
@@ -65,4 +71,5 @@ class Failure(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
 
 class CommandNote(Note, frozen=True, kw_only=True):
     failure: Failure | None = None
-    worked: tuple[str, ...] = ()  # forms of command that worked here, and not yet in this session
+    delegated: bool = False  # a subagent made the call
+    worked: str = ""  # a line for each form of command that first worked in this session here

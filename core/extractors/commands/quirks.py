@@ -1,122 +1,181 @@
-"""Ways in which a shell reads a line otherwise than it was meant. Each is one lesson."""
+"""Ways in which a shell or a standard tool trips over a line. Each is one lesson."""
 
 import re
-from collections.abc import Callable, Sequence
 from typing import NamedTuple
-
-from ..shell import Segment
 
 
 class Quirk(NamedTuple):
-    error: str  # a pattern for the shell's complaint
-    # Whether a word, as typed, is what that complaint is about.
-    trips: Callable[[str, str], bool]
+    cue: str  # plain text in the complaint
+    error: str  # a pattern for the complaint; its group, if it has one, is the culprit
+    cause: str  # a pattern for the culprit, in the command less the text that is safely quoted
+    safe: str  # a pattern for a command that does such a thing in a safe way
     title: str
-    rule: str  # may name `{head}`, `{culprit}` and `{example}`
-    done_right: str  # a pattern for a command that does the same thing safely
+    rule: str  # may name `{heads}`, `{culprit}` and `{example}`
     personal: bool = False
-
-
-def _bare(raw: str) -> str:
-    return re.sub(r"""'[^']*'|"(?:[^"\\]|\\.)*"|\\.""", "", raw)
-
-
-def _has_live_backtick(raw: str, _line: str) -> bool:
-    return (
-        '"' in raw[:20]
-        and "<<" not in raw
-        and re.search(r'^[^\']*?".*?(?<!\\)`', raw, re.S) is not None
-    )
-
-
-def _is_unquoted_glob(raw: str, line: str) -> bool:
-    ending = re.split(r"[/})]", line)[-1].rpartition(" ")[2]
-    return re.search(r"[*?\[(]", _bare(raw)) is not None and ending in raw
 
 
 _SHELL = r"^\S*(?:sh|\(eval\)):"
 QUIRKS = {
     "backticks": Quirk(
-        rf"{_SHELL}.*(not found|no such file|unmatched|parse error|syntax error|unexpected eof"
+        "",
+        rf"{_SHELL}.*(?:not found|no such file|unmatched|parse error|syntax error|unexpected eof"
         r"|permission denied|is a directory)",
-        _has_live_backtick,
+        r"""(?:^[^"]*(?:"[^"]*"[^"]*)*"[^"`]*|<<-? ?\w[^`]*)(?<!\\)(`[^`\n]*)""",
+        r"'[^'\"\n]*`|<<-? ?'[^`]*`",
         "Backticks inside double quotes",
-        "Put text that holds backticks in single quotes or a file when passing it to {head}:"
+        "Put text that holds backticks in single quotes or a file when passing it to {heads}:"
         " inside double quotes the shell runs it as a command.",
-        r"'[^'\"\n]*`|<<-? ?'",
     ),
     "glob": Quirk(
-        rf"{_SHELL}.*(no matches found|bad pattern|unknown file attribute)",
-        _is_unquoted_glob,
-        "Unquoted patterns in zsh",
-        "Quote arguments that hold `*`, `?` or `[`{example}: zsh aborts the command when a glob"
-        " matches nothing.",
+        "",
+        rf"{_SHELL}.*(?:no matches found|bad pattern): (.+)",
+        r"[*?\[(]",
         r"""[ =]['"][^'"\s]*[*?\[][^'"\s]*['"]""",
+        "Unquoted patterns in zsh",
+        "Quote arguments that hold `*`, `?` or `[`{example}: zsh aborts a command whose glob"
+        " matches nothing.",
         personal=True,
     ),
+    "parentheses": Quirk(
+        "",
+        rf"{_SHELL}.*(?:unexpected token .\(|unknown file attribute|number expected)",
+        r"""(?<= )[^\s"]*/\(\w[^\s"]*""",
+        r"""['"][^'"\s]*/\(""",
+        "Parentheses in paths",
+        "Quote paths that hold parentheses{example}: the shell reads them as syntax.",
+    ),
+    "dollar": Quirk(
+        "such file",
+        r"/\.*(?:\w+)?'?: no such file",
+        r"^[^=]*?(\S*/\$[a-z]\w*\.[\w$.]+)(?!.*\bdone\b)",
+        r"'[^'\s]*/\$",
+        "`$` in paths",
+        "Single-quote paths that hold `$`{example}: the shell expands it as a variable.",
+    ),
     "bang": Quirk(
+        "\\!",
         r"\\!",
-        lambda raw, _line: "!" in raw and "\\!" not in raw,
-        "`!` in inline code",
-        "Avoid `!` and `!=` in inline {head} code, since the shell tool turns them into `\\!`:"
-        " negate in another way, or put the code in a file.",
+        r"(?<!\\)!=?",
         r"\| ?not\b",
+        "`!` in inline code",
+        "Avoid `!` and `!=` in inline code for {heads}, since the shell tool turns `!` into `\\!`:"
+        " negate in another way, or put the code in a file.",
     ),
     "reserved": Quirk(
+        "",
         rf"{_SHELL}.*read-only variable: (\w+)",
-        lambda _raw, _line: True,
-        "A variable that zsh reserves",
-        "Do not name a shell variable {culprit}: it is read-only in zsh. Use another name, such as"
-        " `rc`.",
+        "",
         r"\b\w+=\$\?",
+        "A variable that zsh reserves",
+        "Do not name a shell variable `{culprit}`, which is read-only in zsh: use another name,"
+        " such as `rc`.",
+        personal=True,
+    ),
+    "path": Quirk(
+        "",
+        rf"{_SHELL}.*command not found",
+        r"(?:^|[;&\n] *)path=|\bfor path in\b|\bread (?:[\w-]+ )*path\b",
+        r"\bfor \w+ in\b",
+        "A variable named `path` in zsh",
+        "Do not name a shell variable `path`: zsh ties it to `PATH`, so no command is found"
+        " after it.",
         personal=True,
     ),
     "equals": Quirk(
+        "",
         rf"{_SHELL}\d+: =+\S* not found",
-        lambda raw, _line: raw.startswith("=="),
+        r"(?<= )==\S*",
+        r"""echo ['"]==""",
         "Unquoted `==` in zsh",
         "Quote words that start with `=`, as in `echo '==='`: zsh looks them up as commands.",
-        r"""echo ['"]==""",
         personal=True,
     ),
+    "heredoc": Quirk(
+        "",
+        rf"{_SHELL}.*(?:temp file for here.document|unexpected eof while looking)",
+        r"<<",
+        r"--body-file|commit .*-F ",
+        "Heredocs fail",
+        "Pass text to {heads} in a file or a plain quoted argument: heredocs fail in this shell.",
+        personal=True,
+    ),
+    "dash": Quirk(
+        "unrecognized ",
+        r"^e?(?:rg|grep): unrecognized (?:flag|option)",
+        r"""(?<= )["']-[^"']*""",
+        r""" (?:--|-e) ['"]-""",
+        "Patterns that start with a dash",
+        "Put `-e` or `--` before a pattern that starts with a dash, or {heads} reads it as a flag.",
+    ),
+    "in-place": Quirk(
+        "sed: ",
+        r'^sed: (?:\d+: "|-I or -i may not|.*extra characters)',
+        r"""sed (?:-\w+ )*-\w*i (?!''|"")""",
+        r"""sed -i (?:''|"")""",
+        "`sed -i` on macOS",
+        "Write `sed -i ''`, not `sed -i`: this is BSD sed, which takes the next word as a suffix.",
+        personal=True,
+    ),
+    "worktree": Quirk(
+        "is already ",
+        r"'(main|master|develop|trunk)' is already (?:used by worktree|checked out)",
+        r"git (?:-C \S+ )?(?:checkout|switch) ",
+        r"(?:checkout -b|switch -c) \S+ origin/",
+        "The main branch is in another worktree",
+        "In a worktree, do not check out `{culprit}`, which another one holds: fetch, then branch"
+        " from `origin/{culprit}`.",
+    ),
     "backslashes": Quirk(
-        r"(?i:\b[a-z]:\w+.*no such file or directory|cannot access '[a-z]:\w)",
-        lambda raw, _line: re.match(r"[A-Za-z]:\\", raw) is not None,
+        "such file",
+        r"\b[a-z]:\w+.*no such file or directory|cd: too many arguments",
+        r"(?<= )[A-Za-z]:\\\S*|cd /d ",
+        r""" ["']?[A-Za-z]:/|["'][A-Za-z]:\\""",
         "Windows paths in bash",
-        "Write Windows paths with forward slashes, or in quotes: the shell is bash, which drops"
-        " bare backslashes.",
-        r""" ["']?[A-Za-z]:/| /[a-z]/|["'][A-Za-z]:\\""",
+        "Write Windows paths with forward slashes or in quotes, and `cd` without `/d`: the shell is"
+        " bash, which drops bare backslashes.",
         personal=True,
     ),
     "chain": Quirk(
+        "statement separator",
         r"not a valid statement separator",
-        lambda _raw, _line: True,
+        r"&&",
+        r"; ",
         "`&&` in Windows PowerShell",
         "Separate commands with `;`, not `&&`: the shell is Windows PowerShell 5.",
-        r"; ",
         personal=True,
     ),
 }
-_ANY = ("sh:", "(eval):", "\\!", "statement separator", "such file")
+_CUES = {"sh:", "(eval):", *(quirk.cue for quirk in QUIRKS.values() if quirk.cue)}
+# Single quotes and quoted heredocs keep the shell away from these. Double quotes are matched so
+# that an apostrophe inside them opens nothing.
+_SHIELDED = re.compile(
+    r"""(?:"\$\(cat )?<<-? ?['"](\w+)['"].*?\n\s*\1\b(?:\s*\)")?|("(?:[^"\\]|\\.)*")|'[^']*'""",
+    re.DOTALL,
+)
 
 
 class Tripped(NamedTuple):
     name: str
-    segment: Segment
     culprit: str
     line: str
 
 
-def find_quirk(segments: Sequence[Segment], output: str) -> Tripped | None:
-    if not any(hint in output for hint in _ANY):
+def find_quirk(command: str, output: str) -> Tripped | None:
+    cues = [cue for cue in _CUES if cue in output]
+    if not cues:
         return None
-    lines = [line.strip()[:400] for line in output.splitlines() if any(h in line for h in _ANY)]
+    lines = [line.strip()[:300] for line in output.split("\n") if any(c in line for c in cues)][:8]
     for name, quirk in QUIRKS.items():
-        for line in lines[:10]:
+        for line in lines:
             if not (said := re.search(quirk.error, line, re.IGNORECASE)):
                 continue
-            for segment in segments:
-                for raw in segment.raw:
-                    if quirk.trips(raw, line):
-                        return Tripped(name, segment, said[1] if name == "reserved" else raw, line)
+            if cause := re.search(quirk.cause, _exposed(name, command)):
+                culprit = said[1] if said.lastindex else cause[cause.lastindex or 0]
+                return Tripped(name, culprit, line)
     return None
+
+
+def _exposed(name: str, command: str) -> str:
+    if name not in ("backticks", "dollar"):
+        return command
+    return _SHIELDED.sub(lambda found: (found[2] or "").replace('\\"', ""), command)

@@ -1,164 +1,157 @@
 """Follow a failure through the calls after it, to the one that got past it."""
 
-import posixpath
 import re
-from collections.abc import Callable, Iterator, Sequence
-
-from msgspec import structs
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from ...transcripts.session import Action, Call, Outcome
-from ..shell import Segment, resolve
-from . import general
-from .anatomy import (
-    asks_for_help,
-    changes_sources,
-    is_scratch,
-    is_work,
-    only_looks,
-    operands_of,
-    weakens_a_check,
-)
-from .changes import compare, filters_of, replacement
-from .failures import Attempt, Diagnosis, attempts_of
+from .anatomy import head_of
+from .attempts import Attempt, attempts_of
+from .changes import UNCHANGED, change
+from .differences import likeness
+from .failures import Diagnosis
+from .intent import asks_for_help, changes_sources, is_scratch, only_looks, weakens_a_check
+from .launchers import relaunched
 from .notes import UNEXPLAINED, Fault, Fix, Remedy
-from .quirks import QUIRKS
+from .replacements import replacement
+from .steps import is_step, step_fix
 
 _PATIENCE = 12  # shell calls
 _REPLACED_WITHIN = 4
+_SOME_PASSED = re.compile(r"\b[1-9]\d* pass")
 _EDITS = (Action.CREATE, Action.EDIT, Action.DELETE)
-_PREPARES = re.compile(
-    r"install|sync|\bci\b|build|compile|generate|codegen|migrat|prepare|setup|bootstrap|restore"
-    r"|tidy|vendor|trust|allow|\bup\b|start|clean|\buse\b|submodule|lfs|seed|fetch|\bget\b"
-    r"|fmt|format|fix|write|^(\w+ i|yarn|bundle)$"
+# Their cure is known from the fault; what is left to see is that the work then went on.
+_SELF_EVIDENT = (
+    Fault.QUIRK,
+    Fault.DRIFT,
+    Fault.DENIED,
+    Fault.BLOCKED,
+    Fault.IGNORED,
+    Fault.PROTECTED,
+    Fault.MESSAGE,
 )
 
-Diagnoser = Callable[[Call], Diagnosis | None]
+
+class Aftermath(NamedTuple):
+    calls: Sequence[Call]  # those after the failure, in its thread
+    diagnoses: Mapping[str, Diagnosis | None]  # by `ref`
+    root: str
 
 
-def find_fix(
-    diagnosis: Diagnosis, later: Sequence[Call], diagnoser: Diagnoser, root: str
-) -> tuple[Attempt, Fix | None]:
-    """The command to blame, and the change that got it to work with no source edit between."""
-    for failed in diagnosis.suspects[:3]:
-        fix = _follow(diagnosis, failed, later, diagnoser, root)
-        if fix and not weakens_a_check(failed.segment.program, fix.new or fix.form):
-            return failed, fix
-    return diagnosis.suspects[0], None
+def find_fix(diagnosis: Diagnosis, failed: Attempt, after: Aftermath) -> Fix | None:
+    """The change that got the command to work, with no source edit between."""
+    follow = _carried_on if diagnosis.fault in _SELF_EVIDENT else _retried
+    fix = follow(diagnosis, failed, after)
+    if fix and weakens_a_check(failed.segment.program, fix.new or fix.form):
+        return None
+    return fix
 
 
-def _until_an_edit(later: Sequence[Call], *, literal: bool) -> Iterator[tuple[int, Attempt]]:
-    distance = 0
-    for call in later:
-        if call.action in _EDITS and call.outcome is Outcome.OK and not is_scratch(call.path):
+def _until_an_edit(diagnosis: Diagnosis, calls: Sequence[Call]) -> Iterator[tuple[int, Attempt]]:
+    distance, repeated = 0, {one.words for one in diagnosis.suspects[0].before}
+    for call in calls:
+        worked = call.outcome is Outcome.OK
+        if call.action in _EDITS and worked and not is_scratch(call.path):
             return
-        if call.action is not Action.SHELL or call.outcome not in (Outcome.OK, Outcome.FAILED):
+        if call.action is not Action.SHELL or not (worked or call.outcome is Outcome.FAILED):
             continue
         if (distance := distance + 1) > _PATIENCE:
             return
         for attempt in attempts_of(call):
             yield distance, attempt
-            if not literal and changes_sources(attempt.segment) and call.outcome is Outcome.OK:
+            # No edit can cure a refused word, and the command to retry may itself be an edit.
+            may_cure = diagnosis.fault in UNEXPLAINED and attempt.words not in repeated
+            if may_cure and changes_sources(attempt.segment):
                 return
 
 
-def _follow(
-    diagnosis: Diagnosis, failed: Attempt, later: Sequence[Call], diagnoser: Diagnoser, root: str
-) -> Fix | None:
+def _retried(diagnosis: Diagnosis, failed: Attempt, after: Aftermath) -> Fix | None:
     steps: list[Attempt] = []
-    fallback = None
-    explained = diagnosis.fault not in UNEXPLAINED
-    for distance, retry in _until_an_edit(later, literal=explained):
-        if asks_for_help(retry.words):
+    substitute = None
+    own = {segment.words for segment in (*failed.before, *failed.after)}
+    for distance, retry in _until_an_edit(diagnosis, after.calls):
+        if retry.words in own or asks_for_help(retry.words):
             continue
-        fix = _change(diagnosis, failed, retry, root)
+        fix = change(diagnosis, failed, retry, after.root)
         if fix is None:
-            if not fallback and distance <= _REPLACED_WITHIN:
-                other = replacement(diagnosis, failed, retry, root)
-                if other and _got_past(diagnosis, failed, retry, diagnoser, strictly=True):
-                    fallback = other
-            if _prepares(retry.segment) and all(retry.words != s.words for s in failed.before):
+            if is_step(retry, diagnosis.line):
                 steps.append(retry)
-        elif _got_past(diagnosis, failed, retry, diagnoser):
-            if fix.remedy is not Remedy.STEP:
-                return fix
-            # With nothing changed and nothing done between, the failure was chance.
-            done = [
-                step for step in steps if step.call.outcome is Outcome.OK or step.call is retry.call
-            ]
-            return structs.replace(fix, new=_step(done[-1], root)) if done else None
-        elif fix.remedy is Remedy.STEP:
+            if not substitute and distance <= _REPLACED_WITHIN and _worked(retry, after):
+                substitute = replacement(diagnosis, failed, retry, after.root)
+        elif _got_past(diagnosis, failed, retry, after):
+            # A step is the likelier cause than a flag that changed along with it.
+            if fix is UNCHANGED or (
+                steps
+                and fix.remedy in (Remedy.ARGUMENTS, Remedy.VALUE)
+                and diagnosis.fault in UNEXPLAINED
+            ):
+                return step_fix(steps, retry, after.root)
+            return fix
+        elif fix is UNCHANGED:
             steps.clear()
-    return fallback
+    return substitute
 
 
-def _change(diagnosis: Diagnosis, failed: Attempt, retry: Attempt, root: str) -> Fix | None:
-    if diagnosis.fault is Fault.QUIRK:
-        quirk = QUIRKS[diagnosis.quirk]
-        same = retry.segment.program == failed.segment.program
-        if same and not any(
-            quirk.trips(raw, "") for raw in retry.segment.raw if raw == diagnosis.culprit
+def _carried_on(diagnosis: Diagnosis, failed: Attempt, after: Aftermath) -> Fix | None:
+    for distance, retry in _until_an_edit(diagnosis, after.calls):
+        if distance > _REPLACED_WITHIN and diagnosis.fault is not Fault.PROTECTED:
+            break
+        if _got_past(diagnosis, failed, retry, after) and (
+            fix := _cure(diagnosis, failed, retry, after.root)
         ):
-            return Fix(Remedy.QUOTING)
-        return None
-    if diagnosis.fault is Fault.DRIFT:
-        same = retry.segment.program == failed.segment.program or failed.segment.program == "cd"
-        return Fix(Remedy.FOLDER, new=".") if same and not only_looks(retry.words) else None
-    if diagnosis.fault is Fault.ROUTE:
-        return None
-    return compare(diagnosis, failed, retry, root)
+            return fix
+    return None
 
 
-def _got_past(
-    diagnosis: Diagnosis,
-    failed: Attempt,
-    retry: Attempt,
-    diagnoser: Diagnoser,
-    *,
-    strictly: bool = False,
-) -> bool:
+def _cure(diagnosis: Diagnosis, failed: Attempt, retry: Attempt, root: str) -> Fix | None:
+    head, again = head_of(failed.words), head_of(retry.words)
+    rest = {segment.program for segment in failed.after}
+    match diagnosis.fault:
+        case Fault.QUIRK:
+            is_same = head[0] == again[0] or likeness(failed.words, retry.words) > 0.7
+            return (
+                Fix(Remedy.QUOTING)
+                if is_same and likeness(failed.words, retry.words) >= 0.4
+                else None
+            )
+        case Fault.DRIFT:
+            is_same = again[0] == head[0] or again[0] in rest
+            return Fix(Remedy.FOLDER, new=".") if is_same else None
+        case Fault.IGNORED if again[-1] in ("add", "commit"):
+            return Fix(
+                Remedy.OMISSION, form=" ".join(w for w in retry.words if w in ("-f", "--force"))
+            )
+        case Fault.PROTECTED if again == head and diagnosis.culprit not in retry.words:
+            return Fix(Remedy.OMISSION)
+        case Fault.MESSAGE if again == head:
+            prefix = re.search(r"(?:-m |\n\s*)(\w+(?:\([\w-]+\))?: )", " ".join(retry.words))
+            is_new = prefix and prefix[1] not in " ".join(failed.words)
+            return Fix(Remedy.MESSAGE, new=prefix[1] if prefix and is_new else "")
+        case Fault.BLOCKED if fix := relaunched(Fault.BLOCKED, failed.words, retry.words, root):
+            # Only what the hook itself asks for: a refusal is never to be got round.
+            return fix if fix.new and fix.new.split()[0] in diagnosis.line else None
+        case Fault.BLOCKED | Fault.DENIED if again[0] in rest or not only_looks(retry.words):
+            return (
+                Fix(Remedy.OMISSION) if again != head or diagnosis.fault is Fault.BLOCKED else None
+            )
+    return None
+
+
+def _worked(retry: Attempt, after: Aftermath) -> bool:
+    return retry.call.outcome is Outcome.OK and after.diagnoses.get(retry.call.ref) is None
+
+
+def _got_past(diagnosis: Diagnosis, failed: Attempt, retry: Attempt, after: Aftermath) -> bool:
+    fault = diagnosis.fault
     if diagnosis.line in retry.call.output:
         return False
-    if diagnosis.fault in UNEXPLAINED and _hides_errors(retry) and not _hides_errors(failed):
+    if fault in UNEXPLAINED and retry.hides_errors and not failed.hides_errors:
         return False
-    again = diagnoser(retry.call)
-    if again is None:
+    if (again := after.diagnoses.get(retry.call.ref)) is None:
         return retry.call.outcome is Outcome.OK
-    # A command that could not even start has got past that once the code is what fails.
-    started = diagnosis.fault not in (Fault.CODE, Fault.OTHER) and again.fault is Fault.CODE
-    unblocked = retry.call.unsandboxed and "not permitted" in diagnosis.line.lower()
-    return not strictly and (started or unblocked)
-
-
-def _hides_errors(attempt: Attempt) -> bool:
-    return attempt.segment.silenced or not {"head", "tail", "tee", "cat"}.issuperset(
-        filters_of(attempt.after)
-    )
-
-
-def _prepares(segment: Segment) -> bool:
-    """Whether it readies something that a later command may need."""
-    if segment.program in ("source", ".", "unset", "rm"):
-        return True
-    if not is_work(segment) or only_looks(segment.words) or segment.nested:
+    had_started = _SOME_PASSED.search(failed.call.output) and not retry.call.unsandboxed
+    if fault in (Fault.CODE, Fault.OTHER) or (fault is Fault.SETUP and had_started):
         return False
-    if segment.program == "git":
-        return "submodule" in segment.words or "lfs" in segment.words
-    return _PREPARES.search(" ".join(segment.words[:6])) is not None
-
-
-def _step(attempt: Attempt, root: str) -> str:
-    words = attempt.words
-    if attempt.segment.program == "rm":
-        paths = [resolve(word, attempt.folder) for word in operands_of(words)] or [""]
-        return f"rm {general.word(_lasting(paths[0]), root)}"
-    step = general.phrase(words[:7], root)
-    if attempt.folder.startswith(f"{root}/") and attempt.folder != attempt.call.cwd:
-        return f"cd {general.word(attempt.folder, root)} && {step}"
-    return step
-
-
-def _lasting(path: str) -> str:
-    """A path up to its first made-up part."""
-    folder, name = posixpath.split(path)
-    made_up = "*" in name or re.search(r"[-_.](?=\w*[A-Z\d])\w{5,}$", name)
-    return f"{folder}/*" if made_up else path
+    # A command that could not even start has got past that once the code is what fails.
+    unblocked = fault is Fault.PROGRAM or retry.call.unsandboxed
+    return again.fault is Fault.CODE or (again.fault is Fault.OTHER and unblocked)

@@ -1,0 +1,47 @@
+"""A fix that no failing session found, but that other sessions use as a matter of course."""
+
+from dataclasses import replace
+
+from .anatomy import head_of
+from .cases import Case
+from .intent import weakens_a_check
+from .launchers import are_akin, relaunched
+from .notes import Failure, Fault, Fix, Remedy
+from .usage import Usage
+
+_MOST_FORMS = 20
+
+
+def with_fix_from_elsewhere(case: Case, usage: Usage) -> Case:
+    failure = case.typical
+    if case.fix or failure.fault not in (Fault.OPTION, Fault.PROGRAM, Fault.SUBCOMMAND):
+        return case
+    # If it has ever worked as it is, it was being written, or has been installed since.
+    if has_worked(failure, usage):
+        return case
+    return replace(case, borrowed=_borrowed(failure, usage))
+
+
+def has_worked(failure: Failure, usage: Usage) -> bool:
+    words = [failure.head.split()[0]] if failure.fault is Fault.PROGRAM else failure.head.split()
+    if failure.fault is Fault.OPTION:
+        words.append(failure.culprit)
+    return any(form.split()[0] == words[0] for form in usage.forms(words))
+
+
+def _borrowed(failure: Failure, usage: Usage) -> Fix | None:
+    head = failure.head.split()
+    if failure.fault is Fault.OPTION:
+        return (
+            Fix(Remedy.OMISSION, failure.culprit, form=failure.head) if usage.forms(head) else None
+        )
+    forms = usage.forms(head[-1:])[:_MOST_FORMS]
+    if failure.fault is Fault.PROGRAM:
+        kin = sorted(word for word in usage.words if are_akin(word, failure.program))
+        forms += [form for word in kin for form in usage.forms([word])[:1]]
+    for form in forms:
+        words = head_of([word for word in form.split() if word[0] != "@"] or [form])
+        fix = relaunched(failure.fault, head, words, "")
+        if fix and not weakens_a_check(failure.program, fix.new):
+            return fix
+    return None

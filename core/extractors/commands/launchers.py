@@ -1,0 +1,88 @@
+"""The same command, started in another way: `uv run pytest` for `pytest`."""
+
+import re
+
+from . import general
+from .anatomy import LOOKING, RUNS, TASK_RUNNERS, Words, head_of, is_flag, name_of
+from .differences import difference
+from .intent import only_looks
+from .notes import UNEXPLAINED, Fault, Fix, Remedy
+
+_LONGEST_LAUNCHER = 7  # words
+
+
+def relaunched(fault: Fault, failed: Words, retry: Words, root: str) -> Fix | None:
+    if only_looks(retry) and not only_looks(failed) and fault is not Fault.PROGRAM:
+        return None
+    if not (found := split_at_common(failed, retry) or _other_program(fault, failed, retry)):
+        return None
+    i, j = found
+    if fault is not Fault.PROGRAM and not _is_same_task(fault, failed, retry, found):
+        return None
+    # `python -m` for `python3 -m` is a change of interpreter.
+    while i > 1 and j > 1 and failed[i - 1] == retry[j - 1] and failed[0] != retry[0]:
+        i, j = i - 1, j - 1
+    old, new = general.phrase(failed[:i], root), general.phrase(retry[:j], root)
+    if old == new:
+        return None
+    return Fix(Remedy.LAUNCHER, old, new, " ".join([new, *_task(retry[j:], root)]).strip())
+
+
+def split_at_common(failed: Words, retry: Words) -> tuple[int, int] | None:
+    """How many words of each come before they are the same command."""
+    start = 1 if failed[0] == retry[0] else 0
+    names = [name_of(word) for word in retry[:_LONGEST_LAUNCHER]]
+    for i, word in enumerate(failed[:_LONGEST_LAUNCHER]):
+        if i < start or word in RUNS or is_flag(word) or name_of(word) not in names[start:]:
+            continue
+        j = names.index(name_of(word), start)
+        if i == 0 or j == 0:
+            # The same file by another path is a launcher in itself.
+            return (i, j) if word == retry[j] else (i + 1, j + 1)
+        if word != retry[j] or word in LOOKING or word not in head_of(failed):
+            return None
+        if start and not RUNS.issuperset(set(failed[:i]) ^ set(retry[:j])):
+            return None  # another subcommand of one program
+        return (i, j) if word in head_of(retry) or retry[j - 1] in RUNS else None
+    return None
+
+
+def are_akin(one: str, other: str) -> bool:
+    """`python` and `python3`, `sed` and `gsed`, `mvn` and `mvnw`."""
+    short, long = sorted((one, other), key=len)
+    extra = long.replace(short, "", 1)
+    return short != long and bool(re.fullmatch(r"[\d.]+|g|w|\.(exe|cmd|bat)|thon3?", extra))
+
+
+def _other_program(fault: Fault, failed: Words, retry: Words) -> tuple[int, int] | None:
+    if failed[0] == retry[0]:
+        return None
+    for j, word in enumerate(retry[:4]):
+        if are_akin(name_of(failed[0]), name_of(word)) and (j == 0 or retry[j - 1] in RUNS):
+            return 1, j + 1
+    # Whatever was put before the very same arguments took the missing program's place.
+    j = len(retry) - len(failed) + 1
+    if fault is Fault.PROGRAM and len(failed) > 1 and j in (1, 2) and retry[j:] == failed[1:]:
+        return 1, j
+    return None
+
+
+def _is_same_task(fault: Fault, failed: Words, retry: Words, at: tuple[int, int]) -> bool:
+    before, after = failed[at[0] :], retry[at[1] :]
+    if not before or not after:
+        return before == after
+    # `test` of one runner and `test` of another may be two suites, or a part of one.
+    is_other_runner = all(at) and before[0] in head_of(failed) and failed[at[0] - 1] != "-m"
+    if fault not in UNEXPLAINED or (fault is Fault.SETUP and not is_other_runner):
+        return before[0].startswith("-") or head_of(before)[:2] == head_of(after)[:2]
+    if fault is Fault.CODE and is_other_runner and retry[0] not in (*TASK_RUNNERS, failed[0]):
+        return False
+    return head_of(before) == head_of(after) and difference(before, after).runs_as_much
+
+
+def _task(rest: Words, root: str) -> list[str]:
+    if rest and rest[0] == "-m":
+        return list(rest[:2])
+    if rest and re.fullmatch(r"[a-z:][\w:-]*|\S+\.sh", rest[0]):
+        return [general.word(word, root) for word in head_of(rest)]
+    return []

@@ -1,0 +1,55 @@
+"""Pieces of sentences that the rules share."""
+
+import posixpath
+import re
+from collections.abc import Iterable
+
+from . import general
+from .anatomy import VIEWERS
+from .cases import Case, commonest
+from .notes import Fault
+
+_LONGEST_REASON = 70
+
+
+def listed(values: Iterable[str], most: int, joiner: str = "or") -> str:
+    """The commonest few, each as code."""
+    shown = [f"`{value}`" for value in commonest(values)[:most]]
+    return f"{', '.join(shown[:-1])} {joiner} {shown[-1]}" if len(shown) > 1 else shown[0]
+
+
+def heads(case: Case, most: int, joiner: str = "or") -> str:
+    """The commands that failed, without those that only wrap another of them."""
+    own = [failure for note, failure in case.incidents if not note.delegated] or case.failures
+    found = [failure.head for failure in own if failure.head != "cd"] or ["cd"]
+    if len(set(found)) > 1:
+        found = [re.sub(r"(\S\.\w{2,3}) .*", r"\1", head) for head in found]  # up to a script
+    endings = tuple(f"{before}{head}" for head in set(found) for before in " /")
+    return listed((head for head in found if not head.endswith(endings)), most, joiner)
+
+
+def scope(case: Case) -> str:
+    """The path that every failure was aimed at."""
+    targets = [failure.target.removesuffix("...") for failure in case.failures]
+    if len(case.sessions) < 2 or not all(targets) or any(t[0] in "/~$" for t in targets):
+        return ""
+    common = posixpath.commonpath(targets)
+    return "" if "<" in common or case.typical.program in VIEWERS else common
+
+
+def known_error(case: Case) -> str:
+    """The error in quotes, where it is short and the same each time, so that a reader knows it."""
+    failures = [one for one in case.failures if one.fault is not Fault.CODE]
+    errors = commonest(_first_clause(general.gist(one.error)) for one in failures)
+    is_steady = len(errors) <= max(1, len(failures) // 2)
+    if not is_steady or not 10 < len(errors[0]) <= _LONGEST_REASON:
+        return ""
+    return "" if re.search(r"[/`<\\…]|'\.'", errors[0]) else f'"{errors[0]}"'
+
+
+def otherwise(case: Case) -> str:
+    return f", or it fails with {error}" if (error := known_error(case)) else ""
+
+
+def _first_clause(error: str) -> str:
+    return re.split(r"; |\. |, see| \([^)]*\)$", error)[0].strip("> .:").replace('"', "'")
