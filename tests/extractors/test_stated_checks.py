@@ -87,6 +87,8 @@ def test_opposites_are_recognised(one, other, expected):
         ("Install with sudo.", "weakens"),
         ("Skip the tests.", "weakens"),
         ("Do not run the linter.", "weakens"),
+        ("Do not write tests.", "weakens"),
+        ("Run `make a", "breaks off"),
         ("Fix the code.", "nothing"),
     ],
 )

@@ -71,6 +71,11 @@ def days_apart(*messages):
             id="a tool named in passing",
         ),
         pytest.param(
+            ["the commit message should be in English", "commit in English", "commit in English"],
+            "The commit message should be in English.",
+            id="a wish that is no order",
+        ),
+        pytest.param(
             ["haz commit y actualiza el glosario"] * 2 + ["actualiza también el glosario"],
             "Al hacer commit, actualiza el glosario.",
             id="Spanish",
@@ -103,6 +108,7 @@ def test_what_is_asked_for_in_three_sessions_is_a_lesson(messages, rule):
         "review the PR comments",
         "commit, then deploy to staging",
         "run the importer",
+        "use the release skill",
         "update the homepage",
         "use the second one",
         "commit the lockfile",
@@ -133,7 +139,7 @@ def test_a_request_that_follows_the_agents_edits_is_a_rider():
 
     assert findings(EXTRACTOR, *sessions()) == []
     [finding] = findings(EXTRACTOR, *sessions(edited("app.py")))
-    assert (finding.rule, finding.proven) == ("When making a change, add a benchmark.", False)
+    assert (finding.rule, finding.proven) == ("Add a benchmark without waiting to be asked.", False)
 
 
 def test_words_count_wherever_they_were_typed():
@@ -143,13 +149,13 @@ def test_words_count_wherever_they_were_typed():
 
 
 def test_opposite_requests_are_not_merged_and_the_later_habit_stands():
-    [finding] = found(*["use snapshots"] * 3, *["don't use snapshots"] * 3)
+    [finding] = found(*["go on, use snapshots"] * 3, *["don't use snapshots"] * 3)
     assert finding.rule == "Do not use snapshots."
     assert {one.quote for one in finding.evidence} == {"do not use snapshots"}
 
 
 def test_a_statement_ends_a_habit():
-    [finding] = found(*["use snapshots"] * 3, "never use snapshots")
+    [finding] = found(*["go on, use snapshots"] * 3, "never use snapshots")
     assert finding.rule == "Never use snapshots."
 
 
@@ -162,7 +168,7 @@ def test_a_scripted_prompt_counts_once():
 
 
 def test_a_message_sent_again_for_a_second_try_counts_once():
-    message = "the export is wrong for leap years, use the calendar helper"
+    message = "the export is wrong for leap years. fix it, and use the calendar helper"
     assert found(message, message) == []
     assert len(findings(EXTRACTOR, *days_apart(message, message))) == 1
 

@@ -32,11 +32,21 @@ def rules(*messages):
         ("in this repo we use conventional commits", "Use conventional commits."),
         ("we never mock the database in tests", "Never mock the database in tests."),
         ("Commit messages should always be short", "Commit messages should always be short."),
+        ("old migrations must not ever change", "Old migrations must not ever change."),
         ("our convention is to prefix interfaces with I", "Prefix interfaces with I."),
         ("stop adding comments to every line", "Avoid adding comments to every line."),
         ("I told you not to use enums", "Do not use enums."),
         ("you keep forgetting to run the formatter", "Run the formatter."),
         ("never vendorize dependencies", "Never vendorize dependencies."),
+        ("Never use npm. Always use pnpm.", "Never use npm, always use pnpm."),
+        ("never use git add . in scripts", "Never use `git add .` in scripts."),
+        ("always run go vet ./...", "Always run go vet `./...`."),
+        ("always use gh pr create and npm i", "Always use gh pr create and npm i."),
+        ("always use @override in @src/app.ts", "Always use @override in src/app.ts."),
+        (
+            "never use 保存 as a name in the source code",
+            "Never use 保存 as a name in the source code.",
+        ),
         ("nunca hagas push a main", "Nunca hagas push a main."),
         ("Sempre rode os testes antes de commitar", "Sempre rode os testes antes de commitar."),
         ("n'utilise jamais npm, utilise pnpm", "N'utilise jamais npm, utilise pnpm."),
@@ -157,6 +167,11 @@ def test_two_wordings_are_one_lesson_whose_key_holds():
     ("earlier", "later", "rule"),
     [
         ("always use yarn", "we don't use yarn any more", "Do not use yarn any more."),
+        (
+            "always update the docs",
+            "no need to update the docs anymore",
+            "Do not update the docs anymore.",
+        ),
         ("never use mocks", "always use mocks", "Always use mocks."),
         ("always use npm", "from now on use bun instead of npm", "Use bun instead of npm."),
         (
@@ -169,6 +184,16 @@ def test_two_wordings_are_one_lesson_whose_key_holds():
 def test_a_later_statement_reverses_an_earlier_one(earlier, later, rule):
     [finding] = found(earlier, later)
     assert finding.rule == rule
+    assert len(finding.evidence) == 1
+
+
+def test_other_deeds_to_the_same_thing_neither_merge_nor_reverse():
+    messages = "always add tests", "always run the tests", "never delete tests", "never skip tests"
+    assert len({finding.key for finding in found(*messages)}) == 4
+
+
+def test_a_narrower_prohibition_is_another_fact():
+    [finding] = found("never push to main", "don't push")
     assert len(finding.evidence) == 1
 
 

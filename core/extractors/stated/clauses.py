@@ -9,6 +9,8 @@ _SENTENCE_END = re.compile(r"([.!?;](?<!e\.g\.)(?<!i\.e\.)(?<!etc\.)\s+|[。！�
 _EDGES = " \t,.;:!?-–—…*、，。！？；：¿¡"
 _LEADING = " \t,;:!?–—…*、，。：¿¡"  # a dot or a dash may open a file name or a flag
 _SMILEY = re.compile(r"[\U0001f000-\U0001faff\u2600-\u27bf\ufe0f\u200d]| [:;]-?[)(|DP](?!\S)")
+# Code whose last marks would be taken for punctuation: "git add .", "./...", "src/*".
+_ENDS_LIKE_PROSE = re.compile(r"\bgit(?: [\w-]+){1,2} \.(?![^\s,])|(?<!\S)\S*/(?:\.\.\.|\*+)(?!\S)")
 _OPENING = r"(?:{}[\s,.:!*…、，：–—-]*)+"
 _WORD = re.compile(r"[\w'-]+")
 _LONGEST_CLOSING = 16  # characters
@@ -18,6 +20,8 @@ _SHORTEST_GIST = 6
 def sentences(line: str) -> list[str]:
     if ":" in line or not line.isascii():
         line = _SMILEY.sub("", line.replace("’", "'"))
+    if "`" not in line and (" ." in line or "/" in line):
+        line = _ENDS_LIKE_PROSE.sub(r"`\g<0>`", line)
     parts = [*_SENTENCE_END.split(line), ""]
     pairs = zip(parts[::2], parts[1::2], strict=True)
     return [(words + mark).strip() for words, mark in pairs if words.strip(_EDGES)]

@@ -33,6 +33,8 @@ def objection(rule: str, language: Language | None = None) -> str:
     language = language or detect(rule)
     if len(rule) >= LONGEST_RULE or "\n" in rule:
         return "it is not one short line"
+    if rule.count("`") % 2:
+        return "it breaks off inside a piece of code"
     if _ONE_OFF.search(rule) or redact(rule) != rule:
         return "it holds a path, an id or a secret"
     if language.has(Cue.PASSING, rule):
@@ -41,7 +43,7 @@ def objection(rule: str, language: Language | None = None) -> str:
         return "it points at something that it does not name"
     if weakens_a_check(rule, language):
         return "it weakens a check"
-    if not any(stance(rule, language)) and not language.has(Cue.ALWAYS, rule):
+    if not stance(rule, language).terms and not language.has(Cue.ALWAYS, rule):
         return "it names nothing"
     return ""
 
@@ -56,7 +58,9 @@ def weakens_a_check(rule: str, language: Language) -> bool:
     # "Never push without running the tests" and "never skip the tests" strengthen one.
     if wanted or language.has(Cue.SKIPPING, refused):
         return False
-    return _names_a_check(refused, language) and terms(refused, language).act in _CHECKING
+    found = terms(refused, language)
+    no_tests = found.act == "make" and found.own == ("test",)
+    return no_tests or (found.act in _CHECKING and _names_a_check(refused, language))
 
 
 def _names_a_check(text: str, language: Language) -> bool:

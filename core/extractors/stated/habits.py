@@ -74,6 +74,9 @@ class Habit:
         else:
             likely = bare >= 2 or (bare == 1 and asked >= 3)
             firm = bare >= 2 and asked >= 3
+            if self.sort == Sort.USE:
+                # On its own, "use the release skill" is simply the task.
+                likely, firm = likely and added >= 1, firm and added >= 2
         if not likely:
             return Strength.NONE
         return Strength.FIRM if firm else Strength.LIKELY

@@ -10,7 +10,9 @@ from pathlib import Path
 _INSTRUCTION_FILE = r"@?(?:claude|agents?|gemini)(?:\.local)?[. ]?md(?![a-z])"
 _LATIN = ("en", "es", "pt", "fr", "de", "it")
 # Kana comes before Han, which Japanese shares with Chinese.
-_SCRIPTS = {"ja": "[ぁ-ヿ]", "ko": "[가-힣]", "zh": "[一-鿿]", "ru": "[а-я]"}
+_SCRIPTS = {"ja": ("ぁ", "ヿ"), "ko": ("가", "힣"), "zh": ("一", "鿿"), "ru": ("а", "я")}
+_SURELY_ENGLISH, _UNRECOGNISED = 0.4, 0.2  # shares of words that a list knows
+_A_QUOTATION = 0.1  # with no greater share of another script, a text only quotes it
 _NEVER = "^(?!)"
 UNKNOWN = "und"
 
@@ -45,7 +47,8 @@ class Cue(StrEnum):
     BEFORE = auto()  # an occasion inside an order: "before committing"
     CUSTOM = auto()  # how the team works: "we use"
     OBLIGED = auto()  # a rule with a subject: "commit messages must always"
-    MODAL = auto()  # "should"
+    EXPECTING = auto()  # a wish with a subject: "commit messages should be short"
+    MODAL = auto()  # any word of obligation or permission
     REPROACH = auto()  # "why did you"
     MEMO = auto()  # asks for something to be written down: "add to CLAUDE.md that"
     MEMO_BACK = auto()  # the same, of what came before: "remember this"
@@ -185,18 +188,15 @@ def language(code: str) -> Language:
 def detect(text: str) -> Language:
     """The language of `text`; for one that has no word list, an empty list."""
     lowered = text.lower()
-    if not text.isascii():
-        for code, script in _SCRIPTS.items():
-            if len(re.findall(script, lowered)) > 1:
+    foreign = [] if text.isascii() else [one for one in lowered if one > "~" and one.isalpha()]
+    if len(foreign) > len(text) * _A_QUOTATION:
+        for code, (first, last) in _SCRIPTS.items():
+            if sum(first <= letter <= last for letter in foreign) > 1:
                 return language(code)
     words = set(lowered.replace(",", " ").split())
-    known = len(words & language("en").vocabulary)
-    if known * 5 > len(words) * 2:
+    if len(words & language("en").vocabulary) > len(words) * _SURELY_ENGLISH:
         return language("en")
     best = max(map(language, _LATIN), key=lambda one: len(words & one.vocabulary))
-    foreign = not text.isascii() and any(
-        letter.isalpha() and not letter.isascii() for letter in lowered
-    )
-    if foreign and len(words & best.vocabulary) * 5 < len(words):
+    if foreign and len(words & best.vocabulary) < len(words) * _UNRECOGNISED:
         return language(UNKNOWN)
     return best

@@ -54,6 +54,13 @@ def statement(sentence: str, language: Language, *, correcting: bool) -> Stateme
     return None
 
 
+def expectation(sentence: str, language: Language) -> str:
+    """A wish about the work that is no order, as "commit messages should be short"; or empty."""
+    if language.has(Cue.EXPECTING, sentence) and _is_about_the_work(sentence, language):
+        return trimmed(sentence, language)
+    return ""
+
+
 def memo(sentence: str, before: str, language: Language, *, continued: bool) -> str | None:
     """What `sentence` asks to have written down: None if it does not, empty if it is unclear.
 
@@ -91,9 +98,13 @@ def _is_conduct(rule: str, language: Language) -> bool:
 
 def _is_standard(rule: str, frames: set[Cue], language: Language) -> bool:
     """True for "commits must always be signed", and false for "the total must never be zero"."""
-    if language.has(Cue.PRODUCT, rule) or not language.has(Cue.CRAFT, rule):
+    if not _is_about_the_work(rule, language):
         return False
     return language.has(Cue.OBLIGED, rule) or (bool(frames) and language.has(Cue.MODAL, rule))
+
+
+def _is_about_the_work(text: str, language: Language) -> bool:
+    return language.has(Cue.CRAFT, text) and not language.has(Cue.PRODUCT, text)
 
 
 def _is_general(rule: str, frames: set[Cue], language: Language) -> bool:

@@ -12,7 +12,7 @@ from .fitness import objection
 from .habits import Habit, Strength, habits
 from .languages import language
 from .lasting import Force
-from .polarity import Stance, alike, opposed, stance
+from .polarity import Stance, agreed, opposed, stance
 from .remarks import Remark
 from .terms import terms
 
@@ -44,12 +44,11 @@ class _ByTerm:
         self._places: defaultdict[str, list[int]] = defaultdict(list)
 
     def add(self, place: int, taken: Stance) -> None:
-        for term in taken.wanted | taken.refused:
+        for term in taken.terms:
             self._places[term].append(place)
 
     def near(self, taken: Stance) -> list[int]:
-        terms = taken.wanted | taken.refused
-        return sorted({place for term in terms for place in self._places.get(term, ())})
+        return sorted({place for term in taken.terms for place in self._places.get(term, ())})
 
 
 def conclude(notes: Sequence[Remark]) -> Iterator[Finding]:
@@ -92,25 +91,43 @@ def _from_habit(habit: Habit) -> _Lesson | None:
 def _add_statements(lessons: list[_Lesson], statements: list[Remark]) -> None:
     """Add each statement to the lesson that it repeats, or else as a lesson of its own."""
     index = _index(lesson.stance for lesson in lessons)
-    served = {remark: lesson for lesson in reversed(lessons) for remark in lesson.remarks}
+    served = {
+        request.remark: lesson
+        for lesson in reversed(lessons)
+        if lesson.habit
+        for request in lesson.habit.bare
+    }
     for remark in statements:
         tongue = language(remark.language)
         if objection(remark.text, tongue):
             continue
         taken = _stance(remark)
         near = (lessons[place] for place in index.near(taken))
-        lesson = served.get(remark) or next((one for one in near if _same(one.stance, taken)), None)
+        lesson = served.get(remark) or next(
+            (one for one in near if agreed(one.stance, taken)), None
+        )
         rule, title = wording.sentence(remark.text, tongue), wording.title(remark.text, tongue)
         if lesson is None:
             lesson = _Lesson(_key(taken, rule), taken, rule, title, remark, [])
             index.add(len(lessons), taken)
             lessons.append(lesson)
-        elif not lesson.statements and len(remark.text) > len(lesson.words.text):
+        elif _says_it_better(remark, lesson):
             lesson.rule, lesson.title, lesson.words = rule, title, remark
         if lesson.habit and not lesson.statements and _came_first(remark, lesson.remarks):
             lesson.key = _key(taken, rule)
         lesson.statements.append(remark)
         lesson.remarks.append(remark)
+
+
+def _says_it_better(statement: Remark, lesson: _Lesson) -> bool:
+    """True for a habit's first statement if it is the fuller wording, and not a narrower rule."""
+    if lesson.statements or len(statement.text) <= len(lesson.words.text):
+        return False
+    return not (lesson.is_firm_habit and _has_aside(statement))
+
+
+def _has_aside(remark: Remark) -> bool:
+    return gist(remark.text, language(remark.language)) != remark.text
 
 
 def _came_first(statement: Remark, requests: list[Remark]) -> bool:
@@ -124,7 +141,7 @@ def _add_echoes(lessons: list[_Lesson], remarks: list[Remark], index: _ByTerm) -
         if remark.force is Force.ASKED:
             taken = _stance(remark)
             for place in index.near(taken):
-                if lessons[place].statements and _same(lessons[place].stance, taken):
+                if lessons[place].statements and agreed(lessons[place].stance, taken):
                     lessons[place].remarks.append(remark)
 
 
@@ -134,7 +151,6 @@ def _since_last_reversal(lesson: _Lesson, rivals: list[_Lesson]) -> list[Remark]
     remarks = sorted(set(lesson.remarks), key=lambda remark: (remark.at, remark.ref, remark.slot))
     if not against:
         return remarks
-    # One request against a stated rule is an exception, and does not bring back the old way.
     if _last_word(lesson) <= max(against):
         return []
     return [remark for remark in remarks if remark.at > max(against)]
@@ -150,14 +166,13 @@ def _conflict(one: _Lesson, other: _Lesson) -> bool:
         and not (one.stance.refused or other.stance.refused)
         and first.own[:1] != second.own[:1]
         and first.own[1:] == second.own[1:] != ()
-        and all(
-            gist(it.words.text, language(it.words.language)) != it.words.text for it in (one, other)
-        )
+        and _has_aside(one.words)
+        and _has_aside(other.words)
     )
 
 
 def _last_word(lesson: _Lesson) -> datetime:
-    """When it was last stated as a rule, or else asked for in more than one session."""
+    """When it was last stated as a rule, or asked for twice: once may be an exception."""
     if lesson.statements:
         return lesson.statements[-1].at
     by_session = {remark.session: remark.at for remark in lesson.remarks}
@@ -195,20 +210,12 @@ def _index(stances: Iterable[Stance]) -> _ByTerm:
 
 
 def _stance(remark: Remark) -> Stance:
+    """Its stance without its reason, unless that leaves too little to tell it from others."""
     tongue = language(remark.language)
-    whole = stance(remark.text, tongue)
     short = stance(gist(remark.text, tongue), tongue)
-    return short if len(short.wanted | short.refused) > 1 else whole
-
-
-def _same(one: Stance, other: Stance) -> bool:
-    if opposed(one, other):
-        return False
-    return alike(one.wanted, other.wanted) or (
-        not (one.wanted and other.wanted) and alike(one.refused, other.refused)
-    )
+    return short if len(short.terms) > 1 else stance(remark.text, tongue)
 
 
 def _key(taken: Stance, rule: str) -> str:
-    terms = [*sorted(taken.wanted), *(f"-{term}" for term in sorted(taken.refused))]
-    return " ".join(terms) or rule.lower()
+    signed = [*sorted(taken.wanted), *(f"-{term}" for term in sorted(taken.refused))]
+    return f"{taken.act or 'rule'}:{' '.join(signed) or rule.lower()}"

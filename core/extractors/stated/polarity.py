@@ -4,15 +4,21 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from .languages import Cue, Language, detect
-from .terms import terms
+from .terms import THINGS, terms
 
-# "Never use X" and "do not add X" are against the same thing.
-_IDLE_CONCEPTS = frozenset({"plain", "how", "attach", "task", "use", "make", "run", "update"})
+# The everyday work that a stance can be about.
+_WORK = frozenset({"commit", "push", "merge", "reply", "review", "plan", "trunk", "first", *THINGS})
+_SAME_ACT = {"update": "make", "verify": "run"}
 
 
 class Stance(NamedTuple):
+    act: str
     wanted: frozenset[str]
     refused: frozenset[str]
+
+    @property
+    def terms(self) -> frozenset[str]:
+        return self.wanted | self.refused
 
 
 def sides(text: str, language: Language) -> tuple[str, str]:
@@ -42,22 +48,42 @@ def is_negative(text: str, language: Language | None = None) -> bool:
 @lru_cache(maxsize=4096)
 def stance(text: str, language: Language) -> Stance:
     asked, turned_down = sides(text, language)
+    turned_down = turned_down and language.pattern(Cue.NEGATION).removed(turned_down)
+    act = terms(asked or turned_down, language).act
     wanted = _subject(asked, language)
-    refused = _subject(language.pattern(Cue.NEGATION).removed(turned_down), language)
-    return Stance(wanted, refused - wanted)
+    return Stance(_SAME_ACT.get(act, act), wanted, _subject(turned_down, language) - wanted)
 
 
 def opposed(one: Stance, other: Stance) -> bool:
     """True if either turns down just what the other asks for."""
-    return alike(one.wanted, other.refused) or alike(one.refused, other.wanted)
+    return _same_deed(one, other) and (
+        _alike(one.wanted, other.refused) or _alike(one.refused, other.wanted)
+    )
 
 
-def alike(one: frozenset[str], other: frozenset[str]) -> bool:
+def agreed(one: Stance, other: Stance) -> bool:
+    """True if the two say one thing."""
+    if not _same_deed(one, other) or opposed(one, other):
+        return False
+    if one.wanted and other.wanted:
+        return _alike(one.wanted, other.wanted)
+    return _alike(one.refused, other.refused)
+
+
+def _same_deed(one: Stance, other: Stance) -> bool:
+    """Adding tests is not running them, but to use a program is to run it."""
+    return one.act == other.act or {one.act, other.act} == {"use", "run"}
+
+
+def _alike(one: frozenset[str], other: frozenset[str]) -> bool:
     """True if two sets of terms have most of the smaller, and half of the larger, in common."""
+    # "Do not push" is not "do not push to main", and a test is not a test written first.
+    if one & other <= _WORK or "first" in one ^ other:
+        return bool(one) and one == other
     shared = len(one & other)
     return shared * 3 > min(len(one), len(other)) * 2 and shared * 2 >= max(len(one), len(other))
 
 
 def _subject(text: str, language: Language) -> frozenset[str]:
     found = terms(text, language)
-    return frozenset(found.own) | (found.concepts - _IDLE_CONCEPTS)
+    return frozenset(found.own) | (found.concepts & _WORK)

@@ -9,7 +9,7 @@ from ..contract import Note
 from .clauses import gist, is_question, orders, sentences, trimmed
 from .fitness import LONGEST_RULE
 from .languages import UNKNOWN, Cue, Language, detect
-from .lasting import Force, may_last, memo, statement
+from .lasting import Force, expectation, may_last, memo, statement
 from .polarity import stance
 from .terms import TASKS, Terms, terms, topics
 from .turns import Turn, turns
@@ -51,7 +51,7 @@ def _remarks(said: list[str], turn: Turn, session: str) -> Iterator[Remark]:
     whole = " ".join(said)
     language = detect(whole)
     strongest: dict[str, _Clause] = {}
-    for clause in _clauses(said, language, turn):
+    for clause in _paired(list(_clauses(said, language, turn)), language):
         if len(clause.text) < LONGEST_RULE:
             strongest[clause.text] = max(clause, strongest.get(clause.text, clause))
     for slot, clause in enumerate(strongest.values()):
@@ -97,18 +97,32 @@ def _clauses(said: list[str], language: Language, turn: Turn) -> Iterator[_Claus
             yield from requests
 
 
+def _paired(clauses: list[_Clause], language: Language) -> list[_Clause]:
+    """Join "Never use npm. Use pnpm.", which is one rule."""
+    joined: list[_Clause] = []
+    for clause in clauses:
+        if joined and language.spaced and (force := max(clause.force, joined[-1].force)):
+            first, second = (stance(one.text, language) for one in (joined[-1], clause))
+            if first.act == second.act == "use" and bool(first.wanted) != bool(second.wanted):
+                text = f"{joined.pop().text}, {clause.text[0].lower()}{clause.text[1:]}"
+                clause = _Clause(text, force)
+        joined.append(clause)
+    return joined
+
+
 def _requests(sentence: str, language: Language, turn: Turn, place: int) -> Iterator[_Clause]:
-    asked = {order: terms(gist(order, language), language) for order in orders(sentence, language)}
+    wishes = orders(sentence, language) or filter(None, [expectation(sentence, language)])
+    asked = {order: terms(gist(order, language), language) for order in wishes}
     for index, (order, task) in enumerate(asked.items()):
         if len(task.own) > _MOST_TERMS:
             continue
-        wanted, refused = stance(order, language)
+        _, wanted, refused = stance(order, language)
         if task.act in TASKS and wanted and task.concepts.isdisjoint(("use", "reply", "first")):
             continue
         # "Use pnpm, not npm", just after the agent ran npm, is about more than this one call.
-        if (task.act in ("use", "run") and wanted and turn.just_ran(refused)) or (
-            turn.was_memorised and task.own
-        ):
+        means = task.act in ("use", "run")
+        replacing = means and wanted and refused and turn.just_ran(refused)
+        if replacing or ((means or refused) and task.own and turn.was_memorised):
             yield _Clause(order, Force.LASTING)
         elif task.own or refused or "first" in task.concepts:
             committing = any(_commits(other) for other in asked.values())
@@ -125,7 +139,8 @@ def _means(sentence: str, language: Language) -> Iterator[_Clause]:
     for means in language.pattern(Cue.MEANS).finditer(sentence):
         if not language.has(Cue.NEGATION, sentence[: means.end()]):
             start, end = means.span(means.lastindex or 0)
-            yield _Clause(language.occasions["means"].format(sentence[start:end]))
+            order = language.occasions["means"].format(sentence[start:end])
+            yield _Clause(order, afterthought=terms(sentence, language).act != "use")
 
 
 def _refrain(said: list[str], language: Language) -> Iterator[_Clause]:

@@ -15,8 +15,9 @@ THINGS = ("pr", "issue", "branch")
 
 _URL = re.compile(r"https?://\S+")
 _WORD = re.compile(r"\w+(?:[-'./]\w+)*")
+# Not compiled here: classes this wide are slow to build, and most projects never need them.
 _UNSPACED_RUN = r"[a-z0-9]+(?:[-_./][a-z0-9]+)*|[ァ-ヿ]{2,}|[가-힣]+"
-_HAN = re.compile("[一-鿿]+")
+_HAN = "[一-鿿]+"
 
 
 class Terms(NamedTuple):
@@ -82,7 +83,7 @@ def _words(text: str, tongue: Language) -> list[str]:
             words.append(piece)
             continue
         words += re.findall(_UNSPACED_RUN, piece)
-        for run in _HAN.findall(piece):
+        for run in re.findall(_HAN, piece):
             words += [run[at : at + 2] for at in range(0, len(run) - 1, 2)]
     return words
 

@@ -4,6 +4,7 @@ import re
 
 LONGEST_TYPED = 1500  # characters; beyond it, prose is nearly always pasted or generated
 _LONGEST_LEAD = 300
+_LONGEST_READ = 20_000  # bounds the search for the end of a block that has none
 
 _QUOTED_BLOCK = re.compile(r'(```|"""|~~~).*?(?:\1|\Z)|<([a-z][\w-]+)[^>\n]*>.*?</\2>', re.S)
 _HEADING = re.compile(r"^ *(?:#{1,4} \S|\*\*[^*\n]+\*\*:?$|[A-Z][\w /-]{2,30}:\n *[-*\d])", re.M)
@@ -39,6 +40,7 @@ def typed_lines(text: str) -> list[str]:
     """The lines of a message that are the person's own words."""
     if _ROLE.match(text):
         return []
+    text = text[:_LONGEST_READ]
     if "``" in text or '"""' in text or "~~~" in text or "</" in text:
         text = _QUOTED_BLOCK.sub("\n", text)
     text = text.strip()

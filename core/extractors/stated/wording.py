@@ -14,9 +14,10 @@ from .terms import THINGS, terms
 
 FILED = "The agent edited an instruction file when this was said, so the file may have it already."
 
+_USUAL = 0.3  # the share of requests at which a word neither helps a wording nor harms it
 _TITLE_WORDS = 8
 _TITLE_CHARACTERS = 30  # where words are not spaced
-_MENTION = re.compile(r"(?<!\S)@(?=[\w.-]+(?:\s|$)|\S+\.\w+(?:\s|$))")
+_MENTION = re.compile(r"(?<!\S)@(?=\S+(?:\.\w{1,4}|/)(?:[\s,]|$))")  # of a file; "@override" stays
 _FOLDER = re.compile(
     r"(?:In|Under|Inside|Within) (?:the )?`?((?:\w[\w.-]*/)+[\w-]+|[\w-]+(?=/))/?`?(?=[\s,])"
 )
@@ -24,7 +25,7 @@ _FOLDER = re.compile(
 
 def sentence(text: str, tongue: Language) -> str:
     """`text` with a capital and a full stop."""
-    text = _polished(text, tongue)
+    text = tongue.polish.applied(_MENTION.sub("", " ".join(text.split())))
     first = text.partition(" ")[0]
     if tongue.spaced and first.replace("'", "").isalpha() and first.islower():
         text = text[0].upper() + text[1:]
@@ -37,8 +38,7 @@ def best_request(habit: Habit) -> Request | None:
     fit = [one for one in habit.bare if not objection(one.gist, language(one.remark.language))]
 
     def merit(request: Request) -> tuple[int, float, int]:
-        # A word counts for a wording if most requests have it, and against it if few do.
-        shares = (spoken[word] / len(habit.requests) - 0.3 for word in set(request.gist.split()))
+        shares = (spoken[word] / len(habit.requests) - _USUAL for word in set(request.gist.split()))
         return len(request.words & habit.core), round(sum(shares), 3), len(request.gist)
 
     return max(fit, key=merit, default=None)
@@ -48,9 +48,7 @@ def habit_rule(habit: Habit, request: Request) -> str:
     """A request with its occasion, since "update the docs" alone is an order to do it now."""
     tongue = language(request.remark.language)
     template = tongue.occasions.get(_occasion(habit, request, tongue), "{}")
-    if tongue.pattern(Cue.OCCASION).match(request.gist) or tongue.pattern(
-        Cue.ALWAYS, Cue.EACH_TIME, Cue.BEFORE
-    ).search(request.gist):
+    if _names_its_occasion(request.gist, tongue):
         template = "{}"
     order = _respelled(request.gist, habit)
     if template.index("{}") and order[1:2].islower():
@@ -110,10 +108,20 @@ def _occasion(habit: Habit, request: Request, tongue: Language) -> str:
         return "" if terms(request.gist, tongue).own else "unasked"
     if habit.sort in (Sort.WRITE, Sort.RUN):
         committing = sum("commit" in request.remark.topics for request in habit.requests)
-        return "commit" if committing * 2 >= len(habit.requests) else "change"
+        if committing * 2 >= len(habit.requests):
+            return "commit"
+        # What is updated or run, and a test or a document, go with a change. A note may not.
+        asked = terms(request.gist, tongue)
+        goes_with_a_change = asked.act != "make" or habit.core & set(tongue.synonyms.values())
+        return "change" if goes_with_a_change else "unprompted"
     if habit.sort == Sort.USE:
         return next(iter(_usual_topics(habit)), "")
     return habit.sort if habit.sort in THINGS else ""
+
+
+def _names_its_occasion(order: str, tongue: Language) -> bool:
+    within = tongue.pattern(Cue.ALWAYS, Cue.EACH_TIME, Cue.BEFORE)
+    return bool(tongue.pattern(Cue.OCCASION).match(order) or within.search(order))
 
 
 def _usual_topics(habit: Habit) -> list[str]:
@@ -121,7 +129,3 @@ def _usual_topics(habit: Habit) -> list[str]:
     counts = Counter(topic for request in habit.requests for topic in request.remark.topics)
     enough = max(2, len(habit.requests) // 2 + 1)
     return [topic for topic, count in counts.most_common() if count >= enough]
-
-
-def _polished(text: str, tongue: Language) -> str:
-    return tongue.polish.applied(_MENTION.sub("", " ".join(text.split())))
