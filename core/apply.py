@@ -4,14 +4,14 @@ import asyncio
 from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 
-from filelock import AsyncFileLock
+from filelock import AsyncFileLock, BaseAsyncFileLock
 
 from .errors import UserError
 from .instructions import changes
 from .instructions.changes import Change, Receipt
 from .keeper import Keeper
 from .records import Owed, Proposal, Status
-from .review import retire
+from .review import approve, retire
 from .store import proposals, transcripts
 from .store.database import Db
 
@@ -33,23 +33,41 @@ async def apply(
     """
     if not any(map(wanted, await proposals.owing(keeper.store.read))):
         return []
+    async with _editing(keeper):
+        return await _pay(keeper, wanted, commit=commit, grouped=grouped)
+
+
+async def approve_together(keeper: Keeper, numbers: Sequence[int], *, by: str) -> None:
+    """Approve and apply in one turn, or the daemon could commit them one by one."""
+    async with _editing(keeper):
+        for number in numbers:
+            await approve(keeper, number, by=by)
+        await _pay(keeper, lambda one: one.id in numbers, commit=True, grouped=True)
+
+
+def _editing(keeper: Keeper) -> BaseAsyncFileLock:
+    """The daemon and a command in a terminal must not both be editing."""
+    return AsyncFileLock(keeper.folder / "apply.lock")
+
+
+async def _pay(
+    keeper: Keeper, wanted: Callable[[Proposal], bool], *, commit: bool, grouped: bool
+) -> list[Proposal]:
     tried: dict[int, Status] = {}
-    # The daemon and a command in a terminal must not both be editing.
-    async with AsyncFileLock(keeper.folder / "apply.lock"):
-        while True:
-            owing = await proposals.owing(keeper.store.read)
-            untried = [one for one in owing if wanted(one) and tried.get(one.id) != one.status]
-            if not untried:
-                break
-            # A commit takes the whole file, so our uncommitted changes to it always go along.
-            batch = [
-                one
-                for one in owing
-                if one.target == untried[0].target
-                and (one.owed == Owed.COMMIT or one in (untried if grouped else untried[:1]))
-            ]
-            tried |= {one.id: one.status for one in batch}
-            await _apply_to_file(keeper, batch, commit)
+    while True:
+        owing = await proposals.owing(keeper.store.read)
+        untried = [one for one in owing if wanted(one) and tried.get(one.id) != one.status]
+        if not untried:
+            break
+        # A commit takes the whole file, so our uncommitted changes to it always go along.
+        batch = [
+            one
+            for one in owing
+            if one.target == untried[0].target
+            and (one.owed == Owed.COMMIT or one in (untried if grouped else untried[:1]))
+        ]
+        tried |= {one.id: one.status for one in batch}
+        await _apply_to_file(keeper, batch, commit)
     return [await proposals.get(keeper.store.read, number) for number in tried]
 
 

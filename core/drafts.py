@@ -5,10 +5,12 @@ from collections.abc import Collection, Sequence
 from functools import cached_property
 from pathlib import Path
 
+import msgspec
+
 from .config import Signs
 from .extractors.contract import Finding, Kind
 from .instructions import editor, targets
-from .instructions.signs import Layout, Sign
+from .instructions.signs import Layout, Sign, read_signs, render
 from .instructions.targets import Target
 from .lessons.duplicates import Said
 from .records import Evidence
@@ -42,6 +44,15 @@ def draft(finding: Finding, source: str, settings: Signs) -> Sign:
     )
 
 
+def _logged(learning: Sign, text: str) -> bool:
+    """The same lesson from another hypothesis or iteration is another entry."""
+
+    def entry(sign: Sign) -> tuple[str, str]:
+        return sign.learning, render(msgspec.structs.replace(sign, date="", tags=()))
+
+    return entry(learning) in map(entry, read_signs(text))
+
+
 class Files:
     """A project's instruction files, each read once. It blocks."""
 
@@ -64,6 +75,8 @@ class Files:
     def say(self, sign: Sign, target: Path) -> bool:
         said = self.said(target)
         marked = sign.id in said.text and editor.has_sign(said.text, sign.id)
+        if sign.layout == Layout.LEARNING:
+            return marked or _logged(sign, said.text)
         return marked or said.covers(sign.solution)
 
     @cached_property

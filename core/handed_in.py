@@ -1,7 +1,9 @@
 """Lessons that come ready-made: from a person, a backlog file or an improvement loop."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -10,15 +12,20 @@ import msgspec
 from .drafts import Files, draft
 from .errors import UserError
 from .extractors.contract import Finding, Kind, Sighting
-from .instructions import targets
-from .instructions.signs import Sign
+from .instructions import changes, targets
+from .instructions.changes import Change
+from .instructions.signs import Layout, Sign
 from .keeper import Keeper
 from .lessons.confidence import PROMOTED
 from .lessons.duplicates import normalised
 from .offer import ALREADY_SAID, promote
-from .records import Proposal, Source, Status
+from .records import Lesson, Project, Proposal, Source, Status
 from .review import clean
 from .store import lessons, proposals, transcripts
+from .store.database import Db
+
+# A quote is cut after it is redacted, so that the cut cannot hide a secret's shape.
+LONGEST_SCRUBBED, LONGEST_QUOTE = 10_000, 300
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +43,14 @@ class Entry:
     sign: dict[str, Any] = field(default_factory=dict)  # fields to set on the drafted sign
 
 
+@dataclass(frozen=True)
+class _Drafted:
+    finding: Finding
+    sign: Sign
+    target: Path
+    said: bool  # the instruction files say it already
+
+
 async def hand_in(
     keeper: Keeper, root: Path, entry: Entry, *, again: bool = False, announce: bool = True
 ) -> tuple[Proposal, bool]:
@@ -45,48 +60,143 @@ async def hand_in(
     is proposed anew, as when a person types it in. Without `announce`, the caller shows the card.
     """
     now = keeper.now()
-    solution = clean(keeper, entry.solution, "solution")
-    key = entry.key or f"{entry.source}:{normalised(solution) or solution}"
-    finding = Finding(
-        key=keeper.scrub(key),
-        kind=entry.kind,
-        rule=solution,
-        title=clean(keeper, entry.title, "title"),
-        problem=clean(keeper, entry.problem, "problem"),
-        evidence=(Sighting(entry.source, keeper.scrub(key), now, keeper.scrub(entry.quote)),),
-    )
-    source = keeper.scrub(entry.origin) or f"{entry.source}, {now:%Y-%m-%d}"
-    sign = draft(finding, source, keeper.config.signs_for(root))
-    sign = msgspec.structs.replace(sign, **entry.sign)
+    [drafted] = await _draft(keeper, root, [entry])
     async with keeper.store.transaction() as db:
         project = await transcripts.project_at(db, root)
-        files = Files(root, await transcripts.agents(db, project))
-    target, said = await asyncio.to_thread(_place, files, entry.target, sign)
-    async with keeper.store.transaction() as db:
-        lesson = await lessons.twin(db, project, finding)
-        made = await proposals.of_lesson(db, lesson.id) if lesson else []
-        made = [one for one in made if not (one.removal or (again and _is_over(one)))]
+        lesson, made = await _earlier(db, project, drafted, again)
         if made:
-            return made[-1], False
-        if said and again:
-            raise UserError(f"{project.label(target)} says that already, so nothing was added.")
+            return await _follow(db, made, entry, drafted, now), False
+        if drafted.said and again:
+            where = project.label(drafted.target)
+            raise UserError(f"{where} says that already, so nothing was added.")
         if not lesson or not (lesson.current and lesson.finding.offered):
-            saved = await lessons.save(
-                db, project, finding, known=None, source=entry.source, start=entry.start, now=now
-            )
-            [lesson] = await lessons.by_ids(db, [saved])
-        withdrawn = ALREADY_SAID if said else ""
+            lesson = await _save(db, project, entry, drafted, None, now)
+        withdrawn = ALREADY_SAID if drafted.said else ""
         proposal = await proposals.create(
-            db, lesson, sign, target, now, fixed=True, withdrawn=withdrawn
+            db, lesson, drafted.sign, drafted.target, now, fixed=True, withdrawn=withdrawn
         )
         if not announce:
             return await proposals.change(db, proposal, promoted_at=now), True
         return await promote(db, proposal, now), True
 
 
-def _place(files: Files, named: str, sign: Sign) -> tuple[Path, bool]:
-    target = targets.checked(files.root, named) if named else files.target("").path
-    return target, files.say(sign, target)
+async def diff_of(
+    keeper: Keeper, root: Path, entries: Sequence[Entry], *, again: bool = False
+) -> str:
+    """What handing these in and approving them would change. It stores nothing."""
+    db, project = keeper.store.read, await _project(keeper, root)
+    edits: dict[Path, list[Change]] = {}
+    for drafted in await _draft(keeper, root, entries):
+        _, made = await _earlier(db, project, drafted, again)
+        if made and not _is_over(made) and made.status != Status.APPLIED:
+            edits.setdefault(made.target, []).append(Change(add=made.sign))
+        elif not made and not drafted.said:
+            edits.setdefault(drafted.target, []).append(Change(add=drafted.sign))
+    agents = await transcripts.agents(db, project)
+    diffs = [
+        await asyncio.to_thread(changes.diff, root, target, own, agents=agents)
+        for target, own in edits.items()
+    ]
+    return "".join(diffs)
+
+
+async def target_of(keeper: Keeper, root: Path, named: str) -> Path:
+    """The file that an entry with this `target` would go to."""
+    return await asyncio.to_thread(_target, await _files(keeper, root), named)
+
+
+async def proposals_in(keeper: Keeper, root: Path) -> list[Proposal]:
+    return await proposals.having(keeper.store.read, project=await _project(keeper, root))
+
+
+async def _project(keeper: Keeper, root: Path) -> Project:
+    """One that the store does not know yet gets an id that no row has."""
+    known = await transcripts.projects(keeper.store.read)
+    return next((one for one in known if one.root == root), Project(0, root))
+
+
+async def _files(keeper: Keeper, root: Path) -> Files:
+    return Files(root, await transcripts.agents(keeper.store.read, await _project(keeper, root)))
+
+
+def _target(files: Files, named: str) -> Path:
+    return targets.checked(files.root, named) if named else files.target("").path
+
+
+async def _draft(keeper: Keeper, root: Path, entries: Sequence[Entry]) -> list[_Drafted]:
+    files = await _files(keeper, root)
+    return await asyncio.to_thread(lambda: [_draft_one(keeper, files, one) for one in entries])
+
+
+def _draft_one(keeper: Keeper, files: Files, entry: Entry) -> _Drafted:
+    now = keeper.now()
+    solution = clean(keeper, entry.solution, "solution")
+    key = keeper.scrub(entry.key or f"{entry.source}:{normalised(solution) or solution}")
+    target = _target(files, entry.target)
+    quote = keeper.scrub(entry.quote[:LONGEST_SCRUBBED])[:LONGEST_QUOTE]
+    finding = Finding(
+        key=key,
+        kind=entry.kind,
+        rule=solution,
+        title=clean(keeper, entry.title, "title"),
+        problem=clean(keeper, entry.problem, "problem"),
+        evidence=(Sighting(entry.source, key, now, quote),),
+        folder=_folder(files.root, target),
+    )
+    source = keeper.scrub(entry.origin) or f"{entry.source}, {now:%Y-%m-%d}"
+    sign = draft(finding, source, keeper.config.signs_for(files.root))
+    sign = msgspec.structs.replace(sign, **entry.sign)
+    return _Drafted(finding, sign, target, files.say(sign, target))
+
+
+def _folder(root: Path, target: Path) -> str:
+    inner = target.parent.is_relative_to(root) and target.parent not in (root, root / ".claude")
+    return target.parent.relative_to(root).as_posix() if inner else ""
+
+
+async def _earlier(
+    db: Db, project: Project, drafted: _Drafted, again: bool
+) -> tuple[Lesson | None, Proposal | None]:
+    lesson = await lessons.twin(db, project, drafted.finding)
+    # Learnings are a log: two experiments may well end in the same words.
+    if not lesson or (
+        drafted.sign.layout == Layout.LEARNING and lesson.finding.key != drafted.finding.key
+    ):
+        return None, None
+    made = await proposals.of_lesson(db, lesson.id)
+    made = [one for one in made if not (one.removal or (again and _is_over(one)))]
+    return lesson, made[-1] if made else None
+
+
+async def _save(
+    db: Db, project: Project, entry: Entry, drafted: _Drafted, known: Lesson | None, now: datetime
+) -> Lesson:
+    saved = await lessons.save(
+        db, project, drafted.finding, known=known, source=entry.source, start=entry.start, now=now
+    )
+    [lesson] = await lessons.by_ids(db, [saved])
+    return lesson
+
+
+async def _follow(
+    db: Db, proposal: Proposal, entry: Entry, drafted: _Drafted, now: datetime
+) -> Proposal:
+    """A backlog's entry may be corrected in the file, until a reviewer rewords or settles it."""
+    lesson, sign, before = proposal.lesson, proposal.sign, proposal.lesson.finding
+    finding = msgspec.structs.replace(drafted.finding, evidence=())
+    is_own = entry.source == Source.BACKLOG and before.key == finding.key
+    as_filed = (sign.title, sign.problem, sign.solution) == (
+        before.title,
+        before.problem,
+        before.rule,
+    )
+    is_open = proposal.status == Status.PENDING and not proposal.replaces
+    if not (is_own and as_filed and is_open) or (before, lesson.peak) == (finding, entry.start):
+        return proposal
+    await _save(db, proposal.project, entry, drafted, lesson, now)
+    moved = drafted.target if before.folder != finding.folder else proposal.target
+    proposal = await proposals.change(db, proposal, sign=drafted.sign, target=moved)
+    return await promote(db, proposal, now)
 
 
 def _is_over(proposal: Proposal) -> bool:

@@ -54,9 +54,13 @@ async def scan(
     files: Sequence[Path] | None = None,
     *,
     project: Path | None = None,
+    here: Path | None = None,
     progress: Progress = lambda done, total: None,
 ) -> Scanned:
-    """With no `files`, those of every agent on this machine."""
+    """With no `files`, those of every agent on this machine, and the projects' backlogs.
+
+    `here` is a project whose backlog is wanted even if no session has made it known.
+    """
     everything = files is None
     if files is None:
         files = await asyncio.to_thread(all_transcripts)
@@ -75,9 +79,20 @@ async def scan(
         scanned.new += learned.new
         scanned.strengthened += learned.strengthened
     if everything:
+        scanned.new += await _pick_up_backlogs(keeper, here)
         async with keeper.store.transaction() as db:
             await state.put(db, LAST_SCAN, keeper.now())
     return scanned
+
+
+async def _pick_up_backlogs(keeper: Keeper, here: Path | None) -> list[int]:
+    from .backlog import pick_up  # YAML is slow to import, and `status` imports this module
+
+    known = [one.root for one in await transcripts.projects(keeper.store.read)]
+    new = []
+    for root in dict.fromkeys([*known, here] if here else known):
+        new += [one.lesson.id for one in (await pick_up(keeper, root)).new]
+    return new
 
 
 def _read_some(reader: Reader, unread: deque[Reading]) -> list[Reading]:

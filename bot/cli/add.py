@@ -4,7 +4,7 @@ import click
 
 from ...core import review
 from ...core.apply import apply
-from ...core.handed_in import Entry, hand_in
+from ...core.handed_in import Entry, diff_of, hand_in
 from ...core.keeper import Keeper
 from ...core.projects import project_of
 from ...core.records import Owed, Status
@@ -20,6 +20,10 @@ QUESTIONS = {
     "solution": "What should the agent do?",
 }
 
+dry_option = click.option(
+    "--dry-run", "dry", is_flag=True, help="Print the diff, and store and change nothing."
+)
+
 
 @click.command("add")
 @click.option("--title", help="A few words.")
@@ -27,16 +31,25 @@ QUESTIONS = {
 @click.option("--solution", help="What the agent should do.")
 @click.option("--target", metavar="FILE", help="An instruction file of this project.")
 @click.option("--apply", "at_once", is_flag=True, help="Write and commit it at once.")
+@dry_option
 @json_option
 @with_keeper
 async def add_command(
-    keeper: Keeper, /, target: str | None, at_once: bool, as_json: bool, **given: str | None
+    keeper: Keeper,
+    /,
+    target: str | None,
+    at_once: bool,
+    dry: bool,
+    as_json: bool,
+    **given: str | None,
 ) -> None:
     """Add a lesson for the project of the current folder. Asks for what is missing."""
     root = project_of(Path.cwd())
     title, problem, solution = (_field(name, given[name]) for name in QUESTIONS)
-    named = str(Path.cwd() / Path(target).expanduser()) if target else ""
-    entry = Entry(title=title, problem=problem, solution=solution, target=named)
+    entry = Entry(title=title, problem=problem, solution=solution, target=from_here(target))
+    if dry:
+        show_diff(await diff_of(keeper, root, [entry], again=True), as_json)
+        return
     proposal, new = await hand_in(keeper, root, entry, again=True)
     if at_once:
         number = (await review.approve(keeper, proposal.id, by=reviewer())).id
@@ -50,6 +63,17 @@ async def add_command(
         show(f"{'Added' if new else 'That is already'} #{proposal.id}. {state}")
     if at_once and proposal.owed == Owed.WRITE:
         raise click.exceptions.Exit(1)
+
+
+def from_here(target: str | None) -> str:
+    return str(Path.cwd() / Path(target).expanduser()) if target else ""
+
+
+def show_diff(diff: str, as_json: bool) -> None:
+    if as_json:
+        show_json({"diff": diff})
+    else:
+        click.echo(diff or "Nothing would change.\n", nl=False)
 
 
 def _field(name: str, given: str | None) -> str:

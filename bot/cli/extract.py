@@ -2,7 +2,9 @@ from pathlib import Path
 
 import click
 
+from ...core.errors import UserError
 from ...core.keeper import Keeper
+from ...core.projects import project_of
 from ...core.review import waiting
 from ...core.scan import Scanned, named_transcripts, scan
 from ...core.transcripts.folders import transcript_folders
@@ -24,8 +26,9 @@ async def extract_command(
 ) -> None:
     """Scan transcripts once, and store what they teach.
 
-    With no argument it reads every agent's folder on this machine. With --project, the sessions
-    count for that project wherever they ran, as a capture from another machine needs.
+    With no argument it reads every agent's folder on this machine, and each project's backlog.
+    With --project, the sessions count for that project wherever they ran, as a capture from
+    another machine needs.
     """
     if project and not source:
         raise click.UsageError("--project needs a PATH or a SESSION-ID.")
@@ -37,7 +40,7 @@ async def extract_command(
         more = {"skipped": scanned.skipped, "new": [one.id for one in new], "pending": len(offered)}
         show_json(counts | more)
         return
-    if not scanned.files:
+    if not (scanned.files or new):
         show(f"No transcripts are in {source}." if source else nowhere())
         return
     show(*summary(scanned))
@@ -50,9 +53,16 @@ async def extract_command(
 
 async def extract(keeper: Keeper, files: list[Path] | None, project: Path | None) -> Scanned:
     with progress_bar() as progress:
-        scanned = await scan(keeper, files, project=project, progress=progress)
+        scanned = await scan(keeper, files, project=project, here=_here(), progress=progress)
     await decay(keeper)
     return scanned
+
+
+def _here() -> Path | None:
+    try:
+        return project_of(Path.cwd())
+    except (UserError, OSError):  # no project, or a worktree that has just been deleted
+        return None
 
 
 def summary(scanned: Scanned) -> list[str]:

@@ -1,7 +1,7 @@
 """Projects, the transcripts that were read, and the notes that were taken from them."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -127,6 +127,16 @@ async def sessions(db: Db, project: Project | None = None, since: datetime | Non
         *(project and project.id, since),
     )
     return int(count)
+
+
+async def sessions_in(db: Db, files: Iterable[Path]) -> dict[Path, tuple[Project, str]]:
+    """The project and the session of each file that was read and not skipped."""
+    rows = await db.all(
+        "SELECT path, project, root, session FROM transcripts JOIN projects p ON p.id = project"
+        " WHERE path IN (SELECT value FROM json_each(?))",
+        [str(file).encode(errors="replace").decode() for file in files],
+    )
+    return {Path(row[0]): (Project(row[1], Path(row[2])), row[3]) for row in rows}
 
 
 async def skipped(db: Db) -> Counter[str]:

@@ -1,0 +1,105 @@
+from importlib.resources import files
+from pathlib import Path
+
+import click
+
+from ...core import backlog
+from ...core.backlog_export import export_to, exported
+from ...core.errors import NotFound, UserError
+from ...core.keeper import Keeper
+from ...core.projects import project_of
+from ...core.redact import redact
+from ..text import count
+from .keeping import project_option, with_keeper
+from .terminal import json_option, show, show_json, tell
+
+file_argument = click.argument(
+    "file", required=False, type=click.Path(dir_okay=False, allow_dash=True, path_type=Path)
+)
+
+
+@click.group("backlog")
+def backlog_command() -> None:
+    """Exchange lessons through a file: by default .claude/learnings/backlog.yaml."""
+
+
+@backlog_command.command("import")
+@file_argument
+@project_option
+@json_option
+@with_keeper
+async def import_command(
+    keeper: Keeper, file: Path | None, project: Path | None, as_json: bool
+) -> None:
+    """Offer a backlog's entries for review. Exits with 1 if any is at fault."""
+    root = project or project_of(Path.cwd())
+    if _chosen(file, root).absolute() == root / backlog.PLACE:
+        imported = await backlog.pick_up(keeper, root, afresh=True)
+    else:
+        imported = await backlog.import_file(keeper, root, _chosen(file, root))
+    if as_json:
+        new = [one.id for one in imported.new]
+        show_json({"new": new, "known": imported.known, "faults": imported.faults})
+    elif imported.new or imported.known or not imported.faults:
+        then = " `signkeeper review` shows what waits." * bool(imported.new)
+        show(
+            f"Imported {count(len(imported.new), 'lesson')}; {imported.known} known already.{then}"
+        )
+    _fail_on(imported.faults)
+
+
+@backlog_command.command("export")
+@file_argument
+@project_option
+@click.option("--force", is_flag=True, help="Replace the file, whoever wrote it.")
+@with_keeper
+async def export_command(
+    keeper: Keeper, file: Path | None, project: Path | None, force: bool
+) -> None:
+    """Write the project's proposals as a backlog. A FILE of - prints it."""
+    root = project or project_of(Path.cwd())
+    if str(file) == "-":
+        click.echo((await exported(keeper, root)).encode(), nl=False)
+        return
+    file = file or backlog.own_file(root)
+    await export_to(keeper, root, file, force=force)
+    show(f"Wrote {file}.")
+
+
+@backlog_command.command("validate")
+@file_argument
+@project_option
+@json_option
+def validate_command(file: Path | None, project: Path | None, as_json: bool) -> None:
+    """Check a backlog, and store nothing. Exits with 1 if any entry is at fault."""
+    try:
+        root = project or project_of(Path.cwd())
+    except UserError:
+        root = Path.cwd()  # a file can be checked outside any project
+    loaded = backlog.load(_chosen(file, root), root)
+    faults = [redact(fault) for fault in loaded.faults]
+    if as_json:
+        show_json({"valid": len(loaded.items), "faults": faults})
+    else:
+        show(f"{count(len(loaded.items), 'valid lesson')}, {len(faults)} at fault.")
+    _fail_on(faults)
+
+
+@backlog_command.command("template")
+def template_command() -> None:
+    """Print an empty backlog, with an example in its comments."""
+    click.echo(files(__package__).joinpath("backlog_template.yaml").read_bytes(), nl=False)
+
+
+def _chosen(file: Path | None, root: Path) -> Path:
+    file = file or backlog.own_file(root)
+    if not file.exists():
+        raise NotFound(f"There is no {file}. `signkeeper backlog template` prints one to fill in.")
+    return file
+
+
+def _fail_on(faults: list[str]) -> None:
+    for fault in faults:
+        tell(fault)
+    if faults:
+        raise click.exceptions.Exit(1)

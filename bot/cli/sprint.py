@@ -1,0 +1,93 @@
+from importlib.resources import files
+from pathlib import Path
+
+import click
+
+from ...core.errors import UserError
+from ...core.keeper import Keeper
+from ...core.records import Proposal
+from ...core.sprint import Met, Summary, summarise
+from ...core.transcripts.reader import find_transcripts
+from ..text import Line, bold, clip, count, dim, line, with_code
+from .extract import extract
+from .keeping import project_option, with_keeper
+from .review import proposal_json
+from .terminal import json_option, show, show_json, tell
+
+
+def _print_template(context: click.Context, _option: click.Parameter, wanted: bool) -> None:
+    if wanted:
+        click.echo(files(__package__).joinpath("sprint_step.yaml").read_bytes(), nl=False)
+        context.exit()
+
+
+@click.command("sprint")
+@click.argument("folder", type=click.Path(exists=True, resolve_path=True, path_type=Path))
+@click.option(
+    "--template",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_print_template,
+    help="Print the workflow step that passes a transcript to signkeeper.",
+)
+@project_option
+@json_option
+@with_keeper
+async def sprint_command(keeper: Keeper, folder: Path, project: Path | None, as_json: bool) -> None:
+    """Scan a folder of a sprint's captures, and sum up what they taught.
+
+    With --project, the sessions count for that project wherever they ran.
+    """
+    if not (captures := find_transcripts(folder)):
+        raise UserError(f"{folder} holds no captures. Save each session there as a .jsonl file.")
+    scanned = await extract(keeper, captures, project)
+    for reason, number in scanned.skipped.most_common():
+        tell(f"Skipped {count(number, 'file')}: {reason.rstrip('.')}.")
+    summary = await summarise(keeper, captures)
+    if not summary.sessions:
+        raise UserError("No capture could be used. If they ran elsewhere, name their --project.")
+    for fault in summary.faults:
+        tell(f"In the backlog: {fault}")
+    if as_json:
+        show_json(_as_json(keeper, summary))
+    else:
+        show(*_lines(keeper, summary))
+
+
+def _as_json(keeper: Keeper, summary: Summary) -> dict[str, object]:
+    def lesson(met: Met) -> dict[str, object]:
+        counts = {"seen": met.seen, "held": met.held, "recurred": met.recurred}
+        return proposal_json(keeper, met.proposal) | counts
+
+    return {
+        "sessions": summary.sessions,
+        "calls": summary.calls,
+        "failed_calls": summary.failed_calls,
+        "lessons": [lesson(met) for met in summary.lessons],
+        "backlog": [proposal_json(keeper, one) for one in summary.backlog],
+        "pending": summary.pending,
+    }
+
+
+def _lines(keeper: Keeper, summary: Summary) -> list[Line]:
+    def row(proposal: Proposal, *facts: str) -> Line:
+        sure = f"{proposal.lesson.confidence(keeper.now())}%"
+        about = " · ".join([proposal.status, sure, proposal.file, *facts])
+        rule = with_code(clip(proposal.sign.solution, 160))
+        return line(bold(f"#{proposal.id}"), " ", *rule, dim(f" ({about})"))
+
+    calls = f"{count(summary.calls, 'call')}, {summary.failed_calls:,} failed"
+    rows = [row(met.proposal, _record(met)) for met in summary.lessons]
+    rows += [row(one, "from the backlog") for one in summary.backlog]
+    return [
+        line(bold("Sprint summary"), f": {count(summary.sessions, 'session')}, {calls}."),
+        *(rows or [line("No lesson came up.")]),
+        line(f"Waiting for `signkeeper review`: {summary.pending}."),
+    ]
+
+
+def _record(met: Met) -> str:
+    if met.held or met.recurred:
+        return f"held in {count(met.held, 'session')}, recurred in {met.recurred}"
+    return f"seen in {count(met.seen, 'session')}"
