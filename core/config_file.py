@@ -1,4 +1,4 @@
-"""Reading and writing config.toml. A mistake names the file, the key and the cure, never a value."""
+"""Reading and writing config.toml. A mistake names the file, the key and the cure."""
 
 import tempfile
 import tomllib

@@ -76,7 +76,7 @@ def _ask_for_token(known: str) -> str:
     if sys.stdin.isatty():
         typed = click.prompt(question, "", True, prompt_suffix=" ", show_default=False, err=True)
     else:
-        typed = ask(question)
+        typed = ask(question) or ""
     # People paste all of BotFather's message, too.
     if found := BOT_TOKEN.search(typed or known):
         return found[0]

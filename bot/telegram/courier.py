@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from contextlib import suppress
 
 from ...core import outbox
 from ...core.cards import card_for
@@ -14,16 +15,25 @@ from .wire import Wire
 
 log = logging.getLogger(__name__)
 
+CATCH_UP_SECONDS = 2
+
 
 class Courier:
     def __init__(self, keeper: Keeper, settings: Telegram, wire: Wire) -> None:
         self._keeper, self._settings, self._wire = keeper, settings, wire
-        self._turn = asyncio.Lock()
+        self._sending = asyncio.Lock()
 
     async def send(self, chat: int, number: int, *, pushed: bool = False) -> None:
         card = await card_for(self._keeper, number)
-        chat, message = await self._wire.send(chat, *card_message(card))
-        await outbox.sent(self._keeper, chat, message, card.proposal, pushed=pushed)
+        async with self._sending:
+            chat, message = await self._wire.send(chat, *card_message(card))
+            await outbox.sent(self._keeper, chat, message, card.proposal, pushed=pushed)
+
+    async def caught_up(self) -> None:
+        """An answer to a card can overtake Telegram's word that the card was sent."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(CATCH_UP_SECONDS), self._sending:
+                pass
 
     async def adopt(self, chat: int, message: int, number: int, revision: int) -> None:
         """A card that was sent twice, or just before a crash, is known only by a tap on it."""
@@ -32,12 +42,11 @@ class Courier:
 
     async def refresh(self) -> None:
         """Edit every card whose proposal has changed, whichever front end changed it."""
-        async with self._turn:
-            for sent in await cards.outdated(self._keeper.store.read):
-                card = await card_for(self._keeper, sent.proposal)
-                await self._wire.edit(sent.chat, sent.message, *card_message(card))
-                async with self._keeper.store.transaction() as db:
-                    await cards.record(db, sent.chat, sent.message, card.proposal, card.now)
+        for sent in await cards.outdated(self._keeper.store.read):
+            card = await card_for(self._keeper, sent.proposal)
+            await self._wire.edit(sent.chat, sent.message, *card_message(card))
+            async with self._keeper.store.transaction() as db:
+                await cards.record(db, sent.chat, sent.message, card.proposal, card.now)
 
     async def push(self) -> None:
         keeper, settings = self._keeper, self._settings

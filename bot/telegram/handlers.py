@@ -46,6 +46,7 @@ CARD_BUTTONS = ("approve", "replace", "reject", "same", "undo", "later", "edit",
 async def handle(chat: Chat, settings: Telegram, update: Update) -> None:
     """Raises only if the effect could not be stored; the update is then taken again."""
     try:
+        await chat.courier.caught_up()
         if asked := await _request(chat, settings, update):
             await _answer(chat, asked, update.callback_query.id if update.callback_query else "")
     except StoreError:

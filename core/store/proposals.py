@@ -15,6 +15,7 @@ from . import lessons, state
 from .database import Db
 
 LARGEST_ID = 2**63 - 1
+NOT_ON_A_CARD = {"tries", "retry_at", "fixed", "promoted_at", "due_at"}
 _SIGN = msgspec.json.Decoder(Sign)
 
 
@@ -97,7 +98,7 @@ async def change(db: Db, proposal: Proposal, **changes: object) -> Proposal:
         return proposal
     if changes.keys() & {"sign", "target"} and proposal.status == Status.PENDING:
         changes["revision"] = proposal.revision + 1
-    if changes.keys() - {"tries", "retry_at", "fixed", "promoted_at"}:
+    if changes.keys() - NOT_ON_A_CARD:
         changes["version"] = proposal.version + 1
     await db.update("proposals", proposal.id, changes)
     return await get(db, proposal.id)

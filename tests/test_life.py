@@ -1,0 +1,256 @@
+"""The life of a sign, over months of a clock that the test turns."""
+
+import os
+from datetime import timedelta
+from pathlib import Path
+
+import pytest
+
+from signkeeper.bot.card_text import record
+from signkeeper.bot.telegram.card import card_message
+from signkeeper.core import review
+from signkeeper.core.apply import apply
+from signkeeper.core.cards import card_for
+from signkeeper.core.handed_in import Entry, hand_in
+from signkeeper.core.listing import list_signs
+from signkeeper.core.scan import scan
+from signkeeper.core.status import overview
+from signkeeper.core.store import proposals
+from signkeeper.core.upkeep import decay
+from tests.support.git import git
+from tests.support.running import Clock, bad_flag, keeping, stumble, work
+from tests.support.sessions import ran
+from tests.support.transcripts import write_codex, write_gemini
+
+HOLDS = [ran("pnpm run test", "all good")]
+RULE = "Run `pnpm run test`, not `wrap pnpm run test`."
+
+
+async def approved(keeper, number):
+    await review.approve(keeper, number, by="someone")
+    await apply(keeper)
+    return await proposals.get(keeper.store.read, number)
+
+
+async def card(keeper, number):
+    lines, keyboard = card_message(await card_for(keeper, number))
+    labels = [button.label for row in keyboard for button in row]
+    return "\n".join(["".join(span.text for span in row) for row in lines] + labels)
+
+
+async def after(keeper, repo, steps, sessions=1, **how):
+    """More sessions, an hour later; gives the numbers of the cards that are then due."""
+    keeper.now.skip(hours=1)
+    work(repo, steps, sessions, at=keeper.now(), **how)
+    keeper.now.skip(hours=1)
+    await scan(keeper)
+    await decay(keeper)
+    return [one.id for one in await proposals.due(keeper.store.read, keeper.now())]
+
+
+async def its_record(keeper):
+    [listed] = await list_signs(keeper)
+    return record(listed.proposal.lesson, listed.proof)
+
+
+@pytest.fixture
+async def keeper(repo):
+    """Sign #1 is applied, after three failures in four sessions."""
+    work(repo, stumble(), sessions=3)
+    work(repo, HOLDS)
+    async with keeping(Clock()) as opened:
+        await scan(opened)
+        await approved(opened, 1)
+        yield opened
+
+
+async def test_sessions_that_get_it_right_count_as_held(keeper, repo):
+    await after(keeper, repo, HOLDS, sessions=2)
+    assert await its_record(keeper) == "failed in 3 of 4 sessions before, 0 of 2 since"
+    assert (await proposals.get(keeper.store.read, 1)).lesson.peak == 95
+
+
+async def test_a_session_says_nothing_unless_it_tried_with_the_sign(keeper, repo, tmp_path):
+    git(repo, "worktree", "add", "-b", "old", str(tmp_path / "tree"), "HEAD~1")
+    await after(keeper, repo, [ran("ls", "src")])
+    await after(keeper, repo, stumble(), branch="old")
+    await after(keeper, tmp_path / "tree", HOLDS, branch="old")
+    await after(keeper, repo, stumble(), instructions="# App\n")
+    await after(keeper, repo, stumble(), write=write_codex)  # it does not load CLAUDE.md
+    long_session = [*[ran("ls")] * 300, *HOLDS]
+    work(repo, long_session, at=keeper.now() - timedelta(hours=10, minutes=2))
+    assert await after(keeper, repo, [ran("ls")]) == []
+    assert (await its_record(keeper)).endswith("before, not tried since")
+
+
+async def test_a_branch_or_a_record_that_has_the_sign_counts(keeper, repo):
+    git(repo, "branch", "feature")
+    await after(keeper, repo, HOLDS, branch="feature")
+    await after(keeper, repo, HOLDS, branch="gone", instructions=f"**Solution**: {RULE}")
+    assert (await its_record(keeper)).endswith("0 of 2 since")
+
+
+async def test_a_recurrence_is_told_once_with_its_cures(keeper, repo):
+    assert await after(keeper, repo, stumble()) == [1]
+    text = await card(keeper, 1)
+    assert all(
+        part in text for part in ("happened again", "1 of 1 since", "Reword", "Move", "remove")
+    )
+    async with keeper.store.transaction() as db:
+        await proposals.change(db, await proposals.get(db, 1), due_at=None)
+    assert await after(keeper, repo, stumble()) == []
+
+
+async def test_rewording_a_sign_takes_its_own_approval_and_keeps_the_record(keeper, repo):
+    await after(keeper, repo, HOLDS)
+    successor = await review.revise(keeper, 1, wording={"solution": "Never wrap pnpm."})
+    assert RULE in (repo / "CLAUDE.md").read_text()
+    await approved(keeper, successor.id)
+    text = (repo / "CLAUDE.md").read_text()
+    assert (RULE in text, "Never wrap pnpm." in text) == (False, True)
+    assert await its_record(keeper) == "failed in 3 of 4 sessions before, 0 of 1 since"
+
+
+async def test_moving_a_sign_empties_the_old_file_only_once_the_new_has_it(keeper, repo):
+    personal = repo / "CLAUDE.local.md"
+    personal.write_text("# Mine\n")
+    personal.chmod(0o444)
+    moved = await review.revise(keeper, 1, target=personal)
+    assert "read-only" in (await approved(keeper, moved.id)).trouble
+    assert RULE in (repo / "CLAUDE.md").read_text()
+    personal.chmod(0o644)
+    await apply(keeper)
+    assert (RULE in personal.read_text(), RULE in (repo / "CLAUDE.md").read_text()) == (True, False)
+
+
+async def test_a_faded_sign_is_proposed_for_removal_only_in_an_active_project(keeper, repo):
+    keeper.now.skip(days=299)
+    assert await after(keeper, repo, [], sessions=0) == []  # 35
+    keeper.now.skip(days=2)
+    assert await after(keeper, repo, [], sessions=0) == []  # 30, but the project slept
+    assert await after(keeper, repo, [ran("ls")]) == [2]
+    assert "Remove this sign?" in await card(keeper, 2)
+    await approved(keeper, 2)
+    assert (repo / "CLAUDE.md").read_text() == "# App\n\nKeep changes small.\n"
+    assert (await overview(keeper)).counts == {"retired": 1}
+
+
+async def test_a_sign_that_was_kept_is_not_asked_about_again(keeper, repo):
+    keeper.now.skip(days=400)
+    await after(keeper, repo, [ran("ls")])
+    await review.reject(keeper, 2, by="someone")
+    keeper.now.skip(days=400)
+    assert await after(keeper, repo, [ran("ls")]) == []
+
+
+async def test_a_stated_rule_never_fades_out(repo):
+    async with keeping(Clock()) as keeper:
+        await hand_in(keeper, repo, Entry(title="Tabs", problem="Spaces.", solution="Use tabs."))
+        await approved(keeper, 1)
+        keeper.now.skip(days=900)
+        assert await after(keeper, repo, [ran("ls")]) == []
+
+
+async def test_an_unapplied_lesson_goes_dormant_until_new_evidence(repo):
+    work(repo, stumble(), sessions=2)
+    async with keeping(Clock()) as keeper:
+        await scan(keeper)
+        keeper.now.skip(days=209)
+        assert len(await review.waiting(keeper)) == (await overview(keeper)).counts["pending"] == 1
+        keeper.now.skip(days=1)
+        assert len(await review.waiting(keeper)) == (await overview(keeper)).counts["pending"] == 0
+        assert await after(keeper, repo, stumble()) == [1]
+
+
+async def test_a_card_that_fell_below_80_while_it_waited_is_not_sent(repo):
+    work(repo, stumble(), sessions=3)
+    async with keeping(Clock()) as keeper:
+        assert await after(keeper, repo, [ran("ls")]) == [1]
+        keeper.now.skip(days=30)
+        assert await after(keeper, repo, [ran("ls")]) == []
+
+
+async def test_a_sign_reworded_by_hand_stays_so(keeper, repo):
+    file = repo / "CLAUDE.md"
+    file.write_text(file.read_text().replace(RULE, "Call pnpm bare."))
+    before = file.read_bytes()
+    await after(keeper, repo, HOLDS)
+    await apply(keeper)
+    [listed] = await list_signs(keeper)
+    assert (listed.sign.solution, file.read_bytes()) == ("Call pnpm bare.", before)
+
+
+async def test_a_sign_deleted_by_hand_is_neither_put_back_nor_asked_again(keeper, repo):
+    (repo / "CLAUDE.md").write_text("# App\n")
+    await decay(keeper)
+    assert await after(keeper, repo, stumble(), sessions=3) == []
+    await apply(keeper)
+    assert "deleted by hand" in await card(keeper, 1)
+    assert (repo / "CLAUDE.md").read_text() == "# App\n"
+
+
+async def test_a_branch_switch_is_no_deletion_and_an_undo_waits_for_the_branch(keeper, repo):
+    git(repo, "switch", "-c", "old", "HEAD~1")
+    [listed] = await list_signs(keeper)
+    assert (listed.proposal.status, listed.elsewhere) == ("applied", ("main",))
+    await review.undo(keeper, 1, by="someone")
+    assert "is on main" in (await apply(keeper))[0].trouble
+    git(repo, "switch", "main")
+    await apply(keeper)
+    assert RULE not in (repo / "CLAUDE.md").read_text()
+
+
+async def test_a_project_can_name_its_branch_or_ask_for_no_commits(repo):
+    work(repo, stumble(), sessions=3)
+    work(repo, bad_flag("tidy"), sessions=2)
+    async with keeping(project={str(repo): {"branch": "docs"}}) as keeper:
+        await scan(keeper)
+        assert "CLAUDE.md on docs" in await card(keeper, 1)
+        assert (await approved(keeper, 1)).status == "approved"
+        git(repo, "switch", "-c", "docs")
+        assert (await apply(keeper))[0].branch == "docs"
+    async with keeping(project={"app_one": {"commit": False}}) as keeper:
+        assert (await approved(keeper, 2)).status == "applied"
+        assert (await overview(keeper)).problems == []
+    assert git(repo, "status", "--short") == "M CLAUDE.md"
+
+
+async def test_the_card_warns_of_the_budget_and_names_the_weakest_sign(keeper, repo):
+    await after(keeper, repo, bad_flag("tidy"), sessions=3)
+    assert "budget" not in await card(keeper, 2)
+    for budget in ({"max_lines": 14}, {"max_tokens": 90}):
+        async with keeping(signs=budget) as tight:
+            assert "Weakest sign to drop: #1" in await card(tight, 2)
+
+
+async def test_a_lesson_of_several_projects_is_offered_for_the_global_file(repo, tmp_path):
+    (tmp_path / "other").mkdir()
+    for folder in (repo, tmp_path / "other"):
+        work(folder, stumble(), sessions=3)
+    async with keeping() as keeper:
+        await scan(keeper)
+        assert "Use my global file" in await card(keeper, 1)
+        await review.revise(keeper, 1, target=(await card_for(keeper, 1)).suggested.path)
+        await approved(keeper, 1)
+        await decay(keeper)
+        assert await review.waiting(keeper) == []
+    assert RULE in Path(os.environ["CLAUDE_CONFIG_DIR"], "CLAUDE.md").read_text()
+
+
+async def test_several_agents_add_up_and_the_card_says_who_will_not_see_it(repo):
+    work(repo, stumble())
+    work(repo, stumble(), write=write_codex)
+    work(repo, stumble(), write=write_gemini)
+    async with keeping() as keeper:
+        await scan(keeper)
+        text = await card(keeper, 1)
+    assert "80%" in text
+    assert "Codex and Gemini CLI will not see this file" in text
+
+
+async def test_geminis_sign_goes_to_the_file_that_it_loads(repo):
+    work(repo, stumble(), sessions=3, write=write_gemini)
+    async with keeping() as keeper:
+        await scan(keeper)
+        await approved(keeper, 1)
+    assert RULE in git(repo, "show", "HEAD:GEMINI.md")

@@ -1,0 +1,175 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from signkeeper.core import reading, review
+from signkeeper.core.apply import apply
+from signkeeper.core.preview import preview
+from signkeeper.core.scan import scan
+from signkeeper.core.store import lessons, transcripts
+from signkeeper.core.upkeep import decay
+from tests.support.git import git
+from tests.support.running import bad_flag, keeping, stumble, work
+from tests.support.sessions import ran
+
+
+@pytest.fixture
+async def keeper():
+    async with keeping() as opened:
+        yield opened
+
+
+async def peaks(keeper):
+    await scan(keeper)
+    return [(one.project.name, one.lesson.peak) for one in await review.waiting(keeper)]
+
+
+async def test_a_rescan_opens_nothing_and_adds_nothing(keeper, repo, monkeypatch):
+    work(repo, stumble(), sessions=2)
+    assert await peaks(keeper) == [("app_one", 65)]
+    monkeypatch.setattr(reading, "read", pytest.fail)
+    assert await peaks(keeper) == [("app_one", 65)]
+
+
+async def test_a_copied_or_forked_session_counts_once(keeper, repo):
+    first, _ = work(repo, stumble(), sessions=2)
+    shutil.copy(first, first.with_name("copy.jsonl"))
+    forked = first.read_text().replace(f'"sessionId": "{first.stem}"', '"sessionId": "fork"')
+    [more] = work(repo, stumble())
+    first.with_name("fork.jsonl").write_text(forked + more.read_text().replace(more.stem, "fork"))
+    more.unlink()
+    assert await peaks(keeper) == [("app_one", 65)]
+
+
+async def test_a_half_written_last_line_is_read_exactly_once(keeper, repo):
+    *_, last = work(repo, stumble(), sessions=3)
+    lines = last.read_bytes().splitlines(keepends=True)
+    last.write_bytes(lines[0] + lines[1][:40])
+    assert await peaks(keeper) == [("app_one", 65)]
+    last.write_bytes(b"".join(lines))
+    assert await peaks(keeper) == [("app_one", 80)]
+    [proposal] = await review.waiting(keeper)
+    assert (proposal.lesson.occurrences, await transcripts.malformed(keeper.store.read)) == (3, 0)
+
+
+async def test_a_malformed_line_is_counted_and_skipped(keeper, repo):
+    first, _ = work(repo, stumble(), sessions=2)
+    first.write_text('{"type": "user", oops\n' + first.read_text())
+    assert (await scan(keeper)).malformed == 1
+    assert await peaks(keeper) == [("app_one", 65)]
+
+
+@pytest.mark.parametrize("lose", [Path.unlink, lambda file: file.write_text("")])
+async def test_evidence_and_its_sign_outlive_the_transcript(keeper, repo, lose):
+    files = work(repo, stumble(), sessions=3)
+    await scan(keeper)
+    proposal = await review.approve(keeper, 1, by="someone")
+    await apply(keeper)
+    for file in files:
+        lose(file)
+    work(repo, [ran("ls")])
+    await scan(keeper)
+    await decay(keeper)
+    assert len(await lessons.evidence(keeper.store.read, proposal.lesson)) == 3
+    assert "pnpm" in (repo / "CLAUDE.md").read_text()
+
+
+async def test_a_capture_that_is_overwritten_keeps_its_earlier_sessions(keeper, repo, tmp_path):
+    capture = tmp_path / "session.jsonl"
+    for _ in range(3):
+        work(repo, stumble())[0].replace(capture)
+        await scan(keeper, [capture])
+    assert await peaks(keeper) == [("app_one", 80)]
+
+
+async def test_subfolders_and_worktrees_belong_to_the_main_checkout(keeper, repo, tmp_path):
+    tree = tmp_path / "tree"
+    (repo / "web").mkdir()
+    git(repo, "worktree", "add", str(tree))
+    work(repo / "web", stumble())
+    work(tree, stumble())
+    assert await peaks(keeper) == [("app_one", 65)]
+    git(repo, "worktree", "remove", str(tree))
+    work(tree, stumble())
+    assert await peaks(keeper) == [("app_one", 80)]
+
+
+async def test_the_home_folder_and_vanished_folders_are_skipped(keeper, tmp_path):
+    git(Path.home(), "init")  # as for dotfiles
+    for folder in (Path.home(), tmp_path / "gone", "/"):
+        work(folder, stumble(), sessions=3)
+    assert (await scan(keeper)).skipped.total() == 9
+    assert await review.waiting(keeper) == []
+
+
+async def test_a_plain_folder_gets_its_sign_without_a_commit(keeper):
+    git(Path.home(), "init")
+    (folder := Path.home() / "notes").mkdir()
+    work(folder, stumble(), sessions=3)
+    await scan(keeper)
+    await review.approve(keeper, 1, by="someone")
+    [applied] = await apply(keeper)
+    assert (applied.status, applied.target, applied.commit_id) == (
+        "applied",
+        folder / "CLAUDE.md",
+        "",
+    )
+
+
+@pytest.mark.parametrize(
+    ("projects", "wanted"),
+    [
+        ({"exclude": ["app_one"]}, False),
+        ({"exclude": ["*/my.code/*"]}, False),
+        ({"exclude": ["app"]}, True),
+        ({"include": ["other"]}, False),
+        ({"include": ["app_*"]}, True),
+    ],
+)
+async def test_projects_can_be_included_or_excluded(repo, projects, wanted):
+    work(repo, stumble(), sessions=3)
+    async with keeping(projects=projects) as keeper:
+        assert bool(await peaks(keeper)) == wanted
+    async with keeping() as keeper:
+        assert await peaks(keeper) == [("app_one", 80)]
+    async with keeping(projects=projects) as keeper:
+        await decay(keeper)
+        assert bool(await review.waiting(keeper)) == wanted
+
+
+@pytest.mark.parametrize(
+    ("line", "proposed"),
+    [
+        ("- Run `pnpm run test`, not `wrap pnpm run test`", False),
+        ("Never use `wrap pnpm run test`; tests run with `pnpm run test`.", False),
+        ("Never use `pnpm run test`; tests run with `wrap pnpm run test`.", True),
+        ("Tests: `pnpm run test`", True),
+    ],
+)
+async def test_what_the_files_say_already_is_not_proposed(keeper, repo, line, proposed):
+    (repo / "CLAUDE.md").write_text(f"# App\n\n{line}\n")
+    work(repo, stumble(), sessions=3)
+    assert bool(await peaks(keeper)) == proposed
+
+
+async def test_a_fix_with_an_absolute_path_is_written_as_a_relative_one(keeper, repo):
+    wrong = ran("lint.sh", "bash: lint.sh: command not found", code=127)
+    work(repo, [wrong, ran(f"{repo}/tools/lint.sh", "clean")], sessions=3)
+    await scan(keeper)
+    [proposal] = await review.waiting(keeper)
+    assert "tools/lint.sh" in proposal.sign.solution
+    assert str(repo) not in str(proposal.sign)
+
+
+async def test_preview_and_a_scan_find_the_same(keeper, repo):
+    work(repo, stumble(), sessions=4)
+    work(repo, bad_flag("tidy"), sessions=2)
+    await scan(keeper)
+    previewed = preview(Path(os.environ["CLAUDE_CONFIG_DIR"]))
+    assert [(one.finding.rule, one.confidence, one.promoted) for one in previewed] == [
+        (one.sign.solution, one.lesson.peak, bool(one.due_at))
+        for one in await review.waiting(keeper)
+    ]
+    assert len(previewed) == 2
