@@ -87,6 +87,10 @@ class Daemon:
         try:
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(self._apply())
+                if port := config.api.port:
+                    from .api.server import serve_api
+
+                    tasks.create_task(serve_api(keeper, port, self._bell, self._upkeep))
                 if config.telegram:
                     from .telegram.channel import serve_telegram
 

@@ -17,3 +17,8 @@ def config_file() -> Path:
 
 def state_folder() -> Path:
     return _chosen_home() or platformdirs.user_data_path("signkeeper")
+
+
+def execution_logs(state: Path) -> Path:
+    """The folder of the events that build agents have sent."""
+    return state / "executions"

@@ -11,6 +11,7 @@ from .errors import NotFound
 from .exposure import record_exposure
 from .keeper import Keeper
 from .learn import learn
+from .places import execution_logs
 from .reading import Reader
 from .store import state, transcripts
 from .store.transcripts import Reading
@@ -64,6 +65,7 @@ async def scan(
     everything = files is None
     if files is None:
         files = await asyncio.to_thread(all_transcripts)
+        files += execution_logs(keeper.folder).glob("*.jsonl")
     reader = Reader(keeper.config, await transcripts.places(keeper.store.read), project)
     # A file that is asked for by name gets another chance.
     stamps = await transcripts.stamps(keeper.store.read, with_skipped=everything)

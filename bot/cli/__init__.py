@@ -27,6 +27,8 @@ COMMANDS = {
     "learn": "learn",
     "learnings": "learn",
     "sprint": "sprint",
+    "knowledge": "knowledge",
+    "analyze": "analyze",
     "list": "reports",
     "status": "reports",
     "help": "reports",

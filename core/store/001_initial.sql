@@ -47,7 +47,11 @@ CREATE TABLE lessons (
     occurrences INTEGER NOT NULL DEFAULT 0,
     last_evidence TEXT NOT NULL,
     created_at TEXT NOT NULL,
-    updated_at TEXT NOT NULL
+    updated_at TEXT NOT NULL,
+    -- What knowledge is looked up by, so that a query decodes no finding that it does not give.
+    kind TEXT AS (json_extract(finding, '$.kind')) STORED,
+    file_patterns TEXT AS (json_extract(finding, '$.file_patterns')) STORED,
+    actions TEXT AS (json_extract(finding, '$.actions')) STORED
 );
 CREATE INDEX lessons_by_key ON lessons (key, project);
 CREATE INDEX lessons_by_wording ON lessons (project, wording);

@@ -50,6 +50,11 @@ async def stamps(db: Db, *, with_skipped: bool) -> dict[str, str]:
     return {row[0]: row[1] for row in await db.all(sql, with_skipped)}
 
 
+async def paths(db: Db, session: str) -> list[Path]:
+    sql = "SELECT path FROM transcripts WHERE session = ? AND path IS NOT NULL ORDER BY started"
+    return [Path(row[0]) for row in await db.all(sql, session)]
+
+
 async def places(db: Db) -> dict[str, Place]:
     rows = await db.all(
         "SELECT DISTINCT checkout, root FROM transcripts JOIN projects p ON p.id = project"

@@ -20,6 +20,7 @@ from .steps import Clock
 HEAD_LINES = 2000
 _CLAUDE_TYPES = ("user", "assistant", "system", "progress", "attachment", "queue-operation")
 _CODEX_TYPES = ("session_meta", "turn_context", "response_item", "event_msg")
+_BUS_TYPES = ("task.failed", "task.retried", "task.completed", "execution.completed")
 
 
 class Reader(Protocol):
@@ -32,6 +33,7 @@ class Reader(Protocol):
 
 class Marks(Struct, rename="camel", gc=False):
     type: str = ""
+    event: Any = None
     session_id: str = ""
     stream_id: str = field(default="", name="session_id")
     uuid: str = ""
@@ -92,7 +94,8 @@ def _recognise(path: Path, source: Iterator[bytes]) -> tuple[Reader | None, Iter
     for marks in records:
         is_json = True
         if agent := _author(marks):
-            return cast(Reader, import_module(f".{agent}", __package__)), chain(head, source)
+            module = "build_log" if agent is Agent.OTHER else agent
+            return cast(Reader, import_module(f".{module}", __package__)), chain(head, source)
     if records.malformed and not is_json and not head[0].lstrip().startswith(b"["):
         raise UserError(
             f"{path.name} holds no JSON record, so it is damaged or is no transcript. "
@@ -108,6 +111,8 @@ def _noting(lines: Iterable[bytes], seen: list[bytes]) -> Iterator[bytes]:
 
 
 def _author(marks: Marks) -> Agent | None:
+    if marks.type in _BUS_TYPES or marks.event in _BUS_TYPES:
+        return Agent.OTHER
     if marks.type in _CODEX_TYPES:
         return Agent.CODEX
     if marks.type == "gemini" or (marks.session_id and (marks.project_hash or marks.start_time)):

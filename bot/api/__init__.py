@@ -1,0 +1,1 @@
+"""The HTTP API, for other agents on this machine."""

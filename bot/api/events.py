@@ -1,0 +1,92 @@
+"""The message bus: a build agent's events in, and ours out as server-sent events."""
+
+import json
+import time
+from collections.abc import AsyncIterator
+from typing import Annotated
+
+from fastapi import APIRouter, Header
+from fastapi.responses import StreamingResponse
+from pydantic import Field
+
+from ...core import bus
+from ...core.extractors.contract import Kind
+from ...core.keeper import Keeper
+from ...core.store import events as stored
+from ...core.store import knowledge, proposals
+from ...core.store.state import Event
+from ...core.transcripts.build_events import BuildEvent, EventType
+from ..shapes import Analyzed, ClaudeMdProposal, ExecutionAnalysis, KnowledgeEntry, Shape
+from .context import Context, Shared
+from .problems import documented
+
+KEEP_ALIVE_SECONDS = 15.0
+STREAM = "text/event-stream"
+
+router = APIRouter(prefix="/events")
+
+
+class Received(Shape):
+    success: bool = True
+    analysis: ExecutionAnalysis | None = Field(description="After `execution.completed`.")
+    new_gotchas: list[KnowledgeEntry]
+    new_patterns: list[KnowledgeEntry]
+    updated_entries: list[str]
+
+
+@router.post("", responses=documented(404, 409))
+async def receive(event: BuildEvent, context: Shared) -> Received:
+    """Take one event, and learn from it at once. The same event twice adds nothing."""
+    async with context.scanning() as keeper:
+        if event.type is EventType.EXECUTION_COMPLETED:
+            return Received(**vars(Analyzed.of(await bus.complete(keeper, event), keeper.now())))
+        scanned = await bus.record_task(keeper, event)
+    found = await knowledge.with_source(keeper.store.read, scanned.new)
+    new = [KnowledgeEntry.of(one, keeper.now()) for one in found]
+    return Received(
+        analysis=None,
+        new_gotchas=[entry for entry in new if entry.type == Kind.GOTCHA],
+        new_patterns=[entry for entry in new if entry.type == Kind.PATTERN],
+        updated_entries=list(map(str, scanned.strengthened)),
+    )
+
+
+@router.get("", response_class=StreamingResponse, responses={200: {"content": {STREAM: {}}}})
+async def stream(
+    context: Shared, last: Annotated[int | None, Header(alias="Last-Event-ID", ge=0)] = None
+) -> StreamingResponse:
+    """The events from now on, or those after `Last-Event-ID`; 0 gives them all."""
+    latest = await stored.latest(context.keeper.store.read)
+    # An id from the future is one of a database that has since been replaced.
+    frames = _frames(context, latest if last is None else min(last, latest))
+    return StreamingResponse(frames, media_type=STREAM, headers={"Cache-Control": "no-store"})
+
+
+async def _frames(context: Context, last: int) -> AsyncIterator[str]:
+    keeper, speak_at = context.keeper, 0.0
+    async for _ in context.bell.rings():
+        if time.monotonic() >= speak_at:
+            speak_at = time.monotonic() + KEEP_ALIVE_SECONDS
+            yield ": keep-alive\n\n"
+        while not context.closing.is_set() and (
+            batch := await stored.after(keeper.store.read, last)
+        ):
+            for event in batch:
+                data = {"type": event.name, "timestamp": event.at, **await _payload(keeper, event)}
+                yield f"id: {event.id}\nevent: {event.name}\ndata: {json.dumps(data)}\n\n"
+            last = batch[-1].id
+        if context.closing.is_set():
+            return
+
+
+async def _payload(keeper: Keeper, event: stored.Published) -> dict[str, object]:
+    """The log holds ids; what they name is sent as it stands today."""
+    db, now = keeper.store.read, keeper.now()
+    if event.name == Event.GOTCHA:
+        found = await knowledge.with_source(db, [event.body["lesson"]])
+        entry = KnowledgeEntry.of(found[0], now).plain() if found else None
+        return {"knowledgeEntryId": str(event.body["lesson"]), "entry": entry}
+    if event.name == Event.PROPOSAL:
+        proposal = ClaudeMdProposal.of(await proposals.get(db, event.body["proposal"]), now)
+        return {"proposalId": proposal.id, "proposal": proposal.plain()}
+    return event.body

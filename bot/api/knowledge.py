@@ -1,0 +1,85 @@
+"""The routes that analyse an execution and look up knowledge."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from pydantic import ConfigDict, Field
+
+from ...core.analysis import analyse, files_of
+from ...core.extractors.contract import Kind
+from ...core.knowledge import look_up
+from ...core.store import knowledge as stored
+from ...core.transcripts.build_events import Identifier
+from ..shapes import Analyzed, Knowledge, KnowledgeEntry, Shape
+from .context import Context, Shared
+from .problems import documented
+
+router = APIRouter()
+
+
+class Execution(Shape):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    execution_id: Identifier = Field(description="A session's id, or a build agent's.")
+
+
+class Filters(Shape):
+    file_pattern: str = Field(default="", max_length=1000, description="A glob, or a file's path.")
+    action_type: str = Field(default="", description="CREATE, UPDATE, DELETE, READ or RUN.")
+    min_confidence: float = Field(default=0, ge=0, le=1)
+    project: str = Field(default="", description="Its name, or the absolute path of its folder.")
+    limit: int = Field(default=stored.Query.limit, ge=0)
+    offset: int = Field(default=0, ge=0)
+
+
+class FiltersAndType(Filters):
+    type: Kind | None = None
+
+
+class Gotchas(Shape):
+    gotchas: list[KnowledgeEntry]
+    total: int
+
+
+class Patterns(Shape):
+    patterns: list[KnowledgeEntry]
+    total: int
+
+
+@router.post("/analyze", responses=documented(404))
+async def analyze(execution: Execution, context: Shared) -> Analyzed:
+    """Report on one execution, and store what it teaches. A second time adds nothing."""
+    files = await files_of(context.keeper, execution.execution_id)
+    async with context.scanning() as keeper:
+        return Analyzed.of(await analyse(keeper, files), keeper.now())
+
+
+@router.get("/knowledge")
+async def knowledge(filters: Annotated[FiltersAndType, Query()], context: Shared) -> Knowledge:
+    """Gotchas, patterns and decisions, best first."""
+    return await _look_up(context, filters, filters.type)
+
+
+@router.get("/gotchas")
+async def gotchas(filters: Annotated[Filters, Query()], context: Shared) -> Gotchas:
+    found = await _look_up(context, filters, Kind.GOTCHA)
+    return Gotchas(gotchas=found.entries, total=found.total)
+
+
+@router.get("/patterns")
+async def patterns(filters: Annotated[Filters, Query()], context: Shared) -> Patterns:
+    found = await _look_up(context, filters, Kind.PATTERN)
+    return Patterns(patterns=found.entries, total=found.total)
+
+
+async def _look_up(context: Context, filters: Filters, kind: Kind | None) -> Knowledge:
+    query = stored.Query(
+        kind=kind,
+        file=filters.file_pattern,
+        action=filters.action_type,
+        min_confidence=filters.min_confidence,
+        project=filters.project,
+        limit=filters.limit,
+        offset=filters.offset,
+    )
+    return Knowledge.of(await look_up(context.keeper, query), context.keeper.now())

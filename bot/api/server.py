@@ -1,0 +1,92 @@
+"""Serving the API on loopback, as one task of the daemon."""
+
+import asyncio
+import logging
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
+
+import uvicorn
+from fastapi import Depends, FastAPI
+from fastapi.security import HTTPBearer
+
+from ...core.errors import UserError
+from ...core.keeper import Keeper
+from ..bell import Bell
+from . import events, knowledge, proposals
+from .context import Context
+from .guard import Guard
+from .problems import documented, explain_errors
+
+log = logging.getLogger(__name__)
+
+LOOPBACK = "127.0.0.1"
+GRACE_SECONDS = 2  # for requests under way at shutdown
+
+
+class _Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """Signals are the daemon's."""
+        yield
+
+
+async def serve_api(keeper: Keeper, port: int, bell: Bell, upkeep: asyncio.Lock) -> None:
+    """Until it is cancelled."""
+    context = Context(keeper, bell, upkeep)
+    config = uvicorn.Config(
+        _application(context),
+        lifespan="off",
+        ws="none",
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        proxy_headers=False,
+        timeout_graceful_shutdown=GRACE_SECONDS,
+    )
+    server = _Server(config)
+    with _listen(port) as listener:
+        log.info("The API is at http://%s:%d/api/sia.", LOOPBACK, port)
+        serving = asyncio.create_task(server.serve([listener]))
+        try:
+            await asyncio.shield(serving)
+        finally:
+            context.closing.set()
+            bell.ring()  # wakes the event streams, which then end
+            server.should_exit = True
+            await serving
+
+
+def _application(context: Context) -> FastAPI:
+    app = FastAPI(
+        title="signkeeper",
+        version=version("signkeeper"),
+        # Both of these pages load their scripts from a CDN.
+        docs_url=None,
+        redoc_url=None,
+        # This only describes the token. The guard checks it, before any body is read.
+        dependencies=[Depends(HTTPBearer(auto_error=False))],
+        responses=documented(400, 401, 413, 422, 503),
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.context = context
+    for part in (knowledge, proposals, events):
+        app.include_router(part.router, prefix="/api/sia")
+    app.add_middleware(Guard, token=context.keeper.config.api.token)
+    explain_errors(app)
+    return app
+
+
+def _listen(port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((LOOPBACK, port))
+    except OSError as error:
+        raise UserError(
+            f"The API cannot listen on port {port}: {os.strerror(error.errno or 0)}. "
+            "Stop what uses it, or choose another `port` under [api] in the config."
+        ) from None
+    # asyncio leaves this off for a socket that it is handed, and each answer would wait 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

@@ -1,0 +1,63 @@
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from ...core.analysis import analyse, files_of
+from ...core.keeper import Keeper
+from ...core.scan import named_transcripts
+from ..shapes import Analyzed, ExecutionAnalysis
+from ..text import Line, bold, clip, code, count, dim, line, with_code
+from .keeping import project_option, with_keeper
+from .terminal import json_option, show, show_json
+
+MOST_SHOWN = 10
+
+
+@click.command("analyze")
+@click.argument("source", metavar="ID or PATH")
+@project_option
+@json_option
+@with_keeper
+async def analyze_command(keeper: Keeper, source: str, project: Path | None, as_json: bool) -> None:
+    """Report on one session, or one build agent's log, and store what it teaches."""
+    is_path = os.path.exists(source)  # noqa: PTH110 - Path.exists raises on a long name
+    files = named_transcripts(source) if is_path else await files_of(keeper, source)
+    analyzed = Analyzed.of(await analyse(keeper, files, project), keeper.now())
+    if as_json:
+        show_json(analyzed.plain())
+    else:
+        show(*_report(analyzed.analysis))
+
+
+def _report(analysis: ExecutionAnalysis) -> Iterator[Line | str]:
+    yield line(bold(clip(analysis.execution_id, 200)), dim(f" · {analysis.agent_type}"))
+    yield (
+        f"{count(analysis.total_tasks, 'task')}: {analysis.successful_tasks:,} passed, "
+        f"{analysis.failed_tasks:,} failed, {analysis.retried_tasks:,} retried."
+    )
+    described = {task.task_id: task.description for task in analysis.tasks}
+    errors = [
+        line(
+            dim(f"{one.category} "), code(described[one.task_id], 60), f" {clip(one.message, 100)}"
+        )
+        for one in analysis.errors
+    ]
+    yield from _section("Errors", errors)
+    yield from _section("Files changed", [line(file) for file in analysis.files_changed])
+    yield from _section("Gotchas", [with_code(one.fix) for one in analysis.extracted_gotchas])
+    patterns = [with_code(one.description) for one in analysis.extracted_patterns]
+    yield from _section("Patterns", patterns)
+    if analysis.malformed_lines:
+        yield f"Skipped {count(analysis.malformed_lines, 'malformed line')}."
+    if analysis.skipped:
+        yield f"Nothing was learned, because {analysis.skipped}. --project names its project."
+
+
+def _section(title: str, rows: list[Line]) -> Iterator[Line | str]:
+    if rows:
+        yield from ("", line(bold(title)))
+    yield from (line("  ", *row) for row in rows[:MOST_SHOWN])
+    if len(rows) > MOST_SHOWN:
+        yield line(dim(f"  and {len(rows) - MOST_SHOWN:,} more, which --json lists"))

@@ -1,0 +1,104 @@
+"""Lessons as knowledge to look up: filtered, ranked and paged inside SQLite."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from msgspec import Struct
+
+from ..extractors.contract import Kind
+from ..lessons.confidence import DECAY, QUIET_PERIOD
+from ..records import Evidence, Lesson
+from . import lessons
+from .database import Db
+
+_CONFIDENCE = (
+    f"max(0, peak - {DECAY} * max(0,"
+    f" CAST((julianday(?1) - julianday(last_evidence)) / {QUIET_PERIOD.days} AS INT)))"
+)
+# Either side may be the glob. A bracket is tried as itself too: `app/[id]` is a common folder.
+_ABOUT_FILE = (
+    "EXISTS (SELECT 1 FROM json_each(file_patterns) WHERE"
+    " ?5 GLOB '*/' || replace(value, '**/', '') OR '/' || value GLOB '*' || ?5"
+    " OR instr(value, '[') AND (?5 GLOB '*/' || replace(value, '[', '[[]')"
+    " OR '/' || value GLOB '*' || replace(?5, '[', '[[]')))"
+)
+# A lesson that was merged into another is listed as that one.
+_STANDING = "current AND same_as IS NULL"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Query:
+    kind: Kind | None = None
+    file: str = ""  # a glob, or a file's path
+    action: str = ""
+    min_confidence: float = 0  # from 0 to 1
+    project: str = ""  # its name, or a folder in it
+    limit: int = 1000
+    offset: int = 0
+
+
+class Known(Struct, frozen=True):
+    """A lesson, with one sighting of it."""
+
+    lesson: Lesson
+    seen: Evidence
+
+
+async def matching(db: Db, query: Query, projects: Sequence[int], now: datetime) -> list[int]:
+    """The ids of all the matches, best first."""
+    rows = await db.all(
+        f"SELECT id FROM lessons WHERE {_STANDING} AND kind = coalesce(?2, kind)"
+        " AND project IN (SELECT value FROM json_each(?3))"
+        " AND (?4 = '' OR instr(actions, json_quote(?4)))"
+        f" AND (?5 = '/' OR {_ABOUT_FILE}) AND (?6 = 0 OR {_CONFIDENCE} / 100.0 >= ?6)"
+        f" ORDER BY {_CONFIDENCE} DESC, occurrences DESC, id",
+        *(now, query.kind, list(projects), query.action.upper()),
+        *(_rooted(query.file), query.min_confidence),
+    )
+    return [row[0] for row in rows]
+
+
+def _rooted(file: str) -> str:
+    relative = re.sub(r"^(?:\.?/|\*\*/)+", "", file.replace("\\", "/"))
+    # In GLOB a single star crosses slashes.
+    return "/" + relative.replace("**/", "*")
+
+
+async def with_source(db: Db, ids: Sequence[int]) -> list[Known]:
+    """These lessons in the order given, each with its first sighting."""
+    found = await _known(db, "e.lesson IN (SELECT value FROM json_each(?))", list(ids))
+    by_id = {one.lesson.id: one for one in found}
+    return [by_id[number] for number in ids if number in by_id]
+
+
+async def seen_in(db: Db, session: str) -> list[Known]:
+    """The lessons that a session is evidence for, each with its first sighting there."""
+    return await _known(db, f"{_STANDING} AND e.session = ?", session)
+
+
+async def _known(db: Db, where: str, value: object) -> list[Known]:
+    # Beside min(), SQLite takes the other columns from the row that has the minimum.
+    rows = await db.all(
+        f"SELECT {lessons.COLUMNS}, e.session, e.ref, min(e.at) AS at, e.quote,"
+        " coalesce((SELECT agent FROM transcripts t"
+        " WHERE t.project = l.project AND t.session = e.session), 'other') AS agent"
+        f" FROM {lessons.TABLES} JOIN evidence e ON e.lesson = l.id"
+        f" WHERE e.failed AND {where} GROUP BY e.lesson",
+        value,
+    )
+    return [
+        Known(
+            lessons.from_row(row),
+            Evidence(
+                session=row["session"],
+                ref=row["ref"],
+                at=datetime.fromisoformat(row["at"]),
+                agent=row["agent"],
+                quote=row["quote"],
+                failed=True,
+            ),
+        )
+        for row in rows
+    ]
