@@ -41,6 +41,11 @@ def days_apart(*messages):
             id="one name spelled two ways, and a reminder put as a question",
         ),
         pytest.param(
+            ["also add a benchmark", "add a benchmark too", "add a benchmark as well"],
+            "Add a benchmark without waiting to be asked.",
+            id="a rider that not every change needs",
+        ),
+        pytest.param(
             ["push and open a stacked PR", "raise a stacked PR please", "open a stacked PR"],
             "When opening a PR, make it a stacked PR.",
             id="the manner of a task",
@@ -111,6 +116,7 @@ def test_what_is_asked_for_in_three_sessions_is_a_lesson(messages, rule):
         "use the release skill",
         "update the homepage",
         "use the second one",
+        "fix it and use the recommended approach",
         "commit the lockfile",
         "don't push yet",
         "commit with --no-verify",
@@ -135,11 +141,11 @@ def test_one_session_makes_no_habit():
 
 def test_a_request_that_follows_the_agents_edits_is_a_rider():
     def sessions(*steps):
-        return [session(*steps, said("add a benchmark")) for _ in range(3)]
+        return [session(*steps, said("add a test")) for _ in range(3)]
 
     assert findings(EXTRACTOR, *sessions()) == []
     [finding] = findings(EXTRACTOR, *sessions(edited("app.py")))
-    assert (finding.rule, finding.proven) == ("Add a benchmark without waiting to be asked.", False)
+    assert (finding.rule, finding.proven) == ("When making a change, add a test.", False)
 
 
 def test_words_count_wherever_they_were_typed():

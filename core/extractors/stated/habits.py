@@ -18,7 +18,7 @@ from .remarks import Remark
 from .terms import TASKS, THINGS, Terms, terms
 
 _DELIVERING = ("commit", "push", "merge")
-_CHORES = frozenset({"test", "lint", "format", "typecheck", "build", "docs"})
+_CHORES = frozenset({"test", "lint", "format", "typecheck", "build", "docs", "changelog"})
 
 
 class Sort(StrEnum):
@@ -66,8 +66,10 @@ class Habit:
             likely, firm = added >= 3, riders >= 3
         elif self.sort in (Sort.WRITE, Sort.RUN):
             # Asked for on its own, "run the importer" is simply the task.
-            likely = riders >= 2 or added >= 3
-            firm = riders >= 3 or (riders >= 2 and asked >= 5) or added >= 6
+            # Coming late in a session makes a rider only of what any change may need.
+            chore = not self.core.isdisjoint(_CHORES)
+            likely = riders >= 2 or (added >= 3 and (chore or riders >= 1))
+            firm = riders >= 3 or (riders >= 2 and asked >= 5) or (chore and added >= 6)
         elif self.sort == Sort.NOT:
             # A prohibition is more often meant for one task than any other request.
             likely, firm = bare >= 2 and (asked >= 3 or self.word not in _DELIVERING), bare >= 3

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from .clauses import is_order, is_question, plain, trimmed, without_occasion
 from .languages import Cue, Language
-from .terms import terms
+from .terms import THINGS, terms
 
 _FRAMES = (Cue.HENCEFORTH, Cue.REMEMBER, Cue.SCOPE)
 _WORKING = ("use", "run", "update", "verify", "reply", "review", "plan")
-_VERSIONING = ("commit", "push", "merge", "pr", "branch")
+_VERSIONING = ("commit", "push", "merge", *THINGS)
 _MOST_TERMS = 12  # a sentence with more is a list of orders for one task
 _SHORTEST_MEMO = 8  # characters
 

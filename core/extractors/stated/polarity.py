@@ -57,7 +57,7 @@ def stance(text: str, language: Language) -> Stance:
 def opposed(one: Stance, other: Stance) -> bool:
     """True if either turns down just what the other asks for."""
     return _same_deed(one, other) and (
-        _alike(one.wanted, other.refused) or _alike(one.refused, other.wanted)
+        alike(one.wanted, other.refused) or alike(one.refused, other.wanted)
     )
 
 
@@ -66,8 +66,8 @@ def agreed(one: Stance, other: Stance) -> bool:
     if not _same_deed(one, other) or opposed(one, other):
         return False
     if one.wanted and other.wanted:
-        return _alike(one.wanted, other.wanted)
-    return _alike(one.refused, other.refused)
+        return alike(one.wanted, other.wanted)
+    return alike(one.refused, other.refused)
 
 
 def _same_deed(one: Stance, other: Stance) -> bool:
@@ -75,7 +75,7 @@ def _same_deed(one: Stance, other: Stance) -> bool:
     return one.act == other.act or {one.act, other.act} == {"use", "run"}
 
 
-def _alike(one: frozenset[str], other: frozenset[str]) -> bool:
+def alike(one: frozenset[str], other: frozenset[str]) -> bool:
     """True if two sets of terms have most of the smaller, and half of the larger, in common."""
     # "Do not push" is not "do not push to main", and a test is not a test written first.
     if one & other <= _WORK or "first" in one ^ other:

@@ -17,7 +17,7 @@ _MACHINE_LINE = re.compile(
     r"""
     [>$%❯➜⏺⎿│┃├└|+{}\[\]<#@]          # a quotation, a prompt, a table, a diff, data
     | ---|===|//|/\*
-    | \S+@\S+.{0,40}[$%#][ ]           # user@host dir $
+    | [\w.-]+@.{1,80}?[$%#][ ]         # user@host dir $
     | \d{1,4}[-/:]\d\d?[-/:]\d         # a date or a time
     | \S+\.\w{1,4}:\d+                 # file:line
     | (?i:error|warning|warn|hint|fatal|info|debug|remote|traceback|npm[ ]err)\b\S*[:!]
