@@ -13,6 +13,7 @@ from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from filelock import FileLock, Timeout
 
 from ..core.apply import apply_due
+from ..core.config import Model
 from ..core.errors import UserError
 from ..core.keeper import Keeper
 from ..core.scan import scan
@@ -87,6 +88,8 @@ class Daemon:
         try:
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(self._apply())
+                if config.model:
+                    tasks.create_task(self._consult(config.model))
                 if port := config.api.port:
                     from .api.server import serve_api
 
@@ -134,6 +137,28 @@ class Daemon:
 
         async for _ in self._bell.rings():
             await self._guarded("apply", once)
+
+    async def _consult(self, settings: Model) -> None:
+        """Apart from the scans, and each job apart from the other, so that none waits."""
+        from ..core.model.worker import Worker
+
+        worker = Worker(self._keeper, settings)
+
+        async def read() -> None:
+            # Which messages are the newest is known only once everything has been scanned.
+            await self._scanned.wait()
+            await worker.read()
+
+        async def reword() -> None:
+            while await worker.reword():
+                self._bell.ring()
+
+        async def repeat(name: str, work: Callable[[], Awaitable[None]]) -> None:
+            async for _ in self._bell.rings():
+                await self._guarded(name, work)
+
+        await worker.wake()
+        await asyncio.gather(repeat("model reading", read), repeat("rewording", reword))
 
     async def _guarded(self, name: str, work: Callable[[], Awaitable[object]]) -> None:
         """A failure is logged once and shown by `status`, and the daemon goes on."""

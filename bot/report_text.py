@@ -16,6 +16,11 @@ def status_lines(status: Overview) -> list[Line]:
     scanned = ago(status.last_scan, status.now) if status.last_scan else "never"
     read = f"{count(status.sessions, 'session')} in {count(status.projects, 'project')}"
     lines = [line(bold(counts)), line(f"Last scan: {scanned}. Read so far: {read}.")]
+    if use := status.model:
+        spent = f"{use.tokens_today:,} of {use.tokens_per_day:,} tokens"
+        unread = f" Still to read: {count(use.unread_messages, 'message')}."
+        today = f"Model today: {spent}, in {count(use.calls_today, 'call')}."
+        lines.append(line(today + unread * bool(use.unread_messages)))
     if status.paused:
         lines.append(line("Cards are paused; /resume brings them back."))
     lines += [line(f"⚠️ {clip(problem, 400)}") for problem in status.problems[:MOST_SHOWN]]

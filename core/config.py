@@ -167,7 +167,14 @@ class Model(Section):
     name: str = ""
     key: str = Field(default="", repr=False)
     tokens_per_day: int = Field(default=100_000, ge=0)
-    timeout_seconds: float = Field(default=90, gt=0)
+    timeout_seconds: float = Field(default=90, gt=0, le=3600)
+
+    @field_validator("key")
+    @classmethod
+    def _fits_a_header(cls, key: str) -> str:
+        if not re.fullmatch(r"[!-~]*", key.strip()):
+            raise ValueError("holds a space or a character that no key has. Copy it again")
+        return key.strip()
 
     @model_validator(mode="after")
     def _has_one_back_end(self) -> Self:

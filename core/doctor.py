@@ -42,6 +42,10 @@ async def examine(keeper: Keeper) -> list[Check]:
         if keeper.config.projects.wants(project.root):
             files = Files(project.root, await transcripts.agents(db, project))
             checks.append(await asyncio.to_thread(_project, project, files))
+    if settings := keeper.config.model:
+        from .model.check import check
+
+        checks.append(outcome("model", await check(settings), "it answers in the form asked for"))
     checks += [Check("status", "fault", problem) for problem in (await overview(keeper)).problems]
     for reason, count in (await transcripts.skipped(db)).most_common(5):
         checks.append(Check("skipped", "note", f"{count} of the transcripts: {reason}"))

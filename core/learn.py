@@ -14,7 +14,7 @@ from .keeper import Keeper
 from .offer import offer
 from .reading import configured_extractors
 from .records import Lesson, Project
-from .store import lessons, transcripts
+from .store import lessons, model, transcripts
 
 log = logging.getLogger(__name__)
 
@@ -64,6 +64,12 @@ async def _conclude(keeper: Keeper, project: Project) -> dict[str, list[Finding]
         except Exception:
             # Its earlier lessons stand, and the other extractors go on.
             log.exception("The %s extractor failed on %s", extractor.name, project.root)
+    if keeper.config.model:
+        from .model.findings import findings
+
+        # Last, so that an extractor's lesson wins over the model's from the same words.
+        stated = await model.statements(keeper.store.read, project)
+        found[model.SOURCE] = await asyncio.to_thread(findings, stated, forks, found)
     return found
 
 

@@ -6,15 +6,18 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+import msgspec
+
 from .drafts import Files, draft, origin
 from .instructions.signs import Sign
 from .keeper import Keeper
 from .lessons.confidence import FADED, PROMOTED
 from .lessons.duplicates import normalised
 from .records import Lesson, Project, Proposal, Status
-from .store import lessons, proposals, transcripts
+from .store import lessons, model, proposals, transcripts
 from .store.database import Db
 
+PREDEFINED = "rules"  # the source of the lessons whose fix is given word for word
 ALREADY_SAID = "the instruction files say it already"
 
 
@@ -47,18 +50,22 @@ async def offer(keeper: Keeper, project: Project) -> None:
         candidates.append((lesson, draft(lesson.finding, source, settings), None))
     files = Files(project.root, await transcripts.agents(db, project))
     offers = await asyncio.to_thread(_judge, keeper, files, candidates)
-    worded = {normalised(one.sign.solution): one.lesson for one in made}
+    worded = {normalised(_own_words(one)): one.lesson for one in made if not _is_models(one)}
     current = {one.lesson.id: one for one in waiting}
     async with keeper.store.transaction() as db:
         for one in offers:
             if before := current.get(one.lesson.id):
-                await _update(db, before, one, now)
+                await _update(db, before, one, now, rewording=bool(keeper.config.model))
             elif twin := worded.get(normalised(one.sign.solution)):
-                await lessons.merge(db, one.lesson, twin, now)
+                # A model's choice of words must not add sessions to another lesson.
+                if one.lesson.source != model.SOURCE:
+                    await lessons.merge(db, one.lesson, twin, now)
             elif not (one.withdrawn or await proposals.of_lesson(db, one.lesson.id)):
-                await promote(
-                    db, await proposals.create(db, one.lesson, one.sign, one.target, now), now
+                by_model = one.lesson.source == model.SOURCE
+                proposal = await proposals.create(
+                    db, one.lesson, one.sign, one.target, now, by_model=by_model
                 )
+                await promote(db, proposal, now)
 
 
 async def promote(db: Db, proposal: Proposal, now: datetime) -> Proposal:
@@ -70,6 +77,28 @@ async def promote(db: Db, proposal: Proposal, now: datetime) -> Proposal:
     if not strong and proposal.due_at and proposal.due_at == proposal.promoted_at:
         return await proposals.change(db, proposal, promoted_at=None, due_at=None)
     return proposal
+
+
+def may_be_reworded(proposal: Proposal) -> bool:
+    """Not once it has been shown, and not if a person or a model wrote it."""
+    unseen = proposal.status == Status.PENDING and not (proposal.fixed or proposal.replaces)
+    return unseen and proposal.lesson.source not in (model.SOURCE, PREDEFINED)
+
+
+async def with_rewording(db: Db, plain: Sign) -> dict[str, object]:
+    """The changes that give a proposal the model's wording of a sign, if there is one."""
+    text = await model.rewording(db, plain.solution) or plain.solution
+    sign = msgspec.structs.replace(plain, solution=text)
+    return {"sign": sign, "by_model": sign != plain}
+
+
+def _own_words(proposal: Proposal) -> str:
+    return proposal.lesson.finding.rule if proposal.by_model else proposal.sign.solution
+
+
+def _is_models(proposal: Proposal) -> bool:
+    """True for a model's lesson that nobody has judged, which gives way to an extractor's."""
+    return proposal.lesson.source == model.SOURCE and proposal.status == Status.PENDING
 
 
 def _stands(lesson: Lesson) -> bool:
@@ -94,10 +123,15 @@ def _judge(
     return offers
 
 
-async def _update(db: Db, before: Proposal, offered: _Offer, now: datetime) -> None:
+async def _update(
+    db: Db, before: Proposal, offered: _Offer, now: datetime, *, rewording: bool
+) -> None:
     proposal = await proposals.get(db, before.id)
     if proposal.status != Status.PENDING or proposal.revision != before.revision:
         return
     if not proposal.fixed:
-        proposal = await proposals.change(db, proposal, sign=offered.sign, target=offered.target)
+        text = {"sign": offered.sign, "by_model": offered.lesson.source == model.SOURCE}
+        if rewording and may_be_reworded(proposal):
+            text = await with_rewording(db, offered.sign)
+        proposal = await proposals.change(db, proposal, **text, target=offered.target)
     await promote(db, await proposals.change(db, proposal, withdrawn=offered.withdrawn), now)

@@ -7,15 +7,16 @@ from .config import Telegram
 from .keeper import Keeper
 from .lessons.confidence import FADED, QUIET_PERIOD
 from .lessons.proof import Proof
-from .offer import offer
+from .offer import may_be_reworded, offer
 from .records import Proposal, Status
 from .review import rank, waiting
-from .store import cards, lessons, proposals, state, transcripts
+from .store import cards, lessons, model, proposals, state, transcripts
 from .upkeep import proof_of
 
 DAY, WEEK = timedelta(days=1), timedelta(weeks=1)
 PAUSED, LAST_DIGEST = "paused", "last_digest"
 LONG_HISTORY = 20  # sessions
+LONGEST_REWORDING = timedelta(seconds=30)
 
 
 @dataclass(frozen=True)
@@ -55,12 +56,22 @@ async def next_card(keeper: Keeper, settings: Telegram) -> Proposal | None:
     checked = set()
     while due := await proposals.due(db, now):
         best = min(due, key=lambda one: rank(one, now))
+        if keeper.config.model and await _awaits_rewording(keeper, best):
+            return None
         if best.project in checked:
             return best
         # It may have waited for days, and the files may say it by now.
         await offer(keeper, best.project)
         checked.add(best.project)
     return None
+
+
+async def _awaits_rewording(keeper: Keeper, card: Proposal) -> bool:
+    db, now = keeper.store.read, keeper.now()
+    if not (may_be_reworded(card) and card.due_at and now < card.due_at + LONGEST_REWORDING):
+        return False
+    asked = await model.rewording(db, card.lesson.finding.rule) is not None
+    return not (asked or await model.rests(db, now))
 
 
 async def sent(keeper: Keeper, chat: int, message: int, shown: Proposal, *, pushed: bool) -> None:

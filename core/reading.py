@@ -15,6 +15,7 @@ from .errors import UserError
 from .extractors.contract import Extractor
 from .extractors.registry import extractors
 from .extractors.rules import Rule
+from .own_calls import is_own_call
 from .projects import NoProject, Place, locate
 from .store.transcripts import Reading
 from .transcripts.reader import read
@@ -32,6 +33,10 @@ class Reader:
         """With a `project`, every session counts for it, wherever it ran."""
         self._config, self._places, self._project = config, dict(places), project
         self._extractors = configured_extractors(config)
+        if config.model:
+            from .model import excerpts
+
+            self._extractors += (excerpts.extractor(config.secrets),)
         method = ([(one.name, one.version) for one in self._extractors], config.projects)
         self._method = zlib.crc32(repr(method).encode())
 
@@ -53,6 +58,8 @@ class Reader:
             session = read(file.path)
             if session is None:
                 return Reading(file.path, file.size, file.stamp, "it holds no session")
+            if is_own_call(session):
+                return Reading(file.path, file.size, file.stamp, "it is our own call to a model")
             place = self._place(session)
             notes = pipeline.observe(session, place.checkout, self._extractors)
         except UserError as error:

@@ -13,7 +13,7 @@ from .keeper import Keeper
 from .learn import learn
 from .places import execution_logs
 from .reading import Reader
-from .store import state, transcripts
+from .store import model, state, transcripts
 from .store.transcripts import Reading
 from .transcripts.folders import find_session, transcript_folders
 from .transcripts.reader import find_transcripts
@@ -115,3 +115,5 @@ async def _store(keeper: Keeper, batch: list[Reading], scanned: Scanned) -> None
                 scanned.malformed += reading.session.malformed
             else:
                 scanned.skipped[reading.skipped] += 1
+        if keeper.config.model:
+            await model.queue_excerpts(db)

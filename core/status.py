@@ -8,7 +8,15 @@ from .keeper import Keeper
 from .outbox import PAUSED
 from .records import Owed, Proposal, Status
 from .scan import LAST_SCAN
-from .store import proposals, state, transcripts
+from .store import model, proposals, state, transcripts
+
+
+@dataclass(frozen=True)
+class ModelUse:
+    tokens_today: int
+    calls_today: int
+    tokens_per_day: int
+    unread_messages: int
 
 
 @dataclass(frozen=True)
@@ -20,6 +28,7 @@ class Overview:
     last_scan: datetime | None
     paused: bool
     problems: list[str]
+    model: ModelUse | None = None
 
 
 async def overview(keeper: Keeper) -> Overview:
@@ -33,7 +42,16 @@ async def overview(keeper: Keeper) -> Overview:
         last_scan=await state.get_time(db, LAST_SCAN),
         paused=bool(await state.get(db, PAUSED)),
         problems=await state.troubles(db) + stuck,
+        model=await _model_use(keeper),
     )
+
+
+async def _model_use(keeper: Keeper) -> ModelUse | None:
+    if not (settings := keeper.config.model):
+        return None
+    spent = await model.spending(keeper.store.read, keeper.now())
+    unread = await model.count_unread(keeper.store.read)
+    return ModelUse(spent.tokens, spent.calls, settings.tokens_per_day, unread)
 
 
 def _stuck(proposal: Proposal) -> str:

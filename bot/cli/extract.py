@@ -19,10 +19,11 @@ MOST_SHOWN = 10
 @click.command("extract")
 @click.argument("source", required=False, metavar="[PATH or SESSION-ID]")
 @project_option
+@click.option("--model", "with_model", is_flag=True, help="Then let the configured model read.")
 @json_option
 @with_keeper
 async def extract_command(
-    keeper: Keeper, source: str | None, project: Path | None, as_json: bool
+    keeper: Keeper, source: str | None, project: Path | None, with_model: bool, as_json: bool
 ) -> None:
     """Scan transcripts once, and store what they teach.
 
@@ -33,6 +34,10 @@ async def extract_command(
     if project and not source:
         raise click.UsageError("--project needs a PATH or a SESSION-ID.")
     scanned = await extract(keeper, named_transcripts(source) if source else None, project)
+    if with_model:
+        from .with_model import read_with_model
+
+        scanned.new += await read_with_model(keeper)
     offered = await waiting(keeper)
     new = [one for one in offered if one.lesson.id in scanned.new]
     if as_json:

@@ -9,11 +9,17 @@ from .terminal import json_option, progress_bar, show, show_groups, show_json
 
 @click.command("preview")
 @click.argument("path", type=click.Path(exists=True, path_type=Path))
+@click.option("--model", "with_model", is_flag=True, help="Also ask the configured model.")
 @json_option
-def preview_command(path: Path, as_json: bool) -> None:
+def preview_command(path: Path, with_model: bool, as_json: bool) -> None:
     """Show what a transcript, or a folder of them, would teach. Stores nothing."""
     with progress_bar() as progress:
-        lessons = preview(path, progress=progress)
+        if with_model:
+            from .with_model import preview_with_model
+
+            lessons = preview_with_model(path, progress)
+        else:
+            lessons = preview(path, progress=progress)
     if as_json:
         show_json({"lessons": [_as_json(lesson) for lesson in lessons]})
         return
@@ -31,6 +37,7 @@ def _as_json(lesson: Previewed) -> dict[str, object]:
         "kind": finding.kind,
         "confidence": lesson.confidence / 100,
         "promoted": lesson.promoted,
+        "by_model": lesson.by_model,
         "evidence": [{"session": seen.session, "ref": seen.ref} for seen in finding.evidence],
     }
 
@@ -39,6 +46,7 @@ def _lines(lesson: Previewed) -> list[Line]:
     finding = lesson.finding
     sessions = count(len({seen.session for seen in finding.evidence}), "session")
     facts = f" · {lesson.confidence}% · {sessions}{' · card' * lesson.promoted}"
+    facts += " · worded by a model" * lesson.by_model
     return [
         line(bold(finding.title), dim(facts)),
         with_code(finding.rule),

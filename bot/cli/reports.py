@@ -66,6 +66,7 @@ async def status_command(keeper: Keeper, as_json: bool) -> None:
             "last_scan": status.last_scan and status.last_scan.isoformat(),
             "paused": status.paused,
             "problems": status.problems,
+            "model": status.model and asdict(status.model),
         }
     )
 

@@ -129,6 +129,34 @@ CREATE TABLE events (
     at TEXT NOT NULL
 );
 
+-- These three stay empty unless a model is configured.
+CREATE TABLE excerpts (
+    project INTEGER NOT NULL REFERENCES projects,
+    ref TEXT NOT NULL,
+    session TEXT NOT NULL,
+    at TEXT NOT NULL,
+    text TEXT NOT NULL,
+    context TEXT NOT NULL,
+    digest TEXT NOT NULL,  -- of the text; excerpts that share it share one answer
+    stated TEXT,  -- a JSON list of the statements that passed the checks; NULL until it is read
+    setbacks INTEGER NOT NULL DEFAULT 0,
+    retry_at TEXT NOT NULL DEFAULT '',
+    PRIMARY KEY (project, ref)
+);
+CREATE INDEX excerpts_by_digest ON excerpts (digest);
+CREATE INDEX excerpts_unread ON excerpts (at) WHERE stated IS NULL;
+
+CREATE TABLE rewordings (
+    rule TEXT PRIMARY KEY,
+    reworded TEXT NOT NULL
+);
+
+CREATE TABLE spending (
+    day TEXT PRIMARY KEY,  -- the local date
+    tokens INTEGER NOT NULL,
+    calls INTEGER NOT NULL
+) WITHOUT ROWID;
+
 CREATE TABLE state (
     key TEXT PRIMARY KEY,
     value TEXT NOT NULL
