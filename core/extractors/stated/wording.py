@@ -78,7 +78,7 @@ def title(text: str, tongue: Language) -> str:
 
 def problem(habit: Habit | None, statements: Sequence[Remark]) -> str:
     if any(remark.force is Force.EXPLICIT for remark in statements):
-        return "Someone asked for this to be remembered, and each session starts without it."
+        return "Someone asked for this to be remembered in later sessions."
     if habit is None:
         if any(remark.correction for remark in statements):
             return "The agent did it another way and had to be corrected."
