@@ -1,6 +1,7 @@
 """The life of a sign, over months of a clock that the test turns."""
 
 import os
+import re
 from datetime import timedelta
 from pathlib import Path
 
@@ -23,7 +24,7 @@ from tests.support.sessions import ran
 from tests.support.transcripts import write_codex, write_gemini
 
 HOLDS = [ran("pnpm run test", "all good")]
-RULE = "Run `pnpm run test`, not `wrap pnpm run test`."
+RULE = "Run `pnpm run test`, not `wrap pnpm run test`"
 
 
 async def approved(keeper, number):
@@ -86,7 +87,7 @@ async def test_a_session_says_nothing_unless_it_tried_with_the_sign(keeper, repo
 async def test_a_branch_or_a_record_that_has_the_sign_counts(keeper, repo):
     git(repo, "branch", "feature")
     await after(keeper, repo, HOLDS, branch="feature")
-    await after(keeper, repo, HOLDS, branch="gone", instructions=f"**Solution**: {RULE}")
+    await after(keeper, repo, HOLDS, branch="gone", instructions=(repo / "CLAUDE.md").read_text())
     assert (await its_record(keeper)).endswith("0 of 2 since")
 
 
@@ -172,7 +173,7 @@ async def test_a_card_that_fell_below_80_while_it_waited_is_not_sent(repo):
 
 async def test_a_sign_reworded_by_hand_stays_so(keeper, repo):
     file = repo / "CLAUDE.md"
-    file.write_text(file.read_text().replace(RULE, "Call pnpm bare."))
+    file.write_text(re.sub(f"{RULE}.*", "Call pnpm bare.", file.read_text()))
     before = file.read_bytes()
     await after(keeper, repo, HOLDS)
     await apply(keeper)

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import warnings
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from datetime import timedelta
@@ -72,7 +73,8 @@ def explain(error: TelegramError) -> str:
 
 
 def pause_for(error: RetryAfter) -> float:
-    pause = error.retry_after
+    with warnings.catch_warnings(action="ignore"):  # of the change of type, which we allow for
+        pause = error.retry_after
     return pause.total_seconds() if isinstance(pause, timedelta) else pause
 
 

@@ -16,6 +16,7 @@ NEGATION = re.compile(
     r"\b(?:not|never|no|avoid|without|instead of|rather than|stop|\w+n['’]t)\b", re.IGNORECASE
 )
 CLAUSE_END = re.compile(r"[;:—]|[.!?,]\s(?!n?or\b)|\bbut\b")
+INSTRUCTION = re.compile(r"(?:`[^`]*`|[^`])*?`(?=: )")
 LEAD = re.compile(r"^[\s>#*+-]*(?:\d+[.)]\s+)?(?:\*{0,2}\w+\*\*:\s*)?")
 SENTENCE_END = re.compile(r"(?<=[.!?。])\s+")
 FILLER = frozenset({"a", "an", "the", "please", "always"})
@@ -41,8 +42,13 @@ def stances(text: str) -> dict[str, bool]:
     return found
 
 
+def _instruction(rule: str) -> str:
+    """A rule without the reason that follows its colon."""
+    return found[0] if (found := INSTRUCTION.match(rule)) else rule
+
+
 def contradicts(rule: str, line: str) -> bool:
-    ours, theirs = stances(rule), stances(line)
+    ours, theirs = stances(_instruction(rule)), stances(line)
     if shared := ours.keys() & theirs.keys():
         return any(ours[code] != theirs[code] for code in shared)
     return not ours and bool(NEGATION.search(rule)) != bool(NEGATION.search(line))
@@ -63,7 +69,7 @@ class Said:
         """The same words, or the same code to use and the same to avoid."""
         if normalised(rule) in self._wordings:
             return True
-        ours = stances(rule)
+        ours = stances(_instruction(rule))
         both_sides = len(set(ours.values())) == 2
         return both_sides and any(ours.items() <= theirs.items() for theirs in self._stances)
 

@@ -9,7 +9,7 @@ from tests.support.git import git
 from tests.support.running import daemon, keeping, stumble, until, work
 from tests.support.sessions import ran
 
-RULE = "Run `pnpm run test`, not `wrap pnpm run test`."
+RULE = "Run `pnpm run test`, not `wrap pnpm run test`"
 
 
 def commits(repo):

@@ -17,6 +17,7 @@ RUNNER = "Run `make test`, not `npm test`."
         (RUNNER, f"**Solution**: {RUNNER}", True),
         (RUNNER, "Use `make test` instead of `npm test`", True),
         (RUNNER, "Don't run `yarn test` or `npm test`; use `make test`.", True),
+        (RUNNER[:-1] + ": `npm` has no such script.", RUNNER, True),
         (RUNNER, "Run `npm test`, not `make test`.", False),
         (RUNNER, "Both `make test` and `npm test` work.", False),
     ],

@@ -39,8 +39,10 @@ def stumble(task="test", error="error: unrecognized subcommand 'pnpm'"):
 
 def bad_flag(program):
     """A lesson that differs for each program."""
-    error = "error: unknown flag: --colour"
-    return [ran(f"{program} check --colour", error, code=2), ran(f"{program} check --color", "ok")]
+    wrong = ran(
+        f"{program} check --{program}-mode", f"error: unknown flag: --{program}-mode", code=2
+    )
+    return [wrong, ran(f"{program} check", "ok")]
 
 
 def work(folder, steps, sessions=1, *, at=None, write=write_claude, **more):
