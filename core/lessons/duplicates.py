@@ -16,7 +16,7 @@ NEGATION = re.compile(
     r"\b(?:not|never|no|avoid|without|instead of|rather than|stop|\w+n['’]t)\b", re.IGNORECASE
 )
 CLAUSE_END = re.compile(r"[;:—]|[.!?,]\s(?!n?or\b)|\bbut\b")
-INSTRUCTION = re.compile(r"(?:`[^`]*`|[^`])*?`(?=: )")
+INSTRUCTION = re.compile(r"(?:[^`]*`[^`]*`)+?[^`]*?(?=: )")
 LEAD = re.compile(r"^[\s>#*+-]*(?:\d+[.)]\s+)?(?:\*{0,2}\w+\*\*:\s*)?")
 SENTENCE_END = re.compile(r"(?<=[.!?。])\s+")
 FILLER = frozenset({"a", "an", "the", "please", "always"})

@@ -124,7 +124,7 @@ async def test_a_group_that_became_a_supergroup_is_followed(repo, telegram):
     [
         pytest.param("a_b *c [d <e> & `f", "a_b *c [d <e> &", id="markup"),
         pytest.param("x\udcb2y", "x", id="lone surrogate"),
-        pytest.param("😀" * 10_000, "😀", id="very long"),
+        pytest.param("😀 " * 5_000, "😀", id="very long"),
     ],
 )
 async def test_any_error_text_gives_a_card_that_telegram_takes(repo, telegram, noise, shown):
