@@ -131,6 +131,7 @@ async def revise(
     *,
     wording: dict[str, str] | None = None,
     target: Path | None = None,
+    revision: int | None = None,
 ) -> Proposal:
     """Reword or move a sign. For one that is approved already, this proposes its replacement."""
     fields = {name: clean(keeper, text, name) for name, text in (wording or {}).items()}
@@ -139,8 +140,8 @@ async def revise(
         if proposal.removal:
             raise Conflict(f"#{number} only proposes a removal. Edit #{proposal.replaces} instead.")
         if _is_sign(proposal):
-            proposal = await _successor(db, proposal, keeper.now(), fields, target)
-        _check_open(proposal, None)
+            proposal, revision = await _successor(db, proposal, keeper.now(), fields, target), None
+        _check_open(proposal, revision)
         sign = msgspec.structs.replace(proposal.sign, **fields)
         changes = {"sign": sign, "target": target or proposal.target, "fixed": True}
         changes["by_model"] = proposal.by_model and "solution" not in fields

@@ -23,7 +23,8 @@ async def approve_command(
 ) -> None:
     """Approve one proposal, and write and commit its sign."""
     if solution is not None:
-        revised = await review.revise(keeper, number, wording={"solution": solution})
+        wording = {"solution": solution}
+        revised = await review.revise(keeper, number, wording=wording, revision=revision)
         number, revision = revised.id, revised.revision
     await carry_out(keeper, await review.approve(keeper, number, by=reviewer(), revision=revision))
 
