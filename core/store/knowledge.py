@@ -24,8 +24,9 @@ _ABOUT_FILE = (
     " OR instr(value, '[') AND (?5 GLOB '*/' || replace(value, '[', '[[]')"
     " OR '/' || value GLOB '*' || replace(?5, '[', '[[]')))"
 )
-# A lesson that was merged into another is listed as that one.
-_STANDING = "current AND same_as IS NULL"
+# A lesson that was merged into another is listed as that one. The plus keeps SQLite from using
+# an index that nearly every row would pass.
+_STANDING = "current AND +same_as IS NULL"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,7 +36,7 @@ class Query:
     action: str = ""
     min_confidence: float = 0  # from 0 to 1
     project: str = ""  # its name, or a folder in it
-    limit: int = 1000
+    limit: int = 100
     offset: int = 0
 
 
