@@ -23,8 +23,8 @@ _SPACED_WORD = re.compile(r"\w+(?:['-]\w+)*")
 _UNSPACED_WORD = re.compile(r"[a-z0-9]+|[^\W\da-zぁ-ゟ]")
 _BREAK = re.compile(r"[:—–()]| - |\b(?:because|since|so)\b")
 _JOINING = frozenset({"use", "using", "run", "running", "prefer", "avoid", "cannot"})
-_SMALL_BUT_TELLING = frozenset({"go", "only", "up", "down", "off", "out"})
-_RELATIONS = frozenset({"before", "after", "without", "unless", "until", "except", "if"})
+_SMALL_BUT_TELLING = frozenset({"go", "only", "no", "nothing", "but", "up", "down", "off", "out"})
+_RELATIONS = frozenset({"before", "after", "without", "unless", "until", "except", "if", "when"})
 _PREAMBLES = (Cue.REMEMBER, Cue.HENCEFORTH, Cue.SCOPE)
 
 
@@ -55,7 +55,7 @@ def _fault(text: str, source: str, *, whole: bool) -> str:
     words = {claim.word for claim in new}
     if not words or not words <= {claim.word for claim in old}:
         return "it has words of its own"
-    if not set(new) <= set(old) or _swaps_literals(new, old):
+    if not set(new) <= set(old) or _swaps(new, old):
         return "it turns something round"
     for clause in clauses:
         is_aside = all(one.wanted and not one.relation and one not in new for one in clause)
@@ -64,12 +64,12 @@ def _fault(text: str, source: str, *, whole: bool) -> str:
     return ""
 
 
-def _swaps_literals(new: list[_Claim], old: list[_Claim]) -> bool:
-    """True for "copy `b` to `a`" from "copy `a` to `b`"."""
-    literals = [claim for claim in dict.fromkeys(new) if claim.word.startswith(_LITERAL)]
+def _swaps(new: list[_Claim], old: list[_Claim]) -> bool:
+    """True if words of one role change places: "copy b to a", from "copy a to b"."""
+    by_role = sorted(dict.fromkeys(new), key=lambda claim: claim[1:])
     return any(
         first[1:] == second[1:] and old.index(first) > old.index(second)
-        for first, second in pairwise(sorted(literals, key=lambda claim: claim[1:]))
+        for first, second in pairwise(by_role)
     )
 
 
@@ -102,8 +102,12 @@ def _claims(text: str, tongue: Language) -> list[list[_Claim]]:
     """Clause by clause."""
     found = []
     for clause in _clauses(text, tongue):
-        wanted, refused = sides(clause, tongue)
-        found.append([*_side(wanted, tongue, wanted=True), *_side(refused, tongue, wanted=False)])
+        opens_with_contrast = tongue.pattern(Cue.CONTRAST).match(clause)
+        wanted, refused = ("", clause) if opens_with_contrast else sides(clause, tongue)
+        against = list(_side(refused, tongue, wanted=False))
+        if refused and not against:  # "or don't"
+            against = [_Claim("not", False, "")]
+        found.append([*_side(wanted, tongue, wanted=True), *against])
     return found
 
 
