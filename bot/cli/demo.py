@@ -39,7 +39,7 @@ def demo_command() -> None:
 async def play() -> None:
     with tempfile.TemporaryDirectory(prefix="signkeeper-demo-") as temporary:
         folder = Path(temporary).resolve()
-        repo = _repository(folder / "bakery")
+        repo = make_repository(folder / "bakery")
         async with open_keeper(Config(), folder=folder / "state") as keeper:
             await _story(keeper, repo)
     show("", "The demo's repository is deleted. For your own projects: signkeeper start")
@@ -50,7 +50,7 @@ async def _story(keeper: Keeper, repo: Path) -> None:
     _chapter("1. An agent makes the same mistake in three sessions")
     files = []
     for days, task in zip((6, 3, 1), TASKS, strict=True):
-        files.append(_session(repo, task, [WRONG, RIGHT], now - timedelta(days=days)))
+        files.append(write_session(repo, task, [WRONG, RIGHT], now - timedelta(days=days)))
         show(line(f"{task}: ", dim(f"{WRONG[0]} failed, then {RIGHT[0]} worked")))
     await scan(keeper, files)
 
@@ -67,7 +67,9 @@ async def _story(keeper: Keeper, repo: Path) -> None:
 
     _chapter("4. Later sessions show whether it worked", pause=True)
     later = datetime.now(UTC) + timedelta(seconds=1)
-    await scan(keeper, [_session(repo, task, [RIGHT], later) for task in ("Add buns", "Add tax")])
+    await scan(
+        keeper, [write_session(repo, task, [RIGHT], later) for task in ("Add buns", "Add tax")]
+    )
     show_groups(map(sign_lines, await list_signs(keeper)))
 
     _chapter("5. Undo is one tap too", pause=True)
@@ -82,7 +84,7 @@ def _chapter(title: str, *, pause: bool = False) -> None:
     show("", line(bold(title)))
 
 
-def _repository(repo: Path) -> Path:
+def make_repository(repo: Path) -> Path:
     repo.mkdir()
     (repo / "CLAUDE.md").write_text(INSTRUCTIONS)
     _git(repo, "init", "--initial-branch=main")
@@ -102,7 +104,7 @@ def _git(repo: Path, *words: str) -> str:
         raise UserError("The demo needs git 2.31 or later. Install it.") from None
 
 
-def _session(repo: Path, task: str, steps: list[Step], at: datetime) -> Path:
+def write_session(repo: Path, task: str, steps: list[Step], at: datetime) -> Path:
     """Write a transcript as Claude Code would."""
     name = task.lower().replace(" ", "-")
     turns: list[tuple[str, object]] = [("user", task)]

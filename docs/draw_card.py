@@ -1,0 +1,103 @@
+"""Draw the README's picture from the card that the demo's sessions really give.
+
+python docs/draw_card.py > docs/card.svg
+"""
+
+import asyncio
+import tempfile
+import textwrap
+from datetime import UTC, datetime, timedelta
+from html import escape
+from pathlib import Path
+
+from signkeeper.bot.cli import demo
+from signkeeper.bot.telegram.card import card_message
+from signkeeper.bot.telegram.wire import Keyboard
+from signkeeper.bot.text import Line
+from signkeeper.core import review
+from signkeeper.core.apply import apply
+from signkeeper.core.cards import card_for
+from signkeeper.core.config import Config
+from signkeeper.core.keeper import open_keeper
+from signkeeper.core.scan import scan
+
+Message = tuple[list[Line], Keyboard]
+
+WIDTH, MARGIN, ROW, BUTTON, COLUMNS = 400, 16, 19, 34, 46
+STYLE = """\
+text { font: 13px ui-monospace, Menlo, "DejaVu Sans Mono", monospace; fill: #f2f5f7 }
+.bold { font-weight: bold } .dim { fill: #93a6b8 } .code, .block { fill: #9fd8ff }
+.button { text-anchor: middle }"""
+
+
+async def messages() -> list[Message]:
+    """The card as it arrives, and after a tap on Approve."""
+    with tempfile.TemporaryDirectory() as temporary:
+        repo = demo.make_repository(Path(temporary, "bakery").resolve())
+        steps, at = [demo.WRONG, demo.RIGHT], datetime.now(UTC) - timedelta(minutes=1)
+        async with open_keeper(Config(), folder=repo.with_name("state")) as keeper:
+            await scan(keeper, [demo.write_session(repo, task, steps, at) for task in demo.TASKS])
+            before = card_message(await card_for(keeper, 1))
+            await review.approve(keeper, 1, by="you")
+            await apply(keeper)
+            return [before, card_message(await card_for(keeper, 1))]
+
+
+def wrapped(line: Line) -> list[str]:
+    """Rows of SVG spans, broken as a narrow screen would break them."""
+    text = "".join(span.text for span in line)
+    styles = [span.style for span in line for _ in span.text]
+    rows, at = [], 0
+    for row in (row for part in text.splitlines() for row in textwrap.wrap(part, COLUMNS)):
+        start = text.index(row, at)
+        at = start + len(row)
+        cuts = [n for n in range(start, at) if n == start or styles[n] != styles[n - 1]]
+        pieces = zip(cuts, [*cuts[1:], at], strict=True)
+        rows.append(
+            "".join(f'<tspan class="{styles[a]}">{escape(text[a:b])}</tspan>' for a, b in pieces)
+        )
+    return rows
+
+
+def bubble(message: Message) -> tuple[list[str], float]:
+    lines, keyboard = message
+    shapes, y = [], 8.0
+    for line in lines:
+        rows = wrapped(line)
+        if any(span.style == "block" for span in line):
+            shapes.append(box(8, y, WIDTH - 16, ROW * len(rows) + 8, "#152230"))
+            y += 2
+        for row in rows:
+            y += ROW
+            shapes.append(f'<text x="{MARGIN}" y="{y - 4}" xml:space="preserve">{row}</text>')
+        y += 10
+    shapes.insert(0, box(0, 0, WIDTH, y, "#22364a"))
+    for buttons in keyboard:
+        width = (WIDTH + 4) / len(buttons)
+        for index, button in enumerate(buttons):
+            shapes.append(box(index * width, y + 4, width - 4, BUTTON, "#2f4a63"))
+            place = f'x="{(index + 0.5) * width:.0f}" y="{y + 26}"'
+            shapes.append(f'<text class="button" {place}>{escape(button.label)}</text>')
+        y += BUTTON + 4
+    return shapes, y
+
+
+def box(x: float, y: float, width: float, height: float, colour: str) -> str:
+    return (
+        f'<rect x="{x:.0f}" y="{y}" width="{width:.0f}" height="{height}" rx="8" fill="{colour}"/>'
+    )
+
+
+def picture(drawn: list[tuple[list[str], float]]) -> str:
+    width = len(drawn) * (WIDTH + MARGIN) + MARGIN
+    height = max(height for _, height in drawn) + 2 * MARGIN
+    parts = [f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}">']
+    parts += [f"<style>{STYLE}</style>", box(0, 0, width, height, "#0e1621")]
+    for index, (shapes, _) in enumerate(drawn):
+        left = MARGIN + index * (WIDTH + MARGIN)
+        parts += [f'<g transform="translate({left} {MARGIN})">', *shapes, "</g>"]
+    return "\n".join([*parts, "</svg>"])
+
+
+if __name__ == "__main__":
+    print(picture([bubble(message) for message in asyncio.run(messages())]))
