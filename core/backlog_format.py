@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 import yaml
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 
+from .borders import pasting_slip
 from .errors import UserError
 from .forms import Form, Text, any_case, at_most, faults, folded
 from .review import LONGEST
@@ -121,7 +122,8 @@ def _load(text: str, name: object) -> Any:
         # Not str(error), which quotes the file.
         mark = error.problem_mark or error.context_mark
         where = f"{name}, line {mark.line + 1}" if mark else name
-        advice = f"this is not valid YAML ({error.problem}). Indent with spaces, and quote text."
+        cure = pasting_slip(text) or "Indent with spaces, and put text in quotes."
+        advice = f"this is not valid YAML ({error.problem}). {cure}"
         raise UserError(f"{where}: {error.note or advice}") from None
     except (yaml.YAMLError, ValueError, OverflowError):
         raise UserError(f"{name} holds a character that YAML forbids. Remove it.") from None

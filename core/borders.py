@@ -41,6 +41,16 @@ def read_text(path: Path) -> str:
         raise UserError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
 
 
+def pasting_slip(text: str) -> str:
+    """For text that would not parse: a cause that no parser names, with its cure, or ""."""
+    if text.lstrip().startswith("```"):
+        return "Remove the Markdown fence (```) around it."
+    if "\xa0" in text:
+        line = text.count("\n", 0, text.index("\xa0")) + 1
+        return f"Line {line} has a no-break space, as a web page gives. Type a plain one there."
+    return ""
+
+
 def field_name(location: Iterable[int | str]) -> str:
     """pydantic's ("rules", 0, "fix") as a person would write it: rules[1].fix."""
     parts = (f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in location)

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 from rapidfuzz import process, utils
 
-from .borders import field_name, read_text
+from .borders import field_name, pasting_slip, read_text
 from .config import Config, Section
 from .errors import UserError
 from .places import config_file
@@ -29,12 +29,13 @@ def load_config() -> Config:
     path = config_file()
     if not path.exists():
         return Config()
+    text = read_text(path)
     try:
-        return Config.model_validate(tomllib.loads(read_text(path)))
+        return Config.model_validate(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
+        usual = "Correct that line: text needs straight quotes, and a Windows path single ones."
         raise UserError(
-            f"{path} is not valid TOML: {error}. Correct that line: text needs straight quotes, "
-            "and a Windows path single ones."
+            f"{path} is not valid TOML: {error}. {pasting_slip(text) or usual}"
         ) from None
     except RecursionError:
         raise UserError(f"{path} nests too deeply. No setting needs more than a list.") from None

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from typing import Annotated, Any
 
 from pydantic import (
@@ -16,12 +17,14 @@ from pydantic_core import ErrorDetails
 
 from .borders import field_name
 
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+# A terminal's colour codes, then any other control.
+_CONTROLS = re.compile("\x1b\\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _SURROGATES = re.compile("[\ud800-\udfff]")
 _EXPECTED = {
     "string_type": "text",
     "list_type": "a list",
     "float_type": "a number",
+    "finite_number": "a number",
     "float_parsing": "a number, such as 1.5",
     "model_type": "a set of named fields",
 }
@@ -30,7 +33,9 @@ _EXPECTED = {
 def _plain(value: object) -> object:
     if not isinstance(value, str):
         return value
-    return _SURROGATES.sub("\ufffd", _CONTROLS.sub("", value)).strip()
+    # A no-break space looks right on a card, and breaks the command that it is in.
+    text = _SURROGATES.sub("\ufffd", _CONTROLS.sub("", value)).replace("\xa0", " ")
+    return unicodedata.normalize("NFC", text).strip()
 
 
 Text = Annotated[str, BeforeValidator(_plain)]

@@ -7,8 +7,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field, FiniteFloat, ValidationError
 
+from .borders import pasting_slip
 from .errors import UserError
 from .forms import Form, Text, any_case, at_most, faults, folded
 from .review import LONGEST
@@ -79,7 +80,7 @@ class _Modification(Form):
 
 
 class _Cost(Form):
-    experiment: float = 0
+    experiment: FiniteFloat = 0
 
 
 class _Evaluation(Form):
@@ -133,9 +134,11 @@ def from_json(text: str, name: str) -> list[Learning]:
     try:
         data = json.loads(text, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
+        cure = pasting_slip(text) or (
+            "Give one object or one list, with straight quotes, and no comment or trailing comma."
+        )
         raise UserError(
-            f"{name}, line {error.lineno}: this is not valid JSON ({error.msg}). Give one object "
-            "or one list, with straight double quotes, and no comments or trailing commas."
+            f"{name}, line {error.lineno}: this is not valid JSON ({error.msg}). {cure}"
         ) from None
     except (RecursionError, ValueError):
         raise UserError(f"{name} nests too deeply, or has an endless number. Check it.") from None
@@ -170,8 +173,9 @@ def _filled(form: type[F], fields: object, name: str) -> F:
 def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
     fields: dict[str, object] = {}
     for key, value in pairs:
-        if fields.setdefault(key, value) != value:
+        if key in fields:
             raise UserError(f"The JSON gives {key[:40]!r} twice in one object. Remove one.")
+        fields[key] = value
     return fields
 
 
