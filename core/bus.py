@@ -54,6 +54,8 @@ async def _log(keeper: Keeper, event: BuildEvent) -> Path:
 
 
 async def _project(keeper: Keeper, cwd: str) -> Path:
+    if not cwd:
+        raise UserError("cwd is missing. Give the project's folder in an execution's first event.")
     try:
         root = locate(cwd, await transcripts.places(keeper.store.read)).root
     except NoProject as reason:

@@ -21,8 +21,8 @@ class Page:
 async def look_up(keeper: Keeper, query: Query) -> Page:
     db = keeper.store.read
     projects = [project.id for project in await projects_meant(keeper, query.project)]
-    ids = await knowledge.matching(db, query, projects, keeper.now())
-    return Page(await knowledge.with_source(db, ids[query.offset :][: query.limit]), len(ids))
+    ids, total = await knowledge.matching(db, query, projects, keeper.now())
+    return Page(await knowledge.with_source(db, ids), total)
 
 
 async def projects_meant(keeper: Keeper, named: str) -> list[Project]:

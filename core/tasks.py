@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 
 from rapidfuzz.fuzz import token_set_ratio
 
@@ -70,7 +71,9 @@ def _is_retry(failed: Call, later: Call) -> bool:
         return False
     if failed.command:
         return token_set_ratio(_aim(failed.command), _aim(later.command)) >= ALIKE
-    return later.path.rpartition("/")[2] == failed.path.rpartition("/")[2]
+    if failed.action is Action.READ:  # a wrong guess at its folder or its ending
+        return PurePosixPath(later.path).stem == PurePosixPath(failed.path).stem
+    return later.path == failed.path
 
 
 def _aim(command: str) -> str:

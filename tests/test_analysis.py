@@ -4,9 +4,10 @@ import pytest
 
 from signkeeper.core.tasks import tasks_of
 from signkeeper.core.transcripts.reader import read
+from signkeeper.core.transcripts.session import Action
 from tests.support.api import DATE_FIX, date_failure, event
 from tests.support.running import cli, stumble, work
-from tests.support.sessions import ROOT, edited, ran
+from tests.support.sessions import ROOT, call, edited, ran
 from tests.support.transcripts import write_claude, write_codex, write_lines
 
 TRACE = (
@@ -57,6 +58,23 @@ def test_a_session_gives_its_tasks_errors_stack_traces_and_changed_files(repo, w
 )
 def test_in_a_session_a_retry_is_a_like_call_that_works(failed, later, retried):
     assert tasks_of([ran(failed, "no", code=1), ran(later)], ROOT)[0].retried is retried
+
+
+@pytest.mark.parametrize(
+    ("action", "later", "retried"),
+    [
+        (Action.READ, "config/lint.yaml", True),
+        (Action.READ, "docs/other.yml", False),
+        (Action.EDIT, "docs/lint.yml", True),
+        (Action.EDIT, "config/lint.yml", False),
+    ],
+)
+def test_a_read_is_retried_on_a_namesake_and_an_edit_on_the_same_file(action, later, retried):
+    calls = [
+        call(action, "tool", path="docs/lint.yml", failed=True),
+        call(action, "tool", path=later),
+    ]
+    assert tasks_of(calls, ROOT)[0].retried is retried
 
 
 def test_analysing_again_changes_nothing(repo):

@@ -45,6 +45,7 @@ async def rules(keeper, **query):
         ("src/cart.ts", "src/**", True),
         ("src/cart.ts", "art.ts", False),
         ("app/[id]/*.tsx", "app/[id]/page.tsx", True),
+        ("app/[id]/page.tsx", "app/[id]/*", True),
         ("cart.h", "*.[ch]", True),
         ("a_b.py", "a%", False),
         ("*.sql", "' OR 1=1 --", False),
@@ -85,7 +86,8 @@ async def test_knowledge_is_queried_by_type_file_action_confidence_and_project(r
             assert ([one["content"] for one in entries], total) == (expected.split(), len(entries))
 
         page = answer(await api.get("/knowledge", params={"limit": 1, "offset": 1}))
-        assert answer(await api.get("/knowledge", params={"offset": 10**30}))["entries"] == []
+        beyond = answer(await api.get("/knowledge", params={"offset": 10**30, "limit": 10**30}))
+        assert beyond == {"entries": [], "total": 3}
     [entry] = page["entries"]
     assert page["total"] == 3
     assert entry == entry | {

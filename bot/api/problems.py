@@ -45,6 +45,11 @@ def explain_errors(app: FastAPI) -> None:
 
 async def _answer(request: Request, error: Exception) -> JSONResponse:
     if isinstance(error, HTTPException):
+        if error.status_code == 405 and (
+            own := request.app.openapi()["paths"].get(request.url.path)
+        ):
+            # Starlette names only the first of two routes that share a path.
+            error.headers = {"Allow": ", ".join(own).upper()}
         return refusal(error)
     if isinstance(error, RequestValidationError):
         return refusal(_invalid(error))

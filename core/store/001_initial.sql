@@ -50,12 +50,18 @@ CREATE TABLE lessons (
     updated_at TEXT NOT NULL,
     -- What knowledge is looked up by, so that a query decodes no finding that it does not give.
     kind TEXT AS (json_extract(finding, '$.kind')) STORED,
-    file_patterns TEXT AS (json_extract(finding, '$.file_patterns')) STORED,
     actions TEXT AS (json_extract(finding, '$.actions')) STORED
 );
 CREATE INDEX lessons_by_key ON lessons (key, project);
 CREATE INDEX lessons_by_wording ON lessons (project, wording);
 CREATE INDEX lessons_merged ON lessons (same_as);
+
+-- A lesson's file patterns, in the form of `globs.py`.
+CREATE TABLE lesson_files (
+    lesson INTEGER NOT NULL REFERENCES lessons,
+    glob TEXT NOT NULL,
+    PRIMARY KEY (lesson, glob)
+) WITHOUT ROWID;
 
 CREATE TABLE evidence (
     lesson INTEGER NOT NULL REFERENCES lessons,

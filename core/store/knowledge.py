@@ -1,6 +1,5 @@
 """Lessons as knowledge to look up: filtered, ranked and paged inside SQLite."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -12,21 +11,22 @@ from ..lessons.confidence import DECAY, QUIET_PERIOD
 from ..records import Evidence, Lesson
 from . import lessons
 from .database import Db
+from .globs import globs
+from .proposals import LARGEST_ID
 
 _CONFIDENCE = (
     f"max(0, peak - {DECAY} * max(0,"
     f" CAST((julianday(?1) - julianday(last_evidence)) / {QUIET_PERIOD.days} AS INT)))"
 )
-# Either side may be the glob. A bracket is tried as itself too: `app/[id]` is a common folder.
+# Either side may be the pattern, and the other the path.
 _ABOUT_FILE = (
-    "EXISTS (SELECT 1 FROM json_each(file_patterns) WHERE"
-    " ?5 GLOB '*/' || replace(value, '**/', '') OR '/' || value GLOB '*' || ?5"
-    " OR instr(value, '[') AND (?5 GLOB '*/' || replace(value, '[', '[[]')"
-    " OR '/' || value GLOB '*' || replace(?5, '[', '[[]')))"
+    "id IN (SELECT lesson FROM lesson_files"
+    " WHERE ?5 GLOB glob OR glob GLOB ?5 OR (?5 != ?9 AND glob GLOB ?9))"
 )
 # A lesson that was merged into another is listed as that one. The plus keeps SQLite from using
 # an index that nearly every row would pass.
 _STANDING = "current AND +same_as IS NULL"
+_BEST_FIRST = "ORDER BY confidence DESC, occurrences DESC, id"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,24 +47,25 @@ class Known(Struct, frozen=True):
     seen: Evidence
 
 
-async def matching(db: Db, query: Query, projects: Sequence[int], now: datetime) -> list[int]:
-    """The ids of all the matches, best first."""
+async def matching(
+    db: Db, query: Query, projects: Sequence[int], now: datetime
+) -> tuple[list[int], int]:
+    """The ids on the page, best first, and how many match in all."""
+    glob, bracketed = globs(query.file)
+    # The join gives the total even when the page is empty.
     rows = await db.all(
-        f"SELECT id FROM lessons WHERE {_STANDING} AND kind = coalesce(?2, kind)"
+        f"WITH hits AS MATERIALIZED (SELECT id, occurrences, {_CONFIDENCE} AS confidence"
+        f" FROM lessons WHERE {_STANDING} AND kind = coalesce(?2, kind)"
         " AND project IN (SELECT value FROM json_each(?3))"
         " AND (?4 = '' OR instr(actions, json_quote(?4)))"
-        f" AND (?5 = '/' OR {_ABOUT_FILE}) AND (?6 = 0 OR {_CONFIDENCE} / 100.0 >= ?6)"
-        f" ORDER BY {_CONFIDENCE} DESC, occurrences DESC, id",
+        f" AND (?6 = 0 OR confidence / 100.0 >= ?6) AND (?5 = '*/' OR {_ABOUT_FILE}))"
+        " SELECT total, id FROM (SELECT count(*) AS total FROM hits)"
+        f" LEFT JOIN (SELECT * FROM hits {_BEST_FIRST} LIMIT ?7 OFFSET ?8) {_BEST_FIRST}",
         *(now, query.kind, list(projects), query.action.upper()),
-        *(_rooted(query.file), query.min_confidence),
+        *(glob, query.min_confidence),
+        *(min(query.limit, LARGEST_ID), min(query.offset, LARGEST_ID), bracketed),
     )
-    return [row[0] for row in rows]
-
-
-def _rooted(file: str) -> str:
-    relative = re.sub(r"^(?:\.?/|\*\*/)+", "", file.replace("\\", "/"))
-    # In GLOB a single star crosses slashes.
-    return "/" + relative.replace("**/", "*")
+    return [row["id"] for row in rows if row["id"]], rows[0]["total"]
 
 
 async def with_source(db: Db, ids: Sequence[int]) -> list[Known]:

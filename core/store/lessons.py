@@ -13,6 +13,7 @@ from ..lessons.duplicates import normalised
 from ..records import Evidence, Lesson, Project
 from . import state
 from .database import Db
+from .globs import globs
 
 COLUMNS = (
     "l.id AS lesson, l.project, r.root, l.source, l.finding, l.current, l.peak, l.occurrences,"
@@ -103,6 +104,7 @@ async def save(
         lesson = known.id
         await db.update("lessons", lesson, row)
         await db.all("DELETE FROM evidence WHERE lesson = ?", lesson)
+        await db.all("DELETE FROM lesson_files WHERE lesson = ?", lesson)
     else:
         times = dict.fromkeys(("last_evidence", "created_at", "updated_at"), now)
         lesson = await db.insert("lessons", {"project": project.id, **row, **times})
@@ -114,6 +116,8 @@ async def save(
         for seen in sightings
     ]
     await db.many("INSERT OR IGNORE INTO evidence VALUES (?, ?, ?, ?, ?, ?)", rows)
+    if files := {(lesson, glob) for pattern in finding.file_patterns for glob in globs(pattern)}:
+        await db.many("INSERT OR IGNORE INTO lesson_files VALUES (?, ?)", files)
     await tally(db, lesson, now)
     return lesson
 

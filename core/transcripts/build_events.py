@@ -47,7 +47,9 @@ class BuildEvent(BaseModel):
     type: EventType
     execution_id: Identifier
     task_id: Identifier | None = _spelt("taskId", "task_id", default=None)
-    cwd: str = Field(default="", max_length=4096)
+    cwd: str = Field(
+        default="", max_length=4096, description="A project's folder; required in the first event."
+    )
     timestamp: datetime | None = None
     attempt: int | None = None
     success: bool | None = None

@@ -37,6 +37,7 @@ async def test_openapi_describes_every_route_and_no_page_loads_from_a_cdn():
     async with serving() as api:
         paths = answer(await api.get(api.base_url.join("/openapi.json")))["paths"]
         assert {(method, path) for path in paths for method in paths[path]} == ROUTES
+        assert set((await api.put("/events")).headers["Allow"].split(", ")) == {"GET", "POST"}
         for page in ("/docs", "/redoc"):
             answer(await api.get(api.base_url.join(page)), 404)
 
