@@ -2,14 +2,11 @@
 
 import asyncio
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
-
-import msgspec
 
 from . import pipeline
-from .extractors.contract import Extractor, Finding, Note
+from .extractors.contract import Finding
 from .keeper import Keeper
 from .offer import offer
 from .reading import configured_extractors
@@ -59,7 +56,7 @@ async def _conclude(keeper: Keeper, project: Project) -> dict[str, list[Finding]
         bodies = await transcripts.notes(keeper.store.read, project, extractor.name)
         try:
             found[extractor.name] = await asyncio.to_thread(
-                pipeline.conclude, extractor, _decoded(extractor, bodies), forks
+                pipeline.conclude, extractor, pipeline.decoded(extractor, bodies), forks
             )
         except Exception:
             # Its earlier lessons stand, and the other extractors go on.
@@ -71,12 +68,6 @@ async def _conclude(keeper: Keeper, project: Project) -> dict[str, list[Finding]
         stated = await model.statements(keeper.store.read, project)
         found[model.SOURCE] = await asyncio.to_thread(findings, stated, forks, found)
     return found
-
-
-def _decoded(extractor: Extractor[Any], bodies: Sequence[bytes]) -> Iterator[Note]:
-    decoder = msgspec.json.Decoder(list[extractor.note])  # type: ignore[name-defined]
-    for body in bodies:
-        yield from decoder.decode(body)
 
 
 def _continued(

@@ -1,6 +1,6 @@
 """From transcripts to findings, with no store: the one path of `preview` and of a scan."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -19,6 +19,29 @@ def observe(session: Session, root: str, extractors: Iterable[Extractor[Any]]) -
         extractor.name: [redact_record(note) for note in extractor.observe(session, root)]
         for extractor in extractors
     }
+
+
+def encoded_notes(
+    session: Session,
+    root: str,
+    extractors: Iterable[Extractor[Any]],
+    on_fault: Callable[[str, Exception], None],
+) -> dict[str, bytes]:
+    """The notes as they are kept. One extractor's bug costs only its own."""
+    bodies = {}
+    for extractor in extractors:
+        try:
+            notes = observe(session, root, [extractor])[extractor.name]
+            bodies[extractor.name] = msgspec.json.encode(notes)
+        except Exception as fault:
+            on_fault(extractor.name, fault)
+    return bodies
+
+
+def decoded(extractor: Extractor[Any], bodies: Iterable[bytes]) -> Iterator[Note]:
+    decoder = msgspec.json.Decoder(list[extractor.note])  # type: ignore[name-defined]
+    for body in bodies:
+        yield from decoder.decode(body)
 
 
 def originals(lineages: Iterable[tuple[str, str]]) -> dict[str, str]:

@@ -4,6 +4,7 @@ import hashlib
 import logging
 import zlib
 from collections.abc import Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,11 @@ log = logging.getLogger(__name__)
 
 def configured_extractors(config: Config) -> tuple[Extractor[Any], ...]:
     return extractors([Rule(**rule.model_dump()) for rule in config.rules])
+
+
+def _log_fault(path: Path, extractor: str, fault: Exception) -> None:
+    # Its earlier notes on this file stand.
+    log.error("The %s extractor failed on %s", extractor, path, exc_info=fault)
 
 
 class Reader:
@@ -61,7 +67,8 @@ class Reader:
             if is_own_call(session):
                 return Reading(file.path, file.size, file.stamp, "it is our own call to a model")
             place = self._place(session)
-            notes = pipeline.observe(session, place.checkout, self._extractors)
+            on_fault = partial(_log_fault, file.path)
+            notes = pipeline.encoded_notes(session, place.checkout, self._extractors, on_fault)
         except UserError as error:
             return Reading(file.path, file.size, file.stamp, str(error))
         except Exception:
@@ -71,7 +78,7 @@ class Reader:
             *(file.path, file.size, file.stamp),
             session=msgspec.structs.replace(session, steps=()),
             place=place,
-            notes={name: msgspec.json.encode(taken) for name, taken in notes.items()},
+            notes=notes,
         )
 
     def _place(self, session: Session) -> Place:

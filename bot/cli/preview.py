@@ -4,7 +4,7 @@ import click
 
 from ...core.preview import Previewed, preview
 from ..text import Line, bold, count, dim, line, with_code
-from .terminal import json_option, progress_bar, show, show_groups, show_json
+from .terminal import json_option, progress_bar, show, show_groups, show_json, tell
 
 
 @click.command("preview")
@@ -13,13 +13,16 @@ from .terminal import json_option, progress_bar, show, show_groups, show_json
 @json_option
 def preview_command(path: Path, with_model: bool, as_json: bool) -> None:
     """Show what a transcript, or a folder of them, would teach. Stores nothing."""
+    troubles: list[str] = []
     with progress_bar() as progress:
         if with_model:
             from .with_model import preview_with_model
 
-            lessons = preview_with_model(path, progress)
+            lessons = preview_with_model(path, progress, troubles.append)
         else:
-            lessons = preview(path, progress=progress)
+            lessons = preview(path, progress=progress, warn=troubles.append)
+    for trouble in troubles:
+        tell(trouble)
     if as_json:
         show_json({"lessons": [_as_json(lesson) for lesson in lessons]})
         return

@@ -4,7 +4,8 @@ import json
 import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import cache
 
 import click
 
@@ -70,13 +71,17 @@ def interactive() -> bool:
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[int, int], None]]:
-    """Give it the bytes done and the total."""
-    if not sys.stderr.isatty():
-        yield lambda done, total: None
-        return
+    """Give it the work done and the total."""
+    with ExitStack() as stack:
+        # Not before it is needed: the bar has a thread, and a preview forks only while it has none.
+        started = cache(lambda: _start_bar(stack))
+        yield lambda done, total: started()(done, total) if sys.stderr.isatty() else None
+
+
+def _start_bar(stack: ExitStack) -> Callable[[int, int], None]:
     from rich.console import Console
     from rich.progress import Progress
 
-    with Progress(console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("Reading transcripts", total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
+    bar = stack.enter_context(Progress(console=Console(stderr=True), transient=True))
+    task = bar.add_task("Reading transcripts", total=None)
+    return lambda done, total: bar.update(task, completed=done, total=total)

@@ -17,10 +17,12 @@ from ..text import count
 from .terminal import tell
 
 
-def preview_with_model(path: Path, progress: Callable[[int, int], None]) -> list[Previewed]:
+def preview_with_model(
+    path: Path, progress: Callable[[int, int], None], warn: Callable[[str], None]
+) -> list[Previewed]:
     config = load_config()
     model = Sitting(_settings(config), config.secrets)
-    lessons = preview(path, progress=progress, model=model)
+    lessons = preview(path, progress=progress, warn=warn, model=model)
     unread = f" It left {count(model.unread, 'message')} unread." * bool(model.unread)
     tell(f"The model used {model.tokens:,} tokens in {count(model.calls, 'call')}.{unread}")
     if model.trouble:

@@ -82,7 +82,7 @@ def starting_folder(path: Path) -> str:
         with open_lines(path) as source:
             reader, lines = _recognise(path, source)
             return reader.starting_folder(path, islice(lines, HEAD_LINES)) if reader else ""
-    except UserError:
+    except Exception:
         return ""
 
 
