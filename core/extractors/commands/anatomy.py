@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 Words = Sequence[str]
+
+_LONGEST_HEAD = 9  # words, with the options among them
 
 
 def word_set(words: str) -> frozenset[str]:
@@ -70,6 +73,11 @@ def name_of(word: str) -> str:
 
 def head_of(words: Words) -> list[str]:
     """The program and its subcommands: `gh pr diff` of `gh pr diff 12 --stat`."""
+    return _head_of(*words[:_LONGEST_HEAD]).copy()
+
+
+@lru_cache(maxsize=512)
+def _head_of(*words: str) -> list[str]:
     head, program = [words[0]], words[0].rpartition("/")[2]
     if program in VIEWERS or program in CHORES:
         return head
@@ -94,6 +102,8 @@ def head_of(words: Words) -> list[str]:
 
 def is_same_command(one: Words, other: Words) -> bool:
     """Whether they have one head, though an option among its words may hide the rest of it."""
+    if one[0] != other[0]:
+        return False
     short, long = sorted((head_of(one), head_of(other)), key=len)
     return short == long[: len(short)] and all(word in one and word in other for word in long)
 

@@ -31,6 +31,21 @@ class Attempt(Struct, frozen=True, gc=False):
         return any(segment.program == "cd" for segment in self.before)
 
     @property
+    def is_a_probe(self) -> bool:
+        """It asks whether something is there, and is ready for either answer."""
+        has_fallback = bool(self.after) and self.after[0].joint == "||"
+        return self.segment.silenced and (has_fallback or self.segment.joint == "||")
+
+    def moved_from(self, other: "Attempt", root: str) -> str:
+        """The folder of the project that it went to, if that is not the other's."""
+        # The recorded folder can lag behind the shell's, so a `cd` that was added counts by itself.
+        if self.place == other.place and (other.follows_cd or not self.follows_cd):
+            return ""
+        if self.place == root:
+            return "."
+        return self.place[len(root) + 1 :] if self.place.startswith(f"{root}/") else ""
+
+    @property
     def variables(self) -> list[str]:
         """As NAME=value, with no value for one that is unset."""
         variables: list[str] = []

@@ -1,14 +1,15 @@
-"""A case: the failures that teach one fact, and the fix that most of them came to."""
+"""A case: the failures that teach one fact, and the fixes that they came to."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from msgspec import structs
+
 from .anatomy import head_of, is_flag, name_of
 from .notes import CommandNote, Failure, Fix, Remedy
-from .steps import step_purpose
+from .steps import step_key
 
 
 class Incident(NamedTuple):
@@ -16,64 +17,93 @@ class Incident(NamedTuple):
     failure: Failure
 
 
-@dataclass(frozen=True)
+class Cure(NamedTuple):
+    """One remedy, with every time that it was applied."""
+
+    fix: Fix
+    failures: list[Failure]
+    sessions: int
+
+
 class Case:
-    key: str
-    incidents: Sequence[Incident]  # oldest first
-    borrowed: Fix | None = None  # from sessions that never made the mistake
+    def __init__(
+        self, key: str, incidents: Sequence[Incident], borrowed: Fix | None = None
+    ) -> None:
+        self.key = key
+        self.incidents = incidents  # oldest first
+        self.borrowed = borrowed  # a fix from sessions that never made the mistake
+        self.failures = [incident.failure for incident in incidents]
+        self.sessions = {incident.note.session for incident in incidents}
 
     @cached_property
-    def failures(self) -> list[Failure]:
-        return [incident.failure for incident in self.incidents]
-
-    @cached_property
-    def sessions(self) -> set[str]:
-        return sessions_of(self.incidents)
-
-    @cached_property
-    def cures(self) -> list[list[Incident]]:
-        """The incidents that were fixed, by remedy, the best attested first."""
+    def cures(self) -> list[Cure]:
+        """The best attested first; among equals, a small change before a big one or an omission."""
         groups = defaultdict(list)
-        for incident in self.incidents:
-            if incident.failure.fix:
-                groups[remedy_key(incident.failure.fix)].append(incident)
-        return sorted(groups.values(), key=_standing)
+        for note, failure in self.incidents:
+            if failure.fix:
+                groups[remedy_key(failure.fix)].append((failure.fix, failure, note.session))
+        cures = []
+        for group in groups.values():
+            fixes, failures, sessions = zip(*group, strict=True)
+            cures.append(Cure(_agreed(fixes), list(failures), len(set(sessions))))
+        return sorted(cures, key=_standing)
 
-    @cached_property
+    @property
     def fixes(self) -> list[Fix]:
-        """The commonest wording of each remedy."""
-        found = [
-            Counter(one.failure.fix for one in group).most_common(1)[0][0] for group in self.cures
-        ]
-        return [fix for fix in (*found, self.borrowed) if fix]
+        return [cure.fix for cure in self.cures] + ([self.borrowed] if self.borrowed else [])
 
     @property
     def fix(self) -> Fix | None:
-        return self.fixes[0] if self.fixes else None
+        return self.cures[0].fix if self.cures else self.borrowed
+
+    @property
+    def times_cured(self) -> int:
+        return self.cures[0].sessions if self.cures else 0
 
     @cached_property
     def typical(self) -> Failure:
         """A failure of the commonest form, and one that the fix cured if there is any."""
-        failures = [
-            failure for failure in self.failures if failure.fix == self.fix
-        ] or self.failures
+        failures = self.cures[0].failures if self.cures else self.failures
+        failures = [failure for failure in failures if failure.fix == self.fix] or failures
         form = commonest(failure.form for failure in failures)[0]
         return next(failure for failure in failures if failure.form == form)
 
 
-def sessions_of(incidents: Iterable[Incident]) -> set[str]:
-    return {incident.note.session for incident in incidents}
-
-
 def commonest(values: Iterable[str]) -> list[str]:
-    """The distinct values, the most frequent first; among equals, the earliest."""
+    """The distinct values, the most frequent first; among equals, the earliest. Never empty."""
     return [value for value, _ in Counter(filter(None, values)).most_common()] or [""]
 
 
-def _standing(cured: list[Incident]) -> tuple[int, bool, bool]:
-    """Among remedies of as many sessions, a small change beats another command or an omission."""
-    remedy = cured[0].failure.fix.remedy if cured[0].failure.fix else None
-    return -len(sessions_of(cured)), remedy is Remedy.OMISSION, remedy is Remedy.REPLACEMENT
+def _standing(cure: Cure) -> tuple[int, bool, bool]:
+    remedy = cure.fix.remedy
+    only_omits = remedy is Remedy.OMISSION or (remedy is Remedy.VALUE and not cure.fix.new)
+    return -cure.sessions, only_omits, remedy is Remedy.REPLACEMENT
+
+
+def _agreed(fixes: Sequence[Fix]) -> Fix:
+    """The commonest wording. Of whole commands, only the options that most of them have."""
+    fix = Counter(fixes).most_common(1)[0][0]
+    if fix.remedy is not Remedy.REPLACEMENT or fix.new:
+        return fix
+    old, form = _shared([one.old for one in fixes]), _shared([one.form for one in fixes])
+    return structs.replace(fix, old=old, form=form)
+
+
+def _shared(forms: list[str]) -> str:
+    def usual(word: str, among: list[list[str]]) -> bool:
+        return 2 * sum(word in words for words in among) > len(among)
+
+    whole = [form.replace("=", " ").split() for form in forms]
+    kept, dropping = [], False
+    for word in commonest(forms)[0].split():
+        name, equals, value = word.partition("=")
+        if is_flag(word):
+            dropping = not usual(name, whole)
+            if not dropping:
+                kept.append(word if not equals or usual(value, whole) else f"{name}=...")
+        elif not dropping or usual(word, whole):
+            kept.append(word)
+    return " ".join(kept)
 
 
 def remedy_key(fix: Fix) -> str:
@@ -87,13 +117,16 @@ def remedy_key(fix: Fix) -> str:
             # Entering an environment is calling its programs by their path.
             return f"{Remedy.LAUNCHER}:{_folder_key(fix.new.split()[-1])}"
         case Remedy.STEP:
-            about = _step_key(fix.new)
+            about = step_key(fix.new)
         case Remedy.REPLACEMENT:
             about = fix.new or " ".join(head_of(fix.form.split()))
         case Remedy.ARGUMENTS:
             flags = [word for word in fix.new.split() if is_flag(word)]
             about = " ".join(flags) or fix.new or f"no {fix.old}"
-        case Remedy.FOLDER | Remedy.VALUE:
+        case Remedy.VALUE:
+            # An owner may be given alone, or with the name of what it owns.
+            about = fix.new.partition("/")[0] if fix.new.count("/") == 1 else fix.new
+        case Remedy.FOLDER:
             about = fix.new
         case _:
             about = ""
@@ -106,25 +139,8 @@ def _launcher_key(fix: Fix) -> str:
     program = fix.new.split()[0]
     if fix.old.split()[:1] == [program]:
         return fix.form  # the same runner with or without `run`: a fact about one task
-    return _folder_key(program) if "/bin/" in program or "/.bin/" in program else name_of(program)
+    return _folder_key(program) if "bin/" in program else name_of(program)
 
 
 def _folder_key(program: str) -> str:
     return "/".join(program.split("/")[-3:-1])
-
-
-def _step_key(step: str) -> str:
-    words = step.rpartition("&& ")[2].split()
-    purpose = step_purpose(step)
-    if purpose and not installs_one_package(step):
-        return purpose
-    named = [word for word in words if not is_flag(word)]
-    return " ".join(named if purpose or len(head_of(words)) == 1 else head_of(words))
-
-
-def installs_one_package(step: str) -> bool:
-    words = step.rpartition("&& ")[2].split()
-    rest = words[words.index(head_of(words)[-1]) + 1 :]
-    from_a_list = not {"-r", "-e", "--extra", "--group", "--filter"}.isdisjoint(rest)
-    names = [word for word in rest if not word.startswith(("-", "."))]
-    return step_purpose(step) == "install" and bool(names) and not from_a_list

@@ -5,8 +5,7 @@ about is settled against the command itself, in `culprits`.
 """
 
 import re
-from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from .notes import Fault
 
@@ -123,8 +122,8 @@ _PHRASES: tuple[tuple[str, str, str], ...] = (
         Fault.CODE,
         "fail|error|problem|issue|assert|panic",
         r"\b[1-9]\d* (fail|errors?\b|problems?\b|issues?\b)|assert\w*error|^e +assert|\(fail\)"
-        r"|^\W*(fail|failed|failures?)\b(?! to )|^panic|panicked|error(\[e| ts| cs)\d|tests? (run )?failed"
-        r"|style issues|compilation (error|fail)|\.\.failed",
+        r"|^\W*(fail|failed|failures?)\b(?! to )|^panic|panicked|error(\[e| ts| cs)\d"
+        r"|tests? (run )?failed|style issues|compilation (error|fail)|\.\.failed",
     ),
     (Fault.CODE, "would reformat|would be reformat|diff in ", ""),
     (Fault.USAGE, "usage:", "^usage:"),
@@ -134,7 +133,11 @@ _PHRASES: tuple[tuple[str, str, str], ...] = (
         r"^(?!.*(exited with|task failed|elifecycle|\*\*\*|complete log))"
         r"([\w:.-]+ )?\W{0,3}([\w.]*(error|exception)(\[\w+\])?:|error |err[_!]|fatal:)",
     ),
-    (VAGUE, f"{_BAD_CUES}|failed|not |unable to|forbidden|deprecated|must |missing|require", ""),
+    (
+        VAGUE,
+        f"{_BAD_CUES}|failed|not |n't |unable to|forbidden|deprecated|must |missing|require",
+        "",
+    ),
     (
         PASSING,
         "conflict|fast-forward|[rejected]|to commit|already exists|already in use|eaddrinuse"
@@ -143,20 +146,35 @@ _PHRASES: tuple[tuple[str, str, str], ...] = (
         "",
     ),
 )
-_CUES = [(reading, cues.split("|"), pattern) for reading, cues, pattern in _PHRASES]
-_ALL_CUES = {cue for _, cues, _ in _CUES for cue in cues}
-# Looking for `not ` finds the lines of every cue that holds it, in one pass.
-_STEMS = ("not ", "n't ", "no ", "fail", "err")
-_SOUGHT = [*_STEMS, *(cue for cue in _ALL_CUES if not any(stem in cue for stem in _STEMS))]
+# Most cues hold one of these, so that one look rules out many.
+_STEMS = ("not ", "n't ", "no ", "fail", "err", "already", "unre", "is ")
+_ALARMS = (
+    *("not ", "n't ", "no ", "fail", "err", "unknown", "unrecogni", "invalid", "illegal"),
+    *("usage", "fatal", "sh:", "sed: ", "unable", "denied", "accepts", "ignored", "missing"),
+    *("(eval)", "refused", "read-only"),
+)
 # A compiler's or a linter's finding, which need not hold any word of complaint.
-_PLACE_IN_CODE = re.compile(r"^\s*(?:--> )?[\w./@-]+\.\w+[:(]\d+[:,]\d+.*", re.MULTILINE)
+_PLACE_IN_CODE = re.compile(r"^[ \t]*(?:--> )?[\w./@-]+\.\w+[:(]\d+[:,]\d+.*", re.MULTILINE)
 
 
-def complaints(output: str) -> Iterator[tuple[str, str]]:
+def may_complain(output: str) -> bool:
+    """A quick look at output that came with a good status."""
+    return any(map(output.lower().__contains__, _ALARMS))
+
+
+def complaints(output: str) -> list[tuple[str, str]]:
     """Each reading of a line of the output, with that line, the most telling first."""
-    found = [(rank, line) for line in _cued_lines(output) for rank in _ranks(line.lower())]
-    found.sort(key=lambda item: item[0])
-    return ((_CUES[rank][0], line) for rank, line in found)
+    # The dotted capital I is the one letter that grows when lowered, which would shift places.
+    lower = output.replace("İ", "I").lower()
+    found = {}
+    for stem, cues in _cues().items():
+        for cue in filter(lower.__contains__, cues) if stem in lower else ():
+            for start in _lines_with(cue, lower):
+                line = lower[start : start + _LONGEST_LINE].partition("\n")[0]
+                for rank in cues[cue]:
+                    if _reads_as(rank, line.strip()):
+                        found[rank, start] = output[start : start + len(line)].strip()
+    return [(_PHRASES[rank][0], line) for (rank, _), line in sorted(found.items())]
 
 
 def place_in_code(output: str) -> str:
@@ -164,25 +182,29 @@ def place_in_code(output: str) -> str:
     return found[0].strip()[:_LONGEST_LINE] if found else ""
 
 
-def _cued_lines(output: str) -> list[str]:
-    # The dotted capital I is the one letter that grows when lowered, which would shift places.
-    lower = output.replace("İ", "I").lower()
-    starts = set()
-    for cue in [cue for cue in _SOUGHT if cue in lower]:
-        at = -1
-        for _ in range(_LINES_FOR_A_CUE):
-            if (at := lower.find(cue, at + 1)) < 0:
-                break
-            starts.add(lower.rfind("\n", 0, at) + 1)
-        starts.add(lower.rfind("\n", 0, lower.rfind(cue)) + 1)
-    return [output[at : at + _LONGEST_LINE].partition("\n")[0].strip() for at in sorted(starts)]
+@cache
+def _cues() -> dict[str, dict[str, list[int]]]:
+    """By stem, each cue with the phrases that have it."""
+    index: dict[str, dict[str, list[int]]] = {}
+    for rank, (_, cues, _) in enumerate(_PHRASES):
+        for cue in cues.split("|"):
+            stem = next((stem for stem in _STEMS if stem in cue), "")
+            index.setdefault(stem, {}).setdefault(cue, []).append(rank)
+    return index
 
 
-@lru_cache(maxsize=1024)
-def _ranks(line: str) -> list[int]:
-    held = {cue for cue in _ALL_CUES if cue in line}
-    return [
-        rank
-        for rank, (_, cues, pattern) in enumerate(_CUES)
-        if not held.isdisjoint(cues) and re.search(pattern, line)
-    ]
+def _lines_with(cue: str, text: str) -> set[int]:
+    """Where the first few lines that hold it start, and the last."""
+    starts, at = {text.rfind("\n", 0, text.rfind(cue)) + 1}, -1
+    for _ in range(_LINES_FOR_A_CUE):
+        if (at := text.find(cue, at + 1)) < 0:
+            break
+        starts.add(text.rfind("\n", 0, at) + 1)
+    return starts
+
+
+@lru_cache(maxsize=2048)
+def _reads_as(rank: int, line: str) -> bool:
+    if line.startswith('{"') and "not found" not in line[:80]:
+        return False  # a reply, which may quote anything
+    return re.search(_PHRASES[rank][2], line) is not None

@@ -10,12 +10,13 @@ _MOST_CHANGES = 5
 # They change what is shown, never whether it works.
 _COSMETIC = re.compile(
     r"(-v+|-q|--verbose|--quiet|--silent|--tb|--(no-)?colou?r|--reporter|--no-?capture|-count"
-    r"|--no-pager|--watch|-x|--bail|--maxfail|--no-header|--stacktrace|--info|--debug|--oneline|--console|--nologo)(=.*)?"
+    r"|--no-pager|--watch|-x|--bail|--maxfail|--no-header|--stacktrace|--info|--debug"
+    r"|--oneline|--console|--nologo)(=.*)?"
 )
 # They make a run pass by running less of it.
-_NARROWING = word_set(
+NARROWING = word_set(
     "-k -t -m -run -g --grep --tests --lib --lf -short --testNamePattern --test --dry-run"
-    " --collect-only --list --no-run --only -only-testing --fix --write --update --fix-only"
+    " --collect-only --list --listTests --no-run --only -only-testing --fix --write --update --fix-only"
 )
 _ONE_PART = word_set("-p --package --filter -F --project -w --workspace -pl --bin --testsuite")
 
@@ -33,7 +34,7 @@ class Difference(NamedTuple):
         if len(self.removed) + len(self.added) > _MOST_CHANGES:
             return False
         leading = (*self.removed[:1], *self.added[:1])
-        return _NARROWING.isdisjoint(self.added) and all(w[:1] in ("-", "") for w in leading)
+        return NARROWING.isdisjoint(self.added) and all(w[:1] in ("-", "") for w in leading)
 
     @property
     def runs_as_much(self) -> bool:

@@ -1,7 +1,5 @@
 """A fix that no failing session found, but that other sessions use as a matter of course."""
 
-from dataclasses import replace
-
 from .anatomy import head_of
 from .cases import Case
 from .intent import weakens_a_check
@@ -17,16 +15,19 @@ def with_fix_from_elsewhere(case: Case, usage: Usage) -> Case:
     if case.fix or failure.fault not in (Fault.OPTION, Fault.PROGRAM, Fault.SUBCOMMAND):
         return case
     # If it has ever worked as it is, it was being written, or has been installed since.
-    if has_worked(failure, usage):
+    if has_worked(case, usage):
         return case
-    return replace(case, borrowed=_borrowed(failure, usage))
+    return Case(case.key, case.incidents, _borrowed(failure, usage))
 
 
-def has_worked(failure: Failure, usage: Usage) -> bool:
-    words = [failure.head.split()[0]] if failure.fault is Fault.PROGRAM else failure.head.split()
+def has_worked(case: Case, usage: Usage) -> bool:
+    failure = case.typical
+    words = failure.head.split()[: 1 if failure.fault is Fault.PROGRAM else None]
     if failure.fault is Fault.OPTION:
         words.append(failure.culprit)
-    return any(form.split()[0] == words[0] for form in usage.forms(words))
+    sessions = set(usage.sessions(f for f in usage.forms(words) if f.split()[0] == words[0]))
+    # A session that misses a program goes on to look for it, with the errors hidden.
+    return bool(sessions - case.sessions if failure.fault is Fault.PROGRAM else sessions)
 
 
 def _borrowed(failure: Failure, usage: Usage) -> Fix | None:
@@ -42,6 +43,6 @@ def _borrowed(failure: Failure, usage: Usage) -> Fix | None:
     for form in forms:
         words = head_of([word for word in form.split() if word[0] != "@"] or [form])
         fix = relaunched(failure.fault, head, words, "")
-        if fix and not weakens_a_check(failure.program, fix.new):
+        if fix and not weakens_a_check(failure.program, fix.new.split()):
             return fix
     return None

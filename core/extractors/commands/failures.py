@@ -1,100 +1,92 @@
-"""Whether a shell call failed, whatever its status says, and which of its commands is to blame."""
+"""Whether a shell call failed, whatever its status says, and what its error says is wrong."""
 
-import posixpath
 import re
 from collections.abc import Sequence
 
 from msgspec import Struct
 
 from ...transcripts.session import Call, Outcome
-from .anatomy import VIEWERS, head_of, is_flag
+from .anatomy import head_of, is_flag
 from .attempts import Attempt, attempts_of
-from .complaints import PASSING, VAGUE, complaints, place_in_code
+from .complaints import PASSING, VAGUE, complaints, may_complain, place_in_code
 from .culprits import culprit_of
 from .intent import is_work, only_looks
 from .notes import UNEXPLAINED, Fault
-from .quirks import Tripped, find_quirk
+from .quirks import find_quirk, is_probe
+from .suspects import SHORT, drifted, holder_of, suspects_of
+from .usage import skim
 
-_SHORT = 400  # characters of output: little but the complaint
-_ENDS = 500  # characters read at each end of an output whose status was lost
-_LOSES_STATUS = re.compile(r"[|;\n`]|\$\(")
-_MISSING = re.compile(
-    r"(?i).*(no such file|not found|did not match|not exist|cannot find|or path not).*"
-)
-_SHOWN_FROM_A_FILE = re.compile(r"[\w./-]*\d+([:-]| +[|│])|[+>-]|\"\w+\":")
+_MUCH = 3000  # characters at each end of an output
+_SHOWN_FROM_A_FILE = re.compile(r"(?!-?\w*sh:|\w+:\d+: )([\w./-]*\d+([:-]| +[|│])|[+>-]|\"\w+\":)")
 _BY_A_RULE = re.compile(r"(?i)permission to use \w+ with|denied by|\bblocked\b|hook|by policy")
 _BY_A_PERSON = re.compile(r"(?i)the user (doesn't|said)|by (the )?user|user (rejected|denied)")
+
+Readings = list[tuple[str, str]]
 
 
 class Diagnosis(Struct, frozen=True, gc=False):
     fault: Fault
     line: str
-    suspects: Sequence[Attempt]  # the likeliest first; never empty
+    suspects: Sequence[Attempt]  # the likeliest first; none if the failure can teach nothing
     culprit: str = ""
     quirk: str = ""
 
 
-def diagnose(call: Call, root: str) -> Diagnosis | None:
-    """None if it worked, or if its failure can teach nothing."""
+def diagnose(call: Call, root: str, *, edited_next: bool) -> Diagnosis | None:
+    """None if it worked. `edited_next` says that sources changed before the next shell call."""
     if call.outcome is Outcome.REFUSED:
         return _refusal(call)
-    output = call.output if call.outcome is Outcome.FAILED else _doubtful_part(call)
-    if not output:
+    flagged = call.outcome is Outcome.FAILED
+    if flagged:
+        output = _ends(call.output, 2 * SHORT if edited_next else _MUCH)
+    elif not may_complain(output := _doubtful_part(call)):
         return None
     if (tripped := find_quirk(call.command, output)) and (attempts := attempts_of(call)):
-        return _quirk(tripped, attempts)
-    readings = list(complaints(output))
-    if not readings and call.outcome is Outcome.OK:
-        return None
+        holder = holder_of(tripped.culprit, attempts)
+        suspects = [] if is_probe(tripped, holder.segment) else [holder]
+        return Diagnosis(Fault.QUIRK, tripped.line, suspects, tripped.culprit, tripped.name)
+    # A tool's own complaint can follow the reply that it got, on the same line.
+    readings = complaints(re.sub(r"\}(?=\w+: )", "}\n", output) if "}" in output else output)
+    fault, line = _main_complaint(call, output, readings)
+    telling = [(Fault(kind), said) for kind, said in readings if _names_a_word(kind)]
+    if not telling and (not line or (fault is Fault.CODE and edited_next)):
+        return Diagnosis(fault, line, ()) if flagged or line else None
     attempts = attempts_of(call)
-    if drifted := _drifted(output, attempts, root):
-        return drifted
-    for reading, line in readings:
-        if reading in (VAGUE, PASSING) or reading in UNEXPLAINED:
-            break
-        if found := _explained(Fault(reading), line, attempts, output):
+    if drift := drifted(output, attempts, root):
+        return Diagnosis(Fault.DRIFT, drift[1], [drift[0]])
+    for named, said in telling:
+        if found := _explained(named, said, attempts, output):
             return found
-    return _unexplained(call, output, readings, attempts)
+    found = _unexplained(fault, line, readings, attempts)
+    return found if flagged or found.suspects else None
+
+
+def _names_a_word(reading: str) -> bool:
+    return reading not in UNEXPLAINED and reading not in (VAGUE, PASSING)
 
 
 def _doubtful_part(call: Call) -> str:
     """Tests that pass log errors freely, so believe a status wherever it cannot have been lost."""
     output = call.output
-    if len(output) < _SHORT:
+    if len(output) < SHORT:
         return output
-    if not _LOSES_STATUS.search(call.command):
+    skimmed = skim(call.command)
+    if not skimmed.loses_status:
         return ""
-    if len(output) <= 2 * _ENDS:
+    if skimmed.only_looks:
+        # All that lies between is what was asked for.
+        return output[:200].partition("\n")[0] + "\n" + output[-200:].rpartition("\n")[2]
+    return _ends(output, SHORT)
+
+
+def _ends(output: str, size: int) -> str:
+    if len(output) <= 2 * size:
         return output
-    return output[:_ENDS] + output[output.find("\n", -_ENDS) :]
-
-
-def _quirk(tripped: Tripped, attempts: list[Attempt]) -> Diagnosis:
-    ending = tripped.culprit.rpartition("/")[2]
-    outer = [one for one in attempts if not one.segment.nested] or attempts
-    holders = [one for one in outer if any(ending in raw for raw in one.segment.raw)]
-    suspects = holders or [one for one in outer if one.segment.program != "cd"] or outer
-    return Diagnosis(Fault.QUIRK, tripped.line, suspects[:1], tripped.culprit, tripped.name)
-
-
-def _drifted(output: str, attempts: list[Attempt], root: str) -> Diagnosis | None:
-    """A path that starts at the root, used in a folder that an earlier call had entered."""
-    for one in attempts:
-        if one.folder != one.call.cwd or not one.folder.startswith(f"{root}/"):
-            return None
-        if not (said := _MISSING.search(output[:_ENDS])):
-            return None
-        line, top = said[0].strip(), one.folder[len(root) + 1 :].partition("/")[0]
-        paths = [posixpath.normpath(word) for word in one.words if word and word[0] not in "/~$"]
-        if one.segment.program == "cd" and "cd:" in line and paths[-1] in line and len(paths) > 1:
-            return Diagnosis(Fault.DRIFT, line, [one])
-        if f"{top}/" in line and any(path.startswith(f"{top}/") for path in paths):
-            return Diagnosis(Fault.DRIFT, line, [one])
-    return None
+    return output[:size] + "\n" + output[-size:].partition("\n")[2]
 
 
 def _explained(fault: Fault, line: str, attempts: list[Attempt], output: str) -> Diagnosis | None:
-    if _SHOWN_FROM_A_FILE.match(line) and not re.match(r"-?\w*sh:|\w+:\d+: ", line):
+    if _SHOWN_FROM_A_FILE.match(line):
         return None
     for one in sorted(attempts, key=lambda one: not _speaks(one, line, output)):
         # What a viewer printed without failing is a file's text, unless it signed it.
@@ -102,7 +94,8 @@ def _explained(fault: Fault, line: str, attempts: list[Attempt], output: str) ->
         if is_text and fault is not Fault.PROGRAM and not _speaks(one, line, output):
             continue
         if culprit := culprit_of(fault, one, line):
-            return Diagnosis(fault, line, [one], culprit)
+            is_a_probe = fault is Fault.PROGRAM and one.is_a_probe
+            return Diagnosis(fault, line, [] if is_a_probe else [one], culprit)
     return None
 
 
@@ -113,32 +106,20 @@ def _speaks(attempt: Attempt, line: str, output: str) -> bool:
     return signed or program in usage or (bool(usage) and output.startswith(line))
 
 
-def _unexplained(
-    call: Call, output: str, readings: list[tuple[str, str]], attempts: list[Attempt]
-) -> Diagnosis | None:
-    fault, line = _main_complaint(call, output, readings)
-    if not line:
-        return None
-    signed = [one for one in attempts if line.startswith(f"{one.segment.program}:")]
-    suspects = signed or _workers(attempts, line)
-    if "overwrit" in line:
-        suspects = [one for one in attempts if one.segment.program in ("cp", "mv")]
-    elif not suspects and call.outcome is Outcome.FAILED and fault is not Fault.CODE:
-        suspects = [one for one in attempts if one.segment.program in VIEWERS][:1]
-    if not suspects:
-        return None
-    if not is_work(suspects[0].segment) and _MISSING.match(line) and "command not" not in line:
-        return None
-    if only_looks(suspects[0].words) and not any(line == said for _, said in readings):
-        return None  # its status was its answer
+def _unexplained(fault: Fault, line: str, readings: Readings, attempts: list[Attempt]) -> Diagnosis:
+    suspects = suspects_of(line, attempts, of_the_code=fault is Fault.CODE) if line else []
+    is_complaint = any(line == said for _, said in readings)
+    if not suspects or (only_looks(suspects[0].words) and not is_complaint):
+        return Diagnosis(fault, line, ())
     flags = [word for word in suspects[0].words if is_flag(word)]
     culprit = flags[0] if fault is Fault.USAGE and len(flags) == 1 else ""
     return Diagnosis(fault, line, suspects, culprit)
 
 
-def _main_complaint(call: Call, output: str, readings: list[tuple[str, str]]) -> tuple[Fault, str]:
+def _main_complaint(call: Call, output: str, readings: Readings) -> tuple[Fault, str]:
+    """The line to go by if none names a word of the command; empty if there is none to go by."""
     first = dict(reversed(readings))
-    flagged, short = call.outcome is Outcome.FAILED, len(output) < _SHORT
+    flagged, short = call.outcome is Outcome.FAILED, len(output) < SHORT
     if Fault.SETUP in first:
         return Fault.SETUP, first[Fault.SETUP]
     place = place_in_code(output) if flagged or Fault.CODE in first else ""
@@ -150,43 +131,31 @@ def _main_complaint(call: Call, output: str, readings: list[tuple[str, str]]) ->
         return Fault.OTHER, first[Fault.OTHER]
     if Fault.USAGE in first and (flagged or short):
         return Fault.USAGE, first[Fault.USAGE]
-    if short and (flagged or (VAGUE in first and "2>&1" in call.command)):
-        return Fault.OTHER, first.get(VAGUE) or output.strip().partition("\n")[0]
+    vague = first.get(VAGUE, "")
+    if vague and (
+        vague.partition(": ")[0] in call.command.split() or (short and "2>&1" in call.command)
+    ):
+        return Fault.OTHER, vague
+    if not flagged:
+        return Fault.OTHER, ""
+    if short:
+        return Fault.OTHER, vague or output.strip().partition("\n")[0]
     # A long output that names no complaint is a report on the code.
-    return Fault.CODE, output.strip().rpartition("\n")[2][:_SHORT] if flagged else ""
+    return Fault.CODE, output.strip().rpartition("\n")[2][:SHORT]
 
 
-def _workers(attempts: list[Attempt], line: str) -> list[Attempt]:
-    """The commands that an error may come from when none signed it."""
-    workers = [one for one in attempts if is_work(one.segment) and not one.segment.nested]
-    doers = [one for one in workers if not only_looks(one.words)]
-    if not doers:
-        # What a command that only looks has printed, an error included, is its answer.
-        return [
-            one
-            for one in workers
-            if one.call.outcome is Outcome.FAILED or len(one.call.output) < _SHORT
-        ]
-    named = set(re.findall(r"[\w-]{4,}", line))
-    return sorted(
-        doers, key=lambda one: (named.isdisjoint(one.words[1:]), "add" in head_of(one.words))
-    )
-
-
-def _refusal(call: Call) -> Diagnosis | None:
-    if not _BY_A_RULE.search(call.output[:_SHORT]) or _BY_A_PERSON.search(call.output):
-        return None
+def _refusal(call: Call) -> Diagnosis:
+    said = " ".join(call.output[:SHORT].split())
+    if not _BY_A_RULE.search(said) or _BY_A_PERSON.search(call.output):
+        return Diagnosis(Fault.DENIED, said, ())
     suspects = [
         one
         for one in attempts_of(call)
         if one.segment.joint != "|" and one.segment.program not in ("cd", "echo")
     ]
-    if not suspects:
-        return None
-    said = " ".join(call.output[:_SHORT].split())
     if said.startswith("Permission"):
         return Diagnosis(Fault.DENIED, said, suspects)
     # A hook gives its reason, and that usually names the command.
     named = set(re.findall(r"[\w-]+", said))
-    meant = max(suspects, key=lambda one: len(named.intersection(head_of(one.words))))
-    return Diagnosis(Fault.BLOCKED, said, [meant])
+    suspects.sort(key=lambda one: -len(named.intersection(head_of(one.words))))
+    return Diagnosis(Fault.BLOCKED, said, suspects[:1])

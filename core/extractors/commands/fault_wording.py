@@ -1,154 +1,165 @@
 """Titles and rules for failures whose error names the word that is wrong."""
 
 import re
+from collections.abc import Callable
 
 from . import general
 from .anatomy import VIEWERS
-from .cases import Case, commonest, sessions_of
-from .grouping import is_about_a_field
-from .notes import Fault, Remedy
-from .phrases import heads, listed
+from .cases import Case, commonest
+from .notes import Failure, Fault, Fix, Remedy
+from .phrases import Advice, heads, in_folder, listed
 from .quirks import QUIRKS
+from .remedy_wording import by_remedy, missing_name
 
 
-def by_fault(case: Case, most: int) -> tuple[str, str]:
-    failure = case.typical
-    form, culprit = failure.form, failure.culprit
-    match failure.fault:
-        case Fault.QUIRK:
-            return _quirk(case, most)
-        case Fault.OPTION:
-            return f"`{failure.head}` has no `{culprit}`", _option(case, most)
-        case Fault.NAME:
-            return f"No `{culprit}` for `{failure.head}`", _name(case, most)
-        case Fault.ARITY:
-            return f"Too many arguments for `{failure.head}`", _arity(case)
-        case Fault.SUBCOMMAND:
-            forms = listed((one.form for one in case.failures), most)
-            if ways := _ways(case, most):
-                return (
-                    f"There is no `{form}`",
-                    f"Run {ways}, not {forms}, which does not exist here.",
-                )
-            return f"There is no `{form}`", f"Do not run {forms}: it does not exist here."
-        case Fault.PROGRAM:
-            instead = f" Use {ways} instead." if (ways := _ways(case, most)) else ""
-            return (
-                f"`{culprit}` is not installed",
-                f"Do not call `{culprit}`: it is not installed.{instead}",
-            )
-        case Fault.ROUTE:
-            return (
-                "An API route that does not exist",
-                f"Call {_ways(case, 1)}, not `{_shortened(case)}`, which gives 404.",
-            )
-        case Fault.IGNORED:
-            return (
-                f"`{culprit}` is gitignored",
-                f"Leave `{culprit}` out of `git add`: it is gitignored.",
-            )
-        case Fault.PROTECTED:
-            rule = f"Do not push to `{culprit}`, which is protected: push a branch and open a pull request."
-            return f"`{culprit}` is protected", rule
-        case Fault.MESSAGE:
-            return "The format of commit messages", _message(case, most)
-        case Fault.BLOCKED:
-            return (
-                f"A hook blocks `{form}`",
-                f'Heed the hook that blocks `{form}`: "{failure.detail}"',
-            )
-    return f"`{form}` is denied", f"Leave `{form}` out of commands: a permission rule denies it."
-
-
-def _message(case: Case, most: int) -> str:
-    demands = commonest(
-        general.gist(one.error).strip("✖ .").partition(" [")[0] for one in case.failures
-    )
-    prefix = commonest(one.fix.new for one in case.failures if one.fix)[0]
-    example = f", as in `{prefix}...`" if prefix else ""
-    return f"Write commit messages in the format that the hook checks{example}: {'; '.join(demands[:most])}."
+def by_fault(case: Case, most: int) -> Advice:
+    """`most` is how many examples a list may hold."""
+    return _BY_FAULT[case.typical.fault](case, most)
 
 
 def _ways(case: Case, most: int) -> str:
     """What worked in its place: small changes if there were any, else other commands."""
-    for remedy in (Remedy.ARGUMENTS, Remedy.REPLACEMENT):
-        # What follows a refused option is often the next job, unless sessions agree on it.
-        if remedy is Remedy.REPLACEMENT and case.typical.fault is Fault.OPTION:
-            agreed = [cured for cured in case.cures if len(sessions_of(cured)) > 1]
-            if not any(one.failure.fix and one.failure.fix.remedy is remedy for one, *_ in agreed):
-                break
-        if forms := [fix.form for fix in case.fixes if fix.remedy is remedy]:
-            return listed(forms, min(most, 2))
-    return ""
+    small = [fix for fix in case.fixes if fix.remedy is Remedy.ARGUMENTS]
+    # What follows a refused option is often the next job, unless sessions agree on it.
+    least = 2 if case.typical.fault is Fault.OPTION else 1
+    others = [
+        c.fix for c in case.cures if c.fix.remedy is Remedy.REPLACEMENT and c.sessions >= least
+    ]
+    ways = (small or others)[: min(most, 2)]
+    return " or ".join(f"`{fix.form}`{in_folder(fix)}" for fix in ways)
 
 
-def _shortened(case: Case) -> str:
-    """The wrong route, from where it leaves the right one."""
-    wrong, right = case.typical.culprit.split("/"), case.fixes[0].new.split("/")
-    shared = next(
-        (i for i, pair in enumerate(zip(wrong, right, strict=False)) if pair[0] != pair[1]),
-        len(right),
-    )
-    start = min(shared - 1, next((i - 1 for i, part in enumerate(wrong) if "<" in part), shared))
-    return "/".join([".../" + wrong[start], *wrong[start + 1 :]] if start > 0 else wrong)
+def _instead(case: Case, most: int) -> str:
+    return f" Use {ways} instead." if (ways := _ways(case, most)) else ""
 
 
-def _quirk(case: Case, most: int) -> tuple[str, str]:
-    failure = case.typical
-    quirk = QUIRKS[failure.detail]
-    rule = quirk.rule.format(
-        heads=heads(case, most), culprit=failure.culprit, example=_example(case)
-    )
-    return quirk.title, rule
-
-
-def _example(case: Case) -> str:
-    """A word that was meant literally, quoted as it should be."""
-    examples = []
-    for failure in case.failures:
-        culprit = failure.culprit
-        if re.match(r"--?[\w-]+=", culprit):
-            examples.append(f"{failure.head} {culprit.replace('=', '=' + chr(39), 1)}'")
-        elif query := re.search(r"\?\w+=", failure.error):
-            examples.append(f"{failure.head} '...{query[0]}...'")
-        elif part := re.search(r"[^/]*[\[($][^/]*", culprit.replace("$TMPDIR", "").strip('"')):
-            before, _, after = culprit.partition(part[0])
-            examples.append(f"'{'.../' * bool(before)}{part[0]}{'/...' * bool(after)}'")
-    return f", as in `{commonest(examples)[0]}`" if examples else ""
-
-
-def _option(case: Case, most: int) -> str:
-    failure = case.typical
+def _option(case: Case, most: int) -> Advice:
+    failure, fix = case.typical, case.fix
+    title = f"`{failure.head}` has no `{failure.culprit}`"
     flags = listed((one.culprit for one in case.failures), most + 1)
-    stand_ins = {one.detail for one in case.failures if one.fault is Fault.OPTION}
-    if len(stand_ins) == 1 and failure.detail:
+    if fix and fix.new == "--":
+        return Advice(title, f"Put `--` before {flags}, as in `{fix.form}`.")
+    answerers = {one.detail for one in case.failures if one.fault is Fault.OPTION}
+    if failure.detail and len(answerers) == 1:
         reason = f"here it runs as `{failure.detail}`, which has no such option"
     elif failure.program in VIEWERS:
         reason = "the version here has no such option"
     else:
         reason = "there are no such options" if " or " in flags else "there is no such option"
+    rule = f"Do not pass {flags} to {heads(case, most)}: {reason}.{_instead(case, most)}"
+    return Advice(title, rule)
+
+
+def _subcommand(case: Case, most: int) -> Advice:
+    forms = listed((one.form for one in case.failures), most)
+    title, verb = f"There is no `{case.typical.form}`", "do" if " or " in forms else "does"
+    if ways := _ways(case, most):
+        return Advice(title, f"Run {ways}, not {forms}, which {verb} not exist here.")
+    return Advice(title, f"Do not run {forms}, which {verb} not exist here.")
+
+
+def _program(case: Case, most: int) -> Advice:
+    program = case.typical.culprit
+    state = "does not exist" if "/" in program else "is not installed"
+    rule = f"Do not call `{program}`: it {state} here.{_instead(case, most)}"
+    return Advice(f"`{case.typical.program}` {state}", rule)
+
+
+def _arity(case: Case, _most: int) -> Advice:
+    failure, head = case.typical, case.typical.head
     if case.fix and case.fix.new == "--":
-        return f"Put `--` before {flags}, as in `{case.fix.form}`: `{failure.head}` itself has no such option."
-    instead = f" Use {ways} instead." if (ways := _ways(case, most)) else ""
-    return f"Do not pass {flags} to {heads(case, most)}: {reason}.{instead}"
+        rule = f"Give `{head}` a single name or filter, and put any others after `--`."
+    elif "/" in failure.culprit and failure.program != "git":
+        rule = f"Do not pass file paths to `{head}`, which takes none: filter its output instead."
+    else:
+        rule = f"Give `{head}` only one argument at a time: it rejects a second name or filter."
+    return Advice(f"Too many arguments for `{head}`", rule)
 
 
-def _name(case: Case, most: int) -> str:
-    failure, fix = case.typical, case.fix
-    names = listed((one.culprit for one in case.failures), most)
-    if is_about_a_field(failure):
-        commands = listed((f"{one.head} {one.detail}" for one in case.failures), most)
-        return f"Do not ask {commands} for {names}: there is no such field here."
-    command = f"{failure.head} {failure.detail}".strip()
-    if fix and fix.remedy is Remedy.ARGUMENTS:
-        return f"Use `{fix.new}`, not {names}, with `{command}`."
-    return f"Do not pass {names} to `{command}`: it does not exist here."
+def _route(case: Case, _most: int) -> Advice:
+    wrong, right = case.typical.culprit.split("/"), case.fixes[0].new.split("/")
+    # Show the wrong route from where it leaves the right one, or from its first id.
+    parting = (i for i, part in enumerate(wrong) if "<" in part or right[i : i + 1] != [part])
+    start = next(parting, 0) - 1
+    shown = "/".join(["...", *wrong[start:]] if start > 2 else wrong)
+    rule = f"Call {_ways(case, 1)}, not `{shown}`, which gives 404."
+    return Advice("An API route that does not exist", rule)
 
 
-def _arity(case: Case) -> str:
-    failure, fix = case.typical, case.fix
-    if fix and fix.new == "--":
-        return f"Give `{failure.head}` a single name or filter, and put any others after `--`."
-    if "/" in failure.culprit and failure.program != "git":
-        return f"Do not pass file paths to `{failure.head}`, which takes none: filter its output instead."
-    return f"Give `{failure.head}` only one argument at a time: it rejects a second name or filter."
+def _ignored(case: Case, _most: int) -> Advice:
+    path = case.typical.culprit
+    return Advice(f"`{path}` is gitignored", f"Leave `{path}` out of `git add`: it is gitignored.")
+
+
+def _protected(case: Case, _most: int) -> Advice:
+    branch = case.typical.culprit
+    rule = f"Do not push to `{branch}`, which is protected: push a branch and open a pull request."
+    return Advice(f"`{branch}` is protected", rule)
+
+
+def _message(case: Case, most: int) -> Advice:
+    demands = (general.gist(one.error).strip("✖ .").partition(" [")[0] for one in case.failures)
+    prefix = commonest(one.fix.new for one in case.failures if one.fix)[0]
+    example = f", as in `{prefix}...`" if prefix else ""
+    return Advice(
+        "The format of commit messages",
+        f"Write commit messages in the format that the hook checks{example}:"
+        f" {'; '.join(commonest(demands)[:most])}.",
+    )
+
+
+def _denied(case: Case, _most: int) -> Advice:
+    form = case.typical.form
+    rule = f"Leave `{form}` out of commands: a permission rule denies it."
+    return Advice(f"`{form}` is denied", rule)
+
+
+def _blocked(case: Case, _most: int) -> Advice:
+    form, reason = case.typical.form, case.typical.detail
+    return Advice(f"A hook blocks `{form}`", f'Heed the hook that blocks `{form}`: "{reason}"')
+
+
+def _drift(case: Case, most: int) -> Advice:
+    return by_remedy(case, Fix(Remedy.FOLDER, new="."), most)
+
+
+def _quirk(case: Case, most: int) -> Advice:
+    failure = case.typical
+    quirk = QUIRKS[failure.detail]
+    example = commonest(map(_quoted, case.failures))[0]
+    rule = quirk.rule.format(
+        heads=heads(case, most),
+        culprit=failure.culprit,
+        example=f", as in `{example}`" if example else "",
+    )
+    return Advice(quirk.title, rule)
+
+
+def _quoted(failure: Failure) -> str:
+    """The word that was meant literally, quoted as it should be."""
+    culprit = failure.culprit.replace("$TMPDIR", "")
+    if option := re.match(r"(--?[\w-]+=)(.*)", culprit):
+        return f"{failure.head} {option[1]}'{option[2]}'"
+    if query := re.search(r"\?\w+=", failure.error):
+        return f"{failure.head} '...{query[0]}...'"
+    if part := re.search(r"[^/]*[\[($*][^/]*", culprit):
+        before, _, after = culprit.partition(part[0])
+        return f"'{'.../' if before else ''}{part[0]}{'/...' if after else ''}'"
+    return ""
+
+
+_BY_FAULT: dict[Fault, Callable[[Case, int], Advice]] = {
+    Fault.OPTION: _option,
+    Fault.SUBCOMMAND: _subcommand,
+    Fault.PROGRAM: _program,
+    Fault.ARITY: _arity,
+    Fault.NAME: missing_name,
+    Fault.ROUTE: _route,
+    Fault.IGNORED: _ignored,
+    Fault.DENIED: _denied,
+    Fault.BLOCKED: _blocked,
+    Fault.PROTECTED: _protected,
+    Fault.MESSAGE: _message,
+    Fault.QUIRK: _quirk,
+    Fault.DRIFT: _drift,
+}

@@ -1,4 +1,4 @@
-"""Gather failures into cases: first by what went wrong, then by the change that cures it."""
+"""Gather failures into cases: first by what went wrong, then by the fact that they teach."""
 
 import re
 from collections import defaultdict
@@ -7,10 +7,13 @@ from collections.abc import Iterable, Iterator
 from . import general
 from .anatomy import name_of
 from .cases import Case, Incident, remedy_key
-from .notes import UNEXPLAINED, CommandNote, Failure, Fault, Remedy
+from .intent import purpose_of
+from .notes import UNEXPLAINED, CommandNote, Failure, Fault, Fix, Remedy
+from .phrases import blocked_needs
+from .values import names_in
 
 _BUILT = re.compile(r"\b(dist|build|out)/")
-_BLOCKED = re.compile(r"not permitted|read-only file")
+_BLOCKED = re.compile(r"(?i)not permitted|read-only file")
 _OF_THE_SETTING = (Remedy.SANDBOX, Remedy.LAUNCHER, Remedy.VARIABLE, Remedy.FOLDER, Remedy.STEP)
 
 
@@ -23,35 +26,43 @@ def by_cause(notes: Iterable[CommandNote]) -> list[Case]:
 
 
 def by_fact(cases: Iterable[Case]) -> list[Case]:
-    """Join each case to the first that teaches one of its facts. Cases with a fix come first."""
-    groups: dict[str, list[Case]] = {}
+    """Join each case to the first that teaches one of its facts, and keep that one's key."""
+    groups: dict[str, list[Case]] = defaultdict(list)
     owners: dict[str, str] = {}
-    for case in sorted(cases, key=_precedence):
+    for case in sorted(cases, key=_awaits_explanation):
         facts = list(_facts(case))
         key = next((owners[fact] for fact in facts if fact in owners), facts[0])
-        groups.setdefault(key, []).append(case)
-        for fact in facts:
+        groups[key].append(case)
+        for fact in facts if not _awaits_explanation(case) else facts[:1]:
             owners.setdefault(fact, key)
     return [_merged(key, group) for key, group in groups.items()]
 
 
-def _precedence(case: Case) -> bool:
-    return case.typical.fault is Fault.USAGE or (
-        case.fix is None and case.typical.fault in UNEXPLAINED
-    )
+def is_about_a_field(failure: Failure) -> bool:
+    """Every wrong field of one option is the same mistake."""
+    return failure.fault is Fault.NAME and bool(failure.detail) and "field" in failure.error.lower()
+
+
+def _awaits_explanation(case: Case) -> bool:
+    # A bare usage text may be the way that one subcommand refuses an option.
+    is_usage = case.typical.fault is Fault.USAGE and bool(case.typical.culprit)
+    return is_usage or (case.fix is None and case.typical.fault in UNEXPLAINED)
 
 
 def _merged(key: str, cases: list[Case]) -> Case:
-    incidents = sorted(
-        (one for case in cases for one in case.incidents), key=lambda one: one.note.at
-    )
+    incidents = [incident for case in cases for incident in case.incidents]
+    incidents.sort(key=lambda incident: incident.note.at)
     return Case(key, incidents, next((case.borrowed for case in cases if case.borrowed), None))
+
+
+def _signature(failure: Failure) -> str:
+    return general.signature(failure.error, places=failure.fault is not Fault.OTHER)
 
 
 def _cause(failure: Failure) -> str:
     fault, program, culprit, fix = failure.fault, failure.program, failure.culprit, failure.fix
-    if fix and fix.remedy is Remedy.VALUE:
-        return f"{Remedy.VALUE}:{program} {fix.old}"
+    if fix and fix.remedy is Remedy.VALUE and fault is not Fault.NAME:
+        return f"{Fault.NAME}:{program} {fix.old}"
     match fault:
         case Fault.OPTION | Fault.SUBCOMMAND:
             about = f"{program} {culprit}"
@@ -77,66 +88,71 @@ def _cause(failure: Failure) -> str:
         case Fault.USAGE:
             about = f"{failure.head} {culprit}"
         case Fault.SETUP:
-            about = f"{program} {failure.signature}"
+            about = f"{program} {_signature(failure)}"
         case _:
-            about = f"{failure.head} {failure.signature}"
+            about = f"{failure.head} {_signature(failure)}"
     return f"{fault}:{about}"
-
-
-def is_about_a_field(failure: Failure) -> bool:
-    """Every wrong field of one option is the same mistake."""
-    return bool(failure.detail) and "field" in failure.error.lower()
 
 
 def _facts(case: Case) -> Iterator[str]:
     """Names for what a case teaches. The first is its key, unless it joins another."""
     failure, fix = case.typical, case.fix
-    fault = failure.fault
-    if fault is Fault.DRIFT:
+    if failure.fault is Fault.DRIFT:
         yield f"{Remedy.FOLDER}:."
-    elif fix and fix.remedy in _OF_THE_SETTING:
-        yield from _facts_of_the_setting(case)
-    elif fix and fix.remedy is Remedy.ARGUMENTS and fault in (*UNEXPLAINED, Fault.SUBCOMMAND):
-        yield f"{remedy_key(fix)} {failure.program}"
+    elif fix:
+        yield from _facts_of_the_fix(case, fix)
     yield case.key
-    if fault is Fault.OPTION:
+    if failure.fault is Fault.OPTION:
         # One option under any launcher, and all the options that one command lacks.
         for one in case.failures:
             yield f"{Fault.OPTION}:{name_of(one.head.split()[-1])} {one.culprit}"
             yield f"options:{one.head}"
-    elif fault is Fault.USAGE and not fix:
+    elif failure.fault is Fault.SUBCOMMAND and (purpose := purpose_of(failure.culprit)):
+        if not fix or fix.remedy is not Remedy.FOLDER:
+            yield f"how to:{purpose}"
+    elif _awaits_explanation(case):
+        yield from _likely_explanations(failure)
+
+
+def _facts_of_the_fix(case: Case, fix: Fix) -> Iterator[str]:
+    """A fix can be a fact about the project, whichever command ran into it."""
+    failure, key = case.typical, remedy_key(fix)
+    is_unexplained = failure.fault in UNEXPLAINED
+    match fix.remedy:
+        case Remedy.SANDBOX:
+            yield f"{key}{failure.program}"
+            yield from (key + need for need in blocked_needs(case.failures) if "network" in need)
+        case Remedy.LAUNCHER if failure.fault is Fault.PROGRAM:
+            # A project that needs a launcher often has several that will do.
+            yield key
+            yield from (k for k in map(remedy_key, case.fixes) if k.startswith(Remedy.LAUNCHER))
+        case Remedy.FOLDER if fix.new != ".":
+            yield from (key, f"folders:{failure.head}")
+        case Remedy.LAUNCHER | Remedy.VARIABLE | Remedy.FOLDER | Remedy.STEP:
+            yield key
+        case Remedy.ARGUMENTS if is_unexplained or failure.fault is Fault.SUBCOMMAND:
+            yield f"{key} {failure.program}"
+        case Remedy.VALUE if fix.new and fix.form != failure.head and not is_about_a_field(failure):
+            # Wrong guesses differ; the right value of an option does not.
+            yield f"{key} {failure.program}"
+        case Remedy.REPLACEMENT if failure.fault in (Fault.SETUP, Fault.SUBCOMMAND):
+            yield f"{key} for {failure.program}"
+    if failure.fault is Fault.SETUP and fix.remedy in _OF_THE_SETTING:
+        yield f"error:{_signature(failure)}"
+
+
+def _likely_explanations(failure: Failure) -> Iterator[str]:
+    """The facts that would explain a failure which nobody fixed, if another case teaches them."""
+    if failure.fault is Fault.USAGE:
         yield f"{Fault.OPTION}:{failure.program} {failure.culprit}"
-    elif fault is Fault.SUBCOMMAND and fix and fix.remedy is Remedy.REPLACEMENT:
-        yield remedy_key(fix)
-    elif fault is Fault.SETUP and not fix:
-        yield f"error:{failure.signature}"
-        if _BLOCKED.search(failure.signature):
-            yield f"{Remedy.SANDBOX}: {failure.program}"
-        if _BUILT.search(failure.error):
-            yield f"{Remedy.STEP}:build"
-        yield from (f"{Remedy.STEP}:rm {folder}" for folder in _folders_in(failure.error))
-
-
-def _facts_of_the_setting(case: Case) -> Iterator[str]:
-    """Such a fix is a fact about the project, whichever command ran into it."""
-    failure, fix = case.typical, case.fixes[0]
-    if fix.remedy is Remedy.SANDBOX:
-        yield f"{remedy_key(fix)} {failure.program}"
+    yield from (f"{Fault.NAME}:{failure.program} {name}" for name in names_in(failure.error))
+    if failure.fault is not Fault.SETUP:
         return
-    yield remedy_key(fix)
-    if fix.remedy is Remedy.FOLDER and fix.new != ".":
-        yield f"folders:{failure.head}"
-    # A project that needs a launcher often has several that will do.
-    yield from (
-        key
-        for key in map(remedy_key, case.fixes)
-        if key.startswith(Remedy.LAUNCHER) and failure.fault is Fault.PROGRAM
-    )
-    if failure.fault is Fault.SETUP:
-        yield f"error:{failure.signature}"
-
-
-def _folders_in(error: str) -> Iterator[str]:
-    for path in re.findall(r"[\w.-]+(?:/[\w.-]+)+", error):
+    yield f"error:{_signature(failure)}"
+    if _BLOCKED.search(failure.error):
+        yield f"{Remedy.SANDBOX}:{failure.program}"
+    if _BUILT.search(failure.error):
+        yield f"{Remedy.STEP}:build"
+    for path in re.findall(r"[\w.-]+(?:/[\w.-]+)+", failure.error):
         parts = path.split("/")
-        yield from ("/".join(parts[:depth]) for depth in range(1, min(len(parts), 4)))
+        yield from (f"{Remedy.STEP}:rm {'/'.join(parts[:depth])}" for depth in (1, 2, 3))

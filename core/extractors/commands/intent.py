@@ -1,6 +1,7 @@
 """What sort of work a command does, judged by its words alone."""
 
 import re
+from collections.abc import Iterable
 
 from ..shell import Segment
 from .anatomy import CHORES, INTERPRETER, LOOKING, VIEWERS, Words, head_of, name_of, word_set
@@ -15,16 +16,17 @@ _PURPOSES = {
     "build": r"build|compile|assemble",
 }
 _WEAKENING = re.compile(
-    r"(^| )(sudo|doas|--no-verify|--no-gpg-sign|--force\S*|--admin|--insecure|--ignore\S*"
+    r"sudo|doas|--no-verify|--no-gpg-sign|--force\S*|--admin|--insecure|--ignore\S*"
     r"|--exclude\S*|--deselect|--no-check\S*|--no-strict\S*|--break-system-packages|--unsafe\S*"
     r"|--pass-?with-?no-?tests|--allow-(dirty|empty)|--update-?snapshots?|--exit-zero|--hard"
-    r"|--dangerously\S*|--accept-data-loss|\S*skip\S*|HUSKY=0|LEFTHOOK=0|\S*NO_?VERIFY\S*"
+    r"|--dangerously\S*|--accept-data-loss|-[\w.-]*skip\S*|\w*SKIP\w*=.*|HUSKY=0|LEFTHOOK=0|\S*NO_?VERIFY\S*"
     r"|\S*REJECT_UNAUTHORIZED\S*|\S*(hooksPath|gpgsign|sslVerify)=\S*|\S*ALLOW_\S*=\S*"
-    r"|\S*BYPASS\S*|--no-frozen-lockfile|--trusted-host)( |$)",
+    r"|\w*BYPASS\w*=.*|--no-frozen-lockfile|--trusted-host",
     re.IGNORECASE,
 )
 _WEAKENING_LETTERS = {"git": "-f -D -n", "curl": "-k", "gradle": "-x", "gradlew": "-x"}
 _REWRITING = word_set("checkout switch stash restore reset revert merge rebase pull apply am")
+DELETING = word_set("-d -D --delete")
 _SENDING = word_set("-f -F -d --data --input POST PUT PATCH")
 _SCRATCH_FOLDERS = ("/tmp/", "/private/", "/var/folders/", "/dev/", "$TMPDIR")
 
@@ -40,7 +42,8 @@ def is_work(segment: Segment) -> bool:
 
 
 def only_looks(words: Words) -> bool:
-    return name_of(words[0]) in VIEWERS or head_of(words)[-1] in LOOKING or asks_for_help(words)
+    is_a_query = head_of(words)[-1] in LOOKING and DELETING.isdisjoint(words)
+    return name_of(words[0]) in VIEWERS or is_a_query or asks_for_help(words)
 
 
 def asks_for_help(words: Words) -> bool:
@@ -51,9 +54,9 @@ def sends_data(words: Words) -> bool:
     return not _SENDING.isdisjoint(words)
 
 
-def weakens_a_check(program: str, added: str) -> bool:
+def weakens_a_check(program: str, added: Iterable[str]) -> bool:
     letters = _WEAKENING_LETTERS.get(program, "").split()
-    return bool(_WEAKENING.search(added)) or any(word in letters for word in added.split())
+    return any(word in letters or _WEAKENING.fullmatch(word) for word in added)
 
 
 def changes_sources(segment: Segment) -> bool:

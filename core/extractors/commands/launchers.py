@@ -3,16 +3,21 @@
 import re
 
 from . import general
-from .anatomy import LOOKING, RUNS, TASK_RUNNERS, Words, head_of, is_flag, name_of
+from .anatomy import LOOKING, RUNS, TASK_RUNNERS, VIEWERS, Words, head_of, is_flag, name_of
 from .differences import difference
 from .intent import only_looks
 from .notes import UNEXPLAINED, Fault, Fix, Remedy
 
 _LONGEST_LAUNCHER = 7  # words
+_FINDERS = ("which", "type", "where", "whereis", "man", "ls", "find", "echo")
 
 
 def relaunched(fault: Fault, failed: Words, retry: Words, root: str) -> Fix | None:
-    if only_looks(retry) and not only_looks(failed) and fault is not Fault.PROGRAM:
+    if retry[0] in _FINDERS or list(retry[:2]) == ["command", "-v"]:
+        return None
+    # The launcher may hide from `only_looks` that the command did no more before.
+    is_a_look = name_of(retry[0]) in VIEWERS if fault is Fault.PROGRAM else only_looks(retry)
+    if is_a_look and not only_looks(failed):
         return None
     if not (found := split_at_common(failed, retry) or _other_program(fault, failed, retry)):
         return None
@@ -25,7 +30,12 @@ def relaunched(fault: Fault, failed: Words, retry: Words, root: str) -> Fix | No
     old, new = general.phrase(failed[:i], root), general.phrase(retry[:j], root)
     if old == new:
         return None
-    return Fix(Remedy.LAUNCHER, old, new, " ".join([new, *_task(retry[j:], root)]).strip())
+    task = _task(retry[j:], root)
+    # A lone switch, such as `--noEmit`, is part of what the task is.
+    switches = [word for word in retry[j:] if is_flag(word)]
+    if task and len(switches) == 1 and retry[-1] in failed and re.fullmatch(r"--\w+", retry[-1]):
+        task += switches
+    return Fix(Remedy.LAUNCHER, old, new, " ".join([new, *task]).strip())
 
 
 def split_at_common(failed: Words, retry: Words) -> tuple[int, int] | None:

@@ -3,16 +3,27 @@
 from collections.abc import Iterator, Sequence
 
 from ..contract import Finding, Kind, Sighting
-from .anatomy import is_flag, is_route, name_of
+from . import general
+from .anatomy import is_flag, name_of
 from .cases import Case
 from .elsewhere import with_fix_from_elsewhere
+from .fault_wording import by_fault
 from .grouping import by_cause, by_fact
 from .judgement import is_lesson, is_personal
-from .notes import CommandNote, Fault, Remedy
+from .notes import UNEXPLAINED, CommandNote, Fault, Remedy
+from .phrases import Advice
+from .remedy_wording import by_remedy
 from .usage import ELSEWHERE, UNSANDBOXED, Usage
-from .wording import word
 
+_AIM, _LONGEST = 180, 280  # characters of a rule
 _SANDBOX_WARNING = "This lets the command run outside the sandbox, with your full permissions."
+_SAID_WITH_THE_FAULT = (
+    Remedy.ARGUMENTS,
+    Remedy.REPLACEMENT,
+    Remedy.OMISSION,
+    Remedy.QUOTING,
+    Remedy.MESSAGE,
+)
 
 
 def conclude(notes: Sequence[CommandNote]) -> Iterator[Finding]:
@@ -29,58 +40,74 @@ def conclude(notes: Sequence[CommandNote]) -> Iterator[Finding]:
 
 
 def _finding(case: Case, usage: Usage) -> Finding:
-    wording = word(case)
-    unsandboxed = any(fix.remedy is Remedy.SANDBOX for fix in case.fixes[:2])
+    advice = _advice(case)
+    right = usage.sessions(_right_forms(case, usage))
     return Finding(
         key=case.key,
         kind=Kind.GOTCHA,
-        rule=wording.rule,
-        title=wording.title,
-        problem=wording.problem,
+        rule=general.clipped(advice.rule, _LONGEST),
+        title=advice.title,
+        problem=_problem(case),
         evidence=tuple(Sighting(n.session, n.ref, n.at, one.error) for n, one in case.incidents),
-        clean=tuple(
-            sighting
-            for session, sighting in usage.sessions(_right_forms(case, usage)).items()
-            if session not in case.sessions
-        ),
+        clean=tuple(seen for session, seen in right.items() if session not in case.sessions),
         proven=case.fix is not None,
         category="command",
         actions=("RUN",),
         personal=is_personal(case),
-        warning=_SANDBOX_WARNING if unsandboxed and "sandbox" in wording.rule else "",
+        warning=_SANDBOX_WARNING if "outside the sandbox" in advice.rule else "",
     )
+
+
+def _advice(case: Case) -> Advice:
+    fix, is_unexplained = case.fix, case.typical.fault in UNEXPLAINED
+    # Name fewer examples until the rule is short enough.
+    for most in (3, 2, 1):
+        if fix and (is_unexplained or fix.remedy not in _SAID_WITH_THE_FAULT):
+            advice = by_remedy(case, fix, most)
+        else:
+            advice = by_fault(case, most)
+        if len(advice.rule) <= _AIM:
+            break
+    return advice
+
+
+def _problem(case: Case) -> str:
+    failure = case.typical
+    match failure.fault:
+        case Fault.DENIED:
+            return f"`{failure.form}` is refused by a permission rule."
+        case Fault.BLOCKED:
+            return f"`{failure.form}` is refused by a hook: {failure.detail}"
+        case Fault.IGNORED:
+            return f"`{failure.head}` fails, because `{failure.culprit}` is in a .gitignore."
+        case Fault.QUIRK:
+            return f"`{failure.head}` fails with: {general.gist(failure.error)}"
+    return f"`{failure.form}` fails with: {general.gist(failure.error)}"
 
 
 def _right_forms(case: Case, usage: Usage) -> list[str]:
     """The forms that show a session doing the thing, and doing it as the rule says."""
     failure, fix = case.typical, case.fix
+    remedy = fix.remedy if fix else None
     if failure.fault is Fault.QUIRK:
         return usage.forms([f"@{failure.detail}"])
-    if failure.fault in (Fault.DENIED, Fault.BLOCKED, Fault.NAME) and not (
-        fix and fix.remedy is Remedy.LAUNCHER
-    ):
-        return []  # leaving something out leaves no trace, and forms hold no names
-    shown = ((fix.form if fix else "") or failure.head).replace("'", "").split()
-    words = [
-        name_of(w) if is_flag(w) else w
-        for w in shown
-        if usage.forms([w])
-        or is_flag(w)
-        or is_route(w.replace("<", "").replace(">", ""))
-        or w == shown[0]
-    ]
-    without = (
-        [failure.culprit]
-        if failure.fault is Fault.OPTION and fix and fix.remedy is not Remedy.LAUNCHER
-        else []
-    )
-    match fix.remedy if fix else None:
-        case Remedy.SANDBOX:
-            words.append(UNSANDBOXED)
-        case Remedy.VARIABLE if fix:
-            words.append(f"{fix.new.partition('=')[0]}=")
-        case Remedy.FOLDER if fix and fix.new != ".":
-            words.append(f"@{fix.new}/")
-        case Remedy.FOLDER:
-            without.append(ELSEWHERE)
-    return [form for form in usage.forms(words, without) if form.startswith(words[0])]
+    if remedy is not Remedy.LAUNCHER and failure.fault in (Fault.DENIED, Fault.BLOCKED):
+        return []  # leaving something out leaves no trace
+    program, *rest = ((fix.form if fix else "") or failure.head).replace("'", "").split()
+    # Forms hold no values, so a word that none holds is one; a route is not.
+    words = [program, *(name_of(word) for word in rest if is_flag(word))]
+    words += [word for word in rest if word in usage.words or "<" in word]
+    without = []
+    if failure.fault is Fault.OPTION and remedy is not Remedy.LAUNCHER:
+        without.append(failure.culprit)
+    if failure.fault is Fault.NAME and failure.detail:
+        words.append(failure.detail)
+    if fix and remedy is Remedy.SANDBOX:
+        words.append(UNSANDBOXED)
+    elif fix and remedy is Remedy.VARIABLE:
+        words.append(f"{fix.new.partition('=')[0]}=")
+    elif fix and remedy is Remedy.FOLDER and fix.new != ".":
+        words.append(f"@{fix.new}/")
+    elif remedy is Remedy.FOLDER:
+        without.append(ELSEWHERE)
+    return [form for form in usage.forms(words, without) if form.split()[0] == program]

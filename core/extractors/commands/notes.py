@@ -54,6 +54,7 @@ class Fix(Struct, frozen=True, omit_defaults=True, gc=False):
     old: str = ""  # what was taken out
     new: str = ""  # what was put in
     form: str = ""  # the command that worked, less all that belongs to its task
+    folder: str = ""  # where it ran, if another command was also run from another place
 
 
 class Failure(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
@@ -63,9 +64,8 @@ class Failure(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     culprit: str = ""  # the word that the error points at
     form: str = ""  # the head with that word, as it was typed
     target: str = ""  # the path that it was aimed at
-    detail: str = ""  # what else the rule needs; each fault has its own, in `watch`
+    detail: str = ""  # what else the rule needs; each fault has its own, in `records`
     error: str
-    signature: str = ""  # of the error, less what changes from run to run
     fix: Fix | None = None
 
 

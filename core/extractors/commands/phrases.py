@@ -3,13 +3,25 @@
 import posixpath
 import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from . import general
 from .anatomy import VIEWERS
 from .cases import Case, commonest
-from .notes import Fault
+from .notes import Failure, Fault, Fix
 
 _LONGEST_REASON = 70
+_NEEDS = {
+    "the network": ("remote", "host", "connect", "https:", "resolve", "network"),
+    "the cache": ("cache",),
+    "local ports": ("listen", "bind"),
+    "writes to `.git`": (".git/",),
+}
+
+
+class Advice(NamedTuple):
+    title: str
+    rule: str
 
 
 def listed(values: Iterable[str], most: int, joiner: str = "or") -> str:
@@ -51,5 +63,19 @@ def otherwise(case: Case) -> str:
     return f", or it fails with {error}" if (error := known_error(case)) else ""
 
 
+def which_fails(case: Case) -> str:
+    return f", which fails with {error}" if (error := known_error(case)) else ", which fails here"
+
+
+def in_folder(fix: Fix) -> str:
+    return f" in `{fix.folder}/`" if fix.folder not in ("", ".") else ""
+
+
+def blocked_needs(failures: Iterable[Failure]) -> list[str]:
+    """What a sandbox kept from the commands, going by their errors."""
+    errors = " ".join(failure.error for failure in failures).lower()
+    return [need for need, signs in _NEEDS.items() if any(sign in errors for sign in signs)]
+
+
 def _first_clause(error: str) -> str:
-    return re.split(r"; |\. |, see| \([^)]*\)$", error)[0].strip("> .:").replace('"', "'")
+    return re.split(r"; |\. |, see|, exiting| \([^)]*\)$", error)[0].strip("> .:").replace('"', "'")

@@ -1,14 +1,18 @@
 """Ways in which a shell or a standard tool trips over a line. Each is one lesson."""
 
 import re
+from functools import cache
 from typing import NamedTuple
+
+from ..shell import Segment
+from .intent import is_work
 
 
 class Quirk(NamedTuple):
     cue: str  # plain text in the complaint
     error: str  # a pattern for the complaint; its group, if it has one, is the culprit
     cause: str  # a pattern for the culprit, in the command less the text that is safely quoted
-    safe: str  # a pattern for a command that does such a thing in a safe way
+    safe: tuple[str, str]  # plain text in, and a pattern for, a command that does it safely
     title: str
     rule: str  # may name `{heads}`, `{culprit}` and `{example}`
     personal: bool = False
@@ -21,7 +25,7 @@ QUIRKS = {
         rf"{_SHELL}.*(?:not found|no such file|unmatched|parse error|syntax error|unexpected eof"
         r"|permission denied|is a directory)",
         r"""(?:^[^"]*(?:"[^"]*"[^"]*)*"[^"`]*|<<-? ?\w[^`]*)(?<!\\)(`[^`\n]*)""",
-        r"'[^'\"\n]*`|<<-? ?'[^`]*`",
+        ("`", r"'[^'\"\n]*`|<<-? ?'[^`]*`"),
         "Backticks inside double quotes",
         "Put text that holds backticks in single quotes or a file when passing it to {heads}:"
         " inside double quotes the shell runs it as a command.",
@@ -30,7 +34,7 @@ QUIRKS = {
         "",
         rf"{_SHELL}.*(?:no matches found|bad pattern): (.+)",
         r"[*?\[(]",
-        r"""[ =]['"][^'"\s]*[*?\[][^'"\s]*['"]""",
+        ("=", r"""=['"][^'"\s]*\*|\?\w+=[^'"\s]*['"]"""),
         "Unquoted patterns in zsh",
         "Quote arguments that hold `*`, `?` or `[`{example}: zsh aborts a command whose glob"
         " matches nothing.",
@@ -40,7 +44,7 @@ QUIRKS = {
         "",
         rf"{_SHELL}.*(?:unexpected token .\(|unknown file attribute|number expected)",
         r"""(?<= )[^\s"]*/\(\w[^\s"]*""",
-        r"""['"][^'"\s]*/\(""",
+        ("/(", r"""['"][^'"\s]*/\("""),
         "Parentheses in paths",
         "Quote paths that hold parentheses{example}: the shell reads them as syntax.",
     ),
@@ -48,7 +52,7 @@ QUIRKS = {
         "such file",
         r"/\.*(?:\w+)?'?: no such file",
         r"^[^=]*?(\S*/\$[a-z]\w*\.[\w$.]+)(?!.*\bdone\b)",
-        r"'[^'\s]*/\$",
+        ("/$", r"'[^'\s]*/\$"),
         "`$` in paths",
         "Single-quote paths that hold `$`{example}: the shell expands it as a variable.",
     ),
@@ -56,7 +60,7 @@ QUIRKS = {
         "\\!",
         r"\\!",
         r"(?<!\\)!=?",
-        r"\| ?not\b",
+        ("not", r"\| ?not\b"),
         "`!` in inline code",
         "Avoid `!` and `!=` in inline code for {heads}, since the shell tool turns `!` into `\\!`:"
         " negate in another way, or put the code in a file.",
@@ -65,7 +69,7 @@ QUIRKS = {
         "",
         rf"{_SHELL}.*read-only variable: (\w+)",
         "",
-        r"\b\w+=\$\?",
+        ("$?", r"\b\w+=\$\?"),
         "A variable that zsh reserves",
         "Do not name a shell variable `{culprit}`, which is read-only in zsh: use another name,"
         " such as `rc`.",
@@ -75,7 +79,7 @@ QUIRKS = {
         "",
         rf"{_SHELL}.*command not found",
         r"(?:^|[;&\n] *)path=|\bfor path in\b|\bread (?:[\w-]+ )*path\b",
-        r"\bfor \w+ in\b",
+        ("for ", r"\bfor \w+ in\b"),
         "A variable named `path` in zsh",
         "Do not name a shell variable `path`: zsh ties it to `PATH`, so no command is found"
         " after it.",
@@ -85,7 +89,7 @@ QUIRKS = {
         "",
         rf"{_SHELL}\d+: =+\S* not found",
         r"(?<= )==\S*",
-        r"""echo ['"]==""",
+        ("==", r"""echo ['"]=="""),
         "Unquoted `==` in zsh",
         "Quote words that start with `=`, as in `echo '==='`: zsh looks them up as commands.",
         personal=True,
@@ -94,7 +98,7 @@ QUIRKS = {
         "",
         rf"{_SHELL}.*(?:temp file for here.document|unexpected eof while looking)",
         r"<<",
-        r"--body-file|commit .*-F ",
+        ("-file", r"--(?:body-)?file"),
         "Heredocs fail",
         "Pass text to {heads} in a file or a plain quoted argument: heredocs fail in this shell.",
         personal=True,
@@ -103,7 +107,7 @@ QUIRKS = {
         "unrecognized ",
         r"^e?(?:rg|grep): unrecognized (?:flag|option)",
         r"""(?<= )["']-[^"']*""",
-        r""" (?:--|-e) ['"]-""",
+        ("- ", r""" -- ['"]-"""),
         "Patterns that start with a dash",
         "Put `-e` or `--` before a pattern that starts with a dash, or {heads} reads it as a flag.",
     ),
@@ -111,7 +115,7 @@ QUIRKS = {
         "sed: ",
         r'^sed: (?:\d+: "|-I or -i may not|.*extra characters)',
         r"""sed (?:-\w+ )*-\w*i (?!''|"")""",
-        r"""sed -i (?:''|"")""",
+        ("sed -i", r"""sed -i (?:''|"")"""),
         "`sed -i` on macOS",
         "Write `sed -i ''`, not `sed -i`: this is BSD sed, which takes the next word as a suffix.",
         personal=True,
@@ -120,7 +124,7 @@ QUIRKS = {
         "is already ",
         r"'(main|master|develop|trunk)' is already (?:used by worktree|checked out)",
         r"git (?:-C \S+ )?(?:checkout|switch) ",
-        r"(?:checkout -b|switch -c) \S+ origin/",
+        ("origin/", r"(?:checkout -b|switch -c) \S+ origin/"),
         "The main branch is in another worktree",
         "In a worktree, do not check out `{culprit}`, which another one holds: fetch, then branch"
         " from `origin/{culprit}`.",
@@ -129,7 +133,7 @@ QUIRKS = {
         "such file",
         r"\b[a-z]:\w+.*no such file or directory|cd: too many arguments",
         r"(?<= )[A-Za-z]:\\\S*|cd /d ",
-        r""" ["']?[A-Za-z]:/|["'][A-Za-z]:\\""",
+        (":/", r""" ["']?[A-Za-z]:/"""),
         "Windows paths in bash",
         "Write Windows paths with forward slashes or in quotes, and `cd` without `/d`: the shell is"
         " bash, which drops bare backslashes.",
@@ -139,7 +143,7 @@ QUIRKS = {
         "statement separator",
         r"not a valid statement separator",
         r"&&",
-        r"; ",
+        ("$env:", r"; "),
         "`&&` in Windows PowerShell",
         "Separate commands with `;`, not `&&`: the shell is Windows PowerShell 5.",
         personal=True,
@@ -173,6 +177,27 @@ def find_quirk(command: str, output: str) -> Tripped | None:
                 culprit = said[1] if said.lastindex else cause[cause.lastindex or 0]
                 return Tripped(name, culprit, line)
     return None
+
+
+def safe_ways(command: str) -> list[str]:
+    """A mark for each quirk that the command comes near, and avoids."""
+    return [
+        mark
+        for mark, cue, pattern in _safe_patterns()
+        if cue in command and pattern.search(command)
+    ]
+
+
+@cache
+def _safe_patterns() -> list[tuple[str, str, re.Pattern[str]]]:
+    return [(f"@{name}", q.safe[0], re.compile(q.safe[1])) for name, q in QUIRKS.items()]
+
+
+def is_probe(tripped: Tripped, segment: Segment) -> bool:
+    """A real glob that finds no file has had its answer."""
+    is_literal = re.search(r"^-|\?\w+=|[\[(]", tripped.culprit)
+    is_for_files = not is_work(segment) or "/" in tripped.culprit
+    return tripped.name == "glob" and is_for_files and not is_literal
 
 
 def _exposed(name: str, command: str) -> str:

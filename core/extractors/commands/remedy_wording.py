@@ -1,186 +1,201 @@
 """Titles and rules for failures that are explained by the change that cured them."""
 
 from . import general
-from .cases import Case
+from .anatomy import is_flag
+from .cases import Case, commonest
+from .grouping import is_about_a_field
 from .notes import Failure, Fault, Fix, Remedy
-from .phrases import heads, known_error, listed, otherwise, scope
+from .phrases import (
+    Advice,
+    blocked_needs,
+    heads,
+    in_folder,
+    known_error,
+    listed,
+    otherwise,
+    scope,
+    which_fails,
+)
 from .steps import step_purpose
 
-
-def by_remedy(case: Case, most: int) -> tuple[str, str]:
-    failure, fix = case.typical, case.fix or Fix(Remedy.FOLDER, new=".")
-    commands = heads(case, most, "and")
-    match fix.remedy:
-        case Remedy.SANDBOX:
-            rule = f"Run {heads(case, most + 1, 'and')} outside the sandbox, which blocks {_blocked(case)}."
-            return f"`{failure.program}` needs to leave the sandbox", rule + _alternative(
-                case, most
-            )
-        case Remedy.LAUNCHER:
-            return _launcher(case, fix, most)
-        case Remedy.VARIABLE:
-            name, _, value = fix.new.partition("=")
-            if not value:
-                return (
-                    f"Unset `{name}`",
-                    f"Unset `{name}` for {commands}, as in `env -u {name} {fix.form}`.",
-                )
-            rule = f"Set `{fix.new}` when running {commands}{otherwise(case)}."
-            return f"Set `{name}`", rule + _alternative(case, most)
-        case Remedy.FOLDER:
-            return _folder(case, fix, most)
-        case Remedy.STEP:
-            return _step(case, fix, most)
-        case Remedy.VALUE:
-            return (
-                f"`{fix.new}`, not `{fix.old}`",
-                f"Use `{fix.new}`, not `{fix.old}`, with {commands}.",
-            )
-        case Remedy.QUOTING:
-            return (
-                f"Quoting for `{failure.head}`",
-                f"Quote the arguments of {commands}{otherwise(case)}.",
-            )
-    if fix.remedy is Remedy.ARGUMENTS and not fix.new:
-        return (
-            f"No `{fix.old}` for `{failure.head}`",
-            f"Run `{fix.form}` without `{fix.old}`{otherwise(case)}.",
-        )
-    ways = listed(
-        (one.form for one in case.fixes if one.remedy is fix.remedy),
-        2 if most == 3 and fix.remedy is Remedy.REPLACEMENT else 1,
-    )
-    wrong = (
-        f"plain `{failure.form}`"
-        if fix.remedy is Remedy.ARGUMENTS and not fix.old
-        else f"`{failure.form}`"
-    )
-    start = f"For `{path}`, run" if (path := scope(case)) else "Run"
-    return f"Use `{_title(fix)}`", f"{start} {ways}, not {wrong}{_which_fails(case, most)}."
+_WHEN = {
+    "install": "In a fresh checkout or worktree, run",
+    "build": "After pulling or editing, run",
+}
 
 
-def _which_fails(case: Case, most: int) -> str:
-    error = known_error(case) if most > 1 else ""
-    return f", which fails with {error}" if error else ", which fails here"
+def by_remedy(case: Case, fix: Fix, most: int) -> Advice:
+    """`most` is how many examples a list may hold."""
+    return _BY_REMEDY.get(fix.remedy, _other_form)(case, fix, most)
 
 
-def _title(fix: Fix) -> str:
-    return " ".join(word for word in fix.form.split()[:4] if "/" not in word[2:])
-
-
-def _blocked(case: Case) -> str:
-    errors = " ".join(failure.error for failure in case.failures).lower()
-    needs = {
-        "the network": ("remote", "host", "connect", "https:", "resolve", "network"),
-        "the cache": ("cache",),
-        "local ports": ("listen", "bind"),
-        "writes to `.git`": (".git/",),
-    }
-    found = [need for need, signs in needs.items() if any(sign in errors for sign in signs)]
-    return " and ".join(found[:2]) or "it"
-
-
-def _alternative(case: Case, most: int) -> str:
-    """Another way round the same obstacle, which other sessions took."""
+def _sandbox(case: Case, _fix: Fix, most: int) -> Advice:
+    failures = case.failures
+    found = {failure.head: failure.program for failure in failures}
+    programs = list(found.values())
+    # Name each program once before any twice, and one with many subcommands by itself.
+    names = [p if programs.count(p) > 4 else head for head, p in found.items()]
+    first = [names[programs.index(program)] for program in dict.fromkeys(programs)]
+    commands = listed(dict.fromkeys([*first, *commonest(names)]), 2 * most, "and")
+    needs = " and ".join(blocked_needs(failures)[:2]) or "it"
+    rule = f"Run {commands} outside the sandbox, which blocks {needs}."
     for other in case.fixes[1:2] if most > 1 else ():
-        if other.remedy is Remedy.VARIABLE and case.fixes[0].remedy is Remedy.SANDBOX:
-            return f" Setting `{other.new}` also works."
-        if other.remedy is Remedy.SANDBOX:
-            return " Running outside the sandbox also works."
-    return ""
+        if other.remedy is Remedy.VARIABLE:
+            rule += f" Setting `{other.new}` also works."
+    return Advice(f"The sandbox blocks `{case.typical.program}`", rule)
 
 
-def _wrong_form(failure: Failure, fix: Fix) -> str:
-    task = fix.form.removeprefix(fix.new).strip()
-    option = failure.culprit if failure.fault is Fault.OPTION else ""
-    return " ".join(filter(None, (fix.old, task, option)))
+def _variable(case: Case, fix: Fix, most: int) -> Advice:
+    name, _, value = fix.new.partition("=")
+    commands = heads(case, most, "and")
+    if not value.partition(" ")[0]:
+        rule = f"Unset `{name}` for {commands}, as in `env -u {name} {fix.form}`."
+        return Advice(f"Unset `{name}`", rule)
+    rule = f"Set `{fix.new}` when running {commands}{otherwise(case)}."
+    if any(other.remedy is Remedy.SANDBOX for other in case.fixes):
+        rule += " Running outside the sandbox also works."
+    return Advice(f"Set `{name}`", rule)
 
 
-def _launcher(case: Case, fix: Fix, most: int) -> tuple[str, str]:
+def _launcher(case: Case, fix: Fix, most: int) -> Advice:
     failure = case.typical
-    wrong = _wrong_form(failure, fix)
     if failure.fault is Fault.PROGRAM and not fix.new:
         wrapper = fix.old.split()[0]
-        return (
-            f"`{wrapper}` is not installed",
-            f"Run commands without `{wrapper}` in front: it is not installed.",
-        )
-    right = f"{fix.form} {failure.culprit}" if failure.fault is Fault.OPTION else fix.form
-    # One way for each other program that needs a launcher, then other ways for this one.
+        rule = f"Run commands without `{wrapper}` in front: it is not installed."
+        return Advice(f"`{wrapper}` is not installed", rule)
+    right, wrong = _pair(failure, fix)
+    # One way for each program that needs a launcher.
     pairs = {wrong.split()[0]: (right, wrong)}
-    for one in case.failures:
+    for one in case.failures if "/" not in wrong else ():
         if one.fix and one.fix.remedy is Remedy.LAUNCHER:
-            other = _wrong_form(one, one.fix)
-            pairs.setdefault(other.split()[0], (one.fix.form, other))
-    rights, wrongs = ([pair[side] for pair in pairs.values()][:most] for side in (0, 1))
-    others = [
-        one.form
-        for one in case.fixes
-        if one.remedy is Remedy.LAUNCHER and not any(r.startswith(one.new) for r in rights)
-    ]
-    aside = (
-        f" (or `{others[0]}`)"
-        if others and most > 1 and failure.fault is not Fault.SUBCOMMAND
-        else ""
-    )
-    if len(set(rights)) == 1 and "/" in wrong:
-        wrongs = wrongs[:1]
-    rule = f"Run {listed(rights, most, 'and')}{aside}, not {listed(wrongs, most)}"
-    rule += _why_not(case, wrong, most) if len(wrongs) == 1 else ""
-    return f"Use `{general.clipped(right, 50)}`" if "/" not in right[
-        2:
-    ] else f"Where `{failure.program}` is", f"{rule}."
+            pair = _pair(one, one.fix)
+            pairs.setdefault(pair[1].split()[0], pair)
+    rights, wrongs = zip(*list(pairs.values())[:most], strict=True)
+    rule = f"Run {listed(rights, most, 'and')}{in_folder(fix)}"
+    for other, _, sessions in case.cures[1:2] if most > 1 else ():
+        is_usual = 4 * sessions >= case.times_cured and other.remedy is not Remedy.OMISSION
+        if is_usual and other.form not in ("", *rights, failure.head):
+            rule += f" (or `{other.form}`{in_folder(other)})"
+    rule += f", not {listed(wrongs, most)}{_why_not(case, fix, wrong) if len(wrongs) == 1 else ''}."
+    is_a_path = "/" in right[2:].partition(" ")[0]
+    return Advice(f"Where `{failure.program}` is" if is_a_path else f"Use `{_start(right)}`", rule)
 
 
-def _why_not(case: Case, wrong: str, most: int) -> str:
+def _pair(failure: Failure, fix: Fix) -> tuple[str, str]:
+    """The command as it worked, and as it failed."""
+    task = fix.form.removeprefix(fix.new).strip()
+    option = failure.culprit if failure.fault is Fault.OPTION else ""
+    return f"{fix.form} {option}".strip(), " ".join(filter(None, (fix.old, task, option)))
+
+
+def _why_not(case: Case, fix: Fix, wrong: str) -> str:
     failure = case.typical
-    if failure.fault is Fault.PROGRAM and "denied" in failure.error.lower():
-        return ", which is not executable"
-    if failure.fault is Fault.PROGRAM and "/" in failure.culprit:
-        return ", which does not exist"
-    if failure.fault is Fault.PROGRAM:
-        return f"{', which' if wrong == failure.program else f': `{failure.program}`'} is not on the PATH"
-    if failure.fault is Fault.SUBCOMMAND and case.fix and not case.fix.new:
-        return f": `{failure.program}` has no `{failure.culprit}` subcommand"
-    return ", which a hook blocks" if failure.fault is Fault.BLOCKED else _which_fails(case, most)
+    match failure.fault:
+        case Fault.PROGRAM if "denied" in failure.error.lower():
+            return ", which is not executable"
+        case Fault.PROGRAM if "/" in failure.culprit:
+            return ", which does not exist"
+        case Fault.PROGRAM if wrong == failure.program:
+            return ", which is not on the PATH"
+        case Fault.PROGRAM:
+            return f": `{failure.program}` is not on the PATH"
+        case Fault.SUBCOMMAND if not fix.new:
+            return f": `{failure.program}` has no `{failure.culprit}` subcommand"
+        case Fault.SUBCOMMAND:
+            return ", which does not exist here"
+        case Fault.BLOCKED:
+            return ", which a hook blocks"
+    return which_fails(case)
 
 
-def _folder(case: Case, fix: Fix, most: int) -> tuple[str, str]:
+def _folder(case: Case, fix: Fix, most: int) -> Advice:
     commands = heads(case, min(most, 2), "and")
     if fix.new == ".":
         examples = "commands" if commands == "`cd`" else f"commands such as {commands}"
-        return (
+        return Advice(
             "Run from the repository root",
-            f"Run {examples} from the repository root, or `cd` by absolute path first: a `cd` lasts into later calls.",
+            f"Run {examples} from the repository root, or `cd` by absolute path first:"
+            " the shell stays in the folder of the last `cd`.",
         )
-    folders = [
-        f"{one.new}/" for one in case.fixes if one.remedy is Remedy.FOLDER and one.new != "."
-    ]
-    place = listed(folders, most)
-    return (
-        f"Run from `{fix.new}/`",
-        f"Run {commands} from {place}, not from the repository root: `cd` there first.",
-    )
+    folders = [f"{one.new}/" for one in case.fixes if one.remedy is fix.remedy and one.new != "."]
+    rule = f"Run {commands} from {listed(folders, most)}, not from the repository root."
+    return Advice(f"Run from `{fix.new}/`", rule)
 
 
-def _step(case: Case, fix: Fix, most: int) -> tuple[str, str]:
-    commands = heads(case, min(most, 2))
+def _step(case: Case, fix: Fix, most: int) -> Advice:
+    commands, purpose = heads(case, min(most, 2)), step_purpose(fix.new)
     if fix.new.startswith("rm "):
         path = fix.new[3:]
-        return (
-            f"Leftovers in `{path}`",
-            f"Delete stale `{path}` before running {commands}: what is left there makes it fail.",
-        )
-    if step_purpose(fix.new) == "format":
-        return (
-            f"`{fix.new}` comes first",
-            f"Run `{fix.new}` after editing, before {heads(case, 1)}.",
-        )
-    when = {
-        "install": "In a fresh checkout or worktree, run",
-        "build": "After pulling or editing, run",
-    }
-    rule = (
-        f"{when.get(step_purpose(fix.new), 'Run')} `{fix.new}` before {commands}{otherwise(case)}."
-    )
-    return f"`{general.clipped(fix.new, 40)}` comes first", rule
+        rule = f"Delete stale `{path}` before running {commands}: what is left there makes it fail."
+        return Advice(f"Leftovers in `{path}`", rule)
+    if purpose == "format":
+        rule = f"Run `{fix.new}` after editing, before {heads(case, 1)}."
+    else:
+        rule = f"{_WHEN.get(purpose, 'Run')} `{fix.new}` before {commands}{otherwise(case)}."
+    return Advice(f"`{_start(fix.new.rpartition('&& ')[2])}` comes first", rule)
+
+
+def _value(case: Case, fix: Fix, most: int) -> Advice:
+    failure = case.typical
+    fixes = [one.fix for one in case.failures if one.fix and one.fix.remedy is fix.remedy]
+    if is_about_a_field(failure) or not fix.new:
+        return missing_name(case, most)
+    # The fullest form of the right value, with the command that took it.
+    fullest = max((one for one in fixes if one.new.startswith(fix.new)), key=lambda f: len(f.new))
+    wrong = listed((one.old for one in fixes), min(most, 2))
+    slot = fullest.form.split()[-1]
+    right = f"{slot} {fullest.new}" if is_flag(slot) else fullest.new
+    command = failure.head if len({one.head for one in case.failures}) == 1 else failure.program
+    rule = f"With `{command}`, use `{right}`, not {wrong}."
+    return Advice(f"`{general.clipped(fullest.new, 30)}` is the right name", rule)
+
+
+def missing_name(case: Case, most: int) -> Advice:
+    failure, fix = case.typical, case.fix
+    name = failure.culprit or (fix.old if fix else "")
+    title = f"No `{name}` for `{failure.head}`"
+    if is_about_a_field(failure):
+        names = listed((one.culprit for one in case.failures), most)
+        commands = listed((f"{one.head} {one.detail}" for one in case.failures), most)
+        return Advice(title, f"Do not ask {commands} for {names}: there is no such field here.")
+    command = fix.form if fix else f"{failure.head} {failure.detail}".strip()
+    reason = f"it fails with {error}" if (error := known_error(case)) else "it does not exist here"
+    return Advice(title, f"Do not pass `{name}` to `{command}`: {reason}.")
+
+
+def _quoting(case: Case, _fix: Fix, most: int) -> Advice:
+    rule = f"Quote the arguments of {heads(case, most, 'and')}{otherwise(case)}."
+    return Advice(f"Quoting for `{case.typical.head}`", rule)
+
+
+def _other_form(case: Case, fix: Fix, most: int) -> Advice:
+    failure = case.typical
+    if fix.remedy is Remedy.ARGUMENTS and not fix.new:
+        rule = f"Run `{fix.form}` without `{fix.old}`{otherwise(case)}."
+        return Advice(f"No `{fix.old}` for `{failure.head}`", rule)
+    if fix.remedy is Remedy.REPLACEMENT:
+        forms = [one.form for one in case.fixes if one.remedy is fix.remedy]
+        right = listed(forms, 2 if most > 2 and not fix.folder else 1) + in_folder(fix)
+        wrong = f"`{fix.old or failure.form}`"
+    else:
+        right, wrong = f"`{fix.form}`", f"{'' if fix.old else 'plain '}`{failure.form}`"
+    start = f"For `{path}`, run" if (path := scope(case)) else "Run"
+    rule = f"{start} {right}, not {wrong}{which_fails(case) if most > 1 else ''}."
+    return Advice(f"Use `{_start(fix.form)}`", rule)
+
+
+def _start(command: str) -> str:
+    """Enough of a command for a title."""
+    program, *rest = command.split()[:4]
+    return " ".join([program, *(word for word in rest if "/" not in word or len(word) < 20)])
+
+
+_BY_REMEDY = {
+    Remedy.SANDBOX: _sandbox,
+    Remedy.VARIABLE: _variable,
+    Remedy.LAUNCHER: _launcher,
+    Remedy.FOLDER: _folder,
+    Remedy.STEP: _step,
+    Remedy.VALUE: _value,
+    Remedy.QUOTING: _quoting,
+}

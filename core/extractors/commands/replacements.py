@@ -1,4 +1,4 @@
-"""Another command altogether, which is aimed at the same thing and does as much."""
+"""Another command, or the same one made over, that is aimed at the same thing and does as much."""
 
 import re
 from itertools import pairwise
@@ -16,19 +16,21 @@ from .anatomy import (
     operands_of,
 )
 from .attempts import Attempt
+from .differences import NARROWING, likeness
 from .failures import Diagnosis
 from .intent import is_work, only_looks, purpose_of, sends_data
 from .notes import Fault, Fix, Remedy
 
 _MOST_WORDS = 6
 _SHAPING = ("--jq", "-q", "--template")
+_CHECKS = ("test", "lint", "types")
 
 
 def replacement(diagnosis: Diagnosis, failed: Attempt, retry: Attempt, root: str) -> Fix | None:
     fault, before, after = diagnosis.fault, failed.words, retry.words
     if fault is Fault.ROUTE:
         return _rerouted(diagnosis.culprit, before, after, root)
-    if is_same_command(before, after) or (only_looks(after) and not only_looks(before)):
+    if only_looks(after) and not only_looks(before):
         return None
     if not is_work(retry.segment) and failed.segment.program not in VIEWERS:
         return None
@@ -38,13 +40,20 @@ def replacement(diagnosis: Diagnosis, failed: Attempt, retry: Attempt, root: str
         # Its flags are those of one search, unless flags are what the lesson is about.
         flags = list(filter(is_flag, after))[:1] if fault is Fault.OPTION else []
         return Fix(Remedy.REPLACEMENT, form=general.form(after, root, flags))
-    return Fix(Remedy.REPLACEMENT, form=general.form(after, root, _shape(after, before)))
+    old, form = (general.form(words, root, _shape(words, before)) for words in (before, after))
+    return Fix(Remedy.REPLACEMENT, old=old, form=form, folder=retry.moved_from(failed, root))
 
 
 def _has_same_goal(diagnosis: Diagnosis, failed: Words, retry: Words) -> bool:
     fault = diagnosis.fault
+    if not NARROWING.isdisjoint(set(retry) - set(failed) - set(head_of(retry))):
+        return False
+    if is_same_command(failed, retry):
+        is_made_over = set(filter(is_flag, failed)) != set(filter(is_flag, retry))
+        is_unexplained = fault in (Fault.SETUP, Fault.USAGE, Fault.OTHER)
+        return is_unexplained and is_made_over and likeness(failed, retry) >= 0.5
     wanted, done = (purpose_of(" ".join(head_of(words))) for words in (failed, retry))
-    if wanted in ("test", "lint", "types") and done not in (wanted, ""):
+    if wanted in _CHECKS and done not in (wanted, ""):
         return False  # a different check is no substitute
     if fault is Fault.SUBCOMMAND and _is_named_alike(diagnosis.culprit, failed, retry):
         return True
@@ -52,33 +61,30 @@ def _has_same_goal(diagnosis: Diagnosis, failed: Words, retry: Words) -> bool:
         return True
     if fault in (Fault.CODE, Fault.OTHER) and wanted != done and failed[0] != retry[0]:
         return False
-    if fault is Fault.CODE and wanted == "test" and not done:
+    if fault is Fault.CODE and wanted in _CHECKS and not done:
         return False
     specific = r"\w{3}" if fault in (Fault.PROGRAM, Fault.SUBCOMMAND) else r"\w[./]\w|\d\d"
     aims = [word for word in operands_of(failed) if re.search(specific, word)]
-    return any(aim in retry or (aim.isdigit() and _is_in_route(aim, retry)) for aim in aims)
+    ids = {part for word in retry for part in word.split("/") if part.isdigit()}
+    return any(aim in retry or aim in ids for aim in aims)
 
 
 def _is_named_alike(culprit: str, failed: Words, retry: Words) -> bool:
-    before, after = head_of(failed), head_of(retry)
+    before, after, operands = head_of(failed), head_of(retry), operands_of(failed)
     if failed[0] != retry[0]:
         return False
-    if before[:-1] == after[:-1] and operands_of(failed) == operands_of(retry):
-        if operands_of(failed) or {before[-1], after[-1]} <= LOOKING:
-            return True
+    is_sibling = before[:-1] == after[:-1] and operands == operands_of(retry)
+    if is_sibling and (operands or {before[-1], after[-1]} <= LOOKING):
+        return True
     stem = re.split(r"[:_-]", culprit.strip(":"))[0][:4]
     return any(stem in name or name in culprit for name in after[1:] if name not in before)
 
 
-def _is_in_route(number: str, words: Words) -> bool:
-    return any(number in word.split("/") for word in words)
-
-
-def _shape(retry: Words, failed: Words) -> list[str]:
-    """Its options and its route, without the operands that belong to the task."""
-    aims = [word for word in operands_of(failed) if "/" in word]
+def _shape(words: Words, failed: Words) -> list[str]:
+    """A command's options and its route, without the operands that belong to the task."""
+    aims = [word for word in operands_of(failed) if "/" in word and word[0] != "@"]
     kept = []
-    for before, word in pairwise(retry):
+    for before, word in pairwise(words):
         if word in _SHAPING:
             break
         is_value = is_flag(before) and "=" not in before and word not in aims
@@ -96,9 +102,11 @@ def _rerouted(route: str, failed: Words, retry: Words, root: str) -> Fix | None:
     same_thing = ids[-1] in " ".join(retry) if ids else name_of(route) == name_of(other)
     if before == after or not same_thing:
         return None
+    old, new = (path.strip("/").split("/") for path in (before, after))
+    if len(old) == len(new) > 3 and old[0] == new[0] and old[3:] == new[3:] and old[1] != new[1]:
+        # The route was right, and the owner of the thing was a guess.
+        form = f"{general.form(retry, root)} {new[0]}/"
+        return Fix(Remedy.VALUE, "/".join(old[1:3]), "/".join(new[1:3]), form)
     shown = general.form(retry, root, [other, *_shape(retry, failed)])
-    return Fix(
-        Remedy.REPLACEMENT,
-        new=after,
-        form=shown.replace(after, f"'{after}'") if "?" in after else shown,
-    )
+    quoted = shown.replace(after, f"'{after}'") if "?" in after else shown
+    return Fix(Remedy.REPLACEMENT, new=after, form=quoted)

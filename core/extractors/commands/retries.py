@@ -5,55 +5,47 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ...transcripts.session import Action, Call, Outcome
-from .anatomy import head_of
+from .anatomy import VIEWERS, is_same_command
 from .attempts import Attempt, attempts_of
 from .changes import UNCHANGED, change
-from .differences import likeness
 from .failures import Diagnosis
-from .intent import asks_for_help, changes_sources, is_scratch, only_looks, weakens_a_check
-from .launchers import relaunched
+from .intent import asks_for_help, changes_sources, is_scratch, weakens_a_check
 from .notes import UNEXPLAINED, Fault, Fix, Remedy
 from .replacements import replacement
+from .sequels import SELF_EVIDENT, sequel
 from .steps import is_step, step_fix
 
-_PATIENCE = 12  # shell calls
-_REPLACED_WITHIN = 4
+_PATIENCE = 12  # shell calls, within which the same command may come again
+_SOON = 4  # shell calls, within which another command may be taken for a substitute
 _SOME_PASSED = re.compile(r"\b[1-9]\d* pass")
 _EDITS = (Action.CREATE, Action.EDIT, Action.DELETE)
-# Their cure is known from the fault; what is left to see is that the work then went on.
-_SELF_EVIDENT = (
-    Fault.QUIRK,
-    Fault.DRIFT,
-    Fault.DENIED,
-    Fault.BLOCKED,
-    Fault.IGNORED,
-    Fault.PROTECTED,
-    Fault.MESSAGE,
-)
 
 
 class Aftermath(NamedTuple):
-    calls: Sequence[Call]  # those after the failure, in its thread
+    calls: Sequence[Call]  # the shell calls and edits after the failure, in its thread
     diagnoses: Mapping[str, Diagnosis | None]  # by `ref`
     root: str
 
 
 def find_fix(diagnosis: Diagnosis, failed: Attempt, after: Aftermath) -> Fix | None:
     """The change that got the command to work, with no source edit between."""
-    follow = _carried_on if diagnosis.fault in _SELF_EVIDENT else _retried
-    fix = follow(diagnosis, failed, after)
-    if fix and weakens_a_check(failed.segment.program, fix.new or fix.form):
-        return None
-    return fix
+    if diagnosis.fault in SELF_EVIDENT:
+        return _carried_on(diagnosis, failed, after)
+    return _retried(diagnosis, failed, after)
 
 
-def _until_an_edit(diagnosis: Diagnosis, calls: Sequence[Call]) -> Iterator[tuple[int, Attempt]]:
-    distance, repeated = 0, {one.words for one in diagnosis.suspects[0].before}
+def is_edit(call: Call) -> bool:
+    return call.action in _EDITS and call.outcome is Outcome.OK and not is_scratch(call.path)
+
+
+def _until_an_edit(
+    diagnosis: Diagnosis, failed: Attempt, calls: Sequence[Call]
+) -> Iterator[tuple[int, Attempt]]:
+    distance, repeated = 0, {one.words for one in failed.before}
     for call in calls:
-        worked = call.outcome is Outcome.OK
-        if call.action in _EDITS and worked and not is_scratch(call.path):
+        if is_edit(call):
             return
-        if call.action is not Action.SHELL or not (worked or call.outcome is Outcome.FAILED):
+        if call.outcome is Outcome.REFUSED:
             continue
         if (distance := distance + 1) > _PATIENCE:
             return
@@ -65,93 +57,78 @@ def _until_an_edit(diagnosis: Diagnosis, calls: Sequence[Call]) -> Iterator[tupl
                 return
 
 
+def _carried_on(diagnosis: Diagnosis, failed: Attempt, after: Aftermath) -> Fix | None:
+    reach = _PATIENCE if diagnosis.fault is Fault.PROTECTED else _SOON
+    for distance, later in _until_an_edit(diagnosis, failed, after.calls):
+        if distance > reach:
+            break
+        if not _got_past(diagnosis, failed, later, after):
+            continue
+        if fix := sequel(diagnosis, failed, later, after.root):
+            return fix
+        if diagnosis.fault is Fault.IGNORED and is_same_command(failed.words, later.words):
+            break  # it was forced in, so it may be meant to be tracked
+    return None
+
+
 def _retried(diagnosis: Diagnosis, failed: Attempt, after: Aftermath) -> Fix | None:
     steps: list[Attempt] = []
     substitute = None
-    own = {segment.words for segment in (*failed.before, *failed.after)}
-    for distance, retry in _until_an_edit(diagnosis, after.calls):
-        if retry.words in own or asks_for_help(retry.words):
+    done_before = {segment.words for segment in failed.before}
+    siblings = done_before | {segment.words for segment in failed.after}
+    may_be_a_viewer = failed.segment.program in VIEWERS or diagnosis.fault is Fault.PROGRAM
+    for distance, retry in _until_an_edit(diagnosis, failed, after.calls):
+        if retry.words in done_before or asks_for_help(retry.words):
             continue
-        fix = change(diagnosis, failed, retry, after.root)
-        if fix is None:
-            if is_step(retry, diagnosis.line):
-                steps.append(retry)
-            if not substitute and distance <= _REPLACED_WITHIN and _worked(retry, after):
-                substitute = replacement(diagnosis, failed, retry, after.root)
-        elif _got_past(diagnosis, failed, retry, after):
-            # A step is the likelier cause than a flag that changed along with it.
-            if fix is UNCHANGED or (
-                steps
-                and fix.remedy in (Remedy.ARGUMENTS, Remedy.VALUE)
-                and diagnosis.fault in UNEXPLAINED
-            ):
-                return step_fix(steps, retry, after.root)
+        if retry.segment.program in VIEWERS and not may_be_a_viewer:
+            continue
+        is_sibling = retry.words in siblings
+        fix = None if is_sibling else change(diagnosis, failed, retry, after.root)
+        is_again = is_same_command(failed.words, retry.words)
+        if not (fix or is_again) and is_step(retry, failed, diagnosis.line):
+            steps.append(retry)
+        if is_sibling or not _got_past(diagnosis, failed, retry, after):
+            if fix is UNCHANGED:
+                steps.clear()
+        elif _is_weaker(failed, retry):
+            if fix:
+                break
+        elif is_again and _is_due_to_a_step(diagnosis, fix, steps):
+            return step_fix(steps, retry, after.root) or substitute
+        elif fix and fix.remedy is Remedy.VALUE and not fix.new:
+            substitute = substitute or fix  # a later retry may bring the right name
+        elif fix:
             return fix
-        elif fix is UNCHANGED:
-            steps.clear()
+        elif not substitute and distance <= _SOON and after.diagnoses[retry.call.ref] is None:
+            substitute = replacement(diagnosis, failed, retry, after.root)
     return substitute
 
 
-def _carried_on(diagnosis: Diagnosis, failed: Attempt, after: Aftermath) -> Fix | None:
-    for distance, retry in _until_an_edit(diagnosis, after.calls):
-        if distance > _REPLACED_WITHIN and diagnosis.fault is not Fault.PROTECTED:
-            break
-        if _got_past(diagnosis, failed, retry, after) and (
-            fix := _cure(diagnosis, failed, retry, after.root)
-        ):
-            return fix
-    return None
+def _is_weaker(failed: Attempt, retry: Attempt) -> bool:
+    added = {*retry.words, *retry.variables} - {*failed.words, *failed.variables}
+    return weakens_a_check(retry.segment.program, added)
 
 
-def _cure(diagnosis: Diagnosis, failed: Attempt, retry: Attempt, root: str) -> Fix | None:
-    head, again = head_of(failed.words), head_of(retry.words)
-    rest = {segment.program for segment in failed.after}
-    match diagnosis.fault:
-        case Fault.QUIRK:
-            is_same = head[0] == again[0] or likeness(failed.words, retry.words) > 0.7
-            return (
-                Fix(Remedy.QUOTING)
-                if is_same and likeness(failed.words, retry.words) >= 0.4
-                else None
-            )
-        case Fault.DRIFT:
-            is_same = again[0] == head[0] or again[0] in rest
-            return Fix(Remedy.FOLDER, new=".") if is_same else None
-        case Fault.IGNORED if again[-1] in ("add", "commit"):
-            return Fix(
-                Remedy.OMISSION, form=" ".join(w for w in retry.words if w in ("-f", "--force"))
-            )
-        case Fault.PROTECTED if again == head and diagnosis.culprit not in retry.words:
-            return Fix(Remedy.OMISSION)
-        case Fault.MESSAGE if again == head:
-            prefix = re.search(r"(?:-m |\n\s*)(\w+(?:\([\w-]+\))?: )", " ".join(retry.words))
-            is_new = prefix and prefix[1] not in " ".join(failed.words)
-            return Fix(Remedy.MESSAGE, new=prefix[1] if prefix and is_new else "")
-        case Fault.BLOCKED if fix := relaunched(Fault.BLOCKED, failed.words, retry.words, root):
-            # Only what the hook itself asks for: a refusal is never to be got round.
-            return fix if fix.new and fix.new.split()[0] in diagnosis.line else None
-        case Fault.BLOCKED | Fault.DENIED if again[0] in rest or not only_looks(retry.words):
-            return (
-                Fix(Remedy.OMISSION) if again != head or diagnosis.fault is Fault.BLOCKED else None
-            )
-    return None
-
-
-def _worked(retry: Attempt, after: Aftermath) -> bool:
-    return retry.call.outcome is Outcome.OK and after.diagnoses.get(retry.call.ref) is None
+def _is_due_to_a_step(diagnosis: Diagnosis, fix: Fix | None, steps: list[Attempt]) -> bool:
+    """A step is the likelier cause than an argument that changed along with it."""
+    if fix is UNCHANGED:
+        return True
+    could_not_start = diagnosis.fault in (Fault.SETUP, Fault.PROGRAM)
+    is_incidental = fix is None or fix.remedy in (Remedy.ARGUMENTS, Remedy.VALUE)
+    return bool(steps) and could_not_start and is_incidental
 
 
 def _got_past(diagnosis: Diagnosis, failed: Attempt, retry: Attempt, after: Aftermath) -> bool:
     fault = diagnosis.fault
-    if diagnosis.line in retry.call.output:
+    if diagnosis.line in retry.call.output or retry.segment.silenced > failed.segment.silenced:
         return False
-    if fault in UNEXPLAINED and retry.hides_errors and not failed.hides_errors:
+    if fault in UNEXPLAINED and retry.hides_errors > failed.hides_errors:
         return False
-    if (again := after.diagnoses.get(retry.call.ref)) is None:
+    if (again := after.diagnoses[retry.call.ref]) is None:
         return retry.call.outcome is Outcome.OK
-    had_started = _SOME_PASSED.search(failed.call.output) and not retry.call.unsandboxed
-    if fault in (Fault.CODE, Fault.OTHER) or (fault is Fault.SETUP and had_started):
+    if fault in (Fault.CODE, Fault.OTHER):
         return False
+    if retry.call.unsandboxed or fault is Fault.PROGRAM:
+        return again.fault in (Fault.CODE, Fault.OTHER)
     # A command that could not even start has got past that once the code is what fails.
-    unblocked = fault is Fault.PROGRAM or retry.call.unsandboxed
-    return again.fault is Fault.CODE or (again.fault is Fault.OTHER and unblocked)
+    return again.fault is Fault.CODE and not _SOME_PASSED.search(failed.call.output)

@@ -9,40 +9,69 @@ from ..shell import resolve
 from . import general
 from .anatomy import head_of, is_flag, is_text, operands_of
 from .attempts import Attempt
-from .intent import is_work, only_looks, purpose_of
+from .intent import is_work, only_looks, purpose_of, weakens_a_check
 from .notes import Fix, Remedy
 
 _READYING = re.compile(
     r"\b(migrat\w*|prepare|setup|bootstrap|tidy|vendor|download|trust|allow|up|start|clean|use"
-    r"|seed|init|push|link|activate)\b"
+    r"|seed|init|push|link|activate|reset|boot|embed|bundle|update)\b"
 )
 _SETTING = ("source", ".", "eval")
 _MOST_WORDS = 7
 
 
-def is_step(attempt: Attempt, complaint: str) -> bool:
-    segment, head = attempt.segment, head_of(attempt.words)
+def is_step(step: Attempt, failed: Attempt, complaint: str) -> bool:
+    segment, head = step.segment, head_of(step.words)
     if segment.program in (*_SETTING, "rm"):
-        return len(attempt.words) > 1
-    if not is_work(segment) or segment.nested or only_looks(attempt.words):
+        return bool(operands_of(step.words))
+    if not is_work(segment) or segment.nested or only_looks(step.words):
         return False
+    own = set(head[1:]) - set(failed.words)
+    if not own.isdisjoint(re.findall(r"[\w:-]{4,}", complaint)):
+        return True  # the error asked for it
     if segment.program == "git":
-        # Most of git's steps mend the state of one moment.
-        asked = head[-1] == "push" and "push" in complaint
-        return asked or "submodule" in head or "lfs" in head
-    return step_purpose(" ".join(attempt.words)) != "" or bool(_READYING.search(" ".join(head)))
+        # The rest of git's steps mend the state of one moment.
+        return "submodule" in head or "lfs" in head
+    return bool(step_purpose(" ".join(step.words)) or _READYING.search(" ".join(head)))
+
+
+def _words_of(step: str) -> list[str]:
+    return step.rpartition("&& ")[2].split()
 
 
 def step_purpose(step: str) -> str:
-    words = step.rpartition("&& ")[2].split()
+    words = _words_of(step) or [""]
     flags = [word for word in words if word in ("--fix", "--write")]
     purpose = purpose_of(" ".join([*head_of(words), *flags])) if "--check" not in words else ""
     return purpose if purpose in ("format", "install", "generate", "build") else ""
 
 
+def installs_one_package(step: str) -> bool:
+    """That mends one machine once, where installing a project's list is every checkout's step."""
+    words = _words_of(step)
+    rest = words[words.index(head_of(words)[-1]) + 1 :]
+    from_a_list = not {"-r", "-e", "--extra", "--group", "--filter"}.isdisjoint(rest)
+    names = [word for word in rest if not word.startswith(("-", "."))]
+    return step_purpose(step) == "install" and bool(names) and not from_a_list
+
+
+def step_key(step: str) -> str:
+    """What two wordings of one step share."""
+    words, purpose = _words_of(step), step_purpose(step)
+    if purpose and not installs_one_package(step):
+        return purpose
+    named = [word for word in words if not is_flag(word)]
+    return " ".join(named if purpose or len(head_of(words)) == 1 else head_of(words))
+
+
 def step_fix(steps: Sequence[Attempt], retry: Attempt, root: str) -> Fix | None:
     """The step that made the difference. With none, the failure was chance."""
-    done = [step for step in steps if step.call is retry.call or step.call.outcome is Outcome.OK]
+    done = [
+        step
+        for step in steps
+        if step.call is retry.call or step.call.outcome is Outcome.OK
+        if not weakens_a_check(step.segment.program, step.words)
+    ]
     if not done:
         return None
     inline = [step for step in done if step.call is retry.call]
@@ -52,14 +81,13 @@ def step_fix(steps: Sequence[Attempt], retry: Attempt, root: str) -> Fix | None:
 
 
 def _shown(step: Attempt, root: str) -> str:
-    words = step.words
-    if step.segment.program == "rm":
-        paths = [_lasting(resolve(word, step.folder)) for word in operands_of(words)]
-        return f"rm {general.word(paths[0] if paths else '', root)}"
-    if step.segment.program in _SETTING:
+    words, program = step.words, step.segment.program
+    if program == "rm":
+        return f"rm {general.word(_lasting(resolve(operands_of(words)[0], step.folder)), root)}"
+    if program in _SETTING:
         return general.clipped(general.text(" ".join(step.segment.raw), root), 70)
-    if step_purpose(" ".join(words)) == "format" or step.segment.program == "git":
-        return general.form(words, root, list(filter(is_flag, words[:_MOST_WORDS]))[:1])
+    if program == "git" or step_purpose(" ".join(words)) == "format":
+        return general.form(words, root, list(filter(is_flag, words))[:1])
     shown = general.phrase([word for word in words[:_MOST_WORDS] if not is_text(word)], root)
     if step.folder.startswith(f"{root}/") and step.follows_cd:
         return f"cd {general.word(step.folder, root)} && {shown}"

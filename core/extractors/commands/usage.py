@@ -7,15 +7,16 @@ Every shell call passes through here, so a line is only skimmed, never parsed.
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from functools import cache, lru_cache
+from functools import lru_cache
+from typing import NamedTuple
 
 from ...transcripts.session import Call
 from ..contract import Sighting
 from ..shell import resolve
 from . import general
-from .anatomy import CHORES, head_of, is_flag, is_route, word_set
+from .anatomy import CHORES, LOOKING, VIEWERS, head_of, is_flag, is_route, word_set
 from .notes import CommandNote
-from .quirks import QUIRKS
+from .quirks import safe_ways
 
 UNSANDBOXED = "@unsandboxed"
 ELSEWHERE = "@elsewhere"  # not in the root; the folder is a mark too, if it is in the project
@@ -29,8 +30,15 @@ _IDLE = (CHORES - word_set("source rm cp mv")) | word_set(
 )
 
 
+class Skimmed(NamedTuple):
+    forms: tuple[str, ...]
+    entered: str  # the folder of its last `cd`
+    loses_status: bool
+    only_looks: bool
+
+
 def forms_of(call: Call, root: str) -> tuple[str, ...]:
-    forms, entered = _skim(call.command[:_SKIMMED])
+    forms, entered, _, _ = skim(call.command)
     folder = resolve(entered, call.cwd) if entered else call.cwd
     marks = f" {UNSANDBOXED}" if call.unsandboxed else ""
     if folder != root:
@@ -39,40 +47,43 @@ def forms_of(call: Call, root: str) -> tuple[str, ...]:
     return tuple(form + marks for form in forms) if marks else forms
 
 
-@cache
-def _safe_ways() -> list[tuple[str, re.Pattern[str]]]:
-    return [(f"@{name}", re.compile(quirk.safe)) for name, quirk in QUIRKS.items()]
-
-
 @lru_cache(maxsize=1024)
-def _skim(command: str) -> tuple[tuple[str, ...], str]:
-    forms = [mark for mark, pattern in _safe_ways() if pattern.search(command)]
-    entered = exported = ""
-    for piece in _JOINT.split(_QUOTED.sub(" ", command.partition("<<")[0])):
+def skim(command: str) -> Skimmed:
+    start = command[:_SKIMMED]
+    forms = safe_ways(start)
+    entered, exported, looks = "", "", True
+    pieces = _JOINT.split(_QUOTED.sub(" ", start.partition("<<")[0]))
+    for piece in pieces:
         program, _, rest = piece.strip().partition(" ")
         if program == "cd":
             entered = rest.strip()
         elif program in ("export", "unset"):
             exported += "".join(f" {word.partition('=')[0]}=" for word in rest.split())
-        elif program and program not in _IDLE and (form := _form(piece)):
-            forms.append(form + exported)
-    return tuple(forms), entered
+        elif program and program not in _IDLE:
+            form, is_a_look = _form(piece)
+            looks = looks and is_a_look
+            forms += [form + exported] if form else []
+    loses_status = "|" in command or ";" in command or "\n" in command or "`" in command
+    return Skimmed(tuple(forms), entered, loses_status, looks)
 
 
 @lru_cache(maxsize=2048)
-def _form(piece: str) -> str:
-    words = re.sub(r"^\s*env -u (\w+)", r"\1=", piece).split() if "env " in piece else piece.split()
+def _form(piece: str) -> tuple[str, bool]:
+    """A command's form, and whether it only looks."""
+    words = piece.replace("env -u ", "=").split()
     variables = []
     while words and ("=" in words[0] or words[0] in ("env", "time")):
-        variables.append(words.pop(0).partition("=")[0] + "=")
+        variables.append(words.pop(0).lstrip("=").partition("=")[0] + "=")
     if not words or not _PROGRAM.match(words[0]):
-        return ""
+        return "", True
     head = head_of(words)
+    looks = head[0] in VIEWERS or head[-1] in LOOKING
     if head[0][0] in "/~":
         head[0] = general.word(head[0], "")
-    flags = sorted({word.partition("=")[0] for word in words if is_flag(word)}.difference(head))
-    routes = [general.word(w, "") for w in words[2:3] if head[-1] == "api" and is_route(w)]
-    return " ".join([*head, *routes, *flags, *variables])
+    if head[-1] == "api" and len(words) > 2 and is_route(words[2]):
+        head.append(general.word(words[2], ""))
+    flags = {word.partition("=")[0] for word in words if word[0] == "-" and is_flag(word)}
+    return " ".join([*head, *sorted(flags.difference(head)), *variables]), looks
 
 
 class Usage:

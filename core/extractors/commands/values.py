@@ -1,0 +1,70 @@
+"""A name that the error quotes, and what the retry put in its place.
+
+The name may be a whole argument, or lie inside a query, a route or a script.
+"""
+
+import re
+from collections.abc import Sequence
+
+from . import general
+from .anatomy import Words, head_of, is_flag, is_text, parts_of, values_apart
+from .differences import difference, likeness
+from .notes import Fix, Remedy
+
+_LONGEST_VALUE = 60
+_NAME = r"[\w@][\w@.:/-]*\w"
+_QUOTED = re.compile(rf"""['"`‘]({_NAME})['"`’]""")
+
+
+def names_in(error: str) -> list[str]:
+    """The names that an error is about: those in quotes and their parts, else its last word."""
+    quoted = _QUOTED.findall(error)[::-1] or re.findall(rf": ({_NAME})$", error)
+    return [*quoted, *(part for name in quoted if "/" in name for part in name.split("/")[:1])]
+
+
+def renamed(names: Sequence[str], failed: Words, retry: Words, root: str) -> Fix | None:
+    before, after = (" ".join(values_apart(words[1:])) for words in (failed, retry))
+    if likeness(failed, retry) < 0.6:
+        return None
+    for name in names:
+        place = rf"(?<![\w@-]){re.escape(name)}(?![\w-])"
+        if (found := re.search(place, before)) and not re.search(place, after):
+            lead = before[: found.start()]
+            new = _in_its_place(lead, before, after) or _only_newcomer(failed, retry)
+            return _fix(name, new, lead, retry, root)
+    return None
+
+
+def swapped(failed: Words, retry: Words, root: str) -> Fix | None:
+    """One argument for another, where the error names neither."""
+    removed, added = difference(failed, retry)
+    if len(removed) != 1 or len(added) != 1:
+        return None
+    old, new = removed[0], added[0]
+    if is_flag(old) or is_flag(new) or old.isdigit() or max(len(old), len(new)) > _LONGEST_VALUE:
+        return None
+    if (is_text(old) or is_text(new)) and likeness([old], [new]) < 0.7:
+        return None
+    lead = " ".join(values_apart(failed[1:])).partition(old)[0]
+    return _fix(old, new, lead, retry, root)
+
+
+def _in_its_place(lead: str, before: str, after: str) -> str:
+    """The name that follows the same option or key in the retry."""
+    slot = re.search(r"""(?:-[\w-]+ |\w+[:=] ?["']?|\w+/)$""", lead)
+    rivals = re.findall(rf"{re.escape(slot[0])}({_NAME})", after) if slot else []
+    return next((name for name in rivals if name not in before), "")
+
+
+def _only_newcomer(failed: Words, retry: Words) -> str:
+    before, after = (set(re.findall(_NAME, " ".join(parts_of(w)))) for w in (failed, retry))
+    added = after - before
+    return added.pop() if len(added) == len(before - after) == 1 else ""
+
+
+def _fix(old: str, new: str, lead: str, retry: Words, root: str) -> Fix | None:
+    if re.fullmatch(r"[\d.]+|[0-9a-f]{7,}", old):
+        return None  # one pull request, one commit
+    slot = re.search(r"""(?:^| )(-[\w-]+) $|\b(\w+:) ?["']$""", lead)
+    form = " ".join([general.phrase(head_of(retry), root), slot[1] or slot[2] if slot else ""])
+    return Fix(Remedy.VALUE, general.text(old, root), general.text(new, root), form.strip())
