@@ -50,9 +50,11 @@ async def ask(settings: Model, question: Question) -> Reply:
         result = msgspec.json.decode(printed, type=_Result)
     except (ValueError, RecursionError):
         raise _failed(settings, (complaint or printed).decode(errors="replace")) from None
-    if result.is_error:
+    tokens = sum(msgspec.structs.astuple(result.usage))
+    if result.is_error and not tokens:
         raise _failed(settings, result.result or "")
-    return Reply(result.structured_output, sum(msgspec.structs.astuple(result.usage)))
+    # An error that cost tokens is the model's, such as giving up on the schema.
+    return Reply(None if result.is_error else result.structured_output, tokens)
 
 
 def _program(settings: Model) -> str:

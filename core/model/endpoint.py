@@ -17,6 +17,8 @@ from .question import (
 
 OVERHEAD_TOKENS = 50
 THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
+# These may be about one question alone, which must not hold up the others.
+ABOUT_THE_QUESTION = (400, 413, 500)
 CURES = {
     **dict.fromkeys((401, 403), "Check `model.key` in the config."),
     **dict.fromkeys((429, 500, 502, 503, 504), "It will be asked again later."),
@@ -94,8 +96,7 @@ def _refusal(settings: Model, response: httpx.Response, body: bytes) -> ModelFau
     detail = redact(said.replace(settings.key, "…") if settings.key else said)[:LONGEST_DETAIL]
     cure = CURES.get(response.status_code, "Check `model.url` and `model.name` in the config.")
     message = f"The model's server answered {response.status_code}. {cure} It said: {detail or '-'}"
-    # These two may be about this question alone, which must not hold up the others.
-    if response.status_code in (httpx.codes.BAD_REQUEST, httpx.codes.REQUEST_ENTITY_TOO_LARGE):
+    if response.status_code in ABOUT_THE_QUESTION:
         return ModelFault(message)
     wait = response.headers.get("Retry-After", "")
     return Unavailable(message, retry_seconds=float(wait) if wait.isdecimal() else 0)

@@ -9,6 +9,7 @@ import msgspec
 
 from ..config import Model
 from ..extractors.contract import Finding
+from ..offer import PREDEFINED
 from ..store.model import SOURCE, Excerpt, Statement
 from . import excerpts, proposing, rewording
 from .asking import ask, estimate
@@ -26,6 +27,7 @@ class Sitting:
         self._settings = settings
         self.extractor = excerpts.extractor(secrets)
         self._proposed: list[Finding] = []
+        self._given: Sequence[Finding] = ()
         self._faults_in_a_row = 0
         self.tokens = self.calls = self.unread = 0
         self.trouble = ""
@@ -36,11 +38,12 @@ class Sitting:
         """What the model adds to what the extractors have `found`."""
         once = {note.ref: note for note in reversed(list(notes))}
         self._proposed = findings(self._read(once.values()), forks, found)
+        self._given = found.get(PREDEFINED, ())
         return {SOURCE: self._proposed}
 
     def worded(self, finding: Finding, *, for_card: bool) -> tuple[Finding, bool]:
         """The finding as a reviewer would see it, and whether the model wrote its rule."""
-        if finding in self._proposed or not for_card:
+        if finding in (*self._proposed, *self._given) or not for_card:
             return finding, finding in self._proposed
         check = partial(rewording.reworded, rule=finding.rule)
         rule = self._ask(rewording.question(finding.rule), check) or finding.rule

@@ -85,15 +85,14 @@ def _shown(excerpt: Excerpt) -> str:
 
 def _checked(proposed: _Proposed, typed: str) -> Statement | None:
     said = _sentences_quoted(proposed.quote, typed)
-    quote, rule = " ".join(said), proposed.rule.strip()
-    tongue = detect(quote)
-    if not said or objection(rule, tongue) or not rule.isprintable():
+    quote, words = " ".join(said), proposed.rule.strip().rstrip(".!。")
+    if not (names_something(quote) and words.strip() and words.isprintable()):
         return None
+    tongue = detect(quote)
     if tongue.has(Cue.PASSING, quote) or any(is_question(one, tongue) for one in said):
         return None
-    if rule_fault(rule, quote) or not names_something(quote):
-        return None
-    return Statement(quote, sentence(rule.rstrip(".!。"), tongue))
+    rule = sentence(words, tongue)
+    return None if objection(rule, tongue) or rule_fault(rule, quote) else Statement(quote, rule)
 
 
 def _sentences_quoted(quote: str, typed: str) -> list[str]:

@@ -100,6 +100,11 @@ async def test_the_command_runs_headless_in_a_scratch_folder(tmp_path, monkeypat
     [
         pytest.param(printing(is_error=True, result="Not logged in"), "Not logged in", id="error"),
         pytest.param(printing(result="Done."), "follow a JSON schema", id="no structured output"),
+        pytest.param(
+            printing(is_error=True, structured_output={"ready": True}, usage={"output_tokens": 9}),
+            "follow a JSON schema",
+            id="an error that cost tokens",
+        ),
         pytest.param("sys.exit('unknown option')", "unknown option", id="an old client"),
         pytest.param("while True: print('y' * 9999)", "256 KB", id="endless"),
     ],

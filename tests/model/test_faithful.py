@@ -1,8 +1,12 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from signkeeper.core.model import rewording
+from signkeeper.core.model import proposing, rewording
 from signkeeper.core.model.faithful import rule_fault
 from signkeeper.core.model.question import Reply
+from signkeeper.core.store.model import Excerpt
+from tests.support.sessions import START
 
 PAIR = "Run `zap test --all`, not `wrap zap test`."
 ORDER = "Run `zap gen` before `zap build`."
@@ -103,3 +107,12 @@ def test_a_rule_may_tidy_its_quote_and_leave_out_an_aside(quote, rule):
 )
 def test_a_rule_adds_nothing_and_keeps_its_polarity(quote, rule, fault):
     assert fault in rule_fault(rule, quote)
+
+
+@given(st.lists(st.sampled_from([*PAIR.split(), *"`@\\(*.,;。\n", "never", "so"]) | st.text()))
+def test_whatever_it_answers_gives_both_commands_or_nothing(pieces):
+    answer, batch = " ".join(pieces), [Excerpt(ref="r", session="s", at=START, text=PAIR)]
+    reply = Reply({"lessons": [{"quote": PAIR, "rule": answer}]}, 1)
+    rules = [found.rule for found in proposing.statements(reply, batch)[PAIR]]
+    assert "`zap test --all`" in outcome(PAIR, answer)
+    assert all("wrap zap test" in rule for rule in (outcome(PAIR, answer), *rules))

@@ -192,12 +192,13 @@ async def test_a_rate_limit_is_waited_out_for_as_long_as_it_asks(model, repo):
             assert len(model.prompts) == calls
 
 
-async def test_one_message_that_the_model_chokes_on_does_not_hold_up_the_rest(model, repo):
+@pytest.mark.parametrize("failure", [(200, completion("…"), {}), (500, b"", {})])
+async def test_a_message_that_the_model_chokes_on_does_not_hold_up_the_rest(model, repo, failure):
     work(repo, [said(QUOTE), *chatter(3)])
     model.lessons, clock = {QUOTE: RULE}, Clock()
-    model.failure, model.chokes_on = (200, completion("…"), {}), "w02x"
+    model.failure, model.chokes_on = failure, "w02x"
     async with keeping(clock, model=model.config()) as keeper:
-        for _ in range(8):
+        for _ in range(6):
             await catch_up(keeper)
             clock.skip(minutes=40)
         assert (await overview(keeper)).model.unread_messages == 1
