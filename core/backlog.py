@@ -10,7 +10,7 @@ from pathlib import Path
 from .backlog_format import Backlog, Item, Level, parse
 from .borders import read_text
 from .errors import UserError
-from .handed_in import Entry, hand_in, proposals_in
+from .handed_in import Entry, files_of, hand_in, proposals_in
 from .instructions import targets
 from .instructions.loading import real
 from .keeper import Keeper
@@ -68,7 +68,7 @@ async def import_file(keeper: Keeper, root: Path, file: Path) -> Imported:
     """Every entry arrives pending, whatever it claims. A bad one does not hold up the others."""
     backlog = await asyncio.to_thread(load, file, root)
     imported = Imported(faults=[*map(keeper.scrub, backlog.faults)])
-    known = Known(await proposals_in(keeper, root))
+    known, files = Known(await proposals_in(keeper, root)), await files_of(keeper, root)
     for item in backlog.items:
         entry = _entry(item, backlog.extracted_from)
         # The entry's own proposal goes on to `hand_in`, which follows corrections to it.
@@ -76,7 +76,7 @@ async def import_file(keeper: Keeper, root: Path, file: Path) -> Imported:
             imported.known += 1
             continue
         try:
-            proposal, is_new = await hand_in(keeper, root, entry)
+            proposal, is_new = await hand_in(keeper, root, entry, files=files)
         except StoreError:
             raise
         except UserError as error:

@@ -44,13 +44,9 @@ def draft(finding: Finding, source: str, settings: Signs) -> Sign:
     )
 
 
-def _logged(learning: Sign, text: str) -> bool:
+def _as_logged(learning: Sign) -> tuple[str, str]:
     """The same lesson from another hypothesis or iteration is another entry."""
-
-    def entry(sign: Sign) -> tuple[str, str]:
-        return sign.learning, render(msgspec.structs.replace(sign, date="", tags=()))
-
-    return entry(learning) in map(entry, read_signs(text))
+    return learning.learning, render(msgspec.structs.replace(learning, date="", tags=()))
 
 
 class Files:
@@ -60,6 +56,7 @@ class Files:
         self.root, self.agents = root, agents
         self._targets: dict[str, Target] = {}
         self._said: dict[Path, Said] = {}
+        self._logs: dict[Path, set[tuple[str, str]]] = {}
 
     def target(self, folder: str) -> Target:
         if folder not in self._targets:
@@ -76,8 +73,13 @@ class Files:
         said = self.said(target)
         marked = sign.id in said.text and editor.has_sign(said.text, sign.id)
         if sign.layout == Layout.LEARNING:
-            return marked or _logged(sign, said.text)
+            return marked or _as_logged(sign) in self._logged(target)
         return marked or said.covers(sign.solution)
+
+    def _logged(self, target: Path) -> set[tuple[str, str]]:
+        if target not in self._logs:
+            self._logs[target] = set(map(_as_logged, read_signs(self.said(target).text)))
+        return self._logs[target]
 
     @cached_property
     def _private(self) -> list[Path]:

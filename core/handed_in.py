@@ -52,15 +52,22 @@ class _Drafted:
 
 
 async def hand_in(
-    keeper: Keeper, root: Path, entry: Entry, *, again: bool = False, announce: bool = True
+    keeper: Keeper,
+    root: Path,
+    entry: Entry,
+    *,
+    again: bool = False,
+    announce: bool = True,
+    files: Files | None = None,
 ) -> tuple[Proposal, bool]:
     """The entry's proposal, and whether it is new.
 
     Handing in the same lesson twice adds nothing. With `again`, one that was rejected or removed
     is proposed anew, as when a person types it in. Without `announce`, the caller shows the card.
+    A batch passes its `files_of`, so that they are read once.
     """
     now = keeper.now()
-    [drafted] = await _draft(keeper, root, [entry])
+    [drafted] = await _draft(keeper, files or await files_of(keeper, root), [entry])
     async with keeper.store.transaction() as db:
         project = await transcripts.project_at(db, root)
         lesson, made = await _earlier(db, project, drafted, again)
@@ -85,16 +92,16 @@ async def diff_of(
 ) -> str:
     """What handing these in and approving them would change. It stores nothing."""
     db, project = keeper.store.read, await _project(keeper, root)
+    files = await files_of(keeper, root)
     edits: dict[Path, list[Change]] = {}
-    for drafted in await _draft(keeper, root, entries):
+    for drafted in await _draft(keeper, files, entries):
         _, made = await _earlier(db, project, drafted, again)
         if made and not _is_over(made) and made.status != Status.APPLIED:
             edits.setdefault(made.target, []).append(Change(add=made.sign))
         elif not made and not drafted.said:
             edits.setdefault(drafted.target, []).append(Change(add=drafted.sign))
-    agents = await transcripts.agents(db, project)
     diffs = [
-        await asyncio.to_thread(changes.diff, root, target, own, agents=agents)
+        await asyncio.to_thread(changes.diff, root, target, own, agents=files.agents)
         for target, own in edits.items()
     ]
     return "".join(diffs)
@@ -102,7 +109,7 @@ async def diff_of(
 
 async def target_of(keeper: Keeper, root: Path, named: str) -> Path:
     """The file that an entry with this `target` would go to."""
-    return await asyncio.to_thread(_target, await _files(keeper, root), named)
+    return await asyncio.to_thread(_target, await files_of(keeper, root), named)
 
 
 async def proposals_in(keeper: Keeper, root: Path) -> list[Proposal]:
@@ -115,7 +122,7 @@ async def _project(keeper: Keeper, root: Path) -> Project:
     return next((one for one in known if one.root == root), Project(0, root))
 
 
-async def _files(keeper: Keeper, root: Path) -> Files:
+async def files_of(keeper: Keeper, root: Path) -> Files:
     return Files(root, await transcripts.agents(keeper.store.read, await _project(keeper, root)))
 
 
@@ -123,8 +130,7 @@ def _target(files: Files, named: str) -> Path:
     return targets.checked(files.root, named) if named else files.target("").path
 
 
-async def _draft(keeper: Keeper, root: Path, entries: Sequence[Entry]) -> list[_Drafted]:
-    files = await _files(keeper, root)
+async def _draft(keeper: Keeper, files: Files, entries: Sequence[Entry]) -> list[_Drafted]:
     return await asyncio.to_thread(lambda: [_draft_one(keeper, files, one) for one in entries])
 
 

@@ -33,6 +33,7 @@ class Scanned:
     skipped: Counter[str] = field(default_factory=Counter)
     new: list[int] = field(default_factory=list)  # lessons
     strengthened: list[int] = field(default_factory=list)
+    backlog_faults: int = 0  # in those that have changed; `status` has the words
 
 
 def all_transcripts() -> list[Path]:
@@ -81,20 +82,20 @@ async def scan(
         scanned.new += learned.new
         scanned.strengthened += learned.strengthened
     if everything:
-        scanned.new += await _pick_up_backlogs(keeper, here)
+        await _pick_up_backlogs(keeper, here, scanned)
         async with keeper.store.transaction() as db:
             await state.put(db, LAST_SCAN, keeper.now())
     return scanned
 
 
-async def _pick_up_backlogs(keeper: Keeper, here: Path | None) -> list[int]:
+async def _pick_up_backlogs(keeper: Keeper, here: Path | None, scanned: Scanned) -> None:
     from .backlog import pick_up  # YAML is slow to import, and `status` imports this module
 
     known = [one.root for one in await transcripts.projects(keeper.store.read)]
-    new = []
     for root in dict.fromkeys([*known, here] if here else known):
-        new += [one.lesson.id for one in (await pick_up(keeper, root)).new]
-    return new
+        imported = await pick_up(keeper, root)
+        scanned.new += [one.lesson.id for one in imported.new]
+        scanned.backlog_faults += len(imported.faults)
 
 
 def _read_some(reader: Reader, unread: deque[Reading]) -> list[Reading]:

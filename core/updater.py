@@ -17,7 +17,7 @@ from typing import Any, TypeVar, cast
 
 from .apply import approve_together
 from .errors import UserError
-from .handed_in import Entry, diff_of, hand_in, target_of
+from .handed_in import Entry, diff_of, files_of, hand_in, target_of
 from .instructions import files
 from .instructions.signs import Layout, read_signs
 from .keeper import Keeper, open_keeper
@@ -75,7 +75,10 @@ def record(
             diff = await diff_of(keeper, root, entries)
             if dry_run:
                 return Recorded(file=file, diff=diff)
-            handed = [await hand_in(keeper, root, one, announce=not apply) for one in entries]
+            there = await files_of(keeper, root)
+            handed = [
+                await hand_in(keeper, root, one, announce=not apply, files=there) for one in entries
+            ]
             done = await _apply(keeper, [one for one, _ in handed]) if apply else []
         return Recorded(
             file=file,

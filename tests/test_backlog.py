@@ -215,8 +215,11 @@ def test_the_config_names_the_same_pasting_slips():
 
 
 def test_extract_picks_up_the_backlog_of_the_current_project():
-    write(entry())
-    assert "make seed" in cli("extract").stdout
+    write(entry(), entry("bad", title=""))
+    result = cli("extract")
+    assert "make seed" in result.stdout
+    assert "could not be imported" in result.stderr
+    assert "Entry 'bad': `title`" in status()["problems"][0]
 
 
 async def test_the_daemon_picks_up_a_known_projects_backlog(repo):

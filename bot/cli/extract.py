@@ -11,7 +11,7 @@ from ...core.transcripts.folders import transcript_folders
 from ...core.upkeep import decay
 from ..text import bold, clip, count, dim, line, with_code
 from .keeping import project_option, with_keeper
-from .terminal import json_option, progress_bar, show, show_json
+from .terminal import json_option, progress_bar, show, show_json, tell
 
 MOST_SHOWN = 10
 
@@ -38,6 +38,8 @@ async def extract_command(
         from .with_model import read_with_model
 
         scanned.new += await read_with_model(keeper)
+    if scanned.backlog_faults:
+        tell("Part of a backlog could not be imported. `signkeeper status` says why.")
     offered = await waiting(keeper)
     new = [one for one in offered if one.lesson.id in scanned.new]
     if as_json:
