@@ -1,0 +1,75 @@
+"""What is measured: the given transcripts moved or multiplied, and a store full of lessons."""
+
+import re
+import subprocess
+from datetime import UTC, date, datetime, timedelta
+from pathlib import Path
+
+from signkeeper.core.config import Config
+from signkeeper.core.extractors.contract import Finding, Kind, Sighting
+from signkeeper.core.keeper import open_keeper
+from signkeeper.core.lessons.confidence import FIRST
+from signkeeper.core.store import lessons, transcripts
+from signkeeper.core.transcripts.reader import starting_folder
+
+# Where the value of `uuid`, `sessionId`, `tool_use_id` and the like begins.
+_ID = re.compile(rb'[iI][dD]": ?"')
+_DAY = re.compile(rb'("timestamp": ?")(\d{4}-\d\d-\d\d)')
+_ENDINGS = ("py", "ts", "go", "sql", "rs", "md", "toml", "css")
+
+
+def repository(root: Path) -> Path:
+    subprocess.run(["git", "init", "--quiet", root], check=True)
+    (root / "CLAUDE.md").write_text("# Project\n")
+    return root
+
+
+def multiply(files: list[Path], folder: Path, times: int) -> None:
+    """Each copy has ids of its own, so that none is taken for a fork of another."""
+    folder.mkdir()
+    for number, file in enumerate(files):
+        marked = _ID.sub(b"\\g<0>\0", file.read_bytes())
+        for copy in range(times):
+            data = marked.replace(b"\0", b"%d" % copy)
+            (folder / f"{copy}-{number}-{file.name}").write_bytes(data)
+
+
+def relocate(files: list[Path], folder: Path, root: Path) -> None:
+    """Copy the sessions as if they had run in `root`, the last of them yesterday."""
+    folder.mkdir(parents=True)
+    starts = sorted({starting_folder(file) for file in files} - {"", "/"}, key=len)
+    start = re.compile(rf"(?:{'|'.join(map(re.escape, starts))})(?![\w.-])".encode())
+    last = max(day for file in files for _, day in _DAY.findall(file.read_bytes()))
+    shift = datetime.now(UTC).date() - timedelta(days=1) - date.fromisoformat(last.decode())
+
+    def shifted(stamp: re.Match[bytes]) -> bytes:
+        return stamp[1] + str(date.fromisoformat(stamp[2].decode()) + shift).encode()
+
+    for number, file in enumerate(files):
+        data = start.sub(bytes(root), file.read_bytes())
+        (folder / f"{number}-{file.name}").write_bytes(_DAY.sub(shifted, data))
+
+
+async def fill_store(state: Path, root: Path, count: int) -> None:
+    async with open_keeper(Config(), folder=state) as keeper, keeper.store.transaction() as db:
+        project, now = await transcripts.project_at(db, root), keeper.now()
+        for number in range(count):
+            finding = _finding(number, now - timedelta(days=number % 90))
+            await lessons.save(
+                db, project, finding, known=None, source="bench", start=FIRST, now=now
+            )
+
+
+def _finding(number: int, at: datetime) -> Finding:
+    error = f"error: unknown flag: --mode{number}"
+    sessions = range(1 + number % 4)
+    return Finding(
+        key=f"flag:{number}",
+        kind=list(Kind)[number % len(Kind)],
+        rule=f"Run `tool{number} check` without `--mode{number}`.",
+        title=f"No --mode{number} in tool{number}",
+        problem=f"It fails with: {error}",
+        evidence=tuple(Sighting(f"s{n}", f"call{number}-{n}", at, error) for n in sessions),
+        file_patterns=(f"*.{_ENDINGS[number % len(_ENDINGS)]}", f"src/part{number % 100}/**"),
+        actions=("UPDATE", "RUN") if number % 5 else ("CREATE",),
+    )

@@ -1,0 +1,87 @@
+"""How long the daemon takes to answer, through the API and through the chat."""
+
+import socket
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import httpx
+import tomlkit
+from machine import SIGNKEEPER, Machine
+
+sys.path.append(str(Path(__file__).resolve().parents[1]))
+from tests.support.telegram import FakeTelegram
+
+TOKEN = "a-token-for-the-bench-only"
+SCANNED = "Transcripts read"  # what the daemon logs after its first scan
+QUERIES = (
+    "knowledge",
+    "knowledge?filePattern=db/schema.sql",
+    "knowledge?filePattern=src/part7/*.ts&actionType=UPDATE&minConfidence=0.6",
+    "gotchas?actionType=CREATE",
+    "patterns?minConfidence=0.8&offset=500",
+)
+PAUSE_SECONDS = 0.05
+PATIENCE_SECONDS = 120
+
+
+def knowledge_queries(machine: Machine, seconds: float) -> list[float]:
+    """From the moment that the API is up, and so also while the daemon reviews every lesson."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    _configure(machine, api={"port": port, "token": TOKEN})
+    client = httpx.Client(
+        base_url=f"http://127.0.0.1:{port}/api/sia",
+        headers={"Authorization": f"Bearer {TOKEN}"},
+        timeout=PATIENCE_SECONDS,
+        trust_env=False,
+    )
+    waits: list[float] = []
+    with client, machine.running([*SIGNKEEPER, "run"]):
+        _until(lambda: _is_listening(port), machine)
+        end = time.perf_counter() + seconds
+        while time.perf_counter() < end:
+            for query in QUERIES:
+                start = time.perf_counter()
+                answer = client.get(query).raise_for_status().json()
+                waits.append(time.perf_counter() - start)
+                if not answer["total"]:
+                    sys.exit(f"{query} found nothing, so its time means nothing.")
+                time.sleep(PAUSE_SECONDS)
+    return waits
+
+
+def status_during_scan(machine: Machine) -> list[float]:
+    """From the message's arrival at the Bot API to the reply's, until the first scan ends."""
+    telegram = FakeTelegram()
+    _configure(machine, telegram=telegram.config())
+    waits = []
+    with machine.running([*SIGNKEEPER, "run"]):
+        _until(lambda: telegram.menu, machine)
+        while SCANNED not in machine.output:
+            time.sleep(PAUSE_SECONDS)
+            telegram.messages.clear()
+            start = time.perf_counter()
+            telegram.type("/status")
+            _until(lambda: any("pending" in sent.text for sent in telegram.messages), machine)
+            waits.append(time.perf_counter() - start)
+    telegram.close()
+    return waits
+
+
+def _configure(machine: Machine, **settings: object) -> None:
+    (machine.state / "config.toml").write_text(tomlkit.dumps(settings))
+
+
+def _is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def _until(condition: Callable[[], object], machine: Machine) -> None:
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not condition():
+        if time.monotonic() > deadline:
+            sys.exit(f"The daemon did not answer:\n{machine.output}")
+        time.sleep(0.001)

@@ -1,0 +1,196 @@
+"""Measure signkeeper on a folder of transcripts. It needs Linux, and room for ten copies."""
+
+import argparse
+import asyncio
+import json
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+import inputs
+import replies
+from machine import SIGNKEEPER, Command, Machine, Timing, one_core
+
+from signkeeper.core.transcripts.reader import find_transcripts
+
+TIMES = 10
+LESSONS = 10_000
+BARE_JSON = """
+import json, sys
+for name in sys.argv[1:]:
+    with open(name, "rb") as file:
+        for line in file:
+            try:
+                json.loads(line)
+            except ValueError:
+                pass
+"""
+LIST_OPENED = """
+import sys
+from signkeeper.bot.cli import main
+sys.addaudithook(lambda event, details: event == "open" and print(details[0]))
+main(["extract"])
+"""
+
+
+class Row(NamedTuple):
+    work: str
+    value: float
+    unit: str
+    limit: float | None = None
+    detail: str = ""
+
+    @property
+    def missed(self) -> bool:
+        return self.limit is not None and self.value > self.limit
+
+    def __str__(self) -> str:
+        value = f"{self.value:.{2 if self.unit in ('×', ' s') else 0}f}{self.unit}"
+        limit = "" if self.limit is None else f"{self.limit:g}{self.unit}"
+        return f"| {self.work} | {value}{' MISSED' * self.missed} | {limit} | {self.detail} |"
+
+
+@dataclass
+class Bench:
+    folder: Path
+    files: list[Path]
+    scratch: Path
+    rounds: int
+
+    def machine(self, agents: Path | None = None) -> Machine:
+        return Machine(Path(tempfile.mkdtemp(dir=self.scratch)), agents)
+
+    @cached_property
+    def agents(self) -> Path:
+        """A scan skips a session whose folder is not on this machine, so it gets moved copies."""
+        root = inputs.repository(self.scratch / "project")
+        inputs.relocate(self.files, self.scratch / "agents" / "projects", root)
+        return self.scratch / "agents"
+
+    def by_turns(self, *commands: Command) -> list[Timing]:
+        """Each command's median. Taking turns spreads the machine's moods over all of them."""
+        machine = self.machine()
+        rounds = [[machine.time(one) for one in commands] for _ in range(self.rounds)]
+        return [_median(timings) for timings in zip(*rounds, strict=True)]
+
+
+def preview(bench: Bench) -> Iterator[Row]:
+    commands = _preview(bench.folder), [sys.executable, "-c", BARE_JSON, *bench.files]
+    memory = bench.machine().memory(commands[0])  # first, to fill the caches
+    ours, bare = bench.by_turns(*commands)
+    yield _ratio("`preview`, against `json.loads` of every line", ours.wall, bare.wall, 1)
+    with one_core():
+        ours, bare = bench.by_turns(*commands)
+    yield _ratio("the same on one core", ours.wall, bare.wall)
+    yield Row("its peak memory: the largest process", memory.largest, " MB", 200)
+    yield Row("all its processes, shared pages once", memory.shared, " MB", 200)
+    yield Row("all its processes, shared pages in each", memory.summed, " MB", 200)
+
+
+def scale(bench: Bench) -> Iterator[Row]:
+    copies = bench.scratch / "copies"
+    inputs.multiply(bench.files, copies, TIMES)
+    os.sync()
+    commands = _preview(copies), _preview(bench.folder)
+    large, small = map(bench.machine().memory, commands)
+    many, one = bench.by_turns(*commands)
+    shutil.rmtree(copies)
+    yield _ratio("ten times the sessions: time", many.wall, one.wall, 11)
+    yield _ratio("memory, the largest process", large.largest, small.largest, 2, "MB")
+    yield _ratio("memory, all processes", large.shared, small.shared, 2, "MB")
+
+
+def rescan(bench: Bench) -> Iterator[Row]:
+    extract, empty = [*SIGNKEEPER, "extract", "--json"], bench.machine()
+    empty.time(extract)
+    rounds = []
+    for _ in range(bench.rounds):
+        machine = bench.machine(bench.agents)
+        first = machine.time(extract)
+        read = json.loads(machine.output.splitlines()[-1])["read"]
+        rounds.append((first, machine.time(extract), empty.time(extract)))
+    first, again, start_up = map(_median, zip(*rounds, strict=True))
+    yield Row("the first scan", first.wall, " s", detail=f"{read} transcripts")
+    yield _ratio("a rescan, against the first scan", again.wall, first.wall)
+    spans = max(0, again.wall - start_up.wall), first.wall - start_up.wall
+    yield _ratio("the same, after start-up", *spans, 0.1)
+    machine.time([sys.executable, "-c", LIST_OPENED])
+    yield Row("transcripts that it opens", machine.output.count(str(bench.agents)), "", 0)
+
+
+def knowledge(bench: Bench) -> Iterator[Row]:
+    machine = bench.machine()
+    root = inputs.repository(machine.folder / "project")
+    asyncio.run(inputs.fill_store(machine.state, root, LESSONS))
+    waits = replies.knowledge_queries(machine, seconds=4 * bench.rounds)
+    yield _wait(f"a knowledge query among {LESSONS:,} lessons", waits)
+
+
+def status(bench: Bench) -> Iterator[Row]:
+    scans = (replies.status_during_scan(bench.machine(bench.agents)) for _ in range(bench.rounds))
+    if waits := [wait for scan in scans for wait in scan]:  # a short scan ends before the first
+        yield _wait("`/status` during the first scan", waits)
+
+
+def analysis(bench: Bench) -> Iterator[Row]:
+    largest = max(find_transcripts(bench.agents), key=lambda file: file.stat().st_size)
+    command = [*SIGNKEEPER, "analyze", str(largest), "--json"]
+    timing = _median([bench.machine().time(command) for _ in range(bench.rounds)])
+    size = f"{largest.stat().st_size / 1e6:.1f} MB"
+    yield Row("`analyze` of the largest session", timing.wall, " s", 30, size)
+
+
+def _preview(folder: Path) -> Command:
+    return [*SIGNKEEPER, "preview", folder, "--json"]
+
+
+def _median(timings: Sequence[Timing]) -> Timing:
+    return Timing(*map(median, zip(*timings, strict=True)))
+
+
+def _ratio(work: str, ours: float, base: float, limit: float | None = None, unit: str = "s") -> Row:
+    return Row(work, ours / base, "×", limit, f"{ours:.3g} {unit} against {base:.3g} {unit}")
+
+
+def _wait(work: str, waits: list[float]) -> Row:
+    detail = f"the slowest of {len(waits)}; the median is {median(waits) * 1000:.0f} ms"
+    return Row(work, max(waits) * 1000, " ms", 100, detail)
+
+
+PARTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
+    part.__name__: part for part in (preview, scale, rescan, knowledge, status, analysis)
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="one project's transcripts, at any depth")
+    parser.add_argument("--rounds", type=int, default=5, help="how often each is timed")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+    asked = parser.parse_args()
+    folder = asked.folder.resolve()
+    if not folder.is_dir() or not (files := find_transcripts(folder)):
+        parser.error(f"{folder} is not a folder of transcripts")
+    size = sum(file.stat().st_size for file in files) / 1e6
+    print(f"{len(files)} files, {size:.0f} MB; {len(os.sched_getaffinity(0))} cores,", end=" ")
+    print(f"load {os.getloadavg()[0]:.1f}; Python {sys.version.split()[0]}\n")
+    print("| work | measured | limit | from |\n|---|---|---|---|")
+    missed = False
+    with tempfile.TemporaryDirectory(prefix="signkeeper-bench-") as scratch:
+        bench = Bench(folder, files, Path(scratch).resolve(), max(1, asked.rounds))
+        for part in asked.only:
+            for row in PARTS[part](bench):
+                print(row, flush=True)
+                missed |= row.missed
+    return missed
+
+
+if __name__ == "__main__":
+    sys.exit(main())
