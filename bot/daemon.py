@@ -12,12 +12,13 @@ from pathlib import Path
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from filelock import FileLock, Timeout
 
-from ..core.apply import apply_due
+from ..core.apply import apply_due, retry_pause
 from ..core.config import Model
 from ..core.errors import UserError
 from ..core.keeper import Keeper
+from ..core.records import Project
 from ..core.scan import scan
-from ..core.store import state
+from ..core.store import proposals, state
 from ..core.upkeep import decay, watch_signs
 from .bell import Bell
 
@@ -131,12 +132,28 @@ class Daemon:
             self._bell.ring()
 
     async def _apply(self) -> None:
+        """Each project has a task of its own, so that one's hanging hook holds up no other."""
+        served: dict[Project, asyncio.Task[None]] = {}
+
+        async def look() -> None:
+            for one in await proposals.owing(self._keeper.store.read):
+                if one.project not in served:
+                    served[one.project] = tasks.create_task(self._apply_in(one.project))
+
+        async with asyncio.TaskGroup() as tasks:
+            async for _ in self._bell.rings():
+                await self._guarded("apply", look)
+
+    async def _apply_in(self, project: Project) -> None:
         async def once() -> None:
-            if await apply_due(self._keeper):
+            if await apply_due(self._keeper, project):
                 self._bell.ring()
 
+        name = f"edit in {project.root}"
         async for _ in self._bell.rings():
-            await self._guarded("apply", once)
+            await self._guarded(name, once)
+            if self._failing[name]:  # No later time could be stored, and each try may run hooks.
+                await asyncio.sleep(retry_pause(self._keeper).total_seconds())
 
     async def _consult(self, settings: Model) -> None:
         """Apart from the scans, and each job apart from the other, so that none waits."""

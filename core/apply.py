@@ -1,20 +1,27 @@
 """Paying what is owed: writing approved signs, removing retired ones, and committing."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+import logging
+from collections.abc import AsyncIterator, Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
 from datetime import datetime, timedelta
+from threading import Event
 
-from filelock import AsyncFileLock, BaseAsyncFileLock
+from filelock import AsyncFileLock, Timeout
 
 from .errors import UserError
 from .instructions import changes
 from .instructions.changes import Change, Receipt
 from .keeper import Keeper
-from .records import Owed, Proposal, Status
-from .review import approve, retire
+from .records import Owed, Project, Proposal, Status
+from .review import approve, replaced_by, retire
 from .store import proposals, transcripts
 from .store.database import Db
 
+log = logging.getLogger(__name__)
+
+SILENT_SECONDS = 3  # a longer wait is explained
 FIRST_RETRY = timedelta(seconds=30)
 LONGEST_RETRY = timedelta(hours=6)
 NOT_ASKED = "no commit was asked for"
@@ -31,50 +38,95 @@ async def apply(
 
     Each gets a commit of its own; `grouped` makes that one commit for each file.
     """
-    if not any(map(wanted, await proposals.owing(keeper.store.read))):
-        return []
-    async with _editing(keeper):
-        return await _pay(keeper, wanted, commit=commit, grouped=grouped)
+
+    async def in_turn(project: Project) -> list[Proposal]:
+        async with _editing(keeper, project):
+            return await _pay(keeper, project, wanted, commit=commit, grouped=grouped)
+
+    owing = await proposals.owing(keeper.store.read)
+    projects = dict.fromkeys(one.project for one in owing if wanted(one))
+    return [one for project in projects for one in await in_turn(project)]
 
 
 async def approve_together(keeper: Keeper, numbers: Sequence[int], *, by: str) -> None:
-    """Approve and apply in one turn, or the daemon could commit them one by one."""
-    async with _editing(keeper):
+    """Approve and apply in one turn, or the daemon could commit them one by one.
+
+    All are of one project.
+    """
+    if not numbers:
+        return
+    project = (await proposals.get(keeper.store.read, numbers[0])).project
+    async with _editing(keeper, project):
         for number in numbers:
             await approve(keeper, number, by=by)
-        await _pay(keeper, lambda one: one.id in numbers, commit=True, grouped=True)
+        await _pay(keeper, project, lambda one: one.id in numbers, commit=True, grouped=True)
 
 
-def _editing(keeper: Keeper) -> BaseAsyncFileLock:
-    """The daemon and a command in a terminal must not both be editing."""
-    return AsyncFileLock(keeper.folder / "apply.lock")
+async def apply_due(keeper: Keeper, project: Project) -> list[Proposal]:
+    """The daemon's part: fresh verdicts, and whatever is worth another try."""
+    now = keeper.now()
+
+    def is_due(one: Proposal) -> bool:
+        return one.project == project and one.retry_at is not None and one.retry_at <= now
+
+    return await apply(keeper, is_due)
+
+
+def retry_pause(keeper: Keeper) -> timedelta:
+    return min(FIRST_RETRY, timedelta(seconds=keeper.config.schedule.scan_seconds))
+
+
+@asynccontextmanager
+async def _editing(keeper: Keeper, project: Project) -> AsyncIterator[None]:
+    """The daemon and a command in a terminal must not both be editing one project."""
+    lock = AsyncFileLock(keeper.folder / f"apply-{project.id}.lock")
+    try:
+        await lock.acquire(timeout=SILENT_SECONDS)
+    except Timeout:
+        log.warning(
+            "Waiting for signkeeper's other commit in %s; a hook may be slow.", project.name
+        )
+        await lock.acquire()
+    try:
+        yield
+    finally:
+        await lock.release()
 
 
 async def _pay(
-    keeper: Keeper, wanted: Callable[[Proposal], bool], *, commit: bool, grouped: bool
+    keeper: Keeper,
+    project: Project,
+    wanted: Callable[[Proposal], bool],
+    *,
+    commit: bool,
+    grouped: bool,
 ) -> list[Proposal]:
     tried: dict[int, Status] = {}
     while True:
-        owing = await proposals.owing(keeper.store.read)
+        owing = [one for one in await proposals.owing(keeper.store.read) if one.project == project]
         untried = [one for one in owing if wanted(one) and tried.get(one.id) != one.status]
         if not untried:
             break
-        # A commit takes the whole file, so our uncommitted changes to it always go along.
-        batch = [
-            one
-            for one in owing
-            if one.target == untried[0].target
-            and (one.owed == Owed.COMMIT or one in (untried if grouped else untried[:1]))
+        own = [
+            one for one in (untried if grouped else untried[:1]) if one.target == untried[0].target
         ]
-        tried |= {one.id: one.status for one in batch}
-        await _apply_to_file(keeper, batch, commit)
+        # A commit takes the whole file, so our uncommitted changes to it always go along.
+        along = [one for one in owing if one.target == own[0].target and one.owed == Owed.COMMIT]
+        batch = [one for one in owing if one in own or one in along]
+        receipt = await _apply_to_file(keeper, batch, commit)
+        # One sign that the file refuses must not hold back the others.
+        if not receipt.written and len(own) > 1:
+            grouped = False
+            continue
+        concerned = batch if receipt.written else own
+        tried |= {one.id: one.status for one in concerned}
+        async with keeper.store.transaction() as db:
+            for before in concerned:
+                proposal = await proposals.get(db, before.id)
+                # Undone meanwhile: the next pass takes out whatever this one wrote.
+                if proposal.status == before.status:
+                    await _record(keeper, db, proposal, receipt, commit=commit)
     return [await proposals.get(keeper.store.read, number) for number in tried]
-
-
-async def apply_due(keeper: Keeper) -> list[Proposal]:
-    """The daemon's part: fresh verdicts, and whatever is worth another try."""
-    now = keeper.now()
-    return await apply(keeper, lambda one: one.retry_at is not None and one.retry_at <= now)
 
 
 async def dry_run(keeper: Keeper, planned: Sequence[Proposal]) -> str:
@@ -89,34 +141,54 @@ async def dry_run(keeper: Keeper, planned: Sequence[Proposal]) -> str:
     return "".join(diffs)
 
 
-async def _apply_to_file(keeper: Keeper, batch: list[Proposal], commit: bool) -> None:
+async def _apply_to_file(keeper: Keeper, batch: list[Proposal], commit: bool) -> Receipt:
     root, target = batch[0].project.root, batch[0].target
     settings = keeper.config.signs_for(root)
-    edits = [await _change(keeper.store.read, one) for one in batch]
+    # Replacements come last, so that nothing puts back what they take out.
+    in_order = sorted(batch, key=lambda one: bool(one.replaces))
+    edits = [await _change(keeper.store.read, one) for one in in_order]
     agents = await transcripts.agents(keeper.store.read, batch[0].project)
 
-    def carry_out() -> Receipt:
-        if away := next(filter(None, map(_out_of_reach, batch)), ""):
-            return Receipt(written=False, reason=away, retry=True)
+    def carry_out(stop: Event) -> Receipt:
         try:
+            if away := next(filter(None, map(_out_of_reach, batch)), ""):
+                return Receipt(written=False, reason=away, retry=True)
             return changes.carry_out(
                 *(root, target, edits),
                 commit=commit and settings.commit,
                 message=_message(settings.commit_message, batch),
                 branch=settings.branch,
                 agents=agents,
+                stop=stop,
             )
-        except UserError as error:
+        except (UserError, OSError) as error:
+            if all(map(_never_arrived, batch)):
+                return Receipt(written=True)
             return Receipt(written=False, reason=str(error), retry=True)
 
-    receipt = await asyncio.to_thread(carry_out)
-    held = settings.commit and not commit
-    async with keeper.store.transaction() as db:
-        for before in batch:
-            proposal = await proposals.get(db, before.id)
-            # Undone meanwhile: the next pass takes out whatever this one wrote.
-            if proposal.status == before.status:
-                await _record(keeper, db, proposal, receipt, held=held)
+    return await _in_own_thread(carry_out, batch[0].project)
+
+
+async def _in_own_thread(work: Callable[[Event], Receipt], project: Project) -> Receipt:
+    """Hooks that hang must not use up the shared threads. Cancelling stops git, and awaits it."""
+    stop = Event()
+    with ThreadPoolExecutor(1) as thread:
+        working = asyncio.wrap_future(thread.submit(work, stop))
+        try:
+            await asyncio.wait([working], timeout=SILENT_SECONDS)
+            if not working.done():
+                log.warning("Waiting for git in %s; a hook or a prompt may be slow.", project.name)
+            return await asyncio.shield(working)
+        finally:
+            stop.set()
+            await asyncio.wait([working])
+
+
+def _never_arrived(proposal: Proposal) -> bool:
+    """Undone, and its file refused the sign just as it refuses the removal."""
+    if proposal.status != Status.RETIRED or proposal.written_at:
+        return False
+    return not changes.presence(proposal.project.root, proposal.target, proposal.sign.id, "").sign
 
 
 def _out_of_reach(proposal: Proposal) -> str:
@@ -153,19 +225,16 @@ def _message(template: str, batch: list[Proposal]) -> str:
 
 
 async def _record(
-    keeper: Keeper, db: Db, proposal: Proposal, receipt: Receipt, *, held: bool
+    keeper: Keeper, db: Db, proposal: Proposal, receipt: Receipt, *, commit: bool
 ) -> None:
-    now = keeper.now()
-    pause = min(FIRST_RETRY, timedelta(seconds=keeper.config.schedule.scan_seconds))
+    now, pause = keeper.now(), retry_pause(keeper)
     facts: dict[str, object] = {"trouble": keeper.scrub(receipt.reason)}
     if not receipt.written:
-        if proposal.status == Status.RETIRED and not proposal.written_at and not receipt.branch:
-            # The file refused the sign just as it refuses this, so there is nothing to take out.
-            facts = {"owed": Owed.NOTHING, "trouble": ""}
         await proposals.change(db, proposal, **facts, retry_at=now + pause)
         return
     facts |= {"commit_id": receipt.commit, "branch": receipt.branch}
     facts |= {"warning": keeper.scrub(receipt.warning), "owed": Owed.NOTHING, "retry_at": None}
+    held = keeper.config.signs_for(proposal.project.root).commit and not commit
     if held and not receipt.commit:
         facts |= {"owed": Owed.COMMIT, "trouble": NOT_ASKED}
     elif receipt.retry and not receipt.commit:
@@ -173,7 +242,7 @@ async def _record(
         pause = min(LONGEST_RETRY, pause * 2 ** min(proposal.tries, 20))
         facts |= {"owed": Owed.COMMIT, "retry_at": now + pause, "tries": proposal.tries + 1}
     if proposal.status == Status.APPROVED:
-        facts |= {"status": Status.APPLIED, "written_at": now}
+        facts |= {"status": Status.APPLIED, "written_at": proposal.written_at or now}
         await _retire_replaced(db, proposal, now)
     await proposals.change(db, proposal, **facts)
 
@@ -182,6 +251,5 @@ async def _retire_replaced(db: Db, proposal: Proposal, now: datetime) -> None:
     """Only once its replacement is in place, so that a failed move loses nothing."""
     old = await proposals.get(db, proposal.replaces) if proposal.replaces else None
     if old and old.status != Status.RETIRED:
-        elsewhere = old.target != proposal.target and old.written_at
-        owed = Owed.WRITE if elsewhere else Owed.NOTHING
-        await retire(db, old, now, owed=owed, notes=f"replaced by #{proposal.id}", decided_by="")
+        owed = Owed.WRITE if old.target != proposal.target else Owed.NOTHING
+        await retire(db, old, now, owed=owed, notes=replaced_by(proposal), decided_by="")

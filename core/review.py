@@ -158,10 +158,12 @@ async def undo(keeper: Keeper, number: int, *, by: str) -> Proposal:
             return await proposals.change(db, proposal, status=Status.PENDING, notes="")
         if proposal.status == Status.PENDING:
             raise Conflict(f"#{number} has no verdict to undo.")
+        if proposal.removal:
+            raise Conflict(f"#{number} took #{proposal.replaces} out for good. Add it afresh.")
         if proposal.status == Status.RETIRED:
             return proposal
         old = await proposals.get(db, proposal.replaces) if proposal.replaces else None
-        if old and old.written_at and proposal.written_at:
+        if old and _is_displaced(old, proposal):
             back = _owing(now) | {"replaces": None, "notes": ""}
             await proposals.change(db, old, status=Status.APPROVED, **back)
         return await retire(db, proposal, now, **_verdict(keeper, by, ""))
@@ -174,6 +176,17 @@ async def retire(db: Db, sign: Proposal, now: datetime, **changes: object) -> Pr
             await proposals.change(db, other, withdrawn=f"#{sign.id} is gone already")
     changes = _owing(now) | {"due_at": None} | changes
     return await proposals.change(db, sign, status=Status.RETIRED, **changes)
+
+
+def replaced_by(successor: Proposal) -> str:
+    return f"replaced by #{successor.id}"
+
+
+def _is_displaced(old: Proposal, successor: Proposal) -> bool:
+    """An edit that is under way, or was cut short, may have taken it out before the store knows."""
+    if old.status == Status.APPLIED:
+        return successor.status == Status.APPROVED and old.target == successor.target
+    return bool(old.written_at) and old.notes == replaced_by(successor)
 
 
 async def _successor(

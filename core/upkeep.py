@@ -42,7 +42,9 @@ async def watch_signs(keeper: Keeper) -> None:
                     db, sign, keeper.now(), owed=Owed.NOTHING, notes=DELETED, decided_by=""
                 )
             elif found.sign:
-                await _follow_wording(keeper, db, sign, found.sign.title, found.sign.solution)
+                # Or the commit that is owed would take their rewording for ours.
+                if not sign.owed:
+                    await _follow_wording(keeper, db, sign, found.sign.title, found.sign.solution)
                 await _notice_recurrence(keeper, db, sign)
                 await _notice_fading(keeper, db, sign)
 

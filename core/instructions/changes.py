@@ -3,10 +3,11 @@
 import difflib
 import fcntl
 import os
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Event
 from typing import Literal
 
 from ..errors import UserError
@@ -47,15 +48,17 @@ def carry_out(
     branch: str = "",
     create: bool = True,
     timeout: float = 120,
-    on_written: Callable[[], None] | None = None,
+    stop: Event | None = None,
     agents: Collection[Agent] = (),
 ) -> Receipt:
     """Writes and commits all that is outstanding on one file. Safe to repeat after any crash.
 
     `agents` are those that work in the project. Unless they are known, Codex's limit is kept.
+    Setting `stop` ends a commit that hangs, as its timeout would.
     """
     root = real(root)
-    with _alone_in(root):
+    # A global file is shared by all projects.
+    with _alone_in(Path.home() if real(root / path) in global_files().values() else root):
         path = located(root, path, allow_global=True)
         files.discard_draft(path)
         never = _never_committed(root, path)
@@ -65,15 +68,13 @@ def carry_out(
         old, new = _planned(root, path, changes, create=create, agents=agents)
         if new != old:
             files.replace(path, old, new)
-        if on_written:
-            on_written()
         if never:
             return Receipt(written=True, reason=never, warning=_exposure(root, path))
         if not commit or not changes:
             reason = "commits are switched off" if changes else "nothing was changed"
             return Receipt(written=True, branch=git.current_branch(root), reason=reason)
         edit = Edit(root, git.name_in(root, path), new, _net_effect(changes))
-        return commit_edit(edit, message, timeout)
+        return commit_edit(edit, message, timeout, stop)
 
 
 def diff(
@@ -124,7 +125,8 @@ def presence(root: Path, path: Path, sign_id: str, commit: str) -> Presence:
     if _never_committed(root, path):
         return Presence("deleted")
     name = git.name_in(root, path)
-    if git.operation(root) or not git.run(root, "rev-parse", "--git-dir").ok:
+    # A checkout takes files away for a moment, and holds a lock meanwhile.
+    if git.operation(root) or git.locks(root) or not git.run(root, "rev-parse", "--git-dir").ok:
         return Presence("elsewhere", branches=git.branches_with(root, name, sign_id))
     is_ancestor = ("merge-base", "--is-ancestor", "--end-of-options", commit, "HEAD")
     # After a squash or a rebase the commit is another, but this history has still held the sign.

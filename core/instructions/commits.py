@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Event
 
 from ..redact import redact
 from . import editor, git
@@ -33,15 +34,16 @@ class Edit:
     wanted: dict[str, Sign | None]  # What each sign that we touched should be; None is gone.
 
 
-def commit_edit(edit: Edit, message: str, timeout: float) -> Receipt:
+def commit_edit(edit: Edit, message: str, timeout: float, stop: Event | None) -> Receipt:
     try:
         if done := _already_committed(edit):
+            _catch_index_up(edit)
             return done
         if git.is_ignored(edit.root, edit.name):
             return _uncommitted(edit, f"git ignores {edit.name}", retry=False)
         if reason := git.cannot_commit(edit.root) or _foreign_work(edit):
             return _uncommitted(edit, reason)
-        return _commit(edit, message, timeout)
+        return _commit(edit, message, timeout, stop)
     finally:
         _drop_intent_to_add(edit)
 
@@ -81,6 +83,15 @@ def _already_committed(edit: Edit) -> Receipt | None:
     if any(then.get(one) != in_head.get(one) for one in added):
         commit = git.last_commit(edit.root, edit.name, [])
     return Receipt(written=True, commit=commit, branch=git.current_branch(edit.root))
+
+
+def _catch_index_up(edit: Edit) -> None:
+    """git moves the branch first. Killed then, it leaves an index that would undo our commit."""
+    committed = git.stored_text(edit.root, "HEAD", edit.name)
+    staged = git.stored_text(edit.root, ":0", edit.name)
+    ours = {*edit.wanted}
+    if staged != committed and _apart_from(ours, staged) == _apart_from(ours, committed):
+        git.run(edit.root, "reset", "--quiet", "--", git.literal(edit.name))
 
 
 def _gone_from_file(edit: Edit, sign_ids: list[str]) -> Receipt:
@@ -123,7 +134,7 @@ def _apart_from(sign_ids: set[str], text: str | None) -> str:
     return "" if is_bare(text) else text
 
 
-def _commit(edit: Edit, message: str, timeout: float) -> Receipt:
+def _commit(edit: Edit, message: str, timeout: float, stop: Event | None) -> Receipt:
     root, file = edit.root, git.literal(edit.name)
     before = git.head(root)
     staged = git.run(root, "diff", "--cached", "--name-only", "--no-renames", "-z").names
@@ -132,7 +143,7 @@ def _commit(edit: Edit, message: str, timeout: float) -> Receipt:
     words = message.replace("\0", "").encode(errors="replace").decode()
     # Without `--cleanup`, a user's setting could strip a line that starts with `#12`.
     command = ("commit", "--only", "--quiet", "--cleanup=whitespace", "-m", words)
-    outcome = git.run(root, *command, "--", file, timeout=timeout)
+    outcome = git.run(root, *command, "--", file, timeout=timeout, stop=stop)
     # The status cannot tell: a post-commit hook may hang after the commit was made.
     made = git.head(root) != before and (outcome.ok or _already_committed(edit))
     if not made:

@@ -8,11 +8,13 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Event
 
 from .editor import has_sign
 
 NOT_RUN, TIMED_OUT = -1000, -1001
 _GRACE_SECONDS = 3
+_GLANCE_SECONDS = 0.5
 _LOCK_PATIENCE_SECONDS = 0.5
 # Set when we are called from a hook or an alias, where they would aim git at another repository.
 _INHERITED = {
@@ -56,7 +58,7 @@ class Outcome:
         return [os.fsdecode(name) for name in self.data.split(b"\0") if name]
 
 
-def run(root: Path, *words: str, timeout: float = 30) -> Outcome:
+def run(root: Path, *words: str, timeout: float = 30, stop: Event | None = None) -> Outcome:
     environment = {name: value for name, value in os.environ.items() if name not in _INHERITED}
     environment |= {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "LANGUAGE": "en"}
     try:
@@ -70,7 +72,7 @@ def run(root: Path, *words: str, timeout: float = 30) -> Outcome:
                 env=environment,
                 start_new_session=True,
             )
-            status = _wait(process, timeout)
+            status = _wait(process, timeout, stop or Event())
             output.seek(0)
             errors.seek(0)
             return Outcome(status, output.read(), errors.read().decode(errors="replace"))
@@ -78,9 +80,13 @@ def run(root: Path, *words: str, timeout: float = 30) -> Outcome:
         return Outcome(NOT_RUN, errors=str(error))
 
 
-def _wait(process: subprocess.Popen[bytes], timeout: float) -> int:
-    with suppress(subprocess.TimeoutExpired):
-        return process.wait(timeout)
+def _wait(process: subprocess.Popen[bytes], timeout: float, stop: Event) -> int:
+    deadline = time.monotonic() + timeout
+    while True:
+        with suppress(subprocess.TimeoutExpired):
+            return process.wait(min(timeout, _GLANCE_SECONDS))
+        if stop.is_set() or time.monotonic() >= deadline:
+            break
     # Hook runners set unstaged work aside, and put it back on Ctrl-C but not on SIGTERM.
     # git releases its lock on either; SIGKILL is for a hook that ignores both.
     with suppress(ProcessLookupError, PermissionError):
@@ -184,18 +190,22 @@ def operation(root: Path) -> str:
     return next(under_way, "")
 
 
-def held_lock(root: Path) -> Path | None:
-    """A lock that would stop a commit. Editors take one for a moment all the time, so we linger."""
+def locks(root: Path) -> list[Path]:
+    """The locks that would stop a commit, and any other that a killed commit left beside them."""
     folder = git_folder(root)
     if folder is None:
-        return None
+        return []
     names = ("index.lock", "HEAD.lock", f"refs/heads/{current_branch(root)}.lock")
+    held = [folder / name for name in names if (folder / name).exists()]
+    return [*held, *folder.glob("next-index-*.lock")] if held else []
+
+
+def _lasting_locks(root: Path) -> list[Path]:
+    """Editors take a lock for a moment all the time, so we linger."""
     deadline = time.monotonic() + _LOCK_PATIENCE_SECONDS
-    while True:
-        lock = next((folder / name for name in names if (folder / name).exists()), None)
-        if lock is None or time.monotonic() > deadline:
-            return lock
+    while (held := locks(root)) and time.monotonic() < deadline:
         time.sleep(0.05)
+    return held
 
 
 def cannot_commit(root: Path) -> str:
@@ -219,8 +229,8 @@ def busy(root: Path) -> str:
     """Why a commit must wait for a person, with the cure; or ""."""
     if name := operation(root):
         return f"a {name} is in progress; finish or abort it"
-    if lock := held_lock(root):
-        return f"git is locked; if no git command is running, delete {lock}"
+    if held := " and ".join(map(str, _lasting_locks(root))):
+        return f"git is locked; if no git command is running, delete {held}"
     if not current_branch(root) and head(root):
         return "HEAD is detached; check out a branch"
     return ""

@@ -295,10 +295,25 @@ def test_a_kill_at_any_step_ends_in_one_sign_and_one_commit(repo, step):
     assert (commits(repo), status(repo)) == (2, "")
 
 
-def test_the_store_hears_of_the_write_before_the_commit(repo):
-    heard = []
-    apply(repo, ADD, on_written=lambda: heard.append((is_written(repo), commits(repo))))
-    assert heard == [(True, 1)]
+@pytest.mark.parametrize("name", [FILE, "api/CLAUDE.md"])
+def test_a_git_killed_before_it_wrote_the_index_leaves_no_staged_undo(repo, name):
+    index = (repo / ".git" / "index").read_bytes()
+    receipt = apply(repo, ADD, name=name)
+    (repo / ".git" / "index").write_bytes(index)
+    assert (apply(repo, ADD, name=name), status(repo)) == (receipt, "")
+
+
+def test_every_lock_of_a_killed_git_is_named_and_none_deleted(repo):
+    locks = [repo / ".git" / name for name in ("index.lock", "HEAD.lock", "next-index-7.lock")]
+    lay_out(repo, dict.fromkeys(locks, ""))
+    reason = apply(repo, ADD).reason
+    assert all(str(lock) in reason and lock.exists() for lock in locks)
+
+
+def test_a_file_that_is_missing_during_a_checkout_is_no_deletion(repo):
+    commit = apply(repo, ADD).commit
+    shell(repo, "touch .git/index.lock; rm CLAUDE.md")
+    assert presence(repo, repo / FILE, "a1", commit).state == "elsewhere"
 
 
 def test_a_present_sign_is_read_as_it_stands_without_git(repo, monkeypatch):
