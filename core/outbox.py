@@ -1,5 +1,7 @@
 """What may be sent unasked, and when: the cap, quiet hours, the pause and the digests."""
 
+import logging
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -12,6 +14,8 @@ from .records import Proposal, Status
 from .review import rank, waiting
 from .store import cards, lessons, model, proposals, state, transcripts
 from .upkeep import proof_of
+
+log = logging.getLogger(__name__)
 
 DAY, WEEK = timedelta(days=1), timedelta(weeks=1)
 PAUSED, LAST_DIGEST = "paused", "last_digest"
@@ -48,20 +52,25 @@ async def may_speak(keeper: Keeper, settings: Telegram) -> bool:
     return not quiet and not await state.get(keeper.store.read, PAUSED)
 
 
-async def next_card(keeper: Keeper, settings: Telegram) -> Proposal | None:
+async def next_card(
+    keeper: Keeper, settings: Telegram, *, but: Collection[int] = ()
+) -> Proposal | None:
     """The best card that is due, if the last 24 hours leave room for it."""
     db, now = keeper.store.read, keeper.now()
     if await cards.pushed_since(db, now - DAY) >= settings.cards_per_day:
         return None
     checked = set()
-    while due := await proposals.due(db, now):
+    while due := [one for one in await proposals.due(db, now) if one.id not in but]:
         best = min(due, key=lambda one: rank(one, now))
         if keeper.config.model and await _awaits_rewording(keeper, best):
             return None
         if best.project in checked:
             return best
         # It may have waited for days, and the files may say it by now.
-        await offer(keeper, best.project)
+        try:
+            await offer(keeper, best.project)
+        except Exception as error:  # It must not hold back the cards of other projects.
+            log.warning("%s could not be checked again: %s", best.project.name, error)
         checked.add(best.project)
     return None
 

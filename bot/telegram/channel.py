@@ -9,7 +9,9 @@ from telegram.error import BadRequest, RetryAfter, TelegramError
 from ...core.config import Telegram
 from ...core.errors import UserError
 from ...core.keeper import Keeper
+from ...core.store.database import StoreError
 from ..bell import Bell
+from ..text import line
 from .chat import Chat
 from .commands import MENU
 from .courier import Courier
@@ -75,21 +77,40 @@ async def _connect(chat: Chat) -> None:
 
 
 async def _listen(chat: Chat, settings: Telegram) -> None:
-    """An update is confirmed by asking for the next, so only after its effect is stored."""
+    """An update is confirmed by asking for the next, so only after its effect is stored.
+
+    They are confirmed one by one. A crash then repeats only the last, which changes nothing,
+    where a repeated undo could take back the approval that followed it.
+    """
     backoff, offset, wait = _Backoff(chat.keeper, "telegram in"), None, 0
+    handled = excused = None
     while True:
         async with backoff:
             # After a failure, a poll that returns at once shows soonest that it is over.
             timeout, wait = wait, 0
+            # Kept, an offset could hide updates: their ids start afresh after a quiet week.
+            confirming, offset = offset, None
             updates = await chat.wire.bot.get_updates(
-                offset, timeout=timeout, allowed_updates=UPDATES
+                confirming, timeout=timeout, allowed_updates=UPDATES
             )
-            # Kept, it could hide updates: their ids start afresh after a quiet week.
-            offset = None
-            for update in updates:
-                await handle(chat, settings, update)
-                offset = update.update_id + 1
+            for update in updates[:1]:
+                try:
+                    if update.to_dict() != handled:
+                        await handle(chat, settings, update)
+                except StoreError as error:
+                    if update != excused:
+                        await _excuse(chat, settings, error)
+                    excused = update
+                    raise
+                handled, offset = update.to_dict(), update.update_id + 1
             wait = POLL_SECONDS
+
+
+async def _excuse(chat: Chat, settings: Telegram, error: StoreError) -> None:
+    """`status` cannot tell of this, since it reads the store."""
+    words = f"{error} I will keep trying. A tap expires meanwhile; a typed command waits a day."
+    with suppress(TelegramError, StoreError):
+        await chat.wire.send(settings.chat_id, [line(words)])
 
 
 async def _deliver(chat: Chat, scanned: asyncio.Event) -> None:
@@ -100,3 +121,4 @@ async def _deliver(chat: Chat, scanned: asyncio.Event) -> None:
             # The best cards are known only once everything has been read.
             if scanned.is_set():
                 await chat.courier.push()
+            await chat.keeper.report("telegram card", chat.courier.trouble())

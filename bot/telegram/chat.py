@@ -8,7 +8,7 @@ from ..bell import Bell
 from ..text import Line, line
 from .courier import Courier
 from .requests import Request, prompt_key
-from .wire import Wire
+from .wire import Wire, until_stored
 
 
 @dataclass(frozen=True)
@@ -26,9 +26,13 @@ class Chat:
     async def ask(self, asked: Request, meaning: str, *lines: Line) -> None:
         """The reply, or in a private chat the next message, is then read as `meaning`."""
         chat, message = await self.wire.send(asked.chat, lines, prompt=True)
-        async with self.keeper.store.transaction() as db:
-            await state.put(db, prompt_key(chat, str(message)), meaning)
-            await state.put(db, prompt_key(chat, "open"), meaning)
+
+        async def record() -> None:
+            async with self.keeper.store.transaction() as db:
+                await state.put(db, prompt_key(chat, str(message)), meaning)
+                await state.put(db, prompt_key(chat, "open"), meaning)
+
+        await until_stored(record)
 
     async def stop_asking(self, asked: Request) -> None:
         key = prompt_key(asked.chat, "open")

@@ -2,7 +2,12 @@
 
 import asyncio
 import logging
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from telegram.error import BadRequest
 
 from ...core import outbox
 from ...core.cards import card_for
@@ -11,23 +16,34 @@ from ...core.keeper import Keeper
 from ...core.store import cards
 from ..report_text import digest_lines
 from .card import card_message
-from .wire import Wire
+from .wire import Wire, is_outage, until_stored
 
 log = logging.getLogger(__name__)
 
 CATCH_UP_SECONDS = 2
+FIRST_REST, LONGEST_REST = timedelta(seconds=2), timedelta(minutes=10)
+DIGEST = 0  # in place of a card's number
+
+
+class _Setback(NamedTuple):
+    trouble: str
+    rest: timedelta
+    until: datetime
 
 
 class Courier:
     def __init__(self, keeper: Keeper, settings: Telegram, wire: Wire) -> None:
         self._keeper, self._settings, self._wire = keeper, settings, wire
         self._sending = asyncio.Lock()
+        self._setbacks: dict[int, _Setback] = {}
 
     async def send(self, chat: int, number: int, *, pushed: bool = False) -> None:
         card = await card_for(self._keeper, number)
         async with self._sending:
             chat, message = await self._wire.send(chat, *card_message(card))
-            await outbox.sent(self._keeper, chat, message, card.proposal, pushed=pushed)
+            await until_stored(
+                lambda: outbox.sent(self._keeper, chat, message, card.proposal, pushed=pushed)
+            )
 
     async def caught_up(self) -> None:
         """An answer to a card can overtake Telegram's word that the card was sent."""
@@ -43,18 +59,50 @@ class Courier:
     async def refresh(self) -> None:
         """Edit every card whose proposal has changed, whichever front end changed it."""
         for sent in await cards.outdated(self._keeper.store.read):
-            card = await card_for(self._keeper, sent.proposal)
-            await self._wire.edit(sent.chat, sent.message, *card_message(card))
-            async with self._keeper.store.transaction() as db:
-                await cards.record(db, sent.chat, sent.message, card.proposal, card.now)
+            if sent.proposal in self._resting():
+                continue
+            with self._on_its_own(sent.proposal):
+                card = await card_for(self._keeper, sent.proposal)
+                await self._wire.edit(sent.chat, sent.message, *card_message(card))
+                async with self._keeper.store.transaction() as db:
+                    await cards.record(db, sent.chat, sent.message, card.proposal, card.now)
 
     async def push(self) -> None:
-        keeper, settings = self._keeper, self._settings
+        keeper, settings, resting = self._keeper, self._settings, self._resting()
         if not await outbox.may_speak(keeper, settings):
             return
-        if digest := await outbox.digest(keeper, settings):
-            await self._wire.send(await self._wire.home(), digest_lines(digest))
-            await outbox.digested(keeper)
-        while proposal := await outbox.next_card(keeper, settings):
-            await self.send(await self._wire.home(), proposal.id, pushed=True)
-            log.info("Sent #%d (%s).", proposal.id, proposal.project.name)
+        if DIGEST not in resting:
+            with self._on_its_own(DIGEST):
+                if digest := await outbox.digest(keeper, settings):
+                    await self._wire.send(await self._wire.home(), digest_lines(digest))
+                    await until_stored(lambda: outbox.digested(keeper))
+        passed = set(resting)
+        while proposal := await outbox.next_card(keeper, settings, but=passed):
+            passed.add(proposal.id)
+            with self._on_its_own(proposal.id):
+                await self.send(await self._wire.home(), proposal.id, pushed=True)
+                log.info("Sent #%d (%s).", proposal.id, proposal.project.name)
+
+    def trouble(self) -> str:
+        """Why a message is set aside, if one is."""
+        return next((self._setbacks[number].trouble for number in self._resting()), "")
+
+    def _resting(self) -> list[int]:
+        return [number for number, one in self._setbacks.items() if one.until > self._keeper.now()]
+
+    @contextmanager
+    def _on_its_own(self, number: int) -> Iterator[None]:
+        """A message that cannot be made, or is refused, rests while the others go on."""
+        try:
+            yield
+        except Exception as error:
+            if is_outage(error):
+                raise
+            name = "The digest" if number == DIGEST else f"The card of #{number}"
+            trouble = f"{name} could not be shown ({error}). It will be tried again."
+            if not (earlier := self._setbacks.get(number)):
+                log.warning("%s", trouble, exc_info=not isinstance(error, BadRequest))
+            rest = min(LONGEST_REST, 2 * earlier.rest) if earlier else FIRST_REST
+            self._setbacks[number] = _Setback(trouble, rest, self._keeper.now() + rest)
+        else:
+            self._setbacks.pop(number, None)

@@ -24,6 +24,7 @@ from telegram.request import HTTPXRequest
 from ...core.config import Telegram
 from ...core.keeper import Keeper
 from ...core.store import state
+from ...core.store.database import StoreError
 from ..text import Line, clip
 from .markup import html
 
@@ -34,6 +35,7 @@ UPDATES = ("message", "callback_query")
 LONGEST_TOAST = 90  # characters, each at worst two of the 200 units that Telegram takes
 NO_PREVIEW = LinkPreviewOptions(is_disabled=True)
 TRIES = 3
+STORE_PAUSE_SECONDS = 0.5
 
 
 class Button(NamedTuple):
@@ -62,7 +64,7 @@ def explain(error: TelegramError) -> str:
         )
     if isinstance(error, RetryAfter):
         return f"Telegram asks for a pause of {pause_for(error):.0f} s. Cards follow after it."
-    if isinstance(error, Forbidden) or "chat not found" in error.message.lower():
+    if _is_shut_out(error):
         return (
             f"Telegram will not deliver to the chat ({error.message}). "
             "Open the chat with the bot and press Start, or run `signkeeper init`."
@@ -70,6 +72,31 @@ def explain(error: TelegramError) -> str:
     if isinstance(error, BadRequest):
         return f"Telegram refused a message: {error.message}."
     return f"Telegram cannot be reached ({clip(error.message, 120)}). Cards wait until it can."
+
+
+def _is_shut_out(error: TelegramError) -> bool:
+    return isinstance(error, Forbidden) or "chat not found" in error.message.lower()
+
+
+def is_outage(error: Exception) -> bool:
+    """Whether any other message would fail just as this one did."""
+    if isinstance(error, BadRequest):
+        return _is_shut_out(error)
+    return isinstance(error, TelegramError | StoreError)
+
+
+async def until_stored(record: Callable[[], Awaitable[object]]) -> None:
+    """For the record of a message that is sent. To give up would be to send it again and again."""
+    try:
+        await record()
+        return
+    except StoreError as error:
+        log.error("%s", error)
+    while True:
+        await asyncio.sleep(STORE_PAUSE_SECONDS)
+        with suppress(StoreError):
+            await record()
+            return
 
 
 def pause_for(error: RetryAfter) -> float:

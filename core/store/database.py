@@ -23,8 +23,8 @@ CURES = {
     "SQLITE_CANTOPEN": "cannot be opened. Check its folder's permissions, and the free space",
     **dict.fromkeys(
         ("SQLITE_CORRUPT", "SQLITE_NOTADB"),
-        "is damaged, and was left as it is. Restore it from a backup, or move it away to start "
-        "afresh; the signs in your files stay",
+        "is damaged, and was left as it is. Stop signkeeper. Restore it from a backup, or move it "
+        "away to start afresh; the signs in your files stay",
     ),
 }
 
