@@ -25,7 +25,7 @@ LESSONS = 10_000
 BARE_JSON = """
 import json, sys
 for name in sys.argv[1:]:
-    with open(name, "rb") as file:
+    with open(name, encoding="utf-8", errors="replace") as file:
         for line in file:
             try:
                 json.loads(line)

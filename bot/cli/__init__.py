@@ -1,6 +1,7 @@
 """The `signkeeper` command. Each subcommand is imported only when it is run, for a quick start."""
 
 import errno
+import gc
 from importlib import import_module
 
 import click
@@ -34,6 +35,10 @@ COMMANDS = {
     "help": "reports",
 }
 
+# Allocations between collections. At Python's usual 700, imports and scans spend their time on
+# looking for cycles among objects that have none.
+YOUNG_OBJECTS = 50_000
+
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -47,6 +52,7 @@ class _Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> object:
+        gc.set_threshold(YOUNG_OBJECTS)
         try:
             return super().invoke(ctx)
         except UserError as error:

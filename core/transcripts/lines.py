@@ -13,7 +13,7 @@ from ..errors import UserError
 MEGABYTE = 1 << 20
 MAX_LINE = 64 * MEGABYTE
 MAX_FILE = 2048 * MEGABYTE
-BUFFER = 256 << 10
+BUFFER = 64 << 10
 
 
 @contextmanager
