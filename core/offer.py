@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from .drafts import Files, draft, origin
+from .drafts import Files, draft, erring_agent, origin
 from .instructions.signs import Sign
 from .keeper import Keeper
 from .lessons.confidence import FADED, PROMOTED
@@ -16,9 +16,13 @@ from .lessons.duplicates import normalised
 from .records import Lesson, Project, Proposal, Status
 from .store import lessons, model, proposals, transcripts
 from .store.database import Db
+from .transcripts.session import Agent
 
 PREDEFINED = "rules"  # the source of the lessons whose fix is given word for word
 ALREADY_SAID = "the instruction files say it already"
+
+# The third is the file that was chosen for it, or else the agent that most needs the sign.
+_Candidate = tuple[Lesson, Sign, Path | Agent | None]
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,7 @@ async def offer(keeper: Keeper, project: Project) -> None:
     made = await proposals.having(db, project=project)
     proposed = {proposal.lesson.id for proposal in made}
     waiting = [one for one in made if one.status == Status.PENDING and not one.replaces]
-    candidates: list[tuple[Lesson, Sign, Path | None]] = [
+    candidates: list[_Candidate] = [
         (one.lesson, one.sign, one.target) for one in waiting if one.fixed
     ]
     fresh = [
@@ -46,11 +50,12 @@ async def offer(keeper: Keeper, project: Project) -> None:
     # The strongest gets the lowest number.
     fresh.sort(key=lambda lesson: (-lesson.confidence(now), -lesson.occurrences))
     for lesson in (*(one.lesson for one in waiting if not one.fixed), *fresh):
-        source = origin(lesson.finding, await lessons.evidence(db, lesson))
-        candidates.append((lesson, draft(lesson.finding, source, settings), None))
+        evidence = await lessons.evidence(db, lesson)
+        sign = draft(lesson.finding, origin(lesson.finding, evidence), settings)
+        candidates.append((lesson, sign, erring_agent(evidence)))
     files = Files(project.root, await transcripts.agents(db, project))
     offers = await asyncio.to_thread(_judge, keeper, files, candidates)
-    worded = {normalised(_own_words(one)): one.lesson for one in made if not _is_models(one)}
+    worded = await asyncio.to_thread(_by_wording, made)
     current = {one.lesson.id: one for one in waiting}
     async with keeper.store.transaction() as db:
         for one in offers:
@@ -92,6 +97,10 @@ async def with_rewording(db: Db, plain: Sign) -> dict[str, object]:
     return {"sign": sign, "by_model": sign != plain}
 
 
+def _by_wording(made: Sequence[Proposal]) -> dict[str, Lesson]:
+    return {normalised(_own_words(one)): one.lesson for one in made if not _is_models(one)}
+
+
 def _own_words(proposal: Proposal) -> str:
     return proposal.lesson.finding.rule if proposal.by_model else proposal.sign.solution
 
@@ -105,12 +114,12 @@ def _stands(lesson: Lesson) -> bool:
     return lesson.current and lesson.finding.offered
 
 
-def _judge(
-    keeper: Keeper, files: Files, candidates: Sequence[tuple[Lesson, Sign, Path | None]]
-) -> list[_Offer]:
+def _judge(keeper: Keeper, files: Files, candidates: Sequence[_Candidate]) -> list[_Offer]:
     offers = []
-    for lesson, sign, chosen in candidates:
-        target = chosen or files.target(lesson.finding.folder).path
+    for lesson, sign, where in candidates:
+        target = (
+            where if isinstance(where, Path) else files.target(lesson.finding.folder, where).path
+        )
         if not files.root.is_dir():
             withdrawn = "the project's folder is gone"
         elif not keeper.config.projects.wants(files.root):

@@ -79,3 +79,11 @@ def test_a_database_from_a_later_release_is_not_touched(path):
     with closing(sqlite3.connect(path)) as db:
         db.execute("PRAGMA user_version = 999")
     assert "Upgrade" in cli("status", code=1).stderr
+
+
+@pytest.mark.parametrize("count", [0, 1, database.PAGE, 2 * database.PAGE + 1])
+async def test_a_paged_query_gives_each_row_once_in_order(path, count):
+    async with open_store(path) as store, store.transaction() as db:
+        await db.many("INSERT INTO projects (root) VALUES (?)", [[f"/{n}"] for n in range(count)])
+        rows = db.paged("SELECT id, root FROM projects WHERE root != ?", "id", "/0")
+        assert [row["root"] async for row in rows] == [f"/{n}" for n in range(1, count)]

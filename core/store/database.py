@@ -15,6 +15,7 @@ from ..errors import UserError
 
 MIGRATIONS = sorted(Path(__file__).parent.glob("[0-9][0-9][0-9]_*.sql"))
 BUSY_SECONDS = 30
+PAGE = 100  # rows
 CURES = {
     "SQLITE_FULL": "cannot grow, because the disk is full. Free some space; nothing was lost",
     "SQLITE_IOERR": "cannot be read or written. Check that the disk is sound and not full",
@@ -64,6 +65,20 @@ class Db:
     async def all(self, sql: str, *values: object) -> list[sqlite3.Row]:
         with _explained(self._path):
             return list(await self._connection.execute_fetchall(sql, [*map(_bound, values)]))
+
+    async def paged(self, sql: str, key: str, *values: object) -> AsyncIterator[sqlite3.Row]:
+        """The rows of a query that ends in its WHERE clause, by `key`, which is its first column.
+
+        Between pages the connection and the event loop are free, so a long list holds up no reply.
+        """
+        sql, after = f"{sql} AND {key} > ? ORDER BY {key} LIMIT {PAGE}", 0
+        while True:
+            rows = await self.all(sql, *values, after)
+            for row in rows:
+                yield row
+            if len(rows) < PAGE:
+                return
+            after = rows[-1][0]
 
     async def value(self, sql: str, *values: object) -> Any:
         """The first column of the first row, or None."""

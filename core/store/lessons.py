@@ -41,8 +41,8 @@ def from_row(row: sqlite3.Row) -> Lesson:
 
 
 async def _select(db: Db, where: str, *values: object) -> list[Lesson]:
-    rows = await db.all(f"SELECT {COLUMNS} FROM {TABLES} WHERE {where} ORDER BY l.id", *values)
-    return [from_row(row) for row in rows]
+    rows = db.paged(f"SELECT {COLUMNS} FROM {TABLES} WHERE ({where})", "l.id", *values)
+    return [from_row(row) async for row in rows]
 
 
 async def by_ids(db: Db, ids: Iterable[int]) -> list[Lesson]:
@@ -50,7 +50,8 @@ async def by_ids(db: Db, ids: Iterable[int]) -> list[Lesson]:
 
 
 async def of_project(db: Db, project: Project) -> list[Lesson]:
-    return await _select(db, "l.project = ?", project.id)
+    # The plus turns the index down: through it, every page would sort all the rows.
+    return await _select(db, "+l.project = ?", project.id)
 
 
 async def twin(db: Db, project: Project, finding: Finding) -> Lesson | None:

@@ -15,7 +15,7 @@ from . import lessons, state
 from .database import Db
 
 LARGEST_ID = 2**63 - 1
-NOT_ON_A_CARD = {"tries", "retry_at", "fixed", "promoted_at", "due_at"}
+NOT_ON_A_CARD = {"tries", "retry_at", "fixed", "promoted_at"}
 _SIGN = msgspec.json.Decoder(Sign)
 
 
@@ -29,13 +29,14 @@ def _from_row(row: sqlite3.Row) -> Proposal:
 
 
 async def _select(db: Db, where: str, *values: object) -> list[Proposal]:
-    rows = await db.all(
+    rows = db.paged(
         f"SELECT p.*, {lessons.COLUMNS} FROM proposals p"
         " JOIN lessons l ON l.id = p.lesson JOIN projects r ON r.id = l.project"
-        f" WHERE {where} ORDER BY p.id",
+        f" WHERE ({where})",
+        "p.id",
         *values,
     )
-    return [_from_row(row) for row in rows]
+    return [_from_row(row) async for row in rows]
 
 
 async def get(db: Db, number: int) -> Proposal:
@@ -48,7 +49,8 @@ async def having(db: Db, *statuses: Status, project: Project | None = None) -> l
     """Those with one of the statuses; with none given, all."""
     return await _select(
         db,
-        "status IN (SELECT value FROM json_each(?)) AND l.project = coalesce(?, l.project)",
+        # The plus turns the index down: through it, every page would sort all the rows.
+        "+status IN (SELECT value FROM json_each(?)) AND l.project = coalesce(?, l.project)",
         *(list(statuses or Status), project and project.id),
     )
 
@@ -59,6 +61,10 @@ async def of_lesson(db: Db, lesson: int) -> list[Proposal]:
 
 async def replacing(db: Db, proposal: Proposal) -> list[Proposal]:
     return await _select(db, "replaces = ?", proposal.id)
+
+
+async def shown_and_open(db: Db) -> list[Proposal]:
+    return await _select(db, "status = 'pending' AND p.id IN (SELECT proposal FROM cards)")
 
 
 async def owing(db: Db) -> list[Proposal]:
@@ -98,7 +104,8 @@ async def change(db: Db, proposal: Proposal, **changes: object) -> Proposal:
         return proposal
     if changes.keys() & {"sign", "target"} and proposal.status == Status.PENDING:
         changes["revision"] = proposal.revision + 1
-    if changes.keys() - NOT_ON_A_CARD:
+    # A card says that it was put off, and not that it is queued.
+    if changes.keys() - NOT_ON_A_CARD - ({"due_at"} if not changes.get("due_at") else set()):
         changes["version"] = proposal.version + 1
     await db.update("proposals", proposal.id, changes)
     return await get(db, proposal.id)
