@@ -27,13 +27,13 @@ CHORES = word_set(
 )
 LOOKING = word_set(
     "view list ls show status diff log logs get help version info describe inspect search grep"
-    " blame branch rev-parse ls-files check-ignore ps doc why checks which"
+    " blame branch rev capture ps doc why checks which"
 )
 # After one of these come its objects, not further subcommands.
 _VERBS = LOOKING | word_set(
     "add api build check checkout clone close comment commit create delete down edit fetch install"
     " lint merge open pull push rebase remove reset restore rm send start stop switch tag test up"
-    " update vet wait"
+    " update vet wait rev-parse ls-files check-ignore"
 )
 # A runner's word for "what follows is the real command".
 RUNS = word_set("run exec x dlx -m --")
@@ -81,7 +81,7 @@ def _head_of(*words: str) -> list[str]:
     head, program = [words[0]], words[0].rpartition("/")[2]
     if program in VIEWERS or program in CHORES:
         return head
-    room, rest = 2, iter(words[1:])
+    room, rest = 3 if program in ("npx", "bunx", "uvx") else 2, iter(words[1:])
     for word in rest:
         first = len(head) == 1
         if INTERPRETER.match(head[-1].rpartition("/")[2]) and (word == "-m" or SCRIPT.match(word)):

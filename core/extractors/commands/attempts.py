@@ -7,6 +7,7 @@ from msgspec import Struct, structs
 from ...transcripts.session import Call
 from ..shell import Segment, parse, resolve, with_folders
 
+_MOST_SEGMENTS = 50
 _GOES_TO = frozenset({"-C", "--prefix", "--cwd", "--dir", "--directory"})
 _SHOWS_ERRORS = frozenset({"head", "tail", "tee", "cat"})
 
@@ -63,11 +64,13 @@ class Attempt(Struct, frozen=True, gc=False):
 
 
 def attempts_of(call: Call) -> list[Attempt]:
-    segments = parse(call.command)
+    segments = parse(call.command)[:_MOST_SEGMENTS]
     attempts = []
     for index, (segment, folder) in enumerate(with_folders(segments, call.cwd)):
         if segment.words[0] in ("env", "time"):
             segment = _unwrapped(segment)
+        if not segment.words[0].strip():
+            continue
         before, after = segments[:index], segments[index + 1 :]
         attempts.append(Attempt(call, segment, segment.words, folder, before, after))
     return attempts

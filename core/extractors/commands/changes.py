@@ -82,15 +82,18 @@ def _of_arguments(
     diagnosis: Diagnosis, changed: Difference, failed: Attempt, retry: Attempt, root: str
 ) -> Fix | None:
     before, after, options = failed.words, retry.words, changed.without_texts
+    names = names_in(diagnosis.line) if diagnosis.fault is not Fault.CODE else []
+    if fix := renamed(names, before, after, root):
+        return fix
     if options and options.is_of_options and likeness(before, after) >= 0.5:
         removed = [word for word in options.removed if word.startswith("-")]
         form = general.form(after, root, [*options.options, *head_of(before)])
         old, new = general.phrase(removed, root), general.phrase(options.options, root)
-        return Fix(Remedy.ARGUMENTS, old, new, form)
+        return Fix(Remedy.ARGUMENTS, old, new, form) if old or new else None
     if not changed.removed and len(changed.added) == 1 and _ASKS_WHICH.search(diagnosis.line):
         form = general.form(after, root, changed.added)
         return Fix(Remedy.ARGUMENTS, new=general.word(changed.added[0], root), form=form)
-    return renamed(names_in(diagnosis.line), before, after, root) or swapped(before, after, root)
+    return swapped(before, after, root)
 
 
 def _new_variables(failed: Attempt, retry: Attempt, root: str) -> str:

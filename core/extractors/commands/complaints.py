@@ -88,6 +88,7 @@ _PHRASES: tuple[tuple[str, str, str], ...] = (
         "not found|not exist|not match",
         rf"(label|role|database|scheme|package|project|workspace|service)\b.{{0,60}}{_MISSING}",
     ),
+    (Fault.NAME, "invalid ", r"""invalid \w+:? ["']"""),
     (Fault.NAME, "find remote ref|contain a scheme", ""),
     (
         Fault.SETUP,
@@ -96,7 +97,7 @@ _PHRASES: tuple[tuple[str, str, str], ...] = (
         "|matched no packages|constraints exclude|not read from remote|migrations are pending"
         "|executable doesn't exist|command timed out|not overwritten|unsupported class file"
         "|out of memory|not trusted|failed to resolve|no tests found|no test files found"
-        "|no such module|no library targets|no projects matched",
+        "|no such module|no library targets|no projects matched|no matching files found",
         "",
     ),
     (
@@ -136,13 +137,14 @@ _PHRASES: tuple[tuple[str, str, str], ...] = (
     (
         VAGUE,
         f"{_BAD_CUES}|failed|not |n't |unable to|forbidden|deprecated|must |missing|require",
-        "",
+        r"^(?!.*\b(0 fail|pass|ok\b|success|warn))",
     ),
     (
         PASSING,
         "conflict|fast-forward|[rejected]|to commit|already exists|already in use|eaddrinuse"
         "|be overwritten|unstaged changes|uncommitted changes|file exists|rate limit|http 50"
-        "|connection reset|not mergeable|no checks reported|not fully merged|no pull requests",
+        "|connection reset|merge commit cannot|no checks reported"
+        "|not fully merged|no pull requests",
         "",
     ),
 )

@@ -1,7 +1,7 @@
 """The same command without the option or argument that was refused, and what took its place."""
 
 from . import general
-from .anatomy import Words, arguments_of, is_flag, name_of, operands_of
+from .anatomy import Words, arguments_of, head_of, is_flag, name_of, operands_of
 from .notes import Fault, Fix, Remedy
 from .values import renamed
 
@@ -14,6 +14,8 @@ def corrected(fault: Fault, culprit: str, failed: Words, retry: Words, root: str
         return Fix(Remedy.ARGUMENTS, new="--", form=general.form(retry, root, keep))
     if fault is Fault.OPTION:
         return _other_option(culprit, failed, retry, root)
+    if named := sorted(_flags(retry) - _flags(failed)) if culprit in arguments_of(retry) else []:
+        return Fix(Remedy.ARGUMENTS, new=named[0], form=general.form(retry, root, named[:1]))
     if len(operands_of(retry)) < len(operands_of(failed)):
         return Fix(Remedy.OMISSION, form=general.form(retry, root))
     return None
@@ -31,7 +33,10 @@ def _flags(words: Words) -> set[str]:
 def _other_option(culprit: str, failed: Words, retry: Words, root: str) -> Fix | None:
     before, after, refused = _flags(failed), _flags(retry), _flags([culprit])
     if refused <= after:
-        return None
+        # It belongs to the program, and comes before the subcommand.
+        moved = general.form(retry, root, [culprit, *head_of(failed)])
+        is_moved = before == after and moved != general.form(failed, root, [culprit])
+        return Fix(Remedy.ARGUMENTS, new=culprit, form=moved) if is_moved else None
     added = after - before
     # With more than that changed, there is no telling which flag stands in for the refused one.
     stands_in = before - after == refused and (len(added) == 1 or all(len(f) == 2 for f in added))

@@ -16,7 +16,8 @@ _COSMETIC = re.compile(
 # They make a run pass by running less of it.
 NARROWING = word_set(
     "-k -t -m -run -g --grep --tests --lib --lf -short --testNamePattern --test --dry-run"
-    " --collect-only --list --listTests --no-run --only -only-testing --fix --write --update --fix-only"
+    " --collect-only --list --listTests --no-run --only -only-testing"
+    " --fix --write --update"
 )
 _ONE_PART = word_set("-p --package --filter -F --project -w --workspace -pl --bin --testsuite")
 

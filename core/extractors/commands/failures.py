@@ -17,7 +17,9 @@ from .suspects import SHORT, drifted, holder_of, suspects_of
 from .usage import skim
 
 _MUCH = 3000  # characters at each end of an output
-_SHOWN_FROM_A_FILE = re.compile(r"(?!-?\w*sh:|\w+:\d+: )([\w./-]*\d+([:-]| +[|│])|[+>-]|\"\w+\":)")
+_SHOWN_FROM_A_FILE = re.compile(
+    r"(?!-?\w*sh:|\w+:\d+: )([\w./-]*\d+([:-]| +[|│])|\S+\.\w+:\d|[+>-]|\"\w+\":)"
+)
 _BY_A_RULE = re.compile(r"(?i)permission to use \w+ with|denied by|\bblocked\b|hook|by policy")
 _BY_A_PERSON = re.compile(r"(?i)the user (doesn't|said)|by (the )?user|user (rejected|denied)")
 
@@ -133,7 +135,8 @@ def _main_complaint(call: Call, output: str, readings: Readings) -> tuple[Fault,
         return Fault.USAGE, first[Fault.USAGE]
     vague = first.get(VAGUE, "")
     if vague and (
-        vague.partition(": ")[0] in call.command.split() or (short and "2>&1" in call.command)
+        vague.partition(": ")[0] in call.command.split()
+        or (output.count("\n") < 3 and "2>&1" in call.command)
     ):
         return Fault.OTHER, vague
     if not flagged:
@@ -153,9 +156,9 @@ def _refusal(call: Call) -> Diagnosis:
         for one in attempts_of(call)
         if one.segment.joint != "|" and one.segment.program not in ("cd", "echo")
     ]
-    if said.startswith("Permission"):
+    if said.startswith("Permission") or "by policy" in said:
         return Diagnosis(Fault.DENIED, said, suspects)
     # A hook gives its reason, and that usually names the command.
-    named = set(re.findall(r"[\w-]+", said))
+    named = set(re.findall(r"[\w-]+", said.partition(" followed by")[0]))
     suspects.sort(key=lambda one: -len(named.intersection(head_of(one.words))))
     return Diagnosis(Fault.BLOCKED, said, suspects[:1])

@@ -39,6 +39,8 @@ def _option(case: Case, most: int) -> Advice:
     flags = listed((one.culprit for one in case.failures), most + 1)
     if fix and fix.new == "--":
         return Advice(title, f"Put `--` before {flags}, as in `{fix.form}`.")
+    if fix and fix.new == failure.culprit:
+        return Advice(title, f"Put `{fix.new}` before the subcommand, as in `{fix.form}`.")
     answerers = {one.detail for one in case.failures if one.fault is Fault.OPTION}
     if failure.detail and len(answerers) == 1:
         reason = f"here it runs as `{failure.detail}`, which has no such option"
@@ -69,6 +71,8 @@ def _arity(case: Case, _most: int) -> Advice:
     failure, head = case.typical, case.typical.head
     if case.fix and case.fix.new == "--":
         rule = f"Give `{head}` a single name or filter, and put any others after `--`."
+    elif case.fix and case.fix.new:
+        rule = f"Run `{case.fix.form} ...`: `{head}` takes no further positional argument."
     elif "/" in failure.culprit and failure.program != "git":
         rule = f"Do not pass file paths to `{head}`, which takes none: filter its output instead."
     else:

@@ -14,6 +14,7 @@ _TEMPORARY = re.compile(r"(?<![\w.~}>])(?:/private)?(?:/tmp|/var/folders/[^/\s]+
 _HASH = re.compile(r"\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,}(?:-[0-9a-f]{4,})*\b|\b\d{7,}\b")
 _ROUTE_ID = re.compile(r"(?<=/)(([a-z]+?)s?)/(?:\d+|\$\{?\w+\}?)(?=[/?]|$)")
 _SECRET_NAME = re.compile(r"key|token|secret|passw|credential|auth", re.IGNORECASE)
+_CODE = re.compile(r"[\w$]\(|;")
 _PATH = re.compile(r"[\w@.~$-]*(?:/[\w@.<>\[\]-]+)+")
 _QUOTED_NAME = re.compile(r"(?<!\w)(['\"`])[^'\"`/]*\1")
 _PREAMBLE = re.compile(r"^.*(?:error|fatal|\bline \d+|sh(?::\d+)?|\(eval\):\d+): ", re.IGNORECASE)
@@ -60,7 +61,7 @@ def word(value: str, root: str, *, after: str = "") -> str:
         return "''"
     if value.startswith("$(") and after.isupper() and len(value) < 50:
         return text(value, root)
-    if is_text(value) or "$(" in value:
+    if is_text(value) or _CODE.search(value):
         return '"..."'
     is_setting = after.startswith("-") or after.isupper() or after == "use"
     if is_setting and _SECRET_NAME.search(after) and not is_flag(value) and value[0] != "$":

@@ -38,9 +38,10 @@ def by_fact(cases: Iterable[Case]) -> list[Case]:
     return [_merged(key, group) for key, group in groups.items()]
 
 
-def is_about_a_field(failure: Failure) -> bool:
-    """Every wrong field of one option is the same mistake."""
-    return failure.fault is Fault.NAME and bool(failure.detail) and "field" in failure.error.lower()
+def is_off_the_list(failure: Failure) -> bool:
+    """Where an option takes its values from a list, every wrong one is the same mistake."""
+    is_listed = re.search(r"(?i)field|expected|one of|possible val|valid val|choose", failure.error)
+    return failure.fault is Fault.NAME and bool(failure.detail and is_listed)
 
 
 def _awaits_explanation(case: Case) -> bool:
@@ -71,7 +72,7 @@ def _cause(failure: Failure) -> str:
         case Fault.ARITY:
             about = failure.head
         case Fault.NAME:
-            about = f"{program} {failure.detail if is_about_a_field(failure) else name_of(culprit)}"
+            about = f"{program} {failure.detail if is_off_the_list(failure) else name_of(culprit)}"
         case Fault.ROUTE:
             resource = re.findall(r"(\w+)/<", culprit)[-1:] or [culprit]
             about = f"{failure.head} {failure.detail} {resource[0]}"
@@ -128,13 +129,18 @@ def _facts_of_the_fix(case: Case, fix: Fix) -> Iterator[str]:
             yield from (k for k in map(remedy_key, case.fixes) if k.startswith(Remedy.LAUNCHER))
         case Remedy.FOLDER if fix.new != ".":
             yield from (key, f"folders:{failure.head}")
+        case Remedy.VARIABLE if _BLOCKED.search(failure.error):
+            yield from (key, f"{Remedy.SANDBOX}:{failure.program}")
         case Remedy.LAUNCHER | Remedy.VARIABLE | Remedy.FOLDER | Remedy.STEP:
             yield key
         case Remedy.ARGUMENTS if is_unexplained or failure.fault is Fault.SUBCOMMAND:
             yield f"{key} {failure.program}"
-        case Remedy.VALUE if fix.new and fix.form != failure.head and not is_about_a_field(failure):
+        case Remedy.VALUE if fix.form != failure.head and not is_off_the_list(failure):
             # Wrong guesses differ; the right value of an option does not.
-            yield f"{key} {failure.program}"
+            if fix.new:
+                yield f"{key} {failure.program}"
+            if failure.fault is Fault.SETUP:
+                yield f"guess:{failure.program} {general.signature(failure.error, places=False)}"
         case Remedy.REPLACEMENT if failure.fault in (Fault.SETUP, Fault.SUBCOMMAND):
             yield f"{key} for {failure.program}"
     if failure.fault is Fault.SETUP and fix.remedy in _OF_THE_SETTING:

@@ -42,7 +42,10 @@ def is_work(segment: Segment) -> bool:
 
 
 def only_looks(words: Words) -> bool:
-    is_a_query = head_of(words)[-1] in LOOKING and DELETING.isdisjoint(words)
+    verb = head_of(words)[-1]
+    is_a_query = (
+        verb.partition("-")[0] in LOOKING or verb == "check-ignore"
+    ) and DELETING.isdisjoint(words)
     return name_of(words[0]) in VIEWERS or is_a_query or asks_for_help(words)
 
 

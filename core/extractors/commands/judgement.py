@@ -4,15 +4,17 @@ from ..evidence import RECURS
 from .anatomy import VIEWERS, name_of
 from .cases import Case
 from .elsewhere import has_worked
-from .grouping import is_about_a_field
+from .grouping import is_off_the_list
 from .intent import only_looks, purpose_of
 from .notes import UNEXPLAINED, Fault, Fix, Remedy
 from .quirks import QUIRKS
-from .steps import installs_one_package, step_purpose
+from .steps import installs_one_package, is_known_step, step_purpose
 from .usage import Usage
 
 # A check that passes once its own fixer has run is everyday work, until it is a fixed habit.
 _FORMATTING_HABIT = 6  # sessions
+# One of these is a slip in a throwaway line, or part of a day's work.
+_EVERYDAY_QUIRKS = ("dash", "rewritten")
 _LEAST_SHARE = 1 / 6  # of the sessions with an error, that a fix must have cured to explain it
 
 
@@ -30,7 +32,7 @@ def is_lesson(case: Case, usage: Usage) -> bool:
     if fix is None:
         return _speaks_for_itself(case, usage)
     if failure.fault is Fault.ROUTE:
-        return fix.remedy in (Remedy.REPLACEMENT, Remedy.VALUE) or case.times_cured >= RECURS
+        return fix.remedy is Remedy.REPLACEMENT or case.times_cured >= RECURS
     return failure.fault not in UNEXPLAINED or _is_borne_out(case, fix, usage)
 
 
@@ -38,7 +40,7 @@ def _is_plain_at_once(case: Case, fix: Fix) -> bool:
     """Whether one session is enough: the error names an obstacle that the next will meet too."""
     failure = case.typical
     if failure.fault is Fault.QUIRK:
-        return True
+        return failure.detail not in _EVERYDAY_QUIRKS
     if failure.program in VIEWERS:
         return False
     cannot_start = failure.fault in (Fault.PROGRAM, Fault.SETUP)
@@ -52,7 +54,7 @@ def _is_plain_at_once(case: Case, fix: Fix) -> bool:
         case Remedy.FOLDER:
             return cannot_start and fix.new != "."
         case Remedy.STEP:
-            return cannot_start and not (installs_one_package(fix.new) or fix.new[:3] == "rm ")
+            return cannot_start and _is_everyones_step(fix.new) and not fix.new.startswith("rm ")
         case Remedy.ARGUMENTS:
             return failure.fault is Fault.OPTION and not purpose_of(failure.program)
     return False
@@ -65,7 +67,7 @@ def _speaks_for_itself(case: Case, usage: Usage) -> bool:
         case Fault.PROGRAM | Fault.SUBCOMMAND:
             return "/" not in failure.form and not has_worked(case, usage)
         case Fault.NAME:
-            return is_about_a_field(failure)
+            return is_off_the_list(failure)
     return failure.fault not in UNEXPLAINED and failure.fault is not Fault.ROUTE
 
 
@@ -80,13 +82,24 @@ def _is_borne_out(case: Case, fix: Fix, usage: Usage) -> bool:
         case Remedy.STEP if step_purpose(fix.new) == "format":
             is_its_check = bool(purpose_of(failure.head)) or "check" in failure.head
             return cured >= (_FORMATTING_HABIT if is_its_check else RECURS)
-        case Remedy.STEP if installs_one_package(fix.new):
+        case Remedy.STEP if not _is_everyones_step(fix.new):
+            return cured >= RECURS
+        case Remedy.VALUE if len(case.cures) > 1 or not fix.new:
+            return cured >= RECURS
+        case Remedy.ARGUMENTS if not fix.new and failure.fault is Fault.OTHER:
             return cured >= RECURS
         case Remedy.REPLACEMENT:
-            return cured >= RECURS and fix.form != fix.old
+            replaced = sum(cure.sessions for cure in case.cures if cure.fix.remedy is fix.remedy)
+            return (
+                replaced if failure.fault is Fault.SETUP else cured
+            ) >= RECURS and fix.form != fix.old
         case Remedy.LAUNCHER | Remedy.ARGUMENTS if is_of_the_code:
             return cured >= RECURS and _plain_successes(case, fix, usage) <= 2 * cured
     return cured >= RECURS or not (is_of_the_code or only_looks(failure.head.split()))
+
+
+def _is_everyones_step(step: str) -> bool:
+    return is_known_step(step) and not installs_one_package(step)
 
 
 def _plain_successes(case: Case, fix: Fix, usage: Usage) -> int:

@@ -3,7 +3,7 @@
 import re
 
 from . import general
-from .anatomy import LOOKING, RUNS, TASK_RUNNERS, VIEWERS, Words, head_of, is_flag, name_of
+from .anatomy import LOOKING, RUNS, SCRIPT, TASK_RUNNERS, VIEWERS, Words, head_of, is_flag, name_of
 from .differences import difference
 from .intent import only_looks
 from .notes import UNEXPLAINED, Fault, Fix, Remedy
@@ -28,9 +28,11 @@ def relaunched(fault: Fault, failed: Words, retry: Words, root: str) -> Fix | No
     while i > 1 and j > 1 and failed[i - 1] == retry[j - 1] and failed[0] != retry[0]:
         i, j = i - 1, j - 1
     old, new = general.phrase(failed[:i], root), general.phrase(retry[:j], root)
-    if old == new:
+    if old == new or not all((*failed[: i + 1], *retry[: j + 1])):
         return None
     task = _task(retry[j:], root)
+    if not task and not (old and new):
+        task = [general.word(word, root) for word in retry[j : j + 1]]
     # A lone switch, such as `--noEmit`, is part of what the task is.
     switches = [word for word in retry[j:] if is_flag(word)]
     if task and len(switches) == 1 and retry[-1] in failed and re.fullmatch(r"--\w+", retry[-1]):
@@ -46,7 +48,11 @@ def split_at_common(failed: Words, retry: Words) -> tuple[int, int] | None:
         if i < start or word in RUNS or is_flag(word) or name_of(word) not in names[start:]:
             continue
         j = names.index(name_of(word), start)
-        if i == 0 or j == 0:
+        if (
+            i == 0
+            or j == 0
+            or (SCRIPT.match(word) and word != retry[j] and word in head_of(failed))
+        ):
             # The same file by another path is a launcher in itself.
             return (i, j) if word == retry[j] else (i + 1, j + 1)
         if word != retry[j] or word in LOOKING or word not in head_of(failed):
@@ -67,8 +73,8 @@ def are_akin(one: str, other: str) -> bool:
 def _other_program(fault: Fault, failed: Words, retry: Words) -> tuple[int, int] | None:
     if failed[0] == retry[0]:
         return None
-    for j, word in enumerate(retry[:4]):
-        if are_akin(name_of(failed[0]), name_of(word)) and (j == 0 or retry[j - 1] in RUNS):
+    for j, word in enumerate(retry[:_LONGEST_LAUNCHER]):
+        if are_akin(name_of(failed[0]), name_of(word)) and (j == 0 or RUNS.intersection(retry[:j])):
             return 1, j + 1
     # Whatever was put before the very same arguments took the missing program's place.
     j = len(retry) - len(failed) + 1

@@ -18,6 +18,7 @@ class Quirk(NamedTuple):
     personal: bool = False
 
 
+_MOST_READ = 5000  # characters of a command
 _SHELL = r"^\S*(?:sh|\(eval\)):"
 QUIRKS = {
     "backticks": Quirk(
@@ -51,7 +52,7 @@ QUIRKS = {
     "dollar": Quirk(
         "such file",
         r"/\.*(?:\w+)?'?: no such file",
-        r"^[^=]*?(\S*/\$[a-z]\w*\.[\w$.]+)(?!.*\bdone\b)",
+        r"^(?![^=]*=|.*\bfor ).*? ([\w./]*/\$[a-z]\w*\.[\w$.]+)",
         ("/$", r"'[^'\s]*/\$"),
         "`$` in paths",
         "Single-quote paths that hold `$`{example}: the shell expands it as a variable.",
@@ -129,6 +130,24 @@ QUIRKS = {
         "In a worktree, do not check out `{culprit}`, which another one holds: fetch, then branch"
         " from `origin/{culprit}`.",
     ),
+    "merge": Quirk(
+        "is already ",
+        r"failed to run git: .* is already (?:used by worktree|checked out)",
+        r"gh pr (merge) .*(?:--delete-branch|-d\b)",
+        ("gh pr merge", r"gh pr merge (?!.*(?:--delete-branch|-d\b))"),
+        "Merging from a worktree",
+        "In a worktree, run `gh pr merge` without `--delete-branch`: the merge goes through, and"
+        " then its local clean-up fails.",
+    ),
+    "rewritten": Quirk(
+        "modified by this hook",
+        r"files were modified by this hook",
+        r"git (?:-C \S+ )?(commit)",
+        ("pre-commit", r"pre-commit run"),
+        "The commit hook rewrites files",
+        "Run `pre-commit run` and stage what it reformats before `git commit`: a hook that"
+        " modifies files fails the commit.",
+    ),
     "backslashes": Quirk(
         "such file",
         r"\b[a-z]:\w+.*no such file or directory|cd: too many arguments",
@@ -173,7 +192,7 @@ def find_quirk(command: str, output: str) -> Tripped | None:
         for line in lines:
             if not (said := re.search(quirk.error, line, re.IGNORECASE)):
                 continue
-            if cause := re.search(quirk.cause, _exposed(name, command)):
+            if cause := re.search(quirk.cause, _exposed(name, command[:_MOST_READ])):
                 culprit = said[1] if said.lastindex else cause[cause.lastindex or 0]
                 return Tripped(name, culprit, line)
     return None

@@ -12,12 +12,12 @@ from .notes import Failure, Fault, Fix, Remedy
 _LONGEST_REASON = 140
 _USAGE = re.compile(r"[Uu]sage: +(([\w.-]+)(?: [a-z]+\b)?)")
 # The hook's name, or an echo of the command.
-_BEFORE_A_REASON = re.compile(r"^Blocked: .*?\. |^.*?(?:\]: |hook[\w ]*: )(?:BLOCKED: )?")
+_BEFORE_A_REASON = re.compile(r"^Blocked: .*?\. |^(?:.*\]: |.*?hook[\w ]*: )(?i:blocked: )?")
 
 
 def record(diagnosis: Diagnosis, failed: Attempt, fix: Fix | None, root: str) -> Failure:
     words, culprit = failed.words, diagnosis.culprit
-    paths = [word for word in operands_of(words) if "/" in word and word[0] != "@"]
+    paths = [word for word in operands_of(words) if re.fullmatch(r"[\w.~-]*/[\w./@-]*", word)]
     return Failure(
         fault=diagnosis.fault,
         program=name_of(words[0]),
@@ -34,7 +34,7 @@ def record(diagnosis: Diagnosis, failed: Attempt, fix: Fix | None, root: str) ->
 
 def _wrong_words(diagnosis: Diagnosis, failed: Attempt, fix: Fix | None) -> list[str]:
     if diagnosis.fault in (Fault.DENIED, Fault.BLOCKED):
-        return [word for word in failed.words[1:4] if is_flag(word)][:1]
+        return [word for word in failed.words[1:4] if is_flag(word) and word != "-m"][:1]
     if diagnosis.fault is Fault.ARITY:
         return []
     dropped = fix.old.split() if fix and fix.remedy is Remedy.ARGUMENTS else []
@@ -56,5 +56,7 @@ def _detail(diagnosis: Diagnosis, failed: Attempt, root: str) -> str:
             return usage[1] if usage and not any(usage[2] in w for w in failed.words) else ""
         case Fault.BLOCKED:  # the hook's reason
             reason = _BEFORE_A_REASON.sub("", diagnosis.line).partition(" — ")[0]
+            if len(reason) > _LONGEST_REASON:
+                reason = re.split(r"(?<=[.!]) (?=[A-Z])", reason)[0]
             return general.clipped(general.text(reason, root), _LONGEST_REASON)
     return ""

@@ -3,7 +3,7 @@
 from . import general
 from .anatomy import is_flag
 from .cases import Case, commonest
-from .grouping import is_about_a_field
+from .grouping import is_off_the_list
 from .notes import Failure, Fault, Fix, Remedy
 from .phrases import (
     Advice,
@@ -16,7 +16,7 @@ from .phrases import (
     scope,
     which_fails,
 )
-from .steps import step_purpose
+from .steps import installs_one_package, step_purpose
 
 _WHEN = {
     "install": "In a fresh checkout or worktree, run",
@@ -66,7 +66,7 @@ def _launcher(case: Case, fix: Fix, most: int) -> Advice:
     right, wrong = _pair(failure, fix)
     # One way for each program that needs a launcher.
     pairs = {wrong.split()[0]: (right, wrong)}
-    for one in case.failures if "/" not in wrong else ():
+    for one in case.cures[0].failures if case.cures and "/" not in wrong else ():
         if one.fix and one.fix.remedy is Remedy.LAUNCHER:
             pair = _pair(one, one.fix)
             pairs.setdefault(pair[1].split()[0], pair)
@@ -74,7 +74,9 @@ def _launcher(case: Case, fix: Fix, most: int) -> Advice:
     rule = f"Run {listed(rights, most, 'and')}{in_folder(fix)}"
     for other, _, sessions in case.cures[1:2] if most > 1 else ():
         is_usual = 4 * sessions >= case.times_cured and other.remedy is not Remedy.OMISSION
-        if is_usual and other.form not in ("", *rights, failure.head):
+        if is_usual and other.remedy is Remedy.STEP:
+            rule += f" (or `{other.new}` first)"
+        elif is_usual and other.form not in ("", *rights, failure.head):
             rule += f" (or `{other.form}`{in_folder(other)})"
     rule += f", not {listed(wrongs, most)}{_why_not(case, fix, wrong) if len(wrongs) == 1 else ''}."
     is_a_path = "/" in right[2:].partition(" ")[0]
@@ -126,19 +128,22 @@ def _step(case: Case, fix: Fix, most: int) -> Advice:
     commands, purpose = heads(case, min(most, 2)), step_purpose(fix.new)
     if fix.new.startswith("rm "):
         path = fix.new[3:]
-        rule = f"Delete stale `{path}` before running {commands}: what is left there makes it fail."
+        # Of a folder, only what an earlier run had left was removed.
+        what = f"a stale `{path}`" if "." in path[-6:] else f"stale leftovers in `{path}/`"
+        rule = f"Delete {what} before running {commands}, or it fails."
         return Advice(f"Leftovers in `{path}`", rule)
     if purpose == "format":
         rule = f"Run `{fix.new}` after editing, before {heads(case, 1)}."
     else:
-        rule = f"{_WHEN.get(purpose, 'Run')} `{fix.new}` before {commands}{otherwise(case)}."
+        start = "Run" if installs_one_package(fix.new) else _WHEN.get(purpose, "Run")
+        rule = f"{start} `{fix.new}` before {commands}{otherwise(case)}."
     return Advice(f"`{_start(fix.new.rpartition('&& ')[2])}` comes first", rule)
 
 
 def _value(case: Case, fix: Fix, most: int) -> Advice:
     failure = case.typical
     fixes = [one.fix for one in case.failures if one.fix and one.fix.remedy is fix.remedy]
-    if is_about_a_field(failure) or not fix.new:
+    if is_off_the_list(failure) or not fix.new:
         return missing_name(case, most)
     # The fullest form of the right value, with the command that took it.
     fullest = max((one for one in fixes if one.new.startswith(fix.new)), key=lambda f: len(f.new))
@@ -154,7 +159,11 @@ def missing_name(case: Case, most: int) -> Advice:
     failure, fix = case.typical, case.fix
     name = failure.culprit or (fix.old if fix else "")
     title = f"No `{name}` for `{failure.head}`"
-    if is_about_a_field(failure):
+    if is_off_the_list(failure) and "field" not in failure.error.lower():
+        said = general.clipped(general.gist(failure.error), 120).replace('"', "'")
+        command = f"{failure.head} {failure.detail}"
+        return Advice(title, f'Give `{command}` only the values that it accepts: "{said}".')
+    if is_off_the_list(failure):
         names = listed((one.culprit for one in case.failures), most)
         commands = listed((f"{one.head} {one.detail}" for one in case.failures), most)
         return Advice(title, f"Do not ask {commands} for {names}: there is no such field here.")

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from . import general
 from .anatomy import (
+    INTERPRETER,
     LOOKING,
     VIEWERS,
     Words,
@@ -51,20 +52,33 @@ def _has_same_goal(diagnosis: Diagnosis, failed: Words, retry: Words) -> bool:
     if is_same_command(failed, retry):
         is_made_over = set(filter(is_flag, failed)) != set(filter(is_flag, retry))
         is_unexplained = fault in (Fault.SETUP, Fault.USAGE, Fault.OTHER)
-        return is_unexplained and is_made_over and likeness(failed, retry) >= 0.5
+        return (
+            is_unexplained
+            and is_made_over
+            and name_of(failed[0]) not in VIEWERS
+            and likeness(failed, retry) >= 0.5
+        )
     wanted, done = (purpose_of(" ".join(head_of(words))) for words in (failed, retry))
     if wanted in _CHECKS and done not in (wanted, ""):
         return False  # a different check is no substitute
     if fault is Fault.SUBCOMMAND and _is_named_alike(diagnosis.culprit, failed, retry):
         return True
     if wanted and wanted == done and fault not in (Fault.CODE, Fault.OPTION):
-        return True
+        # Two subcommands of one test script are two jobs.
+        return failed[0] != retry[0] or not purpose_of(failed[0]) or fault is Fault.SUBCOMMAND
+    group = head_of(failed)[:-1]
+    if fault is Fault.OTHER and not wanted and len(group) > 2 and group == head_of(retry)[:-1]:
+        return True  # another verb for the same job, as in `migrate dev` and `migrate deploy`
     if fault in (Fault.CODE, Fault.OTHER) and wanted != done and failed[0] != retry[0]:
         return False
     if fault is Fault.CODE and wanted in _CHECKS and not done:
         return False
     specific = r"\w{3}" if fault in (Fault.PROGRAM, Fault.SUBCOMMAND) else r"\w[./]\w|\d\d"
     aims = [word for word in operands_of(failed) if re.search(specific, word)]
+    if fault is Fault.SETUP and all(INTERPRETER.match(name_of(w[0])) for w in (failed, retry)):
+        # A throwaway script that lacks a library, written again in another language.
+        files = re.findall(r"[\w.-]+/[\w./-]+", " ".join(failed[1:]))
+        return failed[0] != retry[0] and any(file in " ".join(retry) for file in files)
     ids = {part for word in retry for part in word.split("/") if part.isdigit()}
     return any(aim in retry or aim in ids for aim in aims)
 
@@ -76,6 +90,8 @@ def _is_named_alike(culprit: str, failed: Words, retry: Words) -> bool:
     is_sibling = before[:-1] == after[:-1] and operands == operands_of(retry)
     if is_sibling and (operands or {before[-1], after[-1]} <= LOOKING):
         return True
+    if culprit in after:
+        return True  # it belongs under another subcommand
     stem = re.split(r"[:_-]", culprit.strip(":"))[0][:4]
     return any(stem in name or name in culprit for name in after[1:] if name not in before)
 
@@ -87,6 +103,8 @@ def _shape(words: Words, failed: Words) -> list[str]:
     for before, word in pairwise(words):
         if word in _SHAPING:
             break
+        if "-C" in (before, word):
+            continue
         is_value = is_flag(before) and "=" not in before and word not in aims
         if is_flag(word) or is_value or before == "api":
             kept.append(word)

@@ -13,7 +13,7 @@ from .intent import asks_for_help, changes_sources, is_scratch, weakens_a_check
 from .notes import UNEXPLAINED, Fault, Fix, Remedy
 from .replacements import replacement
 from .sequels import SELF_EVIDENT, sequel
-from .steps import is_step, step_fix
+from .steps import SETTING, is_known_step, is_step, step_fix
 
 _PATIENCE = 12  # shell calls, within which the same command may come again
 _SOON = 4  # shell calls, within which another command may be taken for a substitute
@@ -85,7 +85,7 @@ def _retried(diagnosis: Diagnosis, failed: Attempt, after: Aftermath) -> Fix | N
         is_sibling = retry.words in siblings
         fix = None if is_sibling else change(diagnosis, failed, retry, after.root)
         is_again = is_same_command(failed.words, retry.words)
-        if not (fix or is_again) and is_step(retry, failed, diagnosis.line):
+        if not (fix or is_again) and is_step(retry, failed, diagnosis):
             steps.append(retry)
         if is_sibling or not _got_past(diagnosis, failed, retry, after):
             if fix is UNCHANGED:
@@ -93,7 +93,7 @@ def _retried(diagnosis: Diagnosis, failed: Attempt, after: Aftermath) -> Fix | N
         elif _is_weaker(failed, retry):
             if fix:
                 break
-        elif is_again and _is_due_to_a_step(diagnosis, fix, steps):
+        elif (is_again or fix) and _is_due_to_a_step(diagnosis, fix, steps, retry):
             return step_fix(steps, retry, after.root) or substitute
         elif fix and fix.remedy is Remedy.VALUE and not fix.new:
             substitute = substitute or fix  # a later retry may bring the right name
@@ -109,13 +109,18 @@ def _is_weaker(failed: Attempt, retry: Attempt) -> bool:
     return weakens_a_check(retry.segment.program, added)
 
 
-def _is_due_to_a_step(diagnosis: Diagnosis, fix: Fix | None, steps: list[Attempt]) -> bool:
+def _is_due_to_a_step(
+    diagnosis: Diagnosis, fix: Fix | None, steps: list[Attempt], retry: Attempt
+) -> bool:
     """A step is the likelier cause than an argument that changed along with it."""
     if fix is UNCHANGED:
         return True
-    could_not_start = diagnosis.fault in (Fault.SETUP, Fault.PROGRAM)
+    if diagnosis.fault not in (Fault.SETUP, Fault.PROGRAM):
+        return False
+    if fix and fix.remedy is Remedy.LAUNCHER:
+        return any(step.call is retry.call and step.segment.program in SETTING for step in steps)
     is_incidental = fix is None or fix.remedy in (Remedy.ARGUMENTS, Remedy.VALUE)
-    return bool(steps) and could_not_start and is_incidental
+    return is_incidental and any(is_known_step(" ".join(step.words)) for step in steps)
 
 
 def _got_past(diagnosis: Diagnosis, failed: Attempt, retry: Attempt, after: Aftermath) -> bool:

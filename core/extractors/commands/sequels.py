@@ -30,8 +30,9 @@ def sequel(diagnosis: Diagnosis, failed: Attempt, later: Attempt, root: str) -> 
         return None
     goes_on = again[0] in {segment.program for segment in failed.after}
     match diagnosis.fault:
-        case Fault.QUIRK if likeness(failed.words, later.words) >= (0.4 if again == head else 0.7):
-            return Fix(Remedy.QUOTING)
+        case Fault.QUIRK:
+            least = 0.4 if again[0] == head[0] else 0.7
+            return Fix(Remedy.QUOTING) if likeness(failed.words, later.words) >= least else None
         case Fault.DRIFT if again[0] == head[0] or goes_on:
             return Fix(Remedy.FOLDER, new=".")
         case Fault.IGNORED if again == head or again[-1] == "commit":

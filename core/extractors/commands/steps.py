@@ -9,38 +9,51 @@ from ..shell import resolve
 from . import general
 from .anatomy import head_of, is_flag, is_text, operands_of
 from .attempts import Attempt
+from .failures import Diagnosis
 from .intent import is_work, only_looks, purpose_of, weakens_a_check
-from .notes import Fix, Remedy
+from .notes import Fault, Fix, Remedy
 
 _READYING = re.compile(
     r"\b(migrat\w*|prepare|setup|bootstrap|tidy|vendor|download|trust|allow|up|start|clean|use"
-    r"|seed|init|push|link|activate|reset|boot|embed|bundle|update)\b"
+    r"|seed|init|push|link|activate|reset|boot|embed|bundle)\b"
 )
-_SETTING = ("source", ".", "eval")
+SETTING = ("source", ".", "eval")
 _MOST_WORDS = 7
 
 
-def is_step(step: Attempt, failed: Attempt, complaint: str) -> bool:
+def is_step(step: Attempt, failed: Attempt, diagnosis: Diagnosis) -> bool:
     segment, head = step.segment, head_of(step.words)
-    if segment.program in (*_SETTING, "rm"):
+    if segment.program in (*SETTING, "rm"):
         return bool(operands_of(step.words))
     if not is_work(segment) or segment.nested or only_looks(step.words):
         return False
+    is_known = is_known_step(" ".join(step.words))
+    if purpose_of(" ".join(head)) and not is_known:
+        return False  # a check readies nothing
     own = set(head[1:]) - set(failed.words)
-    if not own.isdisjoint(re.findall(r"[\w:-]{4,}", complaint)):
+    if not own.isdisjoint(re.findall(r"[\w:-]{4,}", diagnosis.line)):
         return True  # the error asked for it
     if segment.program == "git":
         # The rest of git's steps mend the state of one moment.
         return "submodule" in head or "lfs" in head
-    return bool(step_purpose(" ".join(step.words)) or _READYING.search(" ".join(head)))
+    is_another_tool = segment.program != failed.segment.program and len(head) > 1
+    return is_known or (is_another_tool and diagnosis.fault is not Fault.CODE)
+
+
+def is_known_step(step: str) -> bool:
+    """Whether its words say that it readies something. Any other must prove it more than once."""
+    head = head_of(_words_of(step))
+    return head[0] in (*SETTING, "rm") or bool(
+        step_purpose(step) or _READYING.search(" ".join(head))
+    )
 
 
 def _words_of(step: str) -> list[str]:
-    return step.rpartition("&& ")[2].split()
+    return step.rpartition("&& ")[2].split() or [step]
 
 
 def step_purpose(step: str) -> str:
-    words = _words_of(step) or [""]
+    words = _words_of(step)
     flags = [word for word in words if word in ("--fix", "--write")]
     purpose = purpose_of(" ".join([*head_of(words), *flags])) if "--check" not in words else ""
     return purpose if purpose in ("format", "install", "generate", "build") else ""
@@ -72,10 +85,12 @@ def step_fix(steps: Sequence[Attempt], retry: Attempt, root: str) -> Fix | None:
         if step.call is retry.call or step.call.outcome is Outcome.OK
         if not weakens_a_check(step.segment.program, step.words)
     ]
+    # A step of no known sort is believed only if nothing else was done.
+    done = [step for step in done if len(steps) == 1 or is_known_step(" ".join(step.words))]
     if not done:
         return None
     inline = [step for step in done if step.call is retry.call]
-    chosen = inline[:2] if inline and inline[0].segment.program in _SETTING else done[-1:]
+    chosen = inline[:2] if inline and inline[0].segment.program in SETTING else done[-1:]
     shown = " && ".join(_shown(step, root) for step in chosen)
     return Fix(Remedy.STEP, new=shown, form=general.form(retry.words, root))
 
@@ -84,7 +99,7 @@ def _shown(step: Attempt, root: str) -> str:
     words, program = step.words, step.segment.program
     if program == "rm":
         return f"rm {general.word(_lasting(resolve(operands_of(words)[0], step.folder)), root)}"
-    if program in _SETTING:
+    if program in SETTING:
         return general.clipped(general.text(" ".join(step.segment.raw), root), 70)
     if program == "git" or step_purpose(" ".join(words)) == "format":
         return general.form(words, root, list(filter(is_flag, words))[:1])

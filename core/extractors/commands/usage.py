@@ -74,7 +74,7 @@ def _form(piece: str) -> tuple[str, bool]:
     variables = []
     while words and ("=" in words[0] or words[0] in ("env", "time")):
         variables.append(words.pop(0).lstrip("=").partition("=")[0] + "=")
-    if not words or not _PROGRAM.match(words[0]):
+    if not words or not _PROGRAM.match(words[0]) or "--help" in words:
         return "", True
     head = head_of(words)
     looks = head[0] in VIEWERS or head[-1] in LOOKING

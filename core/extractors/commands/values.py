@@ -36,17 +36,18 @@ def renamed(names: Sequence[str], failed: Words, retry: Words, root: str) -> Fix
 
 
 def swapped(failed: Words, retry: Words, root: str) -> Fix | None:
-    """One argument for another, where the error names neither."""
+    """One value of an option for another, where the error names neither."""
     removed, added = difference(failed, retry)
     if len(removed) != 1 or len(added) != 1:
         return None
     old, new = removed[0], added[0]
-    if is_flag(old) or is_flag(new) or old.isdigit() or max(len(old), len(new)) > _LONGEST_VALUE:
+    if not old or is_flag(old) or is_flag(new) or max(len(old), len(new)) > _LONGEST_VALUE:
         return None
     if (is_text(old) or is_text(new)) and likeness([old], [new]) < 0.7:
         return None
     lead = " ".join(values_apart(failed[1:])).partition(old)[0]
-    return _fix(old, new, lead, retry, root)
+    is_an_option = is_flag((lead.split() or [""])[-1])
+    return _fix(old, new, lead, retry, root) if is_an_option else None
 
 
 def _in_its_place(lead: str, before: str, after: str) -> str:
@@ -65,6 +66,9 @@ def _only_newcomer(failed: Words, retry: Words) -> str:
 def _fix(old: str, new: str, lead: str, retry: Words, root: str) -> Fix | None:
     if re.fullmatch(r"[\d.]+|[0-9a-f]{7,}", old):
         return None  # one pull request, one commit
+    old, new = (" ".join(general.text(value, root).split()) for value in (old, new))
+    if new.startswith((f"{old}/", "~")) or old == new or re.search(r"[<$\\|^]", old + new):
+        return None  # a part of the same thing, or nothing that lasts
     slot = re.search(r"""(?:^| )(-[\w-]+) $|\b(\w+:) ?["']$""", lead)
     form = " ".join([general.phrase(head_of(retry), root), slot[1] or slot[2] if slot else ""])
-    return Fix(Remedy.VALUE, general.text(old, root), general.text(new, root), form.strip())
+    return Fix(Remedy.VALUE, old, new, form.strip())
