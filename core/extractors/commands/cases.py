@@ -45,7 +45,10 @@ class Case:
         cures = []
         for group in groups.values():
             fixes, failures, sessions = zip(*group, strict=True)
-            cures.append(Cure(_agreed(fixes), list(failures), len(set(sessions))))
+            by_session: dict[str, Fix] = {}
+            for session, fix in zip(sessions, fixes, strict=True):
+                by_session.setdefault(session, fix)
+            cures.append(Cure(_agreed(list(by_session.values())), list(failures), len(by_session)))
         return sorted(cures, key=_standing)
 
     @property

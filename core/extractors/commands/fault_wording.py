@@ -86,7 +86,9 @@ def _route(case: Case, _most: int) -> Advice:
     parting = (i for i, part in enumerate(wrong) if "<" in part or right[i : i + 1] != [part])
     start = next(parting, 0) - 1
     shown = "/".join(["...", *wrong[start:]] if start > 2 else wrong)
-    rule = f"Call {_ways(case, 1)}, not `{shown}`, which gives 404."
+    is_a_list = wrong[-1].startswith("<") and wrong[-1] not in right
+    picking = " and pick by id" if is_a_list and case.typical.detail == "fetch" else ""
+    rule = f"Call {_ways(case, 1)}{picking}, not `{shown}`, which gives 404."
     return Advice("An API route that does not exist", rule)
 
 

@@ -72,7 +72,9 @@ def _advice(case: Case) -> Advice:
 
 
 def _problem(case: Case) -> str:
-    failure = case.typical
+    # A report on the code, or a `cd` that missed, says less than another failure may.
+    failures = (case.typical, *case.failures)
+    failure = min(failures, key=lambda one: one.fault is Fault.CODE or one.head == "cd")
     match failure.fault:
         case Fault.DENIED:
             return f"`{failure.form}` is refused by a permission rule."
@@ -82,7 +84,10 @@ def _problem(case: Case) -> str:
             return f"`{failure.head}` fails, because `{failure.culprit}` is in a .gitignore."
         case Fault.QUIRK:
             return f"`{failure.head}` fails with: {general.gist(failure.error)}"
-    return f"`{failure.form}` fails with: {general.gist(failure.error)}"
+        case Fault.OPTION if failure.culprit not in failure.form:  # a letter of a cluster
+            return f"`{failure.head} {failure.culprit}` fails with: {general.gist(failure.error)}"
+    command = max(failure.form, failure.head, key=len)
+    return f"`{command}` fails with: {general.gist(failure.error)}"
 
 
 def _right_forms(case: Case, usage: Usage) -> list[str]:

@@ -1,7 +1,9 @@
 """Titles and rules for failures that are explained by the change that cured them."""
 
+from itertools import takewhile
+
 from . import general
-from .anatomy import is_flag
+from .anatomy import is_flag, name_of
 from .cases import Case, commonest
 from .grouping import is_off_the_list
 from .notes import Failure, Fault, Fix, Remedy
@@ -147,7 +149,9 @@ def _value(case: Case, fix: Fix, most: int) -> Advice:
         return missing_name(case, most)
     # The fullest form of the right value, with the command that took it.
     fullest = max((one for one in fixes if one.new.startswith(fix.new)), key=lambda f: len(f.new))
-    wrong = listed((one.old for one in fixes), min(most, 2))
+    olds = commonest(one.old for one in fixes)
+    is_guessed = len({name_of(old) for old in olds}) > 2
+    wrong = f"a guess such as `{olds[0]}`" if is_guessed else listed(olds, min(most, 2))
     slot = fullest.form.split()[-1]
     right = f"{slot} {fullest.new}" if is_flag(slot) else fullest.new
     command = failure.head if len({one.head for one in case.failures}) == 1 else failure.program
@@ -165,8 +169,10 @@ def missing_name(case: Case, most: int) -> Advice:
         return Advice(title, f'Give `{command}` only the values that it accepts: "{said}".')
     if is_off_the_list(failure):
         names = listed((one.culprit for one in case.failures), most)
-        commands = listed((f"{one.head} {one.detail}" for one in case.failures), most)
-        return Advice(title, f"Do not ask {commands} for {names}: there is no such field here.")
+        is_one_command = len({one.head for one in case.failures}) == 1
+        command = f"{failure.head if is_one_command else f'{failure.program} ...'} {failure.detail}"
+        rule = f"Do not ask `{command}` for {names}: there is no such field here."
+        return Advice(f"Fields that `{failure.program} {failure.detail}` lacks", rule)
     command = fix.form if fix else f"{failure.head} {failure.detail}".strip()
     reason = f"it fails with {error}" if (error := known_error(case)) else "it does not exist here"
     return Advice(title, f"Do not pass `{name}` to `{command}`: {reason}.")
@@ -196,7 +202,8 @@ def _other_form(case: Case, fix: Fix, most: int) -> Advice:
 def _start(command: str) -> str:
     """Enough of a command for a title."""
     program, *rest = command.split()[:4]
-    return " ".join([program, *(word for word in rest if "/" not in word or len(word) < 20)])
+    shown = takewhile(lambda word: len(word) < 20 and not word.endswith("..."), rest)
+    return " ".join([program, *shown])
 
 
 _BY_REMEDY = {
