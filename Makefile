@@ -16,6 +16,7 @@ lint: .venv/installed-lint
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "signkeeper needs Python 3.11 or later: make PYTHON=python3.12 …")'
+	@echo "Installing into .venv; this takes a minute, once."
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml | $(BIN)/pip

@@ -18,7 +18,7 @@ def card_lines(card: Card) -> list[Line]:
     proposal = card.proposal
     where = f"{clip(proposal.project.name, 60)} · {clip(proposal.file, 100)}"
     branch = f" on {clip(card.branch, 60)}" if card.branch else ""
-    lines = [line(bold(where), f"{branch} · {card.confidence}% · #{proposal.id}")]
+    lines = [line(bold(where), f"{branch} · {card.confidence}% sure · #{proposal.id}")]
     if proposal.status == Status.PENDING and proposal.removal:
         lines.append(line(bold("Remove this sign?")))
     elif proposal.status == Status.APPLIED and proposal.recurred_at:
@@ -64,7 +64,7 @@ def verdict(proposal: Proposal) -> str:
     who = f" by {clip(proposal.decided_by, 80)}" if proposal.decided_by else ""
     notes = clip(proposal.notes, 200).rstrip(".")
     if proposal.status == Status.PENDING:
-        return f"#{proposal.id} is open for review again."
+        return f"#{proposal.id} is open for review."
     if proposal.status == Status.REJECTED:
         outcome = "The sign stays." if proposal.removal else "It will not be asked again."
         return f"❌ Rejected{who}{notes and f': {notes}'}. {outcome}"
@@ -82,8 +82,8 @@ def evidence_lines(card: Card) -> list[Line]:
     lines = [line(bold(f"Evidence for #{card.proposal.id}"), f": {total}")]
     for seen in latest[:SIGHTINGS_SHOWN]:
         agent = AGENTS.get(Agent(seen.agent), "")
-        source = f"{agent} session {seen.session[:8]}" if agent else clip(seen.session, 40)
-        lines.append(line(dim(f"{seen.at.astimezone():%Y-%m-%d %H:%M} · {source}")))
+        source = f"{agent} session {seen.session}" if agent else seen.session
+        lines.append(line(dim(f"{seen.at.astimezone():%Y-%m-%d %H:%M} · {clip(source, 80)}")))
         if seen.quote:
             lines.append(line(code(seen.quote, 200)))
     if len(latest) > SIGHTINGS_SHOWN:
@@ -127,6 +127,8 @@ def _case(card: Card) -> Iterator[Line]:
         yield line(f"Also seen in {count(card.other_projects, 'other project')}.")
     elif finding.personal and card.suggested:
         yield line("This may be about your machine alone.")
+    if proposal.due_at and proposal.due_at > card.now:
+        yield line("⏰ Put off: it comes back tomorrow.")
     for warning in _warnings(card):
         yield line(f"⚠️ {clip(warning, 240)}")
     notes = [f"+{card.tokens} tokens a session", "worded by a model" * proposal.by_model]
@@ -144,16 +146,17 @@ def _how_often(card: Card) -> Line:
         )
     elif lesson.finding.kind != Kind.GOTCHA:
         verb = "Said" if lesson.finding.kind == Kind.DECISION else "Seen"
-        how = f"{verb} in {count(sessions, 'session')}, last {last}"
+        how = f"{verb} in {count(sessions, 'session')}, most recently {last}"
     else:
         share = f"{sessions} of " if tried > sessions else ""
-        how = f"Failed in {share}{count(tried, 'session')}, last {last}"
+        how = f"Failed in {share}{count(tried, 'session')}, most recently {last}"
     return line(how, *(_last_quote(card, ": ") or ["."]))
 
 
 def _last_quote(card: Card, lead: str) -> list[str | Span]:
     quote = card.failures[-1].quote.strip() if card.failures else ""
-    return [lead, code(quote)] if quote else []
+    on_the_card = clip(quote, 1000)[:60] in card.text
+    return [lead, code(quote)] if quote and not on_the_card else []
 
 
 def _why_now(card: Card) -> str:
@@ -166,8 +169,9 @@ def _why_now(card: Card) -> str:
         return ""
     if finding.explicit:
         return "why now: you asked for it to be remembered"
-    worked = ", and the fix was seen to work" * (finding.kind == Kind.GOTCHA)
-    return f"why now: its third session took it to {PROMOTED}%{worked}"
+    sessions = card.proof.failed_before
+    why = f"a third session took it to {PROMOTED}%" if sessions == 3 else f"it is past {PROMOTED}%"
+    return f"why now: {why}" + ", and the fix was seen to work" * (finding.kind == Kind.GOTCHA)
 
 
 def _warnings(card: Card) -> Iterator[str]:

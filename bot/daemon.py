@@ -19,7 +19,7 @@ from ..core.keeper import Keeper
 from ..core.records import Project
 from ..core.scan import scan
 from ..core.store import proposals, state
-from ..core.upkeep import decay, watch_signs
+from ..core.upkeep import decay, watch_branches, watch_signs
 from .bell import Bell
 
 log = logging.getLogger(__name__)
@@ -118,8 +118,9 @@ class Daemon:
     async def _scan_once(self) -> None:
         scanned = await scan(self._keeper)
         if scanned.new or not self._scanned.is_set():
-            log.info("Transcripts read: %d. New lessons: %d.", scanned.read, len(scanned.new))
+            log.info("Transcripts read: %d.", scanned.read)
         await watch_signs(self._keeper)
+        await watch_branches(self._keeper)
 
     async def _decay(self) -> None:
         await self._job("decay", lambda: decay(self._keeper))

@@ -7,12 +7,12 @@ from ..core.status import Overview
 from .card_text import record
 from .text import Line, ago, bold, clip, count, dim, line, with_code
 
-COUNTED = (Status.PENDING, Status.APPROVED, Status.APPLIED, Status.REJECTED)
 MOST_SHOWN = 6
 
 
 def status_lines(status: Overview) -> list[Line]:
-    counts = " · ".join(f"{status.counts[one]:,} {one}" for one in COUNTED)
+    shown = [one for one in Status if status.counts[one] or one != Status.RETIRED]
+    counts = " · ".join(f"{status.counts[one]:,} {one}" for one in shown)
     scanned = ago(status.last_scan, status.now) if status.last_scan else "never"
     read = f"{count(status.sessions, 'session')} in {count(status.projects, 'project')}"
     lines = [line(bold(counts)), line(f"Last scan: {scanned}. Read so far: {read}.")]
@@ -34,7 +34,9 @@ def sign_lines(listed: Listed) -> list[Line]:
     where = clip(f"{listed.project.name} · {listed.project.label(listed.path)}", 100)
     title = clip(sign.title, 80)
     lines = [
-        line(bold(f"#{proposal.id} {title}" if proposal else title), " " * bool(title), dim(where)),
+        line(
+            bold(f"#{proposal.id} {title}" if proposal else title), " — " * bool(title), dim(where)
+        ),
         with_code(clip(sign.solution, 240)),
     ]
     if proposal and listed.proof and not proposal.lesson.handed_in:

@@ -112,6 +112,9 @@ async def _pay(
         ]
         # A commit takes the whole file, so our uncommitted changes to it always go along.
         along = [one for one in owing if one.target == own[0].target and one.owed == Owed.COMMIT]
+        if along:  # Not those that someone has committed since, or that are on another branch.
+            signs = await asyncio.to_thread(changes.uncommitted, project.root, own[0].target)
+            along = [one for one in along if one.sign.id in signs]
         batch = [one for one in owing if one in own or one in along]
         receipt = await _apply_to_file(keeper, batch, commit)
         # One sign that the file refuses must not hold back the others.
@@ -125,7 +128,8 @@ async def _pay(
                 proposal = await proposals.get(db, before.id)
                 # Undone meanwhile: the next pass takes out whatever this one wrote.
                 if proposal.status == before.status:
-                    await _record(keeper, db, proposal, receipt, commit=commit)
+                    recorded = await _record(keeper, db, proposal, receipt, commit=commit)
+                    tried[recorded.id] = recorded.status
     return [await proposals.get(keeper.store.read, number) for number in tried]
 
 
@@ -226,25 +230,25 @@ def _message(template: str, batch: list[Proposal]) -> str:
 
 async def _record(
     keeper: Keeper, db: Db, proposal: Proposal, receipt: Receipt, *, commit: bool
-) -> None:
+) -> Proposal:
     now, pause = keeper.now(), retry_pause(keeper)
     facts: dict[str, object] = {"trouble": keeper.scrub(receipt.reason)}
     if not receipt.written:
-        await proposals.change(db, proposal, **facts, retry_at=now + pause)
-        return
+        return await proposals.change(db, proposal, **facts, retry_at=now + pause)
     facts |= {"commit_id": receipt.commit, "branch": receipt.branch}
     facts |= {"warning": keeper.scrub(receipt.warning), "owed": Owed.NOTHING, "retry_at": None}
     held = keeper.config.signs_for(proposal.project.root).commit and not commit
     if held and not receipt.commit:
         facts |= {"owed": Owed.COMMIT, "trouble": NOT_ASKED}
     elif receipt.retry and not receipt.commit:
-        # Each try runs their hooks, or opens a signing prompt, so the tries grow rarer.
-        pause = min(LONGEST_RETRY, pause * 2 ** min(proposal.tries, 20))
-        facts |= {"owed": Owed.COMMIT, "retry_at": now + pause, "tries": proposal.tries + 1}
+        # An attempt runs their hooks, or opens a signing prompt, so attempts grow rarer.
+        tries = proposal.tries + 1 if receipt.attempted else 0
+        pause = min(LONGEST_RETRY, pause * 2 ** min(tries, 20))
+        facts |= {"owed": Owed.COMMIT, "retry_at": now + pause, "tries": tries}
     if proposal.status == Status.APPROVED:
         facts |= {"status": Status.APPLIED, "written_at": proposal.written_at or now}
         await _retire_replaced(db, proposal, now)
-    await proposals.change(db, proposal, **facts)
+    return await proposals.change(db, proposal, **facts)
 
 
 async def _retire_replaced(db: Db, proposal: Proposal, now: datetime) -> None:

@@ -96,7 +96,7 @@ async def card_for(keeper: Keeper, number: int) -> Card:
         other_projects=await lessons.other_projects(db, lesson),
         replaced=await proposals.get(db, proposal.replaces) if proposal.replaces else None,
         commits=settings.commit,
-        branch=proposal.branch,
+        branch="" if proposal.status == Status.PENDING else proposal.branch,
     )
     if proposal.status in (Status.REJECTED, Status.RETIRED):
         return card

@@ -1,6 +1,7 @@
 """The sign that a lesson would become, and what the project's files say already."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -29,6 +30,13 @@ def origin(finding: Finding, evidence: Sequence[Evidence]) -> str:
     return f"{verb} in {sessions} session{'s' * (sessions != 1)}, {failures[-1].at:%Y-%m-%d}"
 
 
+def erring_agent(evidence: Sequence[Evidence]) -> Agent | None:
+    """The agent that most of the failing sessions were with."""
+    agents = Counter({seen.session: seen.agent for seen in evidence if seen.failed}.values())
+    [(agent, sessions)] = agents.most_common(1)
+    return Agent(agent) if 2 * sessions > agents.total() else None
+
+
 def draft(finding: Finding, source: str, settings: Signs) -> Sign:
     sections = {name.casefold(): heading for name, heading in settings.sections.items()}
     names = (finding.category, *finding.tags, finding.kind)
@@ -54,14 +62,18 @@ class Files:
 
     def __init__(self, root: Path, agents: Collection[Agent]) -> None:
         self.root, self.agents = root, agents
-        self._targets: dict[str, Target] = {}
+        self._targets: dict[tuple[str, Agent | None], Target] = {}
         self._said: dict[Path, Said] = {}
         self._logs: dict[Path, set[tuple[str, str]]] = {}
 
-    def target(self, folder: str) -> Target:
-        if folder not in self._targets:
-            self._targets[folder] = targets.choose(self.root, folder, self.agents)
-        return self._targets[folder]
+    def target(self, folder: str, needed_by: Agent | None = None) -> Target:
+        """Where no file reaches every agent, one that reaches the agent that needs the sign."""
+        if (folder, needed_by) not in self._targets:
+            target = targets.choose(self.root, folder, self.agents)
+            if needed_by and needed_by in target.unseen_by:
+                target = targets.choose(self.root, folder, [needed_by])
+            self._targets[folder, needed_by] = target
+        return self._targets[folder, needed_by]
 
     def said(self, target: Path) -> Said:
         if target not in self._said:

@@ -1,5 +1,7 @@
 """Errors that front ends show as they are. Anything else is our bug, and goes to the log."""
 
+OUR_FAULT = "That is a fault in signkeeper: the log has the details. Upgrade it, or reinstall it."
+
 
 class UserError(Exception):
     """Something the user can put right; the message says how."""

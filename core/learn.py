@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from . import pipeline
+from .errors import OUR_FAULT
 from .extractors.contract import Finding
 from .keeper import Keeper
 from .offer import offer
@@ -51,7 +52,7 @@ async def learn(keeper: Keeper, project: Project, noted: int) -> Learned:
 
 async def _conclude(keeper: Keeper, project: Project) -> dict[str, list[Finding]]:
     forks = pipeline.originals(await transcripts.lineages(keeper.store.read, project))
-    found = {}
+    found, trouble = {}, ""
     for extractor in configured_extractors(keeper.config):
         bodies = await transcripts.notes(keeper.store.read, project, extractor.name)
         try:
@@ -61,6 +62,8 @@ async def _conclude(keeper: Keeper, project: Project) -> dict[str, list[Finding]
         except Exception:
             # Its earlier lessons stand, and the other extractors go on.
             log.exception("The %s extractor failed on %s", extractor.name, project.root)
+            trouble = f"Some lessons of {project.name} could not be drawn. {OUR_FAULT}"
+    await keeper.report(f"lessons of {project.root}", trouble)
     if keeper.config.model:
         from .model.findings import findings
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from .config import Telegram
+from .instructions import git
 from .keeper import Keeper
 from .lessons.confidence import FADED, QUIET_PERIOD
 from .lessons.proof import Proof
@@ -83,12 +84,19 @@ async def _awaits_rewording(keeper: Keeper, card: Proposal) -> bool:
     return not (asked or await model.rests(db, now))
 
 
-async def sent(keeper: Keeper, chat: int, message: int, shown: Proposal, *, pushed: bool) -> None:
+async def sent(
+    keeper: Keeper, chat: int, message: int, shown: Proposal, *, pushed: bool, brief: bool = False
+) -> None:
     """From here on its text stands, so that the card stays true."""
     async with keeper.store.transaction() as db:
-        await cards.record(db, chat, message, shown, keeper.now(), pushed=pushed)
-        due_at = (await proposals.get(db, shown.id)).due_at
-        still_due = due_at if due_at and due_at > keeper.now() else None
+        await cards.record(db, chat, message, shown, keeper.now(), pushed=pushed, brief=brief)
+        proposal = await proposals.get(db, shown.id)
+        if proposal.status == Status.PENDING and not proposal.branch:
+            # The card names this branch already, so it is no change that needs an edit.
+            await db.update(
+                "proposals", shown.id, {"branch": git.current_branch(shown.project.root)}
+            )
+        still_due = proposal.due_at if proposal.due_at and proposal.due_at > keeper.now() else None
         await proposals.change(db, shown, fixed=True, due_at=still_due)
 
 

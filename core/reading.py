@@ -2,9 +2,9 @@
 
 import hashlib
 import logging
+import os
 import zlib
 from collections.abc import Iterable, Mapping
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from .extractors.registry import extractors
 from .extractors.rules import Rule
 from .own_calls import is_own_call
 from .projects import NoProject, Place, locate
-from .store.transcripts import Reading
+from .store.transcripts import FAULTY, Reading
 from .transcripts.reader import read
 from .transcripts.session import Session
 
@@ -29,9 +29,9 @@ def configured_extractors(config: Config) -> tuple[Extractor[Any], ...]:
     return extractors([Rule(**rule.model_dump()) for rule in config.rules])
 
 
-def _log_fault(path: Path, extractor: str, fault: Exception) -> None:
-    # Its earlier notes on this file stand.
-    log.error("The %s extractor failed on %s", extractor, path, exc_info=fault)
+def _faulty(stamp: str) -> str:
+    """Only this process leaves the file alone; the next may be a repaired signkeeper."""
+    return f"{stamp}{FAULTY}{os.getpid()}"
 
 
 class Reader:
@@ -55,11 +55,19 @@ class Reader:
             except OSError:
                 continue  # deleted since it was listed
             stamp = f"{stat.st_size}:{stat.st_mtime_ns}:{self._method}"
-            if stamps.get(str(path)) != stamp:
+            if stamps.get(str(path)) not in (stamp, _faulty(stamp)):
                 unread.append(Reading(path, stat.st_size, stamp))
         return unread
 
     def read(self, file: Reading) -> Reading:
+        stamp = file.stamp
+
+        def on_fault(part: str, fault: Exception) -> None:
+            """The file's earlier notes stand."""
+            nonlocal stamp
+            stamp = _faulty(file.stamp)
+            log.error("Reading %s failed in %s", file.path, part, exc_info=fault)
+
         try:
             session = read(file.path)
             if session is None:
@@ -67,15 +75,14 @@ class Reader:
             if is_own_call(session):
                 return Reading(file.path, file.size, file.stamp, "it is our own call to a model")
             place = self._place(session)
-            on_fault = partial(_log_fault, file.path)
             notes = pipeline.encoded_notes(session, place.checkout, self._extractors, on_fault)
         except UserError as error:
             return Reading(file.path, file.size, file.stamp, str(error))
-        except Exception:
-            log.exception("Could not read %s", file.path)
-            return Reading(file.path, file.size, file.stamp, "of a fault in signkeeper")
+        except Exception as fault:
+            on_fault("the reader", fault)
+            return Reading(file.path, file.size, stamp, "a fault in signkeeper")
         return Reading(
-            *(file.path, file.size, file.stamp),
+            *(file.path, file.size, stamp),
             session=msgspec.structs.replace(session, steps=()),
             place=place,
             notes=notes,

@@ -4,7 +4,7 @@ from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from .extractors.contract import Finding
 from .instructions.signs import Sign
@@ -93,6 +93,7 @@ class Proposal(Struct, frozen=True, kw_only=True):
     target: Path
     fixed: bool  # it has been shown or worded for good, so new evidence no longer rewrites it
     by_model: bool
+    reworded: bool  # by a reviewer
     removal: bool  # it proposes only to take out the sign of `replaces`
     replaces: int | None
     withdrawn: str  # why a pending proposal is no longer offered
@@ -119,3 +120,11 @@ class Proposal(Struct, frozen=True, kw_only=True):
     @property
     def file(self) -> str:
         return self.project.label(self.target)
+
+    @property
+    def as_found(self) -> Sign:
+        """The sign in its lesson's own words."""
+        found = self.lesson.finding
+        return structs.replace(
+            self.sign, title=found.title, problem=found.problem, solution=found.rule
+        )

@@ -25,7 +25,13 @@ LONGEST = {"title": 120, "problem": 1000, "solution": 1500}
 LABEL = re.compile(r"^(?:### |\**(title|problem|solution|origin)\**:\**)", re.I | re.M)
 SAME = "the same as what is there"
 LONGEST_NOTE = 2000
-FRESH_START: dict[str, object] = {"trouble": "", "warning": "", "commit_id": "", "tries": 0}
+FRESH_START: dict[str, object] = {
+    "trouble": "",
+    "warning": "",
+    "commit_id": "",
+    "branch": "",
+    "tries": 0,
+}
 
 
 def clean(keeper: Keeper, text: str, field: str) -> str:
@@ -83,11 +89,8 @@ async def approve(
         if proposal.withdrawn:
             raise Conflict(f"#{number} was withdrawn, because {proposal.withdrawn}.")
         verdict = _verdict(keeper, by, notes)
-        old = (
-            await proposals.get(db, replaced)
-            if (replaced := replacing or proposal.replaces)
-            else None
-        )
+        replaced = replacing or proposal.replaces
+        old = await proposals.get(db, replaced) if replaced else None
         if old and (old.project != proposal.project or not _is_sign(old)):
             raise Conflict(f"#{old.id} is no longer in its file, so #{number} cannot act on it.")
         if old and proposal.removal:
@@ -145,21 +148,24 @@ async def revise(
         sign = msgspec.structs.replace(proposal.sign, **fields)
         changes = {"sign": sign, "target": target or proposal.target, "fixed": True}
         changes["by_model"] = proposal.by_model and "solution" not in fields
+        changes["reworded"] = proposal.reworded or sign != proposal.sign
         if proposal.replaces:
             changes["sign"] = _renamed(sign, proposal)
         return await proposals.change(db, proposal, **changes, withdrawn="")
 
 
 async def undo(keeper: Keeper, number: int, *, by: str) -> Proposal:
-    """Take back a verdict: a sign leaves its file, and a rejected proposal is open again."""
+    """A sign leaves its file, a rejected proposal is open again, an open one loses its edits."""
     async with keeper.store.transaction() as db:
         proposal, now = await proposals.get(db, number), keeper.now()
         if proposal.status == Status.REJECTED:
             return await proposals.change(db, proposal, status=Status.PENDING, notes="")
         if proposal.status == Status.PENDING:
-            raise Conflict(f"#{number} has no verdict to undo.")
+            if not proposal.reworded:
+                raise Conflict(f"#{number} has no verdict to undo.")
+            return await proposals.change(db, proposal, sign=proposal.as_found, reworded=False)
         if proposal.removal:
-            raise Conflict(f"#{number} took #{proposal.replaces} out for good. Add it afresh.")
+            raise Conflict(f"#{number} took #{proposal.replaces} out. Propose that one again.")
         if proposal.status == Status.RETIRED:
             return proposal
         old = await proposals.get(db, proposal.replaces) if proposal.replaces else None
@@ -167,6 +173,19 @@ async def undo(keeper: Keeper, number: int, *, by: str) -> Proposal:
             back = _owing(now) | {"replaces": None, "notes": ""}
             await proposals.change(db, old, status=Status.APPROVED, **back)
         return await retire(db, proposal, now, **_verdict(keeper, by, ""))
+
+
+async def propose_again(keeper: Keeper, number: int) -> Proposal:
+    """A new proposal for a sign that was taken out, unless its lesson has one."""
+    async with keeper.store.transaction() as db:
+        old = await proposals.get(db, number)
+        for other in await proposals.of_lesson(db, old.lesson.id):
+            if _is_sign(other) or (other.status == Status.PENDING and not other.replaces):
+                return other
+        if old.status != Status.RETIRED:
+            raise Conflict(f"#{number} is {old.status}. Undo that instead.")
+        more = {"fixed": True, "by_model": old.by_model, "promoted_at": keeper.now()}
+        return await proposals.create(db, old.lesson, old.sign, old.target, keeper.now(), **more)
 
 
 async def retire(db: Db, sign: Proposal, now: datetime, **changes: object) -> Proposal:
@@ -192,10 +211,7 @@ def _is_displaced(old: Proposal, successor: Proposal) -> bool:
 async def _successor(
     db: Db, sign: Proposal, now: datetime, fields: dict[str, str], target: Path | None
 ) -> Proposal:
-    if (msgspec.structs.replace(sign.sign, **fields), target or sign.target) == (
-        sign.sign,
-        sign.target,
-    ):
+    if msgspec.structs.replace(sign.sign, **fields) == sign.sign and target in (None, sign.target):
         raise Conflict(f"That is how #{sign.id} stands already.")
     for other in await proposals.replacing(db, sign):
         if other.status == Status.PENDING and not other.removal:
@@ -227,7 +243,7 @@ def _verdict(keeper: Keeper, by: str, notes: str) -> dict[str, object]:
 
 def _check_open(proposal: Proposal, revision: int | None) -> None:
     if proposal.status != Status.PENDING:
-        cure = " Undo it first." if proposal.status != Status.RETIRED else ""
-        raise Conflict(f"#{proposal.id} is {proposal.status} already.{cure}")
+        cure = "Propose it again" if proposal.status == Status.RETIRED else "Undo that"
+        raise Conflict(f"#{proposal.id} is {proposal.status} already. {cure} first.")
     if revision not in (None, proposal.revision):
         raise Conflict(f"#{proposal.id} has changed since you saw it. Read it again, then decide.")

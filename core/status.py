@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
 
+from .errors import OUR_FAULT
 from .keeper import Keeper
 from .outbox import PAUSED
 from .records import Owed, Proposal, Status
@@ -34,6 +35,8 @@ class Overview:
 async def overview(keeper: Keeper) -> Overview:
     db, now = keeper.store.read, keeper.now()
     stuck = [_stuck(one) for one in await proposals.owing(db) if one.trouble]
+    if faulty := await transcripts.faulty(db):
+        stuck.append(f"{faulty} of the transcripts could not be read in full. {OUR_FAULT}")
     return Overview(
         now=now,
         counts=await proposals.counts(db, now),

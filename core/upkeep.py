@@ -1,11 +1,13 @@
 """The life of a sign after it is written, and of a lesson that waits: what the clock changes."""
 
 import asyncio
+import os
+from contextlib import suppress
 
 import msgspec
 
 from .extractors.contract import Kind
-from .instructions import changes
+from .instructions import changes, git
 from .keeper import Keeper
 from .lessons.confidence import FADED
 from .lessons.duplicates import normalised
@@ -22,14 +24,24 @@ DELETED = "deleted by hand"
 async def decay(keeper: Keeper) -> None:
     """Confidence follows from the clock, so this only notices the lines that it has crossed."""
     for project in await transcripts.projects(keeper.store.read):
-        await offer(keeper, project)
+        with suppress(OSError):  # One folder that we may not enter must not stop the others.
+            await offer(keeper, project)
     await watch_signs(keeper)
+
+
+async def watch_branches(keeper: Keeper) -> None:
+    """A card names the branch that a tap would commit to, so it must follow a switch."""
+    for proposal in await proposals.shown_and_open(keeper.store.read):
+        if (branch := git.current_branch(proposal.project.root)) != proposal.branch:
+            async with keeper.store.transaction() as db:
+                if (await proposals.get(db, proposal.id)).status == Status.PENDING:
+                    await proposals.change(db, proposal, branch=branch)
 
 
 async def watch_signs(keeper: Keeper) -> None:
     for sign in await proposals.having(keeper.store.read, Status.APPLIED):
         root = sign.project.root
-        if not (root.is_dir() and keeper.config.projects.wants(root)):
+        if not (os.access(root, os.X_OK) and keeper.config.projects.wants(root)):
             continue
         found = await asyncio.to_thread(
             changes.presence, root, sign.target, sign.sign.id, sign.commit_id

@@ -255,3 +255,27 @@ async def test_geminis_sign_goes_to_the_file_that_it_loads(repo):
         await scan(keeper)
         await approved(keeper, 1)
     assert RULE in git(repo, "show", "HEAD:GEMINI.md")
+
+
+async def test_the_sign_goes_to_the_agent_that_makes_the_mistake(repo):
+    work(repo, HOLDS, sessions=5)
+    work(repo, stumble(), sessions=3, write=write_codex)
+    async with keeping() as keeper:
+        await scan(keeper)
+        assert "· AGENTS.md" in await card(keeper, 1)
+
+
+async def test_a_commit_claims_only_the_signs_that_it_holds(repo):
+    work(repo, stumble(), sessions=3)
+    work(repo, bad_flag("tidy"), sessions=2)
+    git(repo, "branch", "old")
+    (repo / "CLAUDE.md").write_text("# App, edited\n")
+    async with keeping() as keeper:
+        await scan(keeper)
+        assert "uncommitted changes" in (await approved(keeper, 1)).trouble
+        git(repo, "commit", "-am", "Mine, with the sign")
+        git(repo, "switch", "old")
+        second = await approved(keeper, 2)
+        first = await proposals.get(keeper.store.read, 1)
+    assert (first.branch, first.commit_id) == ("main", git(repo, "rev-parse", "main"))
+    assert git(repo, "log", "-1", "--format=%s") == f"docs: add sign: {second.sign.title}"

@@ -100,7 +100,7 @@ async def test_one_extractors_bug_spares_the_others_in_a_scan(folder, monkeypatc
     async with keeping() as keeper:
         assert (await scan(keeper)).read == 3
         assert len(await review.waiting(keeper)) == 1
-    assert "The rules extractor failed" in caplog.text
+    assert "failed in rules" in caplog.text
 
 
 def in_own_process(script, *arguments):

@@ -1,6 +1,7 @@
 """Verdicts and hand edits that come while something is still owed."""
 
 import asyncio
+import os
 import shutil
 from contextlib import suppress
 
@@ -11,7 +12,7 @@ from signkeeper.core.apply import apply
 from signkeeper.core.errors import Conflict
 from signkeeper.core.handed_in import Entry, hand_in
 from signkeeper.core.store import proposals
-from signkeeper.core.upkeep import watch_signs
+from signkeeper.core.upkeep import decay, watch_signs
 from tests.support.git import HangingHook, git
 from tests.support.running import keeping, until
 
@@ -85,9 +86,29 @@ async def test_a_sign_whose_write_was_cut_short_is_still_owed_its_removal(keeper
     assert TABS not in text(repo)
 
 
+@pytest.mark.skipif(os.geteuid() == 0, reason="root may enter any folder")
+async def test_a_project_that_we_may_not_enter_keeps_its_signs(keeper, repo):
+    await apply(keeper)
+    await hand_in(keeper, repo, Entry(title="Logs", problem="Noise.", solution="Log less."))
+    repo.parent.chmod(0)
+    try:
+        await decay(keeper)
+    finally:
+        repo.parent.chmod(0o755)
+    assert await standing(keeper) == [("applied", ""), ("pending", "")]
+
+
+async def test_one_try_runs_a_refusing_hook_once(keeper, repo):
+    hook = repo / ".git" / "hooks" / "pre-commit"
+    hook.write_text("#!/bin/sh\necho ran >> .git/runs; exit 1\n")
+    hook.chmod(0o755)
+    await apply(keeper)
+    assert (repo / ".git" / "runs").read_text() == "ran\n"
+
+
 async def test_undo_ends_an_approval_whose_project_is_gone(keeper, repo):
     shutil.rmtree(repo)
-    assert "Was it moved?" in (await apply(keeper))[0].trouble
+    assert "move it back" in (await apply(keeper))[0].trouble
     await review.undo(keeper, 1, by="someone")
     await apply(keeper)
     assert (await standing(keeper), repo.exists()) == ([("retired", "")], False)
@@ -124,5 +145,5 @@ async def test_an_approved_removal_does_not_pretend_to_be_undone(keeper):
             db, sign.lesson, sign.sign, sign.target, now, removal=True, replaces=1
         )
     await review.approve(keeper, 2, by="someone")
-    with pytest.raises(Conflict, match="for good"):
+    with pytest.raises(Conflict, match="took #1 out"):
         await review.undo(keeper, 2, by="someone")

@@ -8,6 +8,7 @@ from signkeeper.core import reading, review
 from signkeeper.core.apply import apply
 from signkeeper.core.preview import preview
 from signkeeper.core.scan import scan
+from signkeeper.core.status import overview
 from signkeeper.core.store import lessons, transcripts
 from signkeeper.core.upkeep import decay
 from tests.support.git import git
@@ -173,3 +174,15 @@ async def test_preview_and_a_scan_find_the_same(keeper, repo):
         for one in await review.waiting(keeper)
     ]
     assert len(previewed) == 2
+
+
+async def test_our_own_bug_is_shown_and_its_files_are_read_again_later(keeper, repo, monkeypatch):
+    work(repo, stumble(), sessions=3)
+    with monkeypatch.context() as broken:
+        broken.setattr(reading, "read", lambda path: 1 / 0)
+        broken.setattr(os, "getpid", lambda: 1)
+        assert await peaks(keeper) == []
+        assert (await scan(keeper)).skipped == {}
+    assert "3 of the transcripts" in (await overview(keeper)).problems[0]
+    assert await peaks(keeper) == [("app_one", 80)]
+    assert (await overview(keeper)).problems == []

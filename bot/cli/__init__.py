@@ -51,6 +51,13 @@ class _Commands(click.Group):
         command: click.Command = getattr(module, f"{cmd_name}_command")
         return command
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """Each with its whole first sentence, where click would cut it to the line."""
+        commands = {name: self.get_command(ctx, name) for name in COMMANDS}
+        rows = [(name, one.get_short_help_str(200)) for name, one in commands.items() if one]
+        with formatter.section("Commands"):
+            formatter.write_dl(rows)
+
     def invoke(self, ctx: click.Context) -> object:
         gc.set_threshold(YOUNG_OBJECTS)
         try:

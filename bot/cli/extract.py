@@ -54,6 +54,8 @@ async def extract_command(
     for one in new[:MOST_SHOWN]:
         facts = dim(f" {one.lesson.confidence(keeper.now())}% {one.project.name} ")
         show(line(bold(f"#{one.id}"), facts, *with_code(clip(one.sign.solution, 160))))
+    if len(new) > MOST_SHOWN:
+        show(f"…and {len(new) - MOST_SHOWN} more.")
     then = f" {len(offered)} wait for `signkeeper review`." if offered else ""
     show(f"{count(len(new), 'new lesson')}.{then}")
 

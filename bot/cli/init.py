@@ -11,7 +11,7 @@ from ...core.places import state_folder
 from ..daemon import is_running
 from ..telegram.pairing import Pairing, connected, one_time_code, wait_for_start
 from ..text import bold, line
-from .terminal import ask, show
+from .terminal import ask, show, tell
 
 NOTICE = (
     "Cards pass through Telegram's servers, and chats with a bot are not end-to-end encrypted.",
@@ -20,6 +20,8 @@ NOTICE = (
     "",
 )
 MAKE_A_BOT = "In Telegram, send /newbot to @BotFather. It answers with a token."
+QUESTION = "The bot's token"
+NOT_A_TOKEN = "That is not a bot's token. Copy all of it from @BotFather: 123456:ABC…"
 
 
 @click.command("init")
@@ -67,20 +69,23 @@ def init_command(
         f"Paired with {paired.name}. Wrote {draft.path}, which only you can read.",
         f"Projects: {chosen}.",
         line("Next: ", bold("signkeeper service install"), " keeps it running from now on."),
+        "To try it in this terminal first: signkeeper run",
     )
 
 
 def _ask_for_token(known: str) -> str:
     show("Enter keeps the token that you have." if known else MAKE_A_BOT)
-    question = "The bot's token:"
-    if sys.stdin.isatty():
-        typed = click.prompt(question, "", True, prompt_suffix=" ", show_default=False, err=True)
-    else:
-        typed = ask(question) or ""
-    # People paste all of BotFather's message, too.
-    if found := BOT_TOKEN.search(typed or known):
-        return found[0]
-    raise UserError("That is not a bot's token. Copy all of it from @BotFather: 123456:ABC…")
+    while True:
+        if sys.stdin.isatty():
+            typed = click.prompt(QUESTION, "", hide_input=True, show_default=False, err=True)
+        else:
+            typed = ask(f"{QUESTION}:") or ""
+        # People paste all of BotFather's message, too.
+        if found := BOT_TOKEN.search(typed or known):
+            return found[0]
+        if not sys.stdin.isatty():
+            raise UserError(NOT_A_TOKEN)
+        tell(NOT_A_TOKEN)
 
 
 async def _pair(token: str, url: str, group: bool) -> Pairing:

@@ -71,7 +71,11 @@ async def review_all(keeper: Keeper, offered: list[Proposal], *, applying: bool 
         return
     for place, proposal in enumerate(offered, 1):
         show("", line(dim(f"{place} of {len(offered)}")))
-        if not await _review_one(keeper, proposal.id, applying):
+        try:
+            if not await _review_one(keeper, proposal.id, applying):
+                break
+        except KeyboardInterrupt:
+            tell("\nStopped. Your verdicts so far are kept.")
             break
     if left := len(await review.waiting(keeper)):
         show("", f"{count(left, 'lesson')} left for `signkeeper review`.")
@@ -129,6 +133,7 @@ def _choose(card: Card) -> tuple[str, str]:
         for word, key in keys.items():
             if (typed.casefold() or "s") in (word, key):
                 return word, rest
+        tell('Type one of those letters. A reason may follow a rejection: "r out of date".')
     return "quit", ""
 
 

@@ -10,7 +10,14 @@ from .keeping import reviewer, with_keeper
 from .review import carry_out, proposal_json
 from .terminal import json_option, show, show_json
 
-number_argument = click.argument("number", type=lambda text: int(text.removeprefix("#")))
+
+def _number(text: str) -> int:
+    if not text.removeprefix("#").isdecimal():
+        raise ValueError("give the number on the card, such as 12.")
+    return int(text.removeprefix("#"))
+
+
+number_argument = click.argument("number", type=_number)
 
 
 @click.command("approve")

@@ -4,16 +4,16 @@ import zlib
 from pathlib import Path
 
 from ...core.cards import Card
-from ...core.records import Proposal, Status
-from ..card_text import card_lines
-from ..text import Line, line
+from ...core.records import Owed, Proposal, Status
+from ..card_text import card_lines, verdict
+from ..text import Line, bold, clip, line
 from .wire import Button, Keyboard
 
 SCOPES = {
-    "project": "the whole team",
-    "folder": "that folder",
-    "personal": "only you, in this project",
-    "global": "only you, in every project",
+    "project": "Team",
+    "folder": "Team, in that folder",
+    "personal": "Just me, here",
+    "global": "Just me, everywhere",
 }
 
 
@@ -26,7 +26,10 @@ def file_key(path: Path) -> str:
     return str(zlib.crc32(bytes(path)) % 10_000)
 
 
-def card_message(card: Card) -> tuple[list[Line], Keyboard]:
+def card_message(card: Card, *, brief: bool = False) -> tuple[list[Line], Keyboard]:
+    if brief:
+        title = f"#{card.proposal.id} {clip(card.proposal.sign.title, 80)}"
+        return [line(bold(title)), line(verdict(card.proposal))], []
     hint, keyboard = _actions(card)
     rows = [row for row in keyboard if row]
     return [*card_lines(card), line(hint.format(n=card.proposal.id))], rows
@@ -50,7 +53,9 @@ def _actions(card: Card) -> tuple[str, Keyboard]:
         case Status.APPROVED if proposal.trouble:
             return "Choose another file with /file_{n}, or /undo_{n}", [[file, undo]]
         case Status.REJECTED:
-            return "A slip? /undo_{n}" + " Or reply with a reason." * (not proposal.notes), []
+            return "Reply to give a reason. " * (not proposal.notes) + "A mistake? /undo_{n}", []
+        case Status.RETIRED if not (proposal.removal or proposal.owed == Owed.WRITE):
+            return "Want it back? /again_{n}", []
     return "", []
 
 
@@ -72,6 +77,8 @@ def _open_actions(card: Card, changes: list[Button], evidence: Button) -> tuple[
         if near.replaceable:
             extras.append(button(f"🔁 Replaces #{other}", "replace", proposal, other))
             hint += f" or /replace_{{n}}_{other}"
+    if proposal.reworded:
+        hint = "Reworded; /undo_{n} brings back the original.\n" + hint
     own = []
     if suggested := card.suggested:
         label = f"👤 Use my {suggested.scope} file instead"

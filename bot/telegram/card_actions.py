@@ -53,8 +53,13 @@ async def same(chat: Chat, asked: Request, proposal: Proposal) -> str:
 
 
 async def undo(chat: Chat, asked: Request, proposal: Proposal) -> str:
-    await review.undo(chat.keeper, proposal.id, by=asked.by)
+    if (await review.undo(chat.keeper, proposal.id, by=asked.by)).status == Status.PENDING:
+        return await show(chat, asked, proposal)
     return await _confirm(chat, asked, proposal, "Undone.")
+
+
+async def again(chat: Chat, asked: Request, proposal: Proposal) -> str:
+    return await show(chat, asked, await review.propose_again(chat.keeper, proposal.id))
 
 
 async def later(chat: Chat, asked: Request, proposal: Proposal) -> str:
@@ -77,7 +82,16 @@ async def evidence(chat: Chat, asked: Request, proposal: Proposal) -> str:
 
 async def reply(chat: Chat, asked: Request, proposal: Proposal) -> str:
     """Free words under a card: the reason for its rejection, or else new wording."""
-    return await (reject if proposal.status == Status.REJECTED else edit)(chat, asked, proposal)
+    if proposal.status == Status.REJECTED:
+        return await reject(chat, asked, proposal)
+    # In a group, people talk under a card; and nobody words a rule as a question.
+    if asked.chat != asked.user.id or asked.argument.endswith("?"):
+        if asked.chat == asked.user.id:
+            await chat.say(
+                asked, f"/evidence_{proposal.id} shows why. /edit_{proposal.id} rewords it."
+            )
+        return ""
+    return await edit(chat, asked, proposal)
 
 
 async def edit(chat: Chat, asked: Request, proposal: Proposal) -> str:
@@ -111,17 +125,18 @@ async def file(chat: Chat, asked: Request, proposal: Proposal) -> str:
     for choice in choices:
         name, key = label(choice.path), file_key(choice.path)
         how = "(chosen)" if choice.path == proposal.target else f"/file_{proposal.id}_{key}"
-        lines.append(line(Span(name, "code"), f" for {SCOPES[choice.scope]} {how}"))
-        keyboard.append([button(clip(name, 60), "file", proposal, key)])
+        lines.append(line(f"{SCOPES[choice.scope]}: ", Span(name, "code"), f" {how}"))
+        text = f"{SCOPES[choice.scope]} · {clip(choice.path.name, 30)}"
+        keyboard.append([button(text, "file", proposal, key)])
     await chat.wire.send(asked.chat, lines, keyboard)
     return ""
 
 
 async def _confirm(chat: Chat, asked: Request, proposal: Proposal, words: str) -> str:
-    """A tapped card changes in place. For typed words that may be far up, so a copy follows."""
+    """A tapped card changes in place. It may be far up when words are typed, so they get a line."""
     chat.bell.ring()
     if not asked.tapped:
-        await chat.courier.send(asked.chat, proposal.id)
+        await chat.courier.send(asked.chat, proposal.id, brief=True)
     return words
 
 

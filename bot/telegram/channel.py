@@ -82,7 +82,8 @@ async def _listen(chat: Chat, settings: Telegram) -> None:
     They are confirmed one by one. A crash then repeats only the last, which changes nothing,
     where a repeated undo could take back the approval that followed it.
     """
-    backoff, offset, wait = _Backoff(chat.keeper, "telegram in"), None, 0
+    backoff, wait = _Backoff(chat.keeper, "telegram in"), 0
+    offset: int | None = None
     handled = excused = None
     while True:
         async with backoff:

@@ -130,7 +130,7 @@ async def add(chat: Chat, asked: Request) -> None:
     solution = fields.get("solution", "")
     entry = Entry(
         title=fields.get("title", clip(solution.replace("`", ""), 50).rstrip(".")),
-        problem=fields.get("problem", "Agents do not do this unless they are told."),
+        problem=fields.get("problem", "Agents do not know this rule unless they are told."),
         solution=solution,
     )
     proposal, _ = await hand_in(keeper, projects[0].root, entry, again=True, announce=False)

@@ -37,12 +37,16 @@ class Courier:
         self._sending = asyncio.Lock()
         self._setbacks: dict[int, _Setback] = {}
 
-    async def send(self, chat: int, number: int, *, pushed: bool = False) -> None:
+    async def send(
+        self, chat: int, number: int, *, pushed: bool = False, brief: bool = False
+    ) -> None:
         card = await card_for(self._keeper, number)
         async with self._sending:
-            chat, message = await self._wire.send(chat, *card_message(card))
+            chat, message = await self._wire.send(chat, *card_message(card, brief=brief))
             await until_stored(
-                lambda: outbox.sent(self._keeper, chat, message, card.proposal, pushed=pushed)
+                lambda: outbox.sent(
+                    self._keeper, chat, message, card.proposal, pushed=pushed, brief=brief
+                )
             )
 
     async def caught_up(self) -> None:
@@ -63,7 +67,9 @@ class Courier:
                 continue
             with self._on_its_own(sent.proposal):
                 card = await card_for(self._keeper, sent.proposal)
-                await self._wire.edit(sent.chat, sent.message, *card_message(card))
+                await self._wire.edit(
+                    sent.chat, sent.message, *card_message(card, brief=sent.brief)
+                )
                 async with self._keeper.store.transaction() as db:
                     await cards.record(db, sent.chat, sent.message, card.proposal, card.now)
 

@@ -1,13 +1,15 @@
 """Who is answered, and which handler takes each request."""
 
 import logging
+import re
 
 from telegram import Update
 from telegram.error import TelegramError
 
 from ...core.config import Telegram
-from ...core.errors import UserError
-from ...core.store import proposals
+from ...core.errors import Conflict, UserError
+from ...core.records import Proposal
+from ...core.store import cards, proposals
 from ...core.store.database import StoreError
 from . import card_actions, commands
 from .chat import Chat
@@ -22,6 +24,7 @@ CARD_ACTIONS = {
     "reject": card_actions.reject,
     "same": card_actions.same,
     "undo": card_actions.undo,
+    "again": card_actions.again,
     "later": card_actions.later,
     "edit": card_actions.edit,
     "reply": card_actions.reply,
@@ -90,6 +93,13 @@ async def _answer(chat: Chat, asked: Request, query: str) -> None:
         await chat.say(asked, words)
 
 
+def _shows_another(asked: Request, proposal: Proposal) -> bool:
+    """A fresh database gives out the same numbers again, while the old cards stay in the chat."""
+    is_card = asked.shown.partition("\n")[0].endswith(f"#{proposal.id}")
+    words = re.findall(r"\w+", f"{proposal.project.name[:40]} {proposal.sign.solution}")
+    return is_card and not all(word in asked.shown for word in words)
+
+
 async def _act(chat: Chat, asked: Request) -> str:
     if asked.verb not in CARD_ACTIONS:
         await COMMANDS.get(asked.verb, commands.unknown)(chat, asked)
@@ -98,5 +108,8 @@ async def _act(chat: Chat, asked: Request) -> str:
         raise UserError(f"Which card? Give its number, like /{asked.verb} 12, or reply to it.")
     proposal = await proposals.get(chat.keeper.store.read, asked.number)
     if asked.tapped and asked.revision and asked.verb in CARD_BUTTONS:
+        known = await cards.at(chat.keeper.store.read, asked.chat, asked.tapped)
+        if not known and _shows_another(asked, proposal):
+            raise Conflict(f"This card is out of date. /show_{proposal.id} gives today's.")
         await chat.courier.adopt(asked.chat, asked.tapped, proposal.id, asked.revision)
     return await CARD_ACTIONS[asked.verb](chat, asked, proposal)

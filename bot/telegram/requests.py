@@ -13,7 +13,19 @@ TAP = re.compile(r"([a-z]+):(\d{0,18}):(\d{0,9}):(.*)", re.ASCII)
 COMMAND = re.compile(r"/([a-z]+)(?:_(\d{1,18}))?(?:_(\d+))?(?:@(\w+))?(?:\s+(.*))?", re.I | re.S)
 NUMBER = re.compile(r"#?([0-9]{1,18})(?:[\s:,.]+(.*))?", re.S)
 ABOUT_A_CARD = frozenset(
-    {"approve", "reject", "undo", "edit", "later", "evidence", "file", "same", "replace", "show"}
+    {
+        "approve",
+        "reject",
+        "undo",
+        "again",
+        "edit",
+        "later",
+        "evidence",
+        "file",
+        "same",
+        "replace",
+        "show",
+    }
 )
 # A reply that is only one of these is that verdict. Any other is new wording, or a reason.
 WORDS = {verb: verb for verb in ABOUT_A_CARD} | {
@@ -33,11 +45,12 @@ class Request:
     user: User
     chat: int
     tapped: int | None = None  # the message whose button it was
+    shown: str = ""  # that message's text
     written_at: datetime | None = None
 
     @property
     def by(self) -> str:
-        return f"{self.user.full_name} ({self.user.id})"
+        return f"{self.user.full_name} ({self.user.name if self.user.username else self.user.id})"
 
 
 def prompt_key(chat: int, message_or_user: str) -> str:
@@ -55,6 +68,7 @@ def from_tap(query: CallbackQuery) -> Request | None:
         user=query.from_user,
         chat=query.message.chat.id,
         tapped=query.message.message_id,
+        shown=getattr(query.message, "text", None) or "",
     )
 
 
@@ -75,7 +89,8 @@ async def from_message(keeper: Keeper, message: Message, user: User, bot: str) -
         reasoned = REASONED.fullmatch(text)
         if reasoned:
             return replace(request, verb="reject", argument=reasoned[1])
-        return replace(request, verb="reply")
+        editing = await state.get(db, prompt_key(chat, "open")) == f"edit {card.proposal}"
+        return replace(request, verb="edit" if editing else "reply")
     private = message.chat.type == "private"
     asked = await state.get(db, prompt_key(chat, str(replied) if replied else "open"))
     if asked and text and (replied or private):

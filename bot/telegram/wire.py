@@ -1,12 +1,13 @@
 """Talking to the Bot API, and putting up with its ways."""
 
 import asyncio
+import json
 import logging
 import warnings
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from datetime import timedelta
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from telegram import Bot, ForceReply, InlineKeyboardButton, InlineKeyboardMarkup, LinkPreviewOptions
 from telegram.error import (
@@ -46,9 +47,21 @@ class Button(NamedTuple):
 Keyboard = Sequence[Sequence[Button]]
 
 
+class _Request(HTTPXRequest):
+    """A proxy's or a hotel's page is an outage, whatever its status. It may quote the token."""
+
+    async def do_request(self, *values: Any, **options: Any) -> tuple[int, bytes]:
+        status, body = await super().do_request(*values, **options)
+        with suppress(ValueError):
+            answer = json.loads(body)
+            if isinstance(answer, dict) and "ok" in answer:
+                return status, body
+        raise NetworkError(f"Something else answered, with status {status}")
+
+
 def make_bot(token: str, api_url: str) -> Bot:
-    request = HTTPXRequest(connection_pool_size=8, read_timeout=20)
-    return Bot(token, base_url=f"{api_url}/bot", request=request)
+    request = _Request(connection_pool_size=8, read_timeout=20)
+    return Bot(token, base_url=f"{api_url}/bot", request=request, get_updates_request=_Request())
 
 
 def explain(error: TelegramError) -> str:

@@ -19,7 +19,16 @@ from .outline import FILE_MARK, outline
 from .signs import Sign, marked_signs, render
 from .targets import checked, located
 
-__all__ = ["Change", "Presence", "Receipt", "carry_out", "diff", "obstacle", "presence"]
+__all__ = [
+    "Change",
+    "Presence",
+    "Receipt",
+    "carry_out",
+    "diff",
+    "obstacle",
+    "presence",
+    "uncommitted",
+]
 
 
 @dataclass(frozen=True)
@@ -75,6 +84,16 @@ def carry_out(
             return Receipt(written=True, branch=git.current_branch(root), reason=reason)
         edit = Edit(root, git.name_in(root, path), new, _net_effect(changes))
         return commit_edit(edit, message, timeout, stop)
+
+
+def uncommitted(root: Path, path: Path) -> set[str]:
+    """The signs in which the file differs from HEAD: those that a commit of it would hold."""
+    name = git.name_in(root, path)
+    try:
+        in_file = marked_signs(files.read(real(root / path)) or "")
+    except UserError:
+        return set()
+    return in_file.keys() ^ marked_signs(git.stored_text(root, "HEAD", name) or "").keys()
 
 
 def diff(
@@ -144,7 +163,9 @@ def _alone_in(root: Path) -> Iterator[None]:
     try:
         handle = os.open(root, os.O_RDONLY)
     except OSError as error:
-        raise UserError(f"{root} cannot be opened ({error.strerror}). Was it moved?") from error
+        raise UserError(
+            f"{root} cannot be opened ({error.strerror}). If it moved, move it back."
+        ) from error
     try:
         with suppress(OSError):  # Some network file systems have no locks.
             fcntl.flock(handle, fcntl.LOCK_EX)

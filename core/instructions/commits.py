@@ -1,7 +1,7 @@
 """Commits our edit of one file, and nothing of anyone else's."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from threading import Event
 
@@ -22,6 +22,7 @@ class Receipt:
     reason: str = ""  # Reads after "not committed, because" or "waiting, because".
     retry: bool = False
     warning: str = ""
+    attempted: bool = False  # `git commit` ran, and made no commit.
 
 
 @dataclass(frozen=True)
@@ -147,7 +148,7 @@ def _commit(edit: Edit, message: str, timeout: float, stop: Event | None) -> Rec
     # The status cannot tell: a post-commit hook may hang after the commit was made.
     made = git.head(root) != before and (outcome.ok or _already_committed(edit))
     if not made:
-        return _uncommitted(edit, _why_not(outcome, timeout))
+        return replace(_uncommitted(edit, _why_not(outcome, timeout)), attempted=True)
     commit = git.last_commit(root, edit.name, []) or git.head(root)
     listing = ("diff-tree", "--root", "--no-commit-id", "--name-only", "-r", "-z", commit)
     extra = [name for name in git.run(root, *listing).names if name != edit.name]

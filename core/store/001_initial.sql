@@ -84,6 +84,7 @@ CREATE TABLE proposals (
     target TEXT NOT NULL,
     fixed INTEGER NOT NULL DEFAULT 0,
     by_model INTEGER NOT NULL DEFAULT 0,
+    reworded INTEGER NOT NULL DEFAULT 0,
     removal INTEGER NOT NULL DEFAULT 0,
     replaces INTEGER REFERENCES proposals,
     withdrawn TEXT NOT NULL DEFAULT '',
@@ -121,6 +122,7 @@ CREATE TABLE cards (
     proposal INTEGER NOT NULL REFERENCES proposals,
     revision INTEGER NOT NULL,
     version INTEGER NOT NULL,
+    brief INTEGER NOT NULL,  -- only the verdict, in answer to a typed one
     pushed INTEGER NOT NULL,  -- sent unasked, so it counts towards the daily cap
     sent_at TEXT NOT NULL,
     revised_at TEXT,  -- when the chat first saw this revision, if it had seen another

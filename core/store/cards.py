@@ -13,12 +13,13 @@ class SentCard(msgspec.Struct, frozen=True):
     message: int
     proposal: int
     revision: int
+    brief: bool
     revised_at: datetime | None
 
 
 async def _select(db: Db, rest: str, *values: object) -> list[SentCard]:
     rows = await db.all(f"SELECT c.* FROM cards c {rest}", *values)
-    return msgspec.convert([dict(row) for row in rows], list[SentCard])
+    return msgspec.convert([dict(row) for row in rows], list[SentCard], strict=False)
 
 
 async def at(db: Db, chat: int, message: int) -> SentCard | None:
@@ -27,7 +28,9 @@ async def at(db: Db, chat: int, message: int) -> SentCard | None:
 
 
 async def latest(db: Db, number: int) -> SentCard | None:
-    found = await _select(db, "WHERE proposal = ? ORDER BY revision DESC, sent_at DESC", number)
+    found = await _select(
+        db, "WHERE proposal = ? AND NOT brief ORDER BY revision DESC, sent_at DESC", number
+    )
     return found[0] if found else None
 
 
@@ -40,22 +43,30 @@ async def pushed_since(db: Db, since: datetime) -> int:
 
 
 async def record(
-    db: Db, chat: int, message: int, shown: Proposal, now: datetime, *, pushed: bool = False
+    db: Db,
+    chat: int,
+    message: int,
+    shown: Proposal,
+    now: datetime,
+    *,
+    pushed: bool = False,
+    brief: bool = False,
 ) -> None:
     """Note what a message shows, whether it was just sent or just edited."""
     earlier = await latest(db, shown.id)
     revised_at = earlier and (now if shown.revision > earlier.revision else earlier.revised_at)
     await db.all(
-        "INSERT INTO cards VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT (chat, message)"
-        " DO UPDATE SET proposal = ?3, revision = ?4, version = ?5, revised_at = ?8",
-        *(chat, message, shown.id, shown.revision, shown.version, pushed, now, revised_at),
+        "INSERT INTO cards VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) ON CONFLICT (chat, message)"
+        " DO UPDATE SET proposal = ?3, revision = ?4, version = ?5, revised_at = ?9",
+        *(chat, message, shown.id, shown.revision, shown.version, brief, pushed, now, revised_at),
     )
 
 
 async def adopt(db: Db, chat: int, message: int, number: int, revision: int, now: datetime) -> None:
     """Note a card that we did not know of, as one that is out of date."""
     await db.all(
-        "INSERT OR IGNORE INTO cards SELECT ?, ?, id, ?, 0, 0, ?, NULL FROM proposals WHERE id = ?",
+        "INSERT OR IGNORE INTO cards SELECT ?, ?, id, ?, 0, 0, 0, ?, NULL"
+        " FROM proposals WHERE id = ?",
         *(chat, message, revision, now, number),
     )
 

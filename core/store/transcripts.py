@@ -11,6 +11,8 @@ from ..records import Project
 from ..transcripts.session import Agent, Session
 from .database import Db
 
+FAULTY = ":fault:"  # in the stamp of a file that our own bug kept from being read in full
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -152,3 +154,8 @@ async def skipped(db: Db) -> Counter[str]:
 
 async def malformed(db: Db) -> int:
     return int(await db.value("SELECT total(malformed) FROM transcripts WHERE path IS NOT NULL"))
+
+
+async def faulty(db: Db) -> int:
+    sql = "SELECT count(*) FROM transcripts WHERE path IS NOT NULL AND instr(stamp, ?)"
+    return int(await db.value(sql, FAULTY))

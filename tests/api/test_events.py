@@ -78,14 +78,15 @@ async def test_execution_completed_may_name_a_session(repo):
         assert not log_of(api.keeper, file.stem).exists()
 
 
-async def test_analyze_takes_the_body_that_curl_sends_and_never_a_path(repo):
+async def test_analyze_takes_the_body_that_curl_sends_and_never_a_path(repo, monkeypatch):
     async with serving() as api:
         [file] = work(repo, stumble())
+        monkeypatch.chdir(file.parent)
         for headers in ({}, {"Content-Type": "application/x-www-form-urlencoded"}):
             body = f'{{"executionId":"{file.stem}"}}'
             analyzed = answer(await api.post("/analyze", content=body, headers=headers))
             assert analyzed["analysis"]["failedTasks"] == 1
-        answer(await api.post("/analyze", json={"executionId": str(file)}), 404)
+        answer(await api.post("/analyze", json={"executionId": file.name}), 404)
 
 
 async def test_a_bad_event_is_refused_and_not_kept(repo, tmp_path):

@@ -17,7 +17,7 @@ def commits(repo):
 
 
 async def test_a_card_says_where_what_how_often_and_at_what_cost(card):
-    assert card.text.startswith("app_one · CLAUDE.md on main · 80% · #1\n")
+    assert card.text.startswith("app_one · CLAUDE.md on main · 80% sure · #1\n")
     for part in (RULE, "Failed in 3 sessions", "unrecognized subcommand", "tokens", "why now"):
         assert part in card.text
     assert card.text.endswith("/approve_1 or /reject_1")
@@ -103,10 +103,11 @@ async def test_in_a_group_any_reviewer_decides_and_is_named(repo, telegram):
     async with daemon(telegram.config(chat_id=-100, reviewers=[7, 8])):
         [card] = await until(lambda: telegram.cards)
         telegram.type("approve", user=7, chat=-100)  # talk among people
+        telegram.type("hmm, not sure about this one", user=7, reply_to=card)
         telegram.type("/approve@another_bot 1", user=7, chat=-100)
         telegram.type("/reject@signs_bot 1 wrap is fixed", user=8, chat=-100)
         await until(lambda: "Rejected by Reviewer8 (8): wrap is fixed" in card.text)
-    assert (card.chat, commits(repo)) == (-100, 0)
+    assert (card.chat, commits(repo), RULE in card.text) == (-100, 0, True)
 
 
 async def test_a_group_that_became_a_supergroup_is_followed(repo, telegram):

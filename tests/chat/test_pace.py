@@ -32,7 +32,7 @@ async def test_a_lesson_is_sent_when_it_crosses_80_and_not_before(repo, telegram
         assert telegram.cards == []
         work(repo, stumble())
         [card] = await until(lambda: telegram.cards)
-    assert "why now: its third session took it to 80%" in card.text
+    assert "why now: a third session took it to 80%" in card.text
 
 
 async def test_pause_holds_cards_until_resume(repo, telegram, answer):

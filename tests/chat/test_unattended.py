@@ -13,7 +13,7 @@ from signkeeper.core.store import cards
 from signkeeper.core.store.database import StoreError
 from tests.support.git import HangingHook, git
 from tests.support.running import bad_flag, daemon, keeping, stumble, until, work
-from tests.support.telegram import Refusal
+from tests.support.telegram import Refusal, Sent
 
 
 async def has_problem(keeper, words):
@@ -136,6 +136,22 @@ async def test_a_restart_repeats_no_verdict_but_the_last(repo, telegram):
     async with daemon(telegram.config()):
         await until(lambda: "committed on main" in card.text)
     assert [update["message"]["text"] for update in telegram.updates] == ["/approve_1"]
+
+
+@pytest.mark.parametrize("page", [(200, []), (400, "<html>Sign in</html>"), (404, {})])
+async def test_a_page_that_is_not_telegrams_is_an_outage(telegram, keeper, monkeypatch, page):
+    with monkeypatch.context() as hotel:
+        hotel.setattr(telegram, "_call", lambda path, body: page)
+        await until(lambda: has_problem(keeper, "cannot be reached (Something else answered"))
+    telegram.type("/reject_1")
+    await until(lambda: "Rejected" in telegram.messages[0].text)
+
+
+async def test_a_card_of_an_earlier_database_approves_nothing(telegram, card):
+    earlier = Sent(999, card.chat, card.text.replace("pnpm", "yarn"), keyboard=card.keyboard)
+    tap = telegram.tap(earlier, "Approve")
+    assert "out of date" in await until(lambda: telegram.toasts.get(tap))
+    assert card.button("Approve")
 
 
 async def test_update_ids_may_start_afresh_during_an_outage(telegram, keeper, answer):

@@ -43,6 +43,7 @@ async def test_a_typed_verdict_settles_the_card(card, answer, text, replying, ou
         ("/edit 1 " + "long " * 400, "Shorten it"),
         ("/frobnicate", "/help"),
         ("hello", "/help"),
+        ("/again 1", "Run `pnpm"),
     ],
 )
 async def test_a_slip_gets_its_cure(card, answer, text, cure):
@@ -71,6 +72,29 @@ async def test_new_wording_is_shown_before_it_can_be_approved(repo, telegram, ca
     assert "Never put `wrap` before pnpm." in (repo / "CLAUDE.md").read_text()
 
 
+async def test_a_stray_reply_can_be_taken_back_and_a_question_changes_nothing(card, answer):
+    assert "/evidence_1" in (await answer("is this right?", reply_to=card)).text
+    assert "/undo_1 brings back" in (await answer("thanks, looks good", reply_to=card)).text
+    assert "**Solution**: Run `pnpm run test`" in (await answer("/undo_1")).text
+
+
+async def test_a_sign_that_was_undone_can_come_back(repo, telegram, card, answer):
+    await answer("/approve_1")
+    await until(lambda: "committed" in card.text)
+    await answer("/undo_1")
+    await until(lambda: "/again_1" in card.text)
+    again = await answer("/again_1")
+    assert (await answer("/again_1")).number == again.number == 2
+    telegram.tap(again, "Approve")
+    await until(lambda: "committed" in again.text)
+    assert (repo / "CLAUDE.md").read_text().count("**Solution**") == 1
+
+
+async def test_an_open_card_follows_a_branch_switch(repo, card):
+    git(repo, "switch", "-c", "topic")
+    await until(lambda: "CLAUDE.md on topic" in card.text)
+
+
 async def test_a_verdict_typed_before_a_rewording_does_not_approve_it(keeper, card, answer):
     typed_at = time.time() - 60
     await answer("Title: Plain pnpm\nSolution: Call pnpm bare.", reply_to=card)
@@ -89,6 +113,7 @@ async def test_a_lesson_that_was_never_shown_is_shown_first(repo, telegram, keep
 
 async def test_later_brings_the_card_back_the_next_day(telegram, card, clock, answer):
     assert "tomorrow" in (await answer("/later 1")).text
+    await until(lambda: "Put off" in card.text)
     clock.skip(hours=25)
     await until(lambda: len(telegram.cards) == 2)
 
@@ -101,7 +126,7 @@ async def test_evidence_lists_the_sessions(card, answer):
 
 async def test_another_file_can_be_chosen(repo, telegram, card, answer):
     choices = await answer("/file_1")
-    telegram.tap(choices, "CLAUDE.local.md")
+    telegram.tap(choices, "Just me, here")
     await until(lambda: "· CLAUDE.local.md ·" in card.text)
     telegram.tap(card, "Approve")
     await until(lambda: "not committed" in card.text)
