@@ -11,7 +11,7 @@ from threading import Event
 from filelock import AsyncFileLock, Timeout
 
 from .errors import UserError
-from .instructions import changes
+from .instructions import changes, git
 from .instructions.changes import Change, Receipt
 from .keeper import Keeper
 from .records import Owed, Project, Proposal, Status
@@ -200,7 +200,7 @@ def _out_of_reach(proposal: Proposal) -> str:
     if proposal.status != Status.RETIRED or proposal.owed != Owed.WRITE:
         return ""
     found = changes.presence(proposal.project.root, proposal.target, proposal.sign.id, "")
-    if found.state == "elsewhere" and found.branches:
+    if found.branches and git.current_branch(proposal.project.root) not in found.branches:
         return f"the sign is on {', '.join(found.branches)}, which is not checked out"
     return ""
 

@@ -98,6 +98,18 @@ async def test_a_project_that_we_may_not_enter_keeps_its_signs(keeper, repo):
     assert await standing(keeper) == [("applied", ""), ("pending", "")]
 
 
+async def test_a_removal_whose_git_was_killed_names_the_lock(keeper, repo):
+    before, lock = text(repo), repo / ".git" / "index.lock"
+    await apply(keeper)
+    await review.undo(keeper, 1, by="someone")
+    (repo / "CLAUDE.md").write_text(before)
+    lock.touch()
+    assert f"delete {lock}" in (await apply(keeper))[0].trouble
+    lock.unlink()
+    await apply(keeper)
+    assert (await standing(keeper), git(repo, "status", "--short")) == ([("retired", "")], "")
+
+
 async def test_one_try_runs_a_refusing_hook_once(keeper, repo):
     hook = repo / ".git" / "hooks" / "pre-commit"
     hook.write_text("#!/bin/sh\necho ran >> .git/runs; exit 1\n")
