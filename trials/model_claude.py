@@ -94,7 +94,7 @@ def run(trial: Trial) -> None:
 
     trial.preview(trial.session, answer, WITHOUT="--no-session-persistence")
     [saved] = trial.saved()
-    rules, said = trial.preview(saved, answer)
+    rules, said = trial.preview(saved.parent, answer)
     expect("a call that the client did save is not read back", not rules and "0 calls" in said)
 
 
