@@ -47,7 +47,7 @@ def days_apart(*messages):
         ),
         pytest.param(
             ["push and open a stacked PR", "raise a stacked PR please", "open a stacked PR"],
-            "When opening a PR, make it a stacked PR.",
+            "Open pull requests as stacked PRs.",
             id="the manner of a task",
         ),
         pytest.param(
@@ -133,6 +133,18 @@ def test_a_task_is_no_lesson_however_often_it_is_set(task):
 def test_a_topic_that_many_tasks_share_is_no_lesson():
     parts = "paging to the invoice list", "an invoice currency column", "an invoice reminder job"
     assert found(*(f"also add {part}" for part in parts)) == []
+
+
+def test_a_habit_keeps_the_reason_that_someone_gave():
+    [finding] = found("go on, use ripgrep", "ok, use ripgrep because grep is slow", "use ripgrep")
+    assert (finding.rule, finding.title) == ("Use ripgrep because grep is slow.", "Use ripgrep")
+
+
+def test_an_everyday_thing_is_a_lesson_when_it_is_forbidden():
+    assert found(*["add comments"] * 3) == []
+    assert [one.rule for one in found(*["don't add comments"] * 3)] == [
+        "Do not add comments unless asked."
+    ]
 
 
 def test_one_session_makes_no_habit():

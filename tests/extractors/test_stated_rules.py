@@ -47,6 +47,19 @@ def rules(*messages):
             "never use 保存 as a name in the source code",
             "Never use 保存 as a name in the source code.",
         ),
+        ("that lost my work, never amend a commit", "Never amend a commit."),
+        ("never amend commits, this lost my work", "Never amend commits."),
+        ("proto/gen is generated, never edit it", "Never edit proto/gen."),
+        ("Always use uv. Not Poetry.", "Always use uv; do not use Poetry."),
+        ("Always use uv. Do not push.", "Always use uv."),
+        ("new components go in src/ui", "New components go in src/ui."),
+        ("branch names should be lowercase", "Branch names should be lowercase."),
+        ("handlers end in Job, that's our convention", "Handlers end in Job."),
+        ("barrel files are not allowed in this repo", "Barrel files are not allowed."),
+        ("for future reference, the tests need Redis", "The tests need Redis."),
+        ("we usually rebase instead of merging", "Rebase instead of merging."),
+        ("ask me before adding a dependency", "Ask me before adding a dependency."),
+        ("don't edit the lockfile by hand", "Do not edit the lockfile by hand."),
         ("nunca hagas push a main", "Nunca hagas push a main."),
         ("Sempre rode os testes antes de commitar", "Sempre rode os testes antes de commitar."),
         ("n'utilise jamais npm, utilise pnpm", "N'utilise jamais npm, utilise pnpm."),
@@ -116,6 +129,11 @@ def test_a_rule_to_be_remembered_is_explicit(message, rule):
         "don't add this to CLAUDE.md",
         "all tests should pass",
         "I got this feedback: always use a context manager. Never call close.",
+        "we don't log the error anywhere",
+        "we will need this for future releases",
+        "always use the cache, unless this one is stale",
+        "if the bucket is empty, never push the tag",
+        "SEC_104: secrets should never be committed",
         "siempre falla el test",
         "das funktioniert immer noch nicht",
         "всегда падает тест",
@@ -213,6 +231,21 @@ def test_a_rule_confined_to_a_folder_names_it(message, folder):
     assert [finding.folder for finding in found(message)] == [folder]
 
 
-def test_the_title_leaves_out_the_occasion_and_the_reason():
-    [finding] = found("before you push, always run the linter because CI is slow")
-    assert finding.title == "Always run the linter"
+@pytest.mark.parametrize(
+    ("message", "title"),
+    [
+        ("before you push, always run the linter because CI is slow", "Always run the linter"),
+        ("never put business logic in the modules of any service", "The business logic rule"),
+        ("always pass request_id to each of the logging functions", "The request_id rule"),
+        ("never commit to main", "Never commit to main"),
+        ("Sempre escreva os comentários em inglês", "Regra: comentários"),
+    ],
+)
+def test_the_title_is_a_whole_phrase(message, title):
+    assert [finding.title for finding in found(message)] == [title]
+
+
+@pytest.mark.parametrize("slip", ["the chagne log", "the the changelog", "the changelog to o it"])
+def test_a_rule_with_a_slip_of_the_keyboard_is_no_card(slip):
+    [finding] = found(f"from now on update {slip}")
+    assert not finding.proven

@@ -4,4 +4,4 @@ from ..contract import Extractor
 from .lessons import conclude
 from .remarks import Remark, observe
 
-EXTRACTOR = Extractor(name="stated", version=1, note=Remark, observe=observe, conclude=conclude)
+EXTRACTOR = Extractor(name="stated", version=2, note=Remark, observe=observe, conclude=conclude)

@@ -12,6 +12,7 @@ _SMILEY = re.compile(r"[\U0001f000-\U0001faff\u2600-\u27bf\ufe0f\u200d]| [:;]-?[
 # Code whose last marks would be taken for punctuation: "git add .", "./...", "src/*".
 _ENDS_LIKE_PROSE = re.compile(r"\bgit(?: [\w-]+){1,2} \.(?![^\s,])|(?<!\S)\S*/(?:\.\.\.|\*+)(?!\S)")
 _OPENING = r"(?:{}[\s,.:!*…、，：–—-]*)+"
+_FLAG = re.compile(r" --?\w")
 _WORD = re.compile(r"[\w'-]+")
 _LONGEST_CLOSING = 16  # characters
 _SHORTEST_GIST = 6
@@ -32,6 +33,12 @@ def trimmed(text: str, language: Language) -> str:
     return _without_closing(_without_opening(text, language, Cue.FILLER), language)
 
 
+def opened(text: str, language: Language) -> str:
+    """Without the idle words at its start; those at its end, as "again", may show its tone."""
+    return _without_opening(text, language, Cue.FILLER).rstrip(_EDGES)
+
+
+@lru_cache(maxsize=256)
 def is_question(sentence: str, language: Language) -> bool:
     """True if it asks for an answer; "can you add a test?" asks for a deed."""
     text = _without_opening(sentence, language, Cue.FILLER)
@@ -45,6 +52,7 @@ def plain(text: str, language: Language) -> str:
     return _without_closing(_direct(text, language), language)
 
 
+@lru_cache(maxsize=256)
 def is_order(text: str, language: Language) -> bool:
     """True if `text`, made plain, tells someone what to do."""
     text = without_occasion(text, language)
@@ -70,6 +78,18 @@ def gist(order: str, language: Language) -> str:
     start = (occasion.end() if occasion else 0) + _SHORTEST_GIST
     aside = language.pattern(Cue.ASIDE, form=r" (?:{}|\(|-+>? )").search(order, start)
     return _without_closing(order[: aside.start()], language) if aside else order
+
+
+def breaks(sentence: str, language: Language) -> list[tuple[int, int]]:
+    """Where one clause may end, and where the next then starts."""
+    pattern = language.pattern(Cue.JOINT, form=r"{}|[:，、](?!\S)|[，、]| ?[–—]| \(")
+    spans = (found.span() for found in pattern.finditer(sentence))
+    # The dash of a flag is no break, nor is anything inside a piece of code.
+    return [
+        (end, start)
+        for end, start in spans
+        if not _FLAG.match(sentence, end) and sentence.count("`", 0, end) % 2 == 0
+    ]
 
 
 def _clauses(sentence: str, language: Language) -> list[str]:
@@ -116,11 +136,13 @@ def _opens_with_verb(text: str, language: Language) -> bool:
     return bool(adverbs) or not language.pattern(Cue.PREDICATE).match(text, word.end())
 
 
+@lru_cache(maxsize=256)
 def _direct(text: str, language: Language) -> str:
     text = _without_opening(text, language, Cue.FILLER, Cue.ASKING).rstrip(_EDGES)
     return language.rewrites.applied(text)
 
 
+@lru_cache(maxsize=256)
 def _without_opening(text: str, language: Language, *cues: Cue) -> str:
     text = text.lstrip(_LEADING)
     opening = language.pattern(*cues, form=_OPENING).match(text)

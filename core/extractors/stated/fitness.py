@@ -3,6 +3,7 @@
 import re
 
 from ...redact import redact
+from .clauses import breaks
 from .languages import Cue, Language, detect
 from .polarity import sides, stance
 from .terms import terms
@@ -46,6 +47,20 @@ def objection(rule: str, language: Language | None = None) -> str:
     if not stance(rule, language).terms and not language.has(Cue.ALWAYS, rule):
         return "it names nothing"
     return ""
+
+
+def standalone(rule: str, language: Language) -> str:
+    """`rule` without a closing remark that spoils it: "never squash[, this lost my work]"."""
+    if not objection(rule, language) or language.has(Cue.PASSING, rule):
+        return rule
+    if weakens_a_check(rule, language):
+        return rule
+    for end, _ in reversed(breaks(rule, language)):
+        if language.has(Cue.EXCEPTION, rule[end:]):
+            break
+        if len(rule[:end].split()) > 2 and not objection(rule[:end], language):
+            return rule[:end].rstrip()
+    return rule
 
 
 def weakens_a_check(rule: str, language: Language) -> bool:

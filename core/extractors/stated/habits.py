@@ -15,9 +15,8 @@ from .clauses import gist
 from .languages import UNKNOWN, Cue, Language, language
 from .polarity import sides
 from .remarks import Remark
-from .terms import TASKS, THINGS, Terms, terms
+from .terms import DELIVERING, TASKS, THINGS, Terms, terms
 
-_DELIVERING = ("commit", "push", "merge")
 _CHORES = frozenset({"test", "lint", "format", "typecheck", "build", "docs", "changelog"})
 
 
@@ -72,7 +71,7 @@ class Habit:
             firm = riders >= 3 or (riders >= 2 and asked >= 5) or (chore and added >= 6)
         elif self.sort == Sort.NOT:
             # A prohibition is more often meant for one task than any other request.
-            likely, firm = bare >= 2 and (asked >= 3 or self.word not in _DELIVERING), bare >= 3
+            likely, firm = bare >= 2 and (asked >= 3 or self.word not in DELIVERING), bare >= 3
         else:
             likely = bare >= 2 or (bare == 1 and asked >= 3)
             firm = bare >= 2 and asked >= 3
@@ -140,7 +139,7 @@ def _sorts(remark: Remark, found: Terms, tongue: Language) -> list[str]:
         return [Sort.FIRST]
     if "reply" in concepts and manner:
         sorts.append("reply")
-    elif act in _DELIVERING and manner:
+    elif act in DELIVERING and manner:
         sorts.append(act)
     elif thing and act in ("make", ""):
         sorts.append(thing)
@@ -157,7 +156,7 @@ def _sorts(remark: Remark, found: Terms, tongue: Language) -> list[str]:
 
 def _apart(sort: str, found: Terms, *, by_position: bool) -> frozenset[str]:
     """The words that set a request apart from others of its sort."""
-    if sort in _DELIVERING and by_position:
+    if sort in DELIVERING and by_position:
         # "Commit with a sign-off" gives a manner; "commit the lockfile" only says what.
         return frozenset(found.manner)
     if sort == Sort.OTHER and len(found.own) == 1 and found.verb:
@@ -166,7 +165,7 @@ def _apart(sort: str, found: Terms, *, by_position: bool) -> frozenset[str]:
         return frozenset(found.own)
     # An everyday task is a lesson only when it is forbidden, or must come first.
     if sort == Sort.NOT and found.act not in TASKS:
-        return found.concepts & {*THINGS, *_DELIVERING}
+        return found.concepts & {*THINGS, *DELIVERING} or frozenset(found.plain)
     if sort == Sort.FIRST:
         return found.concepts & {"branch", "issue", "plan"}
     return frozenset()

@@ -4,7 +4,7 @@ import re
 import tomllib
 from collections.abc import Iterator
 from enum import StrEnum, auto
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 _INSTRUCTION_FILE = r"@?(?:claude|agents?|gemini)(?:\.local)?[. ]?md(?![a-z])"
@@ -30,16 +30,20 @@ class Cue(StrEnum):
     QUESTION = auto()  # matched at the start
     JOINT = auto()  # between two requests: "and then"
     ASIDE = auto()  # where a request turns to its reason or its subject: "because"
+    REASON = auto()  # an aside that is worth keeping in a rule: "because"
+    EXCEPTION = auto()  # limits a rule, so that it cannot be left out: "unless"
     NEGATION = auto()
     CONTRAST = auto()  # beside the thing turned down: "instead of"
     MANNER = auto()  # says how a thing is to be done: "separately"
+    PLACE = auto()  # says where, and so is no part of a name: "inside"
     MEANS = auto()  # a tool named in passing, in a group of its own: "using [the debugger]"
     RIDER = auto()  # marks a request as an addition to the task: "as well"
     PASSING = auto()  # ties a request to the task in hand: "for now"
     POINTING = auto()  # means nothing outside the conversation: "this"
-    HINT = auto()  # parts of words, one of which every lasting sentence holds; only for speed
+    HINT = auto()  # starts of words, one of which every lasting sentence holds; only for speed
     HENCEFORTH = auto()  # "from now on"
     REMEMBER = auto()  # "don't forget to"
+    CONVENTION = auto()  # "our convention is"
     SCOPE = auto()  # "in this repo"
     ALWAYS = auto()  # makes an order general, and stays in the rule: "never"
     EACH_TIME = auto()  # the same, less surely: "after every change"
@@ -48,14 +52,21 @@ class Cue(StrEnum):
     CUSTOM = auto()  # how the team works: "we use"
     OBLIGED = auto()  # a rule with a subject: "commit messages must always"
     EXPECTING = auto()  # a wish with a subject: "commit messages should be short"
+    NORM = auto()  # how things ought to be, with no order in it: "goes in", "I don't like"
     MODAL = auto()  # any word of obligation or permission
     REPROACH = auto()  # "why did you"
+    COMPLAINT = auto()  # what the clause names is unwanted: "you used", "again"
+    LACKING = auto()  # what the clause names is wanted: "you forgot"
     MEMO = auto()  # asks for something to be written down: "add to CLAUDE.md that"
     MEMO_BACK = auto()  # the same, of what came before: "remember this"
     MEMO_CONTINUED = auto()  # "also add that"
     SKIPPING = auto()  # "bypass", "without"
+    SLIP = auto()  # a slip of the keyboard: a stray letter, a word typed twice
     CRAFT = auto()  # about how the program is worked on: "commit"
     PRODUCT = auto()  # about what the program does: "button"
+
+
+_BETWEEN_WORDS = frozenset({Cue.JOINT, Cue.PREDICATE})
 
 
 class Words:
@@ -79,6 +90,7 @@ class Words:
         return text.strip()
 
 
+@lru_cache(maxsize=256)
 def _lowered(text: str) -> str:
     # The one letter whose lower case is longer would shift every position after it.
     return text.replace("İ", "I").lower()
@@ -121,8 +133,12 @@ class Language:
             lines = [line for cue in cues for line in patterns.get(cue, "").splitlines() if line]
             choices = "|".join(lines).replace("{file}", _INSTRUCTION_FILE)
             words = f"(?:{choices})" if choices else _NEVER
-            if choices and self.spaced and cues != (Cue.HINT,):
-                words = rf"(?<![\w'-](?=\w)){words}(?!(?<=\w)[\w'-])"
+            if cues == (Cue.HINT,):
+                words = rf"\b(?=\w){words}"
+            elif choices and self.spaced:
+                # Few patterns open with a space; the others need not be tried at one.
+                start = "" if _BETWEEN_WORDS.intersection(cues) else "(?! )"
+                words = rf"{start}(?<![\w'-](?=\w)){words}(?!(?<=\w)[\w'-])"
             compiled = self._compiled[form, cues] = Words(form.replace("{}", words))
         return compiled
 
@@ -161,10 +177,10 @@ class Language:
         return self._by_word("topics")
 
     @cached_property
-    def phrases(self) -> re.Pattern[str]:
+    def phrases(self) -> tuple[str, ...]:
         """The entries of several words, which are written with underscores."""
         listed = (word for word in (*self.concepts, *self.synonyms) if "_" in word)
-        return re.compile("|".join(rf"\b{word.replace('_', ' ')}\b" for word in listed))
+        return tuple(word.replace("_", " ") for word in listed)
 
     @cached_property
     def vocabulary(self) -> frozenset[str]:

@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 from ..contract import Finding, Kind, Sighting
 from . import wording
 from .clauses import gist
+from .corrections import corrections
 from .fitness import objection
 from .habits import Habit, Strength, habits
 from .languages import language
@@ -52,9 +53,11 @@ class _ByTerm:
 
 
 def conclude(notes: Sequence[Remark]) -> Iterator[Finding]:
-    remarks = list(_unscripted(sorted(notes, key=lambda remark: remark.at)))
+    heard = list(_unscripted(sorted(notes, key=lambda remark: remark.at)))
+    remarks = [remark for remark in heard if not remark.reaction]
     lessons = [lesson for habit in habits(remarks) if (lesson := _from_habit(habit))]
     _add_statements(lessons, [remark for remark in remarks if remark.force > Force.ASKED])
+    _add_corrections(lessons, heard)
     index = _index(lesson.stance for lesson in lessons)
     _add_echoes(lessons, remarks, index)
     for lesson in lessons:
@@ -117,6 +120,20 @@ def _add_statements(lessons: list[_Lesson], statements: list[Remark]) -> None:
             lesson.key = _key(taken, rule)
         lesson.statements.append(remark)
         lesson.remarks.append(remark)
+
+
+def _add_corrections(lessons: list[_Lesson], remarks: list[Remark]) -> None:
+    """Add each recurring correction, unless it is a lesson already."""
+    cited = {remark.ref for lesson in lessons for remark in lesson.remarks}
+    known = {term for lesson in lessons for term in lesson.stance.terms}
+    for found in corrections(remarks):
+        if found.words <= known or any(remark.ref in cited for remark in found.remarks):
+            continue
+        tongue = language(found.source.language)
+        rule, title = wording.sentence(found.rule, tongue), wording.title(found.rule, tongue)
+        taken = stance(rule.removesuffix(tongue.full_stop), tongue)
+        key = _key(taken, rule)
+        lessons.append(_Lesson(key, taken, rule, title, found.source, list(found.remarks)))
 
 
 def _says_it_better(statement: Remark, lesson: _Lesson) -> bool:
@@ -184,6 +201,7 @@ def _finding(lesson: _Lesson, remarks: list[Remark]) -> Finding:
     # Once the agent has written it into the instruction file, a card would only repeat the file.
     filed = bool(stated) and stated[-1].filed and stated[-1].session == remarks[-1].session
     explicit = not filed and any(remark.force is Force.EXPLICIT for remark in stated)
+    clean = wording.is_clean(lesson.rule, language(lesson.words.language))
     by_message = {remark.ref: remark for remark in reversed(remarks)}
     return Finding(
         key=f"stated:{lesson.key}",
@@ -192,10 +210,10 @@ def _finding(lesson: _Lesson, remarks: list[Remark]) -> Finding:
         title=lesson.title,
         problem=wording.problem(lesson.habit, stated),
         evidence=tuple(
-            Sighting(remark.session, remark.ref, remark.at, remark.text)
+            Sighting(remark.session, remark.ref, remark.at, " ".join(remark.text.splitlines()))
             for remark in sorted(by_message.values(), key=lambda remark: remark.at)
         ),
-        proven=not filed and (bool(stated) or lesson.is_firm_habit),
+        proven=not filed and clean and (bool(stated) or lesson.is_firm_habit),
         explicit=explicit,
         folder=wording.folder(lesson.rule),
         warning=wording.FILED if filed else "",

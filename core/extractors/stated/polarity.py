@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from .languages import Cue, Language, detect
-from .terms import THINGS, terms
+from .terms import TASKS, THINGS, terms
 
 # The everyday work that a stance can be about.
 _WORK = frozenset({"commit", "push", "merge", "reply", "review", "plan", "trunk", "first", *THINGS})
@@ -25,6 +25,9 @@ def sides(text: str, language: Language) -> tuple[str, str]:
     """The part of `text` that asks for something, and the part that turns something down."""
     if not language.pattern(Cue.NEGATION, Cue.CONTRAST).search(text):
         return text, ""
+    if "; " in text:
+        wanted, refused = zip(*(sides(part, language) for part in text.split("; ")), strict=True)
+        return " ".join(wanted).strip(), " ".join(refused).strip()
     contrast = language.pattern(Cue.CONTRAST).search(text, 1)
     if contrast and not language.has(Cue.NEGATION, text[: contrast.start()]):
         before, after = text[: contrast.start()], text[contrast.end() :]
@@ -51,7 +54,11 @@ def stance(text: str, language: Language) -> Stance:
     turned_down = turned_down and language.pattern(Cue.NEGATION).removed(turned_down)
     act = terms(asked or turned_down, language).act
     wanted = _subject(asked, language)
-    return Stance(_SAME_ACT.get(act, act), wanted, _subject(turned_down, language) - wanted)
+    refused = _subject(turned_down, language)
+    if not refused and act not in TASKS:
+        # "Add comments" is an everyday task; "do not add comments" is a rule.
+        refused = frozenset(terms(turned_down, language).plain)
+    return Stance(_SAME_ACT.get(act, act), wanted, refused - wanted)
 
 
 def opposed(one: Stance, other: Stance) -> bool:

@@ -6,17 +6,19 @@ from zlib import crc32
 
 from ...transcripts.session import Channel, Session
 from ..contract import Note
-from .clauses import gist, is_question, orders, sentences, trimmed
-from .fitness import LONGEST_RULE
+from .clauses import gist, is_order, is_question, orders, plain, sentences, trimmed
+from .fitness import LONGEST_RULE, objection
 from .languages import UNKNOWN, Cue, Language, detect
-from .lasting import Force, expectation, may_last, memo, statement
-from .polarity import stance
+from .lasting import Force, Setting, expectation, may_last, memo, statement
+from .polarity import is_negative, stance
 from .terms import TASKS, Terms, terms, topics
 from .turns import Turn, turns
 from .typed import typed_lines
 
 _MOST_TERMS = 6  # a request with more is a task of its own
+_MOST_IN_A_HALF = 2
 _LONGEST_REFRAIN = 80
+_REACTION_LENGTHS = range(4, 160)
 _GLANCE = 200  # characters of the previous message that may say what work is in hand
 
 
@@ -29,6 +31,7 @@ class Remark(Note, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     correction: bool = False
     topics: tuple[str, ...] = ()  # the everyday work that it came with
     filed: bool = False  # the agent then wrote to an instruction file
+    reaction: bool = False  # `text` is all of a short message about what the agent just did
     checksum: int = 0  # of the message, to know it when it is sent again
     length: int = 0  # of the message
 
@@ -38,6 +41,7 @@ class _Clause(NamedTuple):
     force: Force = Force.ASKED
     rider: bool = False
     afterthought: bool = False
+    reaction: bool = False
 
 
 def observe(session: Session, _root: str) -> Iterator[Remark]:
@@ -54,7 +58,10 @@ def _remarks(said: list[str], turn: Turn, session: str) -> Iterator[Remark]:
     for clause in _paired(list(_clauses(said, language, turn)), language):
         if len(clause.text) < LONGEST_RULE:
             strongest[clause.text] = max(clause, strongest.get(clause.text, clause))
-    for slot, clause in enumerate(strongest.values()):
+    clauses = list(strongest.values())
+    if _is_reaction(said, language, turn):
+        clauses.append(_Clause("\n".join(said), reaction=True))
+    for slot, clause in enumerate(clauses):
         lasting = clause.force > Force.ASKED
         yield Remark(
             ref=turn.message.ref,
@@ -66,12 +73,28 @@ def _remarks(said: list[str], turn: Turn, session: str) -> Iterator[Remark]:
             force=clause.force,
             rider=clause.rider,
             afterthought=clause.afterthought or turn.follows_edits,
-            correction=lasting and _is_correction(said, language, turn),
-            topics=topics(whole, language) or topics(turn.earlier[:_GLANCE], language),
+            correction=lasting and _setting(said, language, turn) is Setting.CORRECTING,
+            topics=() if clause.reaction else _topics(whole, language, turn),
+            reaction=clause.reaction,
             filed=lasting and turn.was_filed,
             checksum=crc32(whole.encode(errors="replace")),
             length=len(whole),
         )
+
+
+def _is_reaction(said: list[str], language: Language, turn: Turn) -> bool:
+    """True for a short message after the agent's work, unless it only asks to be told something."""
+    if (
+        language.code == UNKNOWN
+        or not turn.before
+        or len(turn.message.text) not in _REACTION_LENGTHS
+    ):
+        return False
+    return not is_question(said[-1], language) or language.has(Cue.COMPLAINT, " ".join(said))
+
+
+def _topics(whole: str, language: Language, turn: Turn) -> tuple[str, ...]:
+    return topics(whole, language) or topics(turn.earlier[:_GLANCE], language)
 
 
 def _clauses(said: list[str], language: Language, turn: Turn) -> Iterator[_Clause]:
@@ -88,13 +111,28 @@ def _clauses(said: list[str], language: Language, turn: Turn) -> Iterator[_Claus
             if in_memo := rule is not None:
                 yield from [_Clause(rule, Force.EXPLICIT)] if rule else []
                 continue
-            correcting = _is_correction(said, language, turn)
-            if stated := statement(sentence, language, correcting=correcting):
-                yield _Clause(stated.rule, Force.EXPLICIT if turn.was_memorised else stated.force)
+            if stated := statement(sentence, language, _setting(said, language, turn)):
+                beside = [*said[place + 1 : place + 2], *said[place - 1 : place]]
+                rule = _completed(stated.rule, beside, language)
+                yield _Clause(rule, Force.EXPLICIT if turn.was_memorised else stated.force)
                 continue
         requests = [*_requests(sentence, language, turn, place), *_means(sentence, language)]
         if requests and not language.has(Cue.PASSING, sentence):
             yield from requests
+
+
+def _completed(rule: str, beside: list[str], language: Language) -> str:
+    """With the short sentence that says what it replaces: "Always use uv. Not pip"."""
+    for sentence in beside:
+        words, half = trimmed(sentence, language), plain(sentence, language)
+        refusing = is_negative(half, language) and not is_negative(rule, language)
+        # "Do not push" may be about something else; a sentence with no verb of its own is not.
+        dependent = not is_order(words, language)
+        short = 0 < len(terms(half, language).own) <= _MOST_IN_A_HALF
+        opens = language.pattern(Cue.NEGATION).match(words)
+        if opens and refusing and dependent and short and not objection(half, language):
+            return f"{rule}; {half[0].lower()}{half[1:]}"
+    return rule
 
 
 def _paired(clauses: list[_Clause], language: Language) -> list[_Clause]:
@@ -103,7 +141,12 @@ def _paired(clauses: list[_Clause], language: Language) -> list[_Clause]:
     for clause in clauses:
         if joined and language.spaced and (force := max(clause.force, joined[-1].force)):
             first, second = (stance(one.text, language) for one in (joined[-1], clause))
-            if first.act == second.act == "use" and bool(first.wanted) != bool(second.wanted):
+            halves = not (first.wanted and first.refused) and not (second.wanted and second.refused)
+            if (
+                halves
+                and first.act == second.act == "use"
+                and bool(first.wanted) != bool(second.wanted)
+            ):
                 text = f"{joined.pop().text}, {clause.text[0].lower()}{clause.text[1:]}"
                 clause = _Clause(text, force)
         joined.append(clause)
@@ -150,6 +193,8 @@ def _refrain(said: list[str], language: Language) -> Iterator[_Clause]:
         yield _Clause(trimmed(last, language), rider=True)
 
 
-def _is_correction(said: list[str], language: Language, turn: Turn) -> bool:
+def _setting(said: list[str], language: Language, turn: Turn) -> Setting:
     refusing = turn.message.channel is Channel.REFUSAL
-    return refusing or any(language.has(Cue.REPROACH, sentence) for sentence in said)
+    if refusing or any(language.has(Cue.REPROACH, sentence) for sentence in said):
+        return Setting.CORRECTING
+    return Setting.REACTING if turn.before else Setting.OPENING

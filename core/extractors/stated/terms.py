@@ -11,12 +11,16 @@ TASKS = ("task", "review", "plan")
 ACTS = frozenset(
     {"make", "update", "run", "verify", "use", "reply", "commit", "push", "merge", *TASKS}
 )
+DELIVERING = ("commit", "push", "merge")
 THINGS = ("pr", "issue", "branch")
 
 _URL = re.compile(r"https?://\S+")
 _WORD = re.compile(r"\w+(?:[-'./]\w+)*")
 # Not compiled here: classes this wide are slow to build, and most projects never need them.
 _UNSPACED_RUN = r"[a-z0-9]+(?:[-_./][a-z0-9]+)*|[ァ-ヿ]{2,}|[가-힣]+"
+_CODE = re.compile(
+    r"`[^`]+`|(?<!\S)--\w[\w-]+|(?<!\w)\w*(?:[a-z][A-Z]|\w_\w|\w\w\.[A-Za-z]{2})[\w.]*\b", re.A
+)
 _HAN = "[一-鿿]+"
 
 
@@ -25,6 +29,7 @@ class Terms(NamedTuple):
     concepts: frozenset[str]
     own: tuple[str, ...]  # stems of all other words that carry meaning, in order
     manner: tuple[str, ...]  # those of them that come after "with", "as" and the like
+    plain: tuple[str, ...]  # stems of the nouns that any task may hold: "comments", "server"
     verb: str  # the first of them, if it is the verb
 
 
@@ -34,11 +39,14 @@ def terms(text: str, tongue: Language) -> Terms:
     own: list[str] = []
     words = _words(text.lower(), tongue)
     manner: list[str] = []
+    plain: list[str] = []
     verb = ""
     for word in words:
         concept, stem = _meaning(word, tongue)
         if concept:
             concepts.append(concept)
+            if concept == "plain":
+                plain.append(stem)
         elif stem and stem not in own:
             if not concepts and not own and word in tongue.verbs:
                 verb = stem
@@ -47,7 +55,12 @@ def terms(text: str, tongue: Language) -> Terms:
             own.append(stem)
     acts = [concept for concept in concepts if concept in ACTS]
     act = "" if verb or not acts else acts[-1 if tongue.verb_last else 0]
-    return Terms(act, frozenset(concepts), tuple(own), tuple(manner), verb)
+    return Terms(act, frozenset(concepts), tuple(own), tuple(manner), tuple(plain), verb)
+
+
+def code_names(text: str) -> list[str]:
+    """The words that are plainly code: `quoted`, camelCase, snake_case, a.file or a --flag."""
+    return _CODE.findall(text)
 
 
 def topics(text: str, tongue: Language) -> tuple[str, ...]:
@@ -58,22 +71,23 @@ def topics(text: str, tongue: Language) -> tuple[str, ...]:
 
 @lru_cache(maxsize=16384)
 def _meaning(word: str, tongue: Language) -> tuple[str, str]:
-    """The word's concept, or else its stem; neither for a function word."""
+    """The word's concept, if it has one, and its stem; neither for a function word."""
     if name := tongue.synonyms.get(word):
         return "", name
-    if concept := tongue.concepts.get(word):
-        return concept, ""
-    if word in tongue.function_words or word.isdigit() or len(word) < 2:
+    concept = tongue.concepts.get(word, "")
+    if not concept and (word in tongue.function_words or word.isdigit() or len(word) < 2):
         return "", ""
     if word.isascii() and not tongue.spaced:
         tongue = language("en")
-    return "", tongue.suffixes.sub("", word.removesuffix(".md"))
+    return concept, tongue.suffixes.sub("", word.removesuffix(".md"))
 
 
 def _words(text: str, tongue: Language) -> list[str]:
     if "://" in text:
         text = _URL.sub(" ", text)
-    text = tongue.phrases.sub(lambda phrase: phrase[0].replace(" ", "_"), text)
+    for phrase in tongue.phrases:
+        if phrase in text:
+            text = re.sub(rf"\b{phrase}\b", phrase.replace(" ", "_"), text)
     if tongue.spaced:
         return _WORD.findall(text)
     words = []

@@ -21,6 +21,7 @@ _MACHINE_LINE = re.compile(
     | \d{1,4}[-/:]\d\d?[-/:]\d         # a date or a time
     | \S+\.\w{1,4}:\d+                 # file:line
     | (?i:error|warning|warn|hint|fatal|info|debug|remote|traceback|npm[ ]err)\b\S*[:!]
+    | [A-Z][A-Z_-]+\d+:                # a checker's code
     | at[ ]\S+[ ]\(
     | .*[;{]$
     """,
