@@ -57,12 +57,16 @@ def originals(lineages: Iterable[tuple[str, str]]) -> dict[str, str]:
 def conclude(
     extractor: Extractor[Any], notes: Iterable[Note], forks: Mapping[str, str]
 ) -> list[Finding]:
+    return list(extractor.conclude(_each_once(notes, forks)))
+
+
+def _each_once(notes: Iterable[Note], forks: Mapping[str, str]) -> list[Note]:
     once: dict[tuple[str, int], Note] = {}
     for note in notes:
         if note.session in forks:
             note = msgspec.structs.replace(note, session=forks[note.session])
         once.setdefault((note.ref, note.slot), note)
-    return list(extractor.conclude(list(once.values())))
+    return list(once.values())
 
 
 def distinct(found: Mapping[str, Sequence[Finding]]) -> Iterator[tuple[str, Finding]]:

@@ -1,5 +1,6 @@
 """What a set of transcripts would teach, with nothing stored."""
 
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -42,7 +43,7 @@ class _Seen(Struct):
 
     troubles: list[str] = []
     session: Session | None = None  # less its steps and instructions
-    notes: dict[str, bytes] = {}
+    notes: dict[str, bytes] = {}  # compressed: they are all that grows with the history
 
 
 def preview(
@@ -68,8 +69,8 @@ def preview(
     forks = pipeline.originals((session.id, session.lineage) for session, _ in in_order)
 
     def notes_of(extractor: Extractor[Any]) -> Iterator[Note]:
-        bodies = (notes.pop(extractor.name) for _, notes in in_order if extractor.name in notes)
-        return pipeline.decoded(extractor, bodies)
+        bodies = (notes[extractor.name] for _, notes in in_order if extractor.name in notes)
+        return pipeline.decoded(extractor, map(zlib.decompress, bodies))
 
     found = {}
     for extractor in extractors:
@@ -136,7 +137,8 @@ def _read(file: Path, roots: Sequence[str], extractors: Sequence[Extractor[Any]]
     def note_fault(extractor: str, fault: Exception) -> None:
         troubles.append(_our_fault(f"The {extractor} extractor left out {file}", fault))
 
-    notes = pipeline.encoded_notes(session, root, extractors, note_fault)
+    bodies = pipeline.encoded_notes(session, root, extractors, note_fault)
+    notes = {name: zlib.compress(body, level=1) for name, body in bodies.items()}
     return _Seen(troubles, structs.replace(session, steps=(), instructions=()), notes)
 
 
