@@ -39,7 +39,7 @@ def knowledge_queries(machine: Machine, seconds: float) -> list[float]:
     )
     waits: list[float] = []
     with client, machine.running([*SIGNKEEPER, "run"]):
-        _until(lambda: _is_listening(port), machine)
+        _until(lambda: _is_up(client), machine)
         end = time.perf_counter() + seconds
         while time.perf_counter() < end:
             for query in QUERIES:
@@ -74,9 +74,13 @@ def _configure(machine: Machine, **settings: object) -> None:
     (machine.state / "config.toml").write_text(tomlkit.dumps(settings))
 
 
-def _is_listening(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
+def _is_up(client: httpx.Client) -> bool:
+    """Asks without the token, so that nothing of a query is warmed."""
+    try:
+        return client.get("knowledge", headers={"Authorization": ""}).is_client_error
+    except httpx.ConnectError:
+        time.sleep(PAUSE_SECONDS)
+        return False
 
 
 def _until(condition: Callable[[], object], machine: Machine) -> None:

@@ -115,14 +115,16 @@ def _stands(lesson: Lesson) -> bool:
 
 
 def _judge(keeper: Keeper, files: Files, candidates: Sequence[_Candidate]) -> list[_Offer]:
+    # Asked once: a thread that makes system calls in quick succession starves the event loop.
+    is_gone, is_wanted = not files.root.is_dir(), keeper.config.projects.wants(files.root)
     offers = []
     for lesson, sign, where in candidates:
         target = (
             where if isinstance(where, Path) else files.target(lesson.finding.folder, where).path
         )
-        if not files.root.is_dir():
+        if is_gone:
             withdrawn = "the project's folder is gone"
-        elif not keeper.config.projects.wants(files.root):
+        elif not is_wanted:
             withdrawn = "the project is excluded in the config"
         elif not _stands(lesson):
             withdrawn = "later sessions no longer bear it out"
