@@ -1,6 +1,7 @@
 """The signs that stand in the files, with the record of those that are ours."""
 
 import asyncio
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,7 +33,7 @@ async def list_signs(keeper: Keeper, root: Path | None = None) -> list[Listed]:
         projects = [one for one in projects if one.root == root] or [Project(0, root)]
     listed = []
     for project in projects:
-        if project.root.is_dir():
+        if os.access(project.root, os.X_OK):
             applied = await proposals.having(db, Status.APPLIED)
             ours = [(one, await proof_of(db, one)) for one in applied if one.project == project]
             listed += await asyncio.to_thread(_in_files, project, ours)

@@ -121,6 +121,12 @@ async def reject(
         return await proposals.change(db, proposal, status=Status.REJECTED, **verdict)
 
 
+async def mark_shown(keeper: Keeper, proposal: Proposal) -> None:
+    """From here on neither new evidence nor a model rewords it."""
+    async with keeper.store.transaction() as db:
+        await proposals.change(db, proposal, fixed=True)
+
+
 async def postpone(keeper: Keeper, number: int) -> Proposal:
     async with keeper.store.transaction() as db:
         proposal = await proposals.get(db, number)

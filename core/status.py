@@ -1,5 +1,6 @@
 """The counts, the last scan, and anything that is wrong."""
 
+import shutil
 from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,6 +11,8 @@ from .outbox import PAUSED
 from .records import Owed, Proposal, Status
 from .scan import LAST_SCAN
 from .store import model, proposals, state, transcripts
+
+LEAST_SPACE = 2**20
 
 
 @dataclass(frozen=True)
@@ -34,9 +37,14 @@ class Overview:
 
 async def overview(keeper: Keeper) -> Overview:
     db, now = keeper.store.read, keeper.now()
-    stuck = [_stuck(one) for one in await proposals.owing(db) if one.trouble]
+    owing = [one for one in await proposals.owing(db) if one.trouble]
+    # Excluding a project is how to be rid of one that is gone for good.
+    stuck = [_stuck(one) for one in owing if keeper.config.projects.wants(one.project.root)]
     if faulty := await transcripts.faulty(db):
         stuck.append(f"{faulty} of the transcripts could not be read in full. {OUR_FAULT}")
+    # Measured here, since a full disk is the one trouble that cannot be stored.
+    if shutil.disk_usage(keeper.folder).free < LEAST_SPACE:
+        stuck.append(f"The disk of {keeper.folder} is full, so nothing is kept. Free some space.")
     return Overview(
         now=now,
         counts=await proposals.counts(db, now),

@@ -1,6 +1,8 @@
 import asyncio
+import shutil
 import sqlite3
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 
@@ -62,6 +64,12 @@ async def test_a_full_disk_is_named_and_loses_nothing(path):
             async with store.transaction() as db:
                 await state.put(db, "large", "x" * 1_000_000)
         assert await state.get(store.read, "kept") == "yes"
+
+
+def test_status_tells_of_a_full_disk(monkeypatch):
+    assert "is full" not in cli("status").stdout
+    monkeypatch.setattr(shutil, "disk_usage", lambda folder: SimpleNamespace(free=0))
+    assert "is full" in cli("status").stdout
 
 
 @pytest.mark.parametrize("kept", [0, 200, 5000], ids=["header", "schema", "tables"])

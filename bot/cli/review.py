@@ -89,6 +89,7 @@ async def _review_one(keeper: Keeper, number: int, applying: bool) -> bool:
         if shown != card.proposal.revision:
             show(*card_lines(card))
             shown = card.proposal.revision
+            await review.mark_shown(keeper, card.proposal)
         if card.proposal.status != Status.PENDING or card.proposal.withdrawn:
             return True
         choice, rest = _choose(card)

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import logging
-import warnings
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from datetime import timedelta
@@ -113,8 +112,7 @@ async def until_stored(record: Callable[[], Awaitable[object]]) -> None:
 
 
 def pause_for(error: RetryAfter) -> float:
-    with warnings.catch_warnings(action="ignore"):  # of the change of type, which we allow for
-        pause = error.retry_after
+    pause = error.retry_after
     return pause.total_seconds() if isinstance(pause, timedelta) else pause
 
 

@@ -25,7 +25,7 @@ _BREAK = re.compile(r"[:—–()]| - |\b(?:because|since|so)\b")
 _JOINING = frozenset({"use", "using", "run", "running", "prefer", "avoid", "cannot"})
 _SMALL_BUT_TELLING = frozenset({"go", "only", "no", "nothing", "but", "up", "down", "off", "out"})
 _RELATIONS = frozenset({"before", "after", "without", "unless", "until", "except", "if", "when"})
-_PREAMBLES = (Cue.REMEMBER, Cue.HENCEFORTH, Cue.SCOPE)
+_PREAMBLES = (Cue.REMEMBER, Cue.HENCEFORTH, Cue.CONVENTION, Cue.SCOPE)
 
 
 class _Claim(NamedTuple):
