@@ -55,7 +55,6 @@ def carry_out(
     commit: bool,
     message: str,
     branch: str = "",
-    create: bool = True,
     timeout: float = 120,
     stop: Event | None = None,
     agents: Collection[Agent] = (),
@@ -74,7 +73,7 @@ def carry_out(
         if not never and (reason := _reason_to_wait(root, path, branch, commit=commit)):
             written = all(change.written for change in changes)
             return Receipt(written, branch=git.current_branch(root), reason=reason, retry=True)
-        old, new = _planned(root, path, changes, create=create, agents=agents)
+        old, new = _planned(root, path, changes, agents=agents)
         if new != old:
             files.replace(path, old, new)
         if never:
@@ -97,17 +96,12 @@ def uncommitted(root: Path, path: Path) -> set[str]:
 
 
 def diff(
-    root: Path,
-    path: Path,
-    changes: Sequence[Change],
-    *,
-    create: bool = True,
-    agents: Collection[Agent] = (),
+    root: Path, path: Path, changes: Sequence[Change], *, agents: Collection[Agent] = ()
 ) -> str:
     """What `carry_out` would write, as a unified diff. It refuses what that would refuse."""
     root = real(root)
     path = located(root, path, allow_global=True)
-    old, new = _planned(root, path, changes, create=create, agents=agents)
+    old, new = _planned(root, path, changes, agents=agents)
     name = path.relative_to(root if path.is_relative_to(root) else path.anchor).as_posix()
     lines = difflib.unified_diff(
         outline(old or "").raw,
@@ -123,7 +117,7 @@ def obstacle(root: Path, path: Path, sign: Sign, *, agents: Collection[Agent] = 
     """Why `carry_out` would refuse to add this sign, or ""."""
     try:
         target = located(root, path, allow_global=True)
-        _planned(real(root), target, [Change(add=sign)], create=True, agents=agents)
+        _planned(real(root), target, [Change(add=sign)], agents=agents)
     except UserError as error:
         return str(error)
     return ""
@@ -215,7 +209,7 @@ def _net_effect(changes: Sequence[Change]) -> dict[str, Sign | None]:
 
 
 def _planned(
-    root: Path, path: Path, changes: Sequence[Change], *, create: bool, agents: Collection[Agent]
+    root: Path, path: Path, changes: Sequence[Change], *, agents: Collection[Agent]
 ) -> tuple[str | None, str | None]:
     """The file's text before and after, None being no file."""
     old = files.read(path)
@@ -226,8 +220,6 @@ def _planned(
     files.refuse_if_in_conflict(path, start)
     before = marked_signs(start)
     if added := [one for one, sign in marked_signs(text).items() if sign != before.get(one)]:
-        if old is None and not create:
-            raise files.Refusal(path, "does not exist", "Create it, or allow it to be created")
         checked(root, path, allow_global=True)
         files.refuse_if_generated(path, start)
         files.refuse_if_too_big(path, text.encode())
@@ -239,11 +231,17 @@ def _planned(
 
 def _edited(text: str, changes: Sequence[Change]) -> str:
     removed = {change.remove for change in changes}
+    additions: list[Sign] = []
     for sign_id, sign in _net_effect(changes).items():
-        found = marked_signs(text).get(sign_id)
-        is_reworded = sign and found and render(sign) == render(found)
-        if sign_id in removed and not is_reworded:
-            text = editor.remove(text, sign_id)
+        if sign_id in removed and not (sign and _stands_in(text, sign)):
+            # What came before goes in first, so that a heading which it needs stays where it is.
+            text = editor.remove(editor.add(text, *additions), sign_id)
+            additions = []
         if sign:
-            text = editor.add(text, sign)
-    return text
+            additions.append(sign)
+    return editor.add(text, *additions)
+
+
+def _stands_in(text: str, sign: Sign) -> bool:
+    found = marked_signs(text).get(sign.id)
+    return found is not None and render(found) == render(sign)

@@ -11,7 +11,6 @@ from .outline import FILE_MARK
 from .signs import Sign, marked_signs, render
 
 _COMPLAINT_LENGTH = 300
-_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 
 
 @dataclass(frozen=True)
@@ -129,9 +128,7 @@ def _foreign_work(edit: Edit) -> str:
 
 
 def _apart_from(sign_ids: set[str], text: str | None) -> str:
-    text = text or ""
-    for sign_id in sorted(sign_ids):
-        text = editor.remove(text, sign_id)
+    text = editor.remove(text or "", *sign_ids)
     return "" if is_bare(text) else text
 
 
@@ -162,8 +159,8 @@ def _commit(edit: Edit, message: str, timeout: float, stop: Event | None) -> Rec
 def _why_not(outcome: git.Outcome, timeout: float) -> str:
     if outcome.status == git.TIMED_OUT:
         return f"git did not finish in {timeout:g} s; a hook or a signing prompt may be waiting"
-    said = _COLOUR.sub("", outcome.errors or outcome.data.decode(errors="replace"))
-    complaint = " ".join(redact(said).split())[-_COMPLAINT_LENGTH:]
+    said = redact(outcome.errors or outcome.data.decode(errors="replace"))
+    complaint = " ".join(said.split())[-_COMPLAINT_LENGTH:]
     if "failed to sign" in said or "failed to write commit object" in said:
         who = "git could not sign the commit"
     elif outcome.status == 1 and not outcome.data:  # git sends a hook's output to stderr.

@@ -32,36 +32,54 @@ def has_sign(text: str, sign_id: str) -> bool:
     return sign_id in marked_signs(text)
 
 
-def add(text: str, sign: Sign) -> str:
-    if not SIGN_MARK.match(marked_lines(sign)[0]):
-        raise ValueError(f"A sign's id must be letters and digits, not {sign.id!r}.")
-    if has_sign(text, sign.id):
-        return text
-    page = outline(remove(text, sign.id))
-    place = {
-        Layout.SECTION: _place_section,
-        Layout.BULLET: _place_bullet,
-        Layout.LEARNING: _place_learning,
-    }[sign.layout]
-    line, lead = place(page, sign)
-    return _insert(page, line, [*lead, *marked_lines(sign)])
+def add(text: str, *signs: Sign) -> str:
+    """Signs that go to the same place go in together, since every edit costs a parse."""
+    by_place: dict[tuple[Layout, str, str], list[Sign]] = {}
+    present = set(marked_signs(text))
+    for sign in signs:
+        if not SIGN_MARK.match(marked_lines(sign)[0]):
+            raise ValueError(f"A sign's id must be letters and digits, not {sign.id!r}.")
+        if sign.id not in present:
+            present.add(sign.id)
+            by_place.setdefault((sign.layout, sign.heading, sign.learning), []).append(sign)
+    for together in by_place.values():
+        text = _add_together(text, together)
+    return text
 
 
-def remove(text: str, sign_id: str) -> str:
-    if f"<!-- sign:{sign_id} " not in text:
+def remove(text: str, *sign_ids: str) -> str:
+    if not any(f"<!-- sign:{sign_id} " in text for sign_id in sign_ids):
         return text
     page = outline(text)
-    doomed = [placed for placed in placed_signs(page) if placed.id == sign_id]
+    doomed = [placed for placed in placed_signs(page) if placed.id in sign_ids]
     if not doomed:
         return text
     text = _without(page, {line for placed in doomed for line in _owned_lines(page, placed)})
     return _without_idle_end_marks(_without_empty_headings(text))
 
 
+def _add_together(text: str, signs: list[Sign]) -> str:
+    layout = signs[0].layout
+    # A mark whose text a person has deleted may still be there.
+    page = outline(remove(text, *(sign.id for sign in signs)))
+    place = {
+        Layout.SECTION: _place_section,
+        Layout.BULLET: _place_bullet,
+        Layout.LEARNING: _place_learning,
+    }[layout]
+    line, new = place(page, signs[0])
+    in_order = reversed(signs) if layout == Layout.LEARNING else signs  # a log has the newest first
+    for sign in in_order:
+        if layout == Layout.SECTION:
+            new.append("")
+        new += marked_lines(sign)
+    return _insert(page, line, new)
+
+
 def _place_section(page: Outline, _sign: Sign) -> tuple[int, list[str]]:
     if heading := _find(page, is_signs_heading):
-        return _after_text(page, page.section(heading).stop), [""]
-    return _for_a_section(page), [*_our_heading(f"## {SIGNS_TITLE}"), ""]
+        return _after_text(page, page.section(heading).stop), []
+    return _for_a_section(page), _our_heading(f"## {SIGNS_TITLE}")
 
 
 def _place_bullet(page: Outline, sign: Sign) -> tuple[int, list[str]]:

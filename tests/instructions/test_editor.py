@@ -53,6 +53,23 @@ def test_adding_and_removing_in_any_order_gives_the_same_bytes(original, signs, 
     assert text == original
 
 
+@settings(max_examples=150)
+@given(markdown(), st.lists(st.sampled_from(SIGNS), min_size=1, max_size=6, unique=True), st.data())
+def test_signs_that_went_in_together_come_out_in_any_two_lots(original, signs, data):
+    text = add(original, *signs)
+    assert keeps_every_line(original, text)
+    assert {render(one) for one in read_signs(text) if one.id} == set(map(render, signs))
+    ids = [one.id for one in data.draw(st.permutations(signs))]
+    cut = data.draw(st.integers(0, len(ids)))
+    assert remove(remove(text, *ids[:cut]), *ids[cut:]) == original
+
+
+@given(markdown(), st.sampled_from([sign, bullet, learning]))
+def test_a_batch_reads_as_if_added_one_by_one(original, make):
+    signs = [make(name) for name in ("a", "b", "c")]
+    assert add(original, *signs) == reduce(add, signs, original)
+
+
 @given(st.text("a #-`<!>\t\r\n\0\x85\ufeff"), st.sampled_from(SIGNS))
 def test_any_text_at_all_comes_back(original, one):
     assert remove(add(original, one), one.id) == original

@@ -153,19 +153,18 @@ def test_a_full_disk_leaves_the_file_whole(root, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("files", "options", "complaint"),
+    ("files", "complaint"),
     [
-        ({}, {"create": False}, "does not exist"),
-        ({"AGENTS.md": "x"}, {}, "stop agents from loading"),
-        ({"CLAUDE.md": "-> ../outside.md"}, {}, "link that leaves"),
-        ({"CLAUDE.md": "-> CLAUDE.md"}, {}, "cannot be read"),
-        ({"CLAUDE.md/x": ""}, {}, "not a regular file"),
+        ({"AGENTS.md": "x"}, "stop agents from loading"),
+        ({"CLAUDE.md": "-> ../outside.md"}, "link that leaves"),
+        ({"CLAUDE.md": "-> CLAUDE.md"}, "cannot be read"),
+        ({"CLAUDE.md/x": ""}, "not a regular file"),
     ],
 )
-def test_the_target_is_checked_again_when_writing(root, files, options, complaint):
+def test_the_target_is_checked_again_when_writing(root, files, complaint):
     lay_out(root, files)
     with pytest.raises(UserError, match=complaint):
-        write(root, ADD, **options)
+        write(root, ADD)
     assert not os.path.isfile(root / "CLAUDE.md")  # noqa: PTH113 (it bears a loop of links)
 
 
