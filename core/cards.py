@@ -1,13 +1,14 @@
 """Everything that a reviewer is shown about one proposal, whichever front end shows it."""
 
 import asyncio
+import math
 from dataclasses import dataclass, replace
 from datetime import datetime
-from pathlib import Path
 
 from .config import Signs
 from .drafts import Files
 from .instructions import changes, git, targets
+from .instructions.loading import text_of
 from .instructions.signs import render
 from .instructions.targets import Target
 from .keeper import Keeper
@@ -50,7 +51,6 @@ class Card:
     proof: Proof
     other_projects: int
     replaced: Proposal | None
-    commits: bool
     branch: str = ""
     # The rest is worked out only while there is something to decide.
     target: Target | None = None
@@ -72,21 +72,21 @@ class Card:
         """A file of the user's own, for a lesson that is not about this project."""
         if self.target and self.target.scope in ("global", "personal"):
             return None
-        scopes = ["global"] * bool(self.other_projects)
-        scopes += ["personal", "global"] * self.proposal.lesson.finding.personal
+        scopes = ["global"] if self.other_projects else []
+        if self.proposal.lesson.finding.personal:
+            scopes += ["personal", "global"]
         return next((one for scope in scopes for one in self.choices if one.scope == scope), None)
 
 
 def tokens(text: str) -> int:
     """An estimate, since each model counts in its own way."""
-    return -(-len(text.encode()) // BYTES_PER_TOKEN)
+    return math.ceil(len(text.encode()) / BYTES_PER_TOKEN)
 
 
 async def card_for(keeper: Keeper, number: int) -> Card:
     db = keeper.store.read
     proposal = await proposals.get(db, number)
     project, lesson = proposal.project, proposal.lesson
-    settings = keeper.config.signs_for(project.root)
     card = Card(
         proposal=proposal,
         now=keeper.now(),
@@ -95,7 +95,6 @@ async def card_for(keeper: Keeper, number: int) -> Card:
         proof=await proof_of(db, proposal),
         other_projects=await lessons.other_projects(db, lesson),
         replaced=await proposals.get(db, proposal.replaces) if proposal.replaces else None,
-        commits=settings.commit,
         branch="" if proposal.status == Status.PENDING else proposal.branch,
     )
     if proposal.status in (Status.REJECTED, Status.RETIRED):
@@ -103,11 +102,12 @@ async def card_for(keeper: Keeper, number: int) -> Card:
     others = await proposals.having(db, Status.APPLIED, Status.REJECTED, project=project)
     others = [one for one in others if one.lesson.id != lesson.id and not one.removal]
     files = Files(project.root, await transcripts.agents(db, project))
-    return await asyncio.to_thread(_with_files, card, files, others, settings)
+    return await asyncio.to_thread(_with_files, keeper, card, files, others)
 
 
-def _with_files(card: Card, files: Files, others: list[Proposal], settings: Signs) -> Card:
+def _with_files(keeper: Keeper, card: Card, files: Files, others: list[Proposal]) -> Card:
     proposal, root = card.proposal, files.root
+    settings = keeper.config.signs_for(root)
     target = targets.describe(root, proposal.target, files.agents)
     choices = targets.alternatives(root, proposal.lesson.finding.folder, files.agents)
     card = replace(card, target=target, choices=tuple(choices))
@@ -119,20 +119,23 @@ def _with_files(card: Card, files: Files, others: list[Proposal], settings: Sign
         return card
     return replace(
         card,
-        neighbour=None if card.replaced else _neighbour(proposal, files, others),
+        neighbour=None if card.replaced else _neighbour(keeper, proposal, files, others),
         overrun=_overrun(card, others, settings),
         obstacle=changes.obstacle(root, proposal.target, proposal.sign, agents=files.agents),
     )
 
 
-def _neighbour(proposal: Proposal, files: Files, others: list[Proposal]) -> Neighbour | None:
+def _neighbour(
+    keeper: Keeper, proposal: Proposal, files: Files, others: list[Proposal]
+) -> Neighbour | None:
     ours = {normalised(text) for one in others for text in _texts(one)}
     theirs = [line for line in files.said(proposal.target).lines if normalised(line) not in ours]
     lines = [one.sign.solution for one in others] + theirs
     if not (near := nearest(proposal.sign.solution, lines)):
         return None
     own = others[near.index] if near.index < len(others) else None
-    return Neighbour(lines[near.index], near.contradicts, own)
+    # People keep keys in their instruction files, and a card leaves the machine.
+    return Neighbour(keeper.scrub(lines[near.index]), near.contradicts, own)
 
 
 def _texts(proposal: Proposal) -> tuple[str, ...]:
@@ -143,17 +146,10 @@ def _overrun(card: Card, others: list[Proposal], budget: Signs) -> Overrun | Non
     target = card.proposal.target
     if card.replaced and card.replaced.target == target:
         return None
-    text = f"{_contents(target)}\n{card.text}"
+    text = f"{text_of(target)}\n{card.text}"
     size, lines = tokens(text), len(text.splitlines())
     if size <= budget.max_tokens and lines <= budget.max_lines:
         return None
     signs = [one for one in others if one.status == Status.APPLIED and one.target == target]
     weakest = min(signs, key=lambda one: one.lesson.confidence(card.now), default=None)
     return Overrun(size, lines, budget, weakest)
-
-
-def _contents(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""
-    except OSError:
-        return ""

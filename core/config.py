@@ -205,7 +205,7 @@ class Config(Section):
     def secrets(self) -> list[str]:
         held = (
             self.telegram and self.telegram.token,
-            self.api.token,
+            self.api.token.strip(),
             self.model and self.model.key,
         )
         return [secret for secret in held if secret]

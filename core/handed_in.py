@@ -91,8 +91,8 @@ async def diff_of(
     keeper: Keeper, root: Path, entries: Sequence[Entry], *, again: bool = False
 ) -> str:
     """What handing these in and approving them would change. It stores nothing."""
-    db, project = keeper.store.read, await _project(keeper, root)
-    files = await files_of(keeper, root)
+    db = keeper.store.read
+    project, files = await transcripts.find_project(db, root), await files_of(keeper, root)
     edits: dict[Path, list[Change]] = {}
     for drafted in await _draft(keeper, files, entries):
         _, made = await _earlier(db, project, drafted, again)
@@ -113,17 +113,13 @@ async def target_of(keeper: Keeper, root: Path, named: str) -> Path:
 
 
 async def proposals_in(keeper: Keeper, root: Path) -> list[Proposal]:
-    return await proposals.having(keeper.store.read, project=await _project(keeper, root))
-
-
-async def _project(keeper: Keeper, root: Path) -> Project:
-    """One that the store does not know yet gets an id that no row has."""
-    known = await transcripts.projects(keeper.store.read)
-    return next((one for one in known if one.root == root), Project(0, root))
+    db = keeper.store.read
+    return await proposals.having(db, project=await transcripts.find_project(db, root))
 
 
 async def files_of(keeper: Keeper, root: Path) -> Files:
-    return Files(root, await transcripts.agents(keeper.store.read, await _project(keeper, root)))
+    db = keeper.store.read
+    return Files(root, await transcripts.agents(db, await transcripts.find_project(db, root)))
 
 
 def _target(files: Files, named: str) -> Path:

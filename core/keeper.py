@@ -9,7 +9,7 @@ from pathlib import Path
 from .config import Config
 from .config_file import load_config
 from .places import state_folder
-from .redact import redact
+from .redact import scrub
 from .store import state
 from .store.database import Store, StoreError, open_store
 
@@ -28,10 +28,7 @@ class Keeper:
     folder: Path
 
     def scrub(self, text: str) -> str:
-        """Without our own secrets, whatever they look like, or anyone else's."""
-        for secret in self.config.secrets:
-            text = text.replace(secret, "[redacted]")
-        return redact(text)
+        return scrub(text, self.config.secrets)
 
     async def report(self, topic: str, trouble: str) -> None:
         """Keep what is wrong for `status` to show. An empty text says that it is over."""

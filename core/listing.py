@@ -5,7 +5,10 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from msgspec import structs
+
 from .instructions import changes, targets
+from .instructions.loading import text_of
 from .instructions.signs import Sign, read_signs
 from .keeper import Keeper
 from .lessons.proof import Proof
@@ -28,31 +31,34 @@ async def list_signs(keeper: Keeper, root: Path | None = None) -> list[Listed]:
     """Those of one project, or of all that are known."""
     await watch_signs(keeper)
     db = keeper.store.read
-    projects = await transcripts.projects(db)
-    if root:
-        projects = [one for one in projects if one.root == root] or [Project(0, root)]
+    projects = (
+        [await transcripts.find_project(db, root)] if root else await transcripts.projects(db)
+    )
     listed = []
     for project in projects:
         if os.access(project.root, os.X_OK):
-            applied = await proposals.having(db, Status.APPLIED)
-            ours = [(one, await proof_of(db, one)) for one in applied if one.project == project]
-            listed += await asyncio.to_thread(_in_files, project, ours)
+            applied = await proposals.having(db, Status.APPLIED, project=project)
+            ours = [(one, await proof_of(db, one)) for one in applied]
+            listed += await asyncio.to_thread(_in_files, keeper, project, ours)
     return listed
 
 
-def _in_files(project: Project, ours: list[tuple[Proposal, Proof]]) -> list[Listed]:
+def _in_files(keeper: Keeper, project: Project, ours: list[tuple[Proposal, Proof]]) -> list[Listed]:
     listed = []
     for proposal, proof in ours:
         found = changes.presence(
             project.root, proposal.target, proposal.sign.id, proposal.commit_id
         )
-        elsewhere = None if found.state == "present" else tuple(found.branches)
+        elsewhere = None if found.state == "present" else found.branches
         listed.append(Listed(project, proposal.target, proposal.sign, proposal, proof, elsewhere))
     known = {(one.path, one.sign.id) for one in listed}
-    for path in dict.fromkeys(file.resolve() for file in targets.instruction_files(project.root)):
-        try:
-            signs = read_signs(path.read_text(encoding="utf-8", errors="replace"))
-        except OSError:
-            continue
+    for path in targets.instruction_files(project.root):
+        # People keep keys in their instruction files, and the list may leave the machine.
+        signs = [_scrubbed(keeper, sign) for sign in read_signs(text_of(path))]
         listed += [Listed(project, path, sign) for sign in signs if (path, sign.id) not in known]
     return listed
+
+
+def _scrubbed(keeper: Keeper, sign: Sign) -> Sign:
+    fields = ("title", "problem", "solution", "origin")
+    return structs.replace(sign, **{name: keeper.scrub(getattr(sign, name)) for name in fields})

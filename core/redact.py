@@ -1,7 +1,7 @@
 """Keep secrets, and text that cannot be stored, out of everything that we keep or send."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import cache, lru_cache
 from typing import Any, TypeVar
@@ -29,6 +29,13 @@ _compiled = cache(re.compile)
 
 def redact(text: str) -> str:
     return _redact_short(text) if len(text) <= SHORT else _redact(text)
+
+
+def scrub(text: str, secrets: Iterable[str]) -> str:
+    """Without these secrets, whatever they look like, or anyone else's."""
+    for secret in secrets:
+        text = text.replace(secret, MARK)
+    return redact(text)
 
 
 def _redact(text: str) -> str:

@@ -10,7 +10,7 @@ from ..extractors.stated.languages import detect
 from ..extractors.stated.terms import terms
 from ..extractors.stated.turns import turns
 from ..extractors.stated.typed import typed_lines
-from ..redact import MARK, redact
+from ..redact import scrub
 from ..store.model import EXCERPTS, Excerpt
 from ..transcripts.session import Call, Session
 
@@ -26,7 +26,7 @@ def _observe(secrets: Sequence[str], session: Session, _root: str) -> Iterator[E
     for turn in turns(session):
         message = turn.message
         # Redacted whole: once it is cut up, a secret may no longer look like one.
-        lines = typed_lines(_scrubbed(message.text, secrets))
+        lines = typed_lines(scrub(message.text, secrets))
         text = "\n".join(" ".join(part.split()) for line in lines for part in sentences(line))
         if names_something(text):
             context = _context(turn.before[-1], secrets) if turn.before else ""
@@ -43,11 +43,5 @@ def names_something(text: str) -> bool:
 
 
 def _context(call: Call, secrets: Sequence[str]) -> str:
-    did = _scrubbed(call.command or f"{call.tool} {basename(call.path)}", secrets)
+    did = scrub(call.command or f"{call.tool} {basename(call.path)}", secrets)
     return did.strip().partition("\n")[0][:LONGEST_CONTEXT]
-
-
-def _scrubbed(text: str, secrets: Sequence[str]) -> str:
-    for secret in secrets:
-        text = text.replace(secret, MARK)
-    return redact(text)

@@ -29,7 +29,12 @@ class Reading:
 
 async def project_at(db: Db, root: Path) -> Project:
     await db.all("INSERT OR IGNORE INTO projects (root) VALUES (?)", root)
-    return Project(await db.value("SELECT id FROM projects WHERE root = ?", root), root)
+    return await find_project(db, root)
+
+
+async def find_project(db: Db, root: Path) -> Project:
+    """One that the store does not know yet gets an id that no row has."""
+    return Project(await db.value("SELECT id FROM projects WHERE root = ?", root) or 0, root)
 
 
 async def projects(db: Db) -> list[Project]:
