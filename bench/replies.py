@@ -1,9 +1,11 @@
 """How long the daemon takes to answer, through the API and through the chat."""
 
 import socket
+import sqlite3
 import sys
 import time
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 
 import httpx
@@ -26,8 +28,8 @@ PAUSE_SECONDS = 0.05
 PATIENCE_SECONDS = 120
 
 
-def knowledge_queries(machine: Machine, seconds: float) -> list[float]:
-    """From the moment that the API is up, and so also while the daemon reviews every lesson."""
+def knowledge_queries(machine: Machine, rounds: int) -> tuple[list[float], list[float]]:
+    """While a daemon that has just started drafts a proposal for every lesson, and afterwards."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     _configure(machine, api={"port": port, "token": TOKEN})
@@ -37,19 +39,31 @@ def knowledge_queries(machine: Machine, seconds: float) -> list[float]:
         timeout=PATIENCE_SECONDS,
         trust_env=False,
     )
-    waits: list[float] = []
     with client, machine.running([*SIGNKEEPER, "run"]):
         _until(lambda: _is_up(client), machine)
-        end = time.perf_counter() + seconds
-        while time.perf_counter() < end:
-            for query in QUERIES:
-                start = time.perf_counter()
-                answer = client.get(query).raise_for_status().json()
-                waits.append(time.perf_counter() - start)
-                if not answer["total"]:
-                    sys.exit(f"{query} found nothing, so its time means nothing.")
-                time.sleep(PAUSE_SECONDS)
+        busy = _ask_each(client)
+        while not _has_proposed(machine):
+            busy += _ask_each(client)
+        return busy, [wait for _ in range(rounds) for wait in _ask_each(client)]
+
+
+def _ask_each(client: httpx.Client) -> list[float]:
+    waits = []
+    for query in QUERIES:
+        start = time.perf_counter()
+        answer = client.get(query).raise_for_status().json()
+        waits.append(time.perf_counter() - start)
+        if not answer["total"]:
+            sys.exit(f"{query} found nothing, so its time means nothing.")
+        time.sleep(PAUSE_SECONDS)
     return waits
+
+
+def _has_proposed(machine: Machine) -> bool:
+    if "ERROR" in machine.output:
+        sys.exit(f"The daemon failed:\n{machine.output}")
+    with closing(sqlite3.connect(machine.state / "signkeeper.db")) as db:
+        return db.execute("SELECT 1 FROM proposals").fetchone() is not None
 
 
 def status_during_scan(machine: Machine) -> list[float]:

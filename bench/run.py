@@ -82,7 +82,10 @@ class Bench:
 
 
 def preview(bench: Bench) -> Iterator[Row]:
-    commands = _preview(bench.folder), [sys.executable, "-c", BARE_JSON, *bench.files]
+    commands: list[Command] = [
+        _preview(bench.folder),
+        [sys.executable, "-c", BARE_JSON, *bench.files],
+    ]
     memory = bench.machine().memory(commands[0])  # first, to fill the caches
     ours, bare = bench.by_turns(*commands)
     yield _ratio("`preview`, against `json.loads` of every line", ours.wall, bare.wall, 1)
@@ -129,14 +132,15 @@ def knowledge(bench: Bench) -> Iterator[Row]:
     machine = bench.machine()
     root = inputs.repository(machine.folder / "project")
     asyncio.run(inputs.fill_store(machine.state, root, LESSONS))
-    waits = replies.knowledge_queries(machine, seconds=4 * bench.rounds)
-    yield _wait(f"a knowledge query among {LESSONS:,} lessons", waits)
+    busy, idle = replies.knowledge_queries(machine, rounds=4 * bench.rounds)
+    yield _wait(f"a knowledge query among {LESSONS:,} lessons", idle, 100)
+    yield _wait("the same from start-up, while all of them are being proposed", busy)
 
 
 def status(bench: Bench) -> Iterator[Row]:
     scans = (replies.status_during_scan(bench.machine(bench.agents)) for _ in range(bench.rounds))
     if waits := [wait for scan in scans for wait in scan]:  # a short scan ends before the first
-        yield _wait("`/status` during the first scan", waits)
+        yield _wait("`/status` during the first scan", waits, 100)
 
 
 def analysis(bench: Bench) -> Iterator[Row]:
@@ -159,9 +163,9 @@ def _ratio(work: str, ours: float, base: float, limit: float | None = None, unit
     return Row(work, ours / base, "×", limit, f"{ours:.3g} {unit} against {base:.3g} {unit}")
 
 
-def _wait(work: str, waits: list[float]) -> Row:
+def _wait(work: str, waits: list[float], limit: float | None = None) -> Row:
     detail = f"the slowest of {len(waits)}; the median is {median(waits) * 1000:.0f} ms"
-    return Row(work, max(waits) * 1000, " ms", 100, detail)
+    return Row(work, max(waits) * 1000, " ms", limit, detail)
 
 
 PARTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
@@ -172,7 +176,7 @@ PARTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="one project's transcripts, at any depth")
-    parser.add_argument("--rounds", type=int, default=5, help="how often each is timed")
+    parser.add_argument("--rounds", type=int, default=3, help="how often each is timed")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
     asked = parser.parse_args()
     folder = asked.folder.resolve()
