@@ -27,10 +27,10 @@ NEEDS_THE_NETWORK = [
 
 def test_a_finding_says_all_that_a_card_shows():
     (found,) = lessons(NEEDS_UV, NEEDS_UV)
-    assert found.title == "Use `uv run pytest`"
+    assert found.title == "`uv run pytest`, not `pytest`"
     assert found.rule == "Run `uv run pytest`, not `pytest`, which is not on the PATH."
-    assert found.problem == "`pytest` fails with: pytest: command not found"
-    assert [one.quote for one in found.evidence] == ["bash: pytest: command not found"] * 2
+    assert found.problem == "`pytest` fails with `pytest: command not found`."
+    assert [one.quote for one in found.evidence] == ["pytest: command not found"] * 2
     assert (found.category, found.actions, found.warning) == ("command", ("RUN",), "")
 
 

@@ -55,7 +55,7 @@ LAUNCHERS = [
             ),
             exits_0('uv run python -c "import shop; print(shop.y)"'),
         ],
-        "Run `uv run python`, not `python3`, which fails with \"No module named 'shop'\".",
+        "Run `uv run python`, not `python3`.",
         id="a runner and another interpreter",
     ),
     pytest.param(
@@ -89,7 +89,7 @@ LAUNCHERS = [
             ),
             exits_0("bundle exec rspec spec/a_spec.rb"),
         ],
-        "Run `bundle exec rspec`, not `rspec`, which fails here.",
+        "Run `bundle exec rspec`, not `rspec`.",
         id="a wrapper that is needed",
     ),
     pytest.param(
@@ -113,7 +113,7 @@ LAUNCHERS = [
             fails("bun test", "ReferenceError: document is not defined\n 3 fail"),
             exits_0("bun run test"),
         ],
-        "Run `bun run test`, not `bun test`, which fails here.",
+        "Run `bun run test`, not `bun test`.",
         id="a script, not the runner's own command",
     ),
     pytest.param(
@@ -121,7 +121,7 @@ LAUNCHERS = [
             exits_0("cp a.json b.json", "overwrite b.json? (y/n [n]) not overwritten"),
             exits_0("command cp a.json b.json"),
         ],
-        "Run `command cp`, not `cp`, which fails here.",
+        "Run `command cp`, not `cp`.",
         id="an alias that prompts",
     ),
     pytest.param(
@@ -141,7 +141,7 @@ LAUNCHERS = [
             ),
             exits_0("python3 src/manage.py check"),
         ],
-        "Run `python3 src/manage.py check`, not `python3 manage.py check`, which fails here.",
+        "Run `python3 src/manage.py check`, not `python3 manage.py check`.",
         id="a script in another folder",
     ),
     pytest.param(
@@ -152,7 +152,7 @@ LAUNCHERS = [
             ),
             exits_0("python a.py"),
         ],
-        'Run `python`, not `python3`, which fails with "Python was not found".',
+        "Run `python`, not `python3`.",
         id="Windows",
     ),
     pytest.param(
@@ -269,7 +269,7 @@ ARGUMENTS = [
                 "test result: ok. 3 passed; 0 failed",
             ),
         ],
-        "Run `cargo test --features tls`, not plain `cargo test`, which fails here.",
+        "Run `cargo test --features tls`, not plain `cargo test`.",
         id="an option that the build needs",
     ),
     pytest.param(
@@ -277,7 +277,7 @@ ARGUMENTS = [
             fails("cargo test", "test db::a ... FAILED\ntest result: FAILED. 9 passed; 1 failed"),
             exits_0("cargo test -- --test-threads=1"),
         ],
-        "Run `cargo test -- --test-threads=1`, not plain `cargo test`, which fails here.",
+        "Run `cargo test -- --test-threads=1`, not plain `cargo test`.",
         id="an option that the tests need",
     ),
     pytest.param(
@@ -288,8 +288,7 @@ ARGUMENTS = [
             ),
             exits_0("gh pr merge 41 --squash"),
         ],
-        "Run `gh pr merge --squash`, not `gh pr merge --merge`, which fails with "
-        '"GraphQL: Merge commits are not allowed on this repository".',
+        "Run `gh pr merge --squash`, not `gh pr merge --merge`.",
         id="an option that the server refuses",
     ),
     pytest.param(
@@ -297,13 +296,12 @@ ARGUMENTS = [
             fails("docker exec -it web ls", "the input device is not a TTY"),
             exits_0("docker exec web ls"),
         ],
-        'Run `docker exec web ls` without `-it`, or it fails with "the input device is not a TTY".',
+        "Run `docker exec web ls` without `-it`.",
         id="an option that needs a terminal",
     ),
     pytest.param(
         [fails("npx vitest", "Command timed out after 2m 0s"), exits_0("npx vitest run")],
-        'Run `npx vitest run`, not plain `npx vitest`, which fails with "Command timed '
-        'out after 2m 0s".',
+        "Run `npx vitest run`, not plain `npx vitest`.",
         id="watch mode",
     ),
     pytest.param(
@@ -316,7 +314,7 @@ ARGUMENTS = [
             ),
             exits_0("dotnet build Shop.sln"),
         ],
-        "Run `dotnet build Shop.sln`, not plain `dotnet build`, which fails here.",
+        "Run `dotnet build Shop.sln`, not plain `dotnet build`.",
         id="an operand that is asked for",
     ),
     pytest.param(
@@ -349,8 +347,7 @@ NAMES = [
             ),
             exits_0('gh issue create --title "a b"'),
         ],
-        'Do not pass `chore` to `gh issue create --label`: it fails with "could not '
-        "add label: 'chore' not found\".",
+        "Do not pass `chore` to `gh issue create --label`, which does not accept it.",
         id="a label",
     ),
     pytest.param(
@@ -475,9 +472,8 @@ NAMES = [
             exits_0("forge pr view 41"),
             exits_0("forge api repos/acme/shop/pulls/41 -X PATCH -f title='a b'"),
         ],
-        'Run `forge api repos/acme/shop/pulls/<pull> -X PATCH -f title="..."`, not '
-        '`forge pr edit --title "..."`, which fails with "GraphQL: the boards field is '
-        'deprecated".',
+        'Run `forge api repos/acme/shop/pulls/<pull> -X PATCH -f title="..."`, not `forge pr edit '
+        '--title "..."`.',
         id="another command for the same thing",
     ),
 ]
@@ -492,7 +488,7 @@ SETTINGS = [
             ),
             exits_0("PYTHONPATH=src pytest tests/test_a.py"),
         ],
-        "Set `PYTHONPATH=src` when running `pytest`, or it fails with \"No module named 'shop'\".",
+        "Set `PYTHONPATH=src` when running `pytest`.",
         id="a variable",
     ),
     pytest.param(
@@ -516,8 +512,7 @@ SETTINGS = [
             ),
             exits_0("JAVA_HOME=$(/usr/libexec/java_home -v 21) ./gradlew test"),
         ],
-        "Set `JAVA_HOME=$(/usr/libexec/java_home -v 21)` when running `./gradlew "
-        'test`, or it fails with "Unsupported class file major version 69".',
+        "Set `JAVA_HOME=$(/usr/libexec/java_home -v 21)` when running `./gradlew test`.",
         id="a variable that is looked up",
     ),
     pytest.param(
@@ -614,8 +609,7 @@ SETTINGS = [
             fails("pytest tests/", "zsh: command not found: pytest"),
             exits_0("source .venv/bin/activate && pytest tests/"),
         ],
-        'Run `source .venv/bin/activate` before `pytest`, or it fails with "command '
-        'not found: pytest".',
+        "Run `source .venv/bin/activate` before `pytest`.",
         id="an environment to enter",
     ),
     pytest.param(
@@ -664,8 +658,7 @@ SETTINGS = [
             exits_0("docker compose up -d db"),
             exits_0("go test ./store/..."),
         ],
-        'Run `docker compose up -d db` before `go test`, or it fails with "dial tcp '
-        '127.0.0.1:5432: connect: connection refused".',
+        "Run `docker compose up -d db` before `go test`.",
         id="a service",
     ),
     pytest.param(
@@ -677,8 +670,7 @@ SETTINGS = [
             exits_0("bin/rails db:migrate RAILS_ENV=test"),
             exits_0("bin/rails test"),
         ],
-        "Run `bin/rails db:migrate RAILS_ENV=test` before `bin/rails test`, or it "
-        'fails with "Migrations are pending".',
+        "Run `bin/rails db:migrate RAILS_ENV=test` before `bin/rails test`.",
         id="a migration",
     ),
     pytest.param(

@@ -72,6 +72,11 @@ def rules(*sessions):
             id="a folder that was never seen",
         ),
         pytest.param(
+            [(f"{name}.h", f"inc/{name}.hpp") for name in ("cart", "till", "stock")],
+            "Expect `*.hpp` rather than `*.h` under `inc/`, as in `cart.hpp`.",
+            id="another ending in another folder",
+        ),
+        pytest.param(
             [("tests", "test/cart.js")] * 2,
             "Look in `test/`; there is no `tests/` folder.",
             id="a folder of a like name",
@@ -239,3 +244,10 @@ def test_a_large_file_is_proposed_only_if_its_readers_usually_trip(careful, offe
 )
 def test_a_path_is_the_same_in_every_worktree(cwd, path, relative):
     assert Checkout(replace(session(ran("ls")), cwd=cwd), ROOT).relative(path, cwd) == relative
+
+
+def test_files_that_are_always_sought_in_the_wrong_folder_are_one_lesson():
+    guesses = [corrected(f"app/{name}.py", f"lib/{name}.py") for name in ("cart", "till", "stock")]
+    assert rules(session(read("app/main.py")), *guesses) == [
+        "Look for files such as `cart.py` and `till.py` in `lib/`, not in `app/`."
+    ]

@@ -88,7 +88,7 @@ def _head_of(*words: str) -> list[str]:
             head.append(word)
         elif first and word in PLACING:
             next(rest, None)
-        elif first and (word == "--no-pager" or word.partition("=")[0] in PLACING):
+        elif first and (word == "--no-pager" or (is_flag(word) and "=" in word)):
             continue
         elif _NAME.match(word) and (word not in _FOLDERS or head[-1] in _NAMES_A_TASK):
             head.append(word)

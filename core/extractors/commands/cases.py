@@ -79,7 +79,9 @@ def commonest(values: Iterable[str]) -> list[str]:
 
 def _standing(cure: Cure) -> tuple[int, bool, bool]:
     remedy = cure.fix.remedy
-    only_omits = remedy is Remedy.OMISSION or (remedy is Remedy.VALUE and not cure.fix.new)
+    only_omits = remedy in (Remedy.OMISSION, Remedy.ADVICE) or (
+        remedy is Remedy.VALUE and not cure.fix.new
+    )
     return -cure.sessions, only_omits, remedy is Remedy.REPLACEMENT
 
 
@@ -104,8 +106,10 @@ def _shared(forms: list[str]) -> str:
             dropping = not usual(name, whole)
             if not dropping:
                 kept.append(word if not equals or usual(value, whole) else f"{name}=...")
-        elif not dropping or usual(word, whole):
+        elif usual(name, whole) or not (dropping or (kept and is_flag(kept[-1]))):
             kept.append(word)
+        elif not dropping:
+            kept.append("...")  # the option is agreed on, and its value is the task's
     return " ".join(kept)
 
 
@@ -129,7 +133,7 @@ def remedy_key(fix: Fix) -> str:
         case Remedy.VALUE:
             # An owner may be given alone, or with the name of what it owns.
             about = fix.new.partition("/")[0] if fix.new.count("/") == 1 else fix.new
-        case Remedy.FOLDER:
+        case Remedy.FOLDER | Remedy.ADVICE:
             about = fix.new
         case _:
             about = ""
@@ -138,7 +142,7 @@ def remedy_key(fix: Fix) -> str:
 
 def _launcher_key(fix: Fix) -> str:
     if not fix.new:
-        return f"no {fix.old.split()[0]}"
+        return f"no {fix.old.partition(' ')[0]}"
     program = fix.new.split()[0]
     if fix.old.split()[:1] == [program]:
         return fix.form  # the same runner with or without `run`: a fact about one task

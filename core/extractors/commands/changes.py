@@ -10,6 +10,7 @@ from .attempts import Attempt
 from .corrections import corrected
 from .differences import Difference, difference, likeness
 from .failures import Diagnosis
+from .intent import sends_data
 from .launchers import relaunched, split_at_common
 from .notes import Fault, Fix, Remedy
 from .values import names_in, renamed, swapped
@@ -37,6 +38,8 @@ def change(diagnosis: Diagnosis, failed: Attempt, retry: Attempt, root: str) -> 
     is_same_work = changed.is_of_folders and (fault is not Fault.CODE or operands_of(failed.words))
     if is_same_work and (folder := retry.moved_from(failed, root)):
         return Fix(Remedy.FOLDER, new=folder, form=head)
+    if "commit" in head_of(failed.words):
+        changed = changed.without_texts  # a hook that checks the code does not read the message
     if fault is Fault.CODE and not changed.runs_as_much:
         return None
     if variables := _new_variables(failed, retry, root):
@@ -85,11 +88,15 @@ def _of_arguments(
     names = names_in(diagnosis.line) if diagnosis.fault is not Fault.CODE else []
     if fix := renamed(names, before, after, root):
         return fix
+    if options.removed and sends_data(before) != sends_data(after):
+        return None  # a read and a write are two jobs
     if options and options.is_of_options and likeness(before, after) >= 0.5:
         removed = [word for word in options.removed if word.startswith("-")]
         form = general.form(after, root, [*options.options, *head_of(before)])
         old, new = general.phrase(removed, root), general.phrase(options.options, root)
-        return Fix(Remedy.ARGUMENTS, old, new, form) if old or new else None
+        # If a text changed too, that is the likelier cure than an option that nothing objected to.
+        is_chance = options != changed and not any(w in failed.call.output for w in removed)
+        return Fix(Remedy.ARGUMENTS, old, new, form) if new or (old and not is_chance) else None
     if not changed.removed and len(changed.added) == 1 and _ASKS_WHICH.search(diagnosis.line):
         form = general.form(after, root, changed.added)
         return Fix(Remedy.ARGUMENTS, new=general.word(changed.added[0], root), form=form)

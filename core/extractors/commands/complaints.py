@@ -97,6 +97,7 @@ _PHRASES: tuple[tuple[str, str, str], ...] = (
         "|matched no packages|constraints exclude|not read from remote|migrations are pending"
         "|executable doesn't exist|command timed out|not overwritten|unsupported class file"
         "|out of memory|not trusted|failed to resolve|no tests found|no test files found"
+        "|no tests were found"
         "|no such module|no library targets|no projects matched|no matching files found",
         "",
     ),
@@ -109,7 +110,7 @@ _PHRASES: tuple[tuple[str, str, str], ...] = (
         Fault.SETUP,
         "not find|n't find|unable to|not load|n't load|not resolve|not connect|not locate",
         # With a place in a file before it, it is a test or a compiler talking about the code.
-        r"^(?!.*\w\.\w+:\d+).*(not|n't|unable to) (find|load|locate|resolve|connect)"
+        r"^(?!.*\w\.\w+:\d+\b(?!:in )).*(not|n't|unable to) (find|load|locate|resolve|connect)"
         r" (?!(name|symbol|type|value|function|macro|an element|'\w+' in scope))",
     ),
     (
@@ -124,7 +125,8 @@ _PHRASES: tuple[tuple[str, str, str], ...] = (
         "fail|error|problem|issue|assert|panic",
         r"\b[1-9]\d* (fail|errors?\b|problems?\b|issues?\b)|assert\w*error|^e +assert|\(fail\)"
         r"|^\W*(fail|failed|failures?)\b(?! to )|^panic|panicked|error(\[e| ts| cs)\d"
-        r"|tests? (run )?failed|style issues|compilation (error|fail)|\.\.failed",
+        r"|tests? (run )?failed|style issues|compilation (error|fail)|\.\.failed"
+        r"|not compile|build failed",
     ),
     (Fault.CODE, "would reformat|would be reformat|diff in ", ""),
     (Fault.USAGE, "usage:", "^usage:"),
@@ -156,7 +158,9 @@ _ALARMS = (
     *("(eval)", "refused", "read-only"),
 )
 # A compiler's or a linter's finding, which need not hold any word of complaint.
-_PLACE_IN_CODE = re.compile(r"^[ \t]*(?:--> )?[\w./@-]+\.\w+[:(]\d+[:,]\d+.*", re.MULTILINE)
+_PLACE_IN_CODE = re.compile(
+    r"^[ \t]*(?:--> |e: file://)?[\w./@-]+\.\w+[:(]\d+[:,]\d+.*", re.MULTILINE
+)
 
 
 def may_complain(output: str) -> bool:

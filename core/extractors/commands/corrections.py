@@ -3,12 +3,12 @@
 from . import general
 from .anatomy import Words, arguments_of, head_of, is_flag, name_of, operands_of
 from .notes import Fault, Fix, Remedy
-from .values import renamed
+from .values import renamed, swapped
 
 
 def corrected(fault: Fault, culprit: str, failed: Words, retry: Words, root: str) -> Fix | None:
     if fault is Fault.NAME:
-        return renamed([culprit], failed, retry, root)
+        return renamed([culprit], failed, retry, root) or swapped(failed, retry, root)
     if "--" in retry and "--" not in failed and culprit in arguments_of(retry):
         keep = ["--", culprit] if is_flag(culprit) else ["--"]
         return Fix(Remedy.ARGUMENTS, new="--", form=general.form(retry, root, keep))

@@ -11,7 +11,7 @@ _MOST_CHANGES = 5
 _COSMETIC = re.compile(
     r"(-v+|-q|--verbose|--quiet|--silent|--tb|--(no-)?colou?r|--reporter|--no-?capture|-count"
     r"|--no-pager|--watch|-x|--bail|--maxfail|--no-header|--stacktrace|--info|--debug"
-    r"|--oneline|--console|--nologo)(=.*)?"
+    r"|--oneline|--short|--porcelain|--console|--nologo)(=.*)?"
 )
 # They make a run pass by running less of it.
 NARROWING = word_set(

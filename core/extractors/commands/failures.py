@@ -45,8 +45,10 @@ def diagnose(call: Call, root: str, *, edited_next: bool) -> Diagnosis | None:
         return None
     if (tripped := find_quirk(call.command, output)) and (attempts := attempts_of(call)):
         holder = holder_of(tripped.culprit, attempts)
-        suspects = [] if is_probe(tripped, holder.segment) else [holder]
-        return Diagnosis(Fault.QUIRK, tripped.line, suspects, tripped.culprit, tripped.name)
+        # A glob for files is not cured by quoting it, so it is no example for the rule.
+        culprit = "" if is_probe(tripped, holder.segment) else tripped.culprit
+        suspects = [holder] if culprit or holder.segment.program != "ls" else []
+        return Diagnosis(Fault.QUIRK, tripped.line, suspects, culprit, tripped.name)
     # A tool's own complaint can follow the reply that it got, on the same line.
     readings = complaints(re.sub(r"\}(?=\w+: )", "}\n", output) if "}" in output else output)
     fault, line = _main_complaint(call, output, readings)
@@ -59,6 +61,9 @@ def diagnose(call: Call, root: str, *, edited_next: bool) -> Diagnosis | None:
     for named, said in telling:
         if found := _explained(named, said, attempts, output):
             return found
+    if flagged and (refused := next((s for kind, s in telling if kind is Fault.OPTION), "")):
+        # The parser drew an arrow to the word, or named it on another line.
+        fault, line = (Fault.USAGE, refused) if len(call.output) < _MUCH else (fault, line)
     found = _unexplained(fault, line, readings, attempts)
     return found if flagged or found.suspects else None
 
@@ -111,9 +116,12 @@ def _speaks(attempt: Attempt, line: str, output: str) -> bool:
 def _unexplained(fault: Fault, line: str, readings: Readings, attempts: list[Attempt]) -> Diagnosis:
     suspects = suspects_of(line, attempts, of_the_code=fault is Fault.CODE) if line else []
     is_complaint = any(line == said for _, said in readings)
-    if not suspects or (only_looks(suspects[0].words) and not is_complaint):
+    if not suspects:
         return Diagnosis(fault, line, ())
     flags = [word for word in suspects[0].words if is_flag(word)]
+    is_about_flags = sum(len(flag) > 4 and flag.lstrip("-") in line for flag in flags) > 1
+    if only_looks(suspects[0].words) and not (is_complaint or is_about_flags):
+        return Diagnosis(fault, line, ())
     culprit = flags[0] if fault is Fault.USAGE and len(flags) == 1 else ""
     return Diagnosis(fault, line, suspects, culprit)
 
@@ -125,6 +133,8 @@ def _main_complaint(call: Call, output: str, readings: Readings) -> tuple[Fault,
     if Fault.SETUP in first:
         return Fault.SETUP, first[Fault.SETUP]
     place = place_in_code(output) if flagged or Fault.CODE in first else ""
+    if not place and Fault.CODE in first and re.fullmatch(r"\w+: [^\d\n]+", output.strip()):
+        return Fault.OTHER, first[Fault.CODE]  # a lone sentence is no report on the code
     if place or Fault.CODE in first:
         return Fault.CODE, place or first[Fault.CODE]
     if PASSING in first:

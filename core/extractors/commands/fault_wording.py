@@ -89,7 +89,7 @@ def _route(case: Case, _most: int) -> Advice:
     is_a_list = wrong[-1].startswith("<") and wrong[-1] not in right
     picking = " and pick by id" if is_a_list and case.typical.detail == "fetch" else ""
     rule = f"Call {_ways(case, 1)}{picking}, not `{shown}`, which gives 404."
-    return Advice("An API route that does not exist", rule)
+    return Advice(f"No route `{general.clipped(shown, 50)}`", rule)
 
 
 def _ignored(case: Case, _most: int) -> Advice:
@@ -138,6 +138,8 @@ def _quirk(case: Case, most: int) -> Advice:
         culprit=failure.culprit,
         example=f", as in `{example}`" if example else "",
     )
+    if not all(one.culprit for one in case.failures) and failure.detail == "glob":
+        rule += " Look for files with `find`."
     return Advice(quirk.title, rule)
 
 

@@ -7,6 +7,9 @@ from .anatomy import Words, head_of, is_flag, is_text
 
 _LONGEST_WORD = 70
 _LONGEST_ERROR = 160
+_LONGEST_QUOTE = 120
+_SHELL = re.compile(r"^(?:\S*sh|\(eval\)):(?:\w+:)?(?:\d+:| line \d+:)? ")
+_NOISE = re.compile(r"\s*(?:[\[(]|\bin )[\d.]+ ?m?s\b[\])]?|\d{4}-\d\d-\d\dT\S+\s*|,? see:?…$")
 _HOME = re.compile(
     r"(?:[A-Za-z]:|/[a-z](?=/Users))?[/\\](?:Users|home)[/\\][^/\\\s'\"]+|(?<![\w.])/root(?=/)"
 )
@@ -17,7 +20,10 @@ _SECRET_NAME = re.compile(r"key|token|secret|passw|credential|auth", re.IGNORECA
 _CODE = re.compile(r"[\w$]\(|;")
 _PATH = re.compile(r"[\w@.~$-]*(?:/[\w@.<>\[\]-]+)+")
 _QUOTED_NAME = re.compile(r"(?<!\w)(['\"`])[^'\"`/]*\1")
-_PREAMBLE = re.compile(r"^.*(?:error|fatal|\bline \d+|sh(?::\d+)?|\(eval\):\d+): ", re.IGNORECASE)
+_COINED = re.compile(r"(?<= )[a-z\d]+(?:-[a-z\d]+)+\b")  # a branch, a container
+_PREAMBLE = re.compile(
+    r"^.*(?:error|fatal|\bline \d+|sh(?::\d+)?|\(eval\):\d+|:\d+:in \S+): ", re.IGNORECASE
+)
 
 
 def text(words: str, root: str) -> str:
@@ -31,7 +37,10 @@ def error(line: str, root: str) -> str:
 
 
 def clipped(line: str, most: int) -> str:
-    return line if len(line) <= most else line[: most - 1].rsplit(" ", 1)[0] + "…"
+    if len(line) <= most:
+        return line
+    whole_words = line[: most - 1].rsplit(" ", 1)[0]
+    return (whole_words if 2 * len(whole_words) > most else line[: most - 1]) + "…"
 
 
 def gist(line: str) -> str:
@@ -39,11 +48,25 @@ def gist(line: str) -> str:
     return _PREAMBLE.sub("", line) or line
 
 
+def unsigned(line: str) -> str:
+    """An error without the shell's name and line number."""
+    return _SHELL.sub("", line) or line
+
+
+def quotable(line: str) -> str:
+    """An error's telling part, fit to stand between backticks."""
+    line = (
+        _NOISE.sub("", unsigned(gist(line))).replace("`", "'").lstrip("> │✖×").rstrip(" :.")
+        or "an error"
+    )
+    return clipped(re.sub(r"\$TMPDIR/\S*/", "$TMPDIR/…/", line), _LONGEST_QUOTE)
+
+
 def signature(line: str, *, places: bool) -> str:
     """What two sightings of one error have in common, with or without the paths in it."""
     line = gist(line)
     if not places:
-        line = _PATH.sub("_", _QUOTED_NAME.sub("_", line))
+        line = _COINED.sub("_", _PATH.sub("_", _QUOTED_NAME.sub("_", line)))
     elif "/" in line:
         # The place identifies the error; the name that was missing from it varies.
         line = _PATH.sub(
@@ -87,6 +110,8 @@ def form(words: Words, root: str, keep: Collection[str] = ()) -> str:
     for value in words:
         if head and value == head[0]:
             kept.append(head.pop(0))
+        elif is_flag(value) and kept[-1:] == [value]:
+            continue
         elif value in keep or (is_flag(value) and any(p in keep for p in value.split("=", 1))):
             kept += ["--", value] if passed_on and "--" not in (*kept, value) else [value]
         passed_on = passed_on or value == "--"

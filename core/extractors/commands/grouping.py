@@ -4,14 +4,16 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from ..containment import each_that_works
 from . import general
-from .anatomy import name_of
+from .anatomy import is_flag, name_of
 from .cases import Case, Incident, remedy_key
 from .intent import purpose_of
 from .notes import UNEXPLAINED, CommandNote, Failure, Fault, Fix, Remedy
 from .phrases import blocked_needs
 from .values import names_in
 
+_DISTINCTIVE = 30  # characters of an error
 _BUILT = re.compile(r"\b(dist|build|out)/")
 _BLOCKED = re.compile(r"(?i)not permitted|read-only file")
 _OF_THE_SETTING = (Remedy.SANDBOX, Remedy.LAUNCHER, Remedy.VARIABLE, Remedy.FOLDER, Remedy.STEP)
@@ -19,9 +21,9 @@ _OF_THE_SETTING = (Remedy.SANDBOX, Remedy.LAUNCHER, Remedy.VARIABLE, Remedy.FOLD
 
 def by_cause(notes: Iterable[CommandNote]) -> list[Case]:
     groups = defaultdict(list)
-    for note in notes:
-        if note.failure:
-            groups[_cause(note.failure)].append(Incident(note, note.failure))
+    incidents = (Incident(note, note.failure) for note in notes if note.failure)
+    for cause, incident in each_that_works(lambda one: (_cause(one.failure), one), incidents):
+        groups[cause].append(incident)
     return [Case(cause, incidents) for cause, incidents in groups.items()]
 
 
@@ -29,8 +31,8 @@ def by_fact(cases: Iterable[Case]) -> list[Case]:
     """Join each case to the first that teaches one of its facts, and keep that one's key."""
     groups: dict[str, list[Case]] = defaultdict(list)
     owners: dict[str, str] = {}
-    for case in sorted(cases, key=_awaits_explanation):
-        facts = list(_facts(case))
+    taught = each_that_works(lambda case: (case, list(_facts(case))), cases)
+    for case, facts in sorted(taught, key=lambda pair: _awaits_explanation(pair[0])):
         key = next((owners[fact] for fact in facts if fact in owners), facts[0])
         groups[key].append(case)
         for fact in facts if not _awaits_explanation(case) else facts[:1]:
@@ -135,16 +137,28 @@ def _facts_of_the_fix(case: Case, fix: Fix) -> Iterator[str]:
             yield key
         case Remedy.ARGUMENTS if is_unexplained or failure.fault is Fault.SUBCOMMAND:
             yield f"{key} {failure.program}"
+            yield from (f"needs:{failure.head} {flag}" for flag in filter(is_flag, fix.new.split()))
         case Remedy.VALUE if fix.form != failure.head and not is_off_the_list(failure):
             # Wrong guesses differ; the right value of an option does not.
             if fix.new:
                 yield f"{key} {failure.program}"
             if failure.fault is Fault.SETUP:
                 yield f"guess:{failure.program} {general.signature(failure.error, places=False)}"
-        case Remedy.REPLACEMENT if failure.fault in (Fault.SETUP, Fault.SUBCOMMAND):
+        case Remedy.REPLACEMENT if failure.fault in (Fault.SETUP, Fault.SUBCOMMAND) or (
+            is_unexplained and fix.new
+        ):
             yield f"{key} for {failure.program}"
     if failure.fault is Fault.SETUP and fix.remedy in _OF_THE_SETTING:
         yield f"error:{_signature(failure)}"
+    yield from _same_error(failure)
+
+
+def _same_error(failure: Failure) -> Iterator[str]:
+    """One program's distinctive error is one lesson, whichever subcommand met it."""
+    signature = general.signature(failure.error, places=True)
+    is_whole = "_" not in signature.split()  # no name was masked
+    if failure.fault is Fault.OTHER and len(signature) > _DISTINCTIVE and is_whole:
+        yield f"error:{failure.program} {signature}"
 
 
 def _likely_explanations(failure: Failure) -> Iterator[str]:
@@ -152,6 +166,7 @@ def _likely_explanations(failure: Failure) -> Iterator[str]:
     if failure.fault is Fault.USAGE:
         yield f"{Fault.OPTION}:{failure.program} {failure.culprit}"
     yield from (f"{Fault.NAME}:{failure.program} {name}" for name in names_in(failure.error))
+    yield from _same_error(failure)
     if failure.fault is not Fault.SETUP:
         return
     yield f"error:{_signature(failure)}"

@@ -33,7 +33,7 @@ _SCRATCH_FOLDERS = ("/tmp/", "/private/", "/var/folders/", "/dev/", "$TMPDIR")
 
 def purpose_of(command: str) -> str:
     """Which everyday job a command does, whichever tool does it; empty for any other."""
-    command = command.lower()
+    command = re.sub(r"(?<=[a-z])(?=[A-Z])", "-", command).lower()  # `generateSources`
     return next((name for name, words in _PURPOSES.items() if re.search(words, command)), "")
 
 
@@ -50,6 +50,8 @@ def only_looks(words: Words) -> bool:
 
 
 def asks_for_help(words: Words) -> bool:
+    if "--" in words[2:]:  # what follows is for another program, which has yet to be started
+        words = words[: words.index("--")]
     return "--help" in words or "--version" in words or words[-1] in ("-h", "help", "version")
 
 

@@ -9,7 +9,7 @@ from .intent import only_looks, purpose_of
 from .notes import UNEXPLAINED, Fault, Fix, Remedy
 from .quirks import QUIRKS
 from .steps import installs_one_package, is_known_step, step_purpose
-from .usage import Usage
+from .usage import Usage, skim
 
 # A check that passes once its own fixer has run is everyday work, until it is a fixed habit.
 _FORMATTING_HABIT = 6  # sessions
@@ -40,7 +40,8 @@ def _is_plain_at_once(case: Case, fix: Fix) -> bool:
     """Whether one session is enough: the error names an obstacle that the next will meet too."""
     failure = case.typical
     if failure.fault is Fault.QUIRK:
-        return failure.detail not in _EVERYDAY_QUIRKS
+        is_meant = any(one.culprit for one in case.failures)  # not just a look for files
+        return is_meant and failure.detail not in _EVERYDAY_QUIRKS
     if failure.program in VIEWERS:
         return False
     cannot_start = failure.fault in (Fault.PROGRAM, Fault.SETUP)
@@ -84,18 +85,30 @@ def _is_borne_out(case: Case, fix: Fix, usage: Usage) -> bool:
             return cured >= (_FORMATTING_HABIT if is_its_check else RECURS)
         case Remedy.STEP if not _is_everyones_step(fix.new):
             return cured >= RECURS
+        case Remedy.ADVICE:
+            return cured >= RECURS
         case Remedy.VALUE if len(case.cures) > 1 or not fix.new:
             return cured >= RECURS
         case Remedy.ARGUMENTS if not fix.new and failure.fault is Fault.OTHER:
             return cured >= RECURS
         case Remedy.REPLACEMENT:
             replaced = sum(cure.sessions for cure in case.cures if cure.fix.remedy is fix.remedy)
-            return (
-                replaced if failure.fault is Fault.SETUP else cured
-            ) >= RECURS and fix.form != fix.old
+            agreed = replaced if failure.fault is Fault.SETUP else cured
+            is_founded = agreed >= RECURS or _is_the_usual_way(case, fix, usage)
+            return is_founded and fix.form != fix.old
         case Remedy.LAUNCHER | Remedy.ARGUMENTS if is_of_the_code:
             return cured >= RECURS and _plain_successes(case, fix, usage) <= 2 * cured
     return cured >= RECURS or not (is_of_the_code or only_looks(failure.head.split()))
+
+
+def _is_the_usual_way(case: Case, fix: Fix, usage: Usage) -> bool:
+    """One session found the fix; others work that way, and none gets by with what failed."""
+    right, wrong = (skim(form).forms[:1] for form in (fix.form, fix.old or case.typical.form))
+    if not right or not wrong or case.typical.fault is Fault.CODE:
+        return False
+    rights, wrongs = right[0].split(), wrong[0].split()
+    followers = usage.sessions(usage.forms(rights)).keys() - case.sessions
+    return bool(followers) and not usage.forms(wrongs, set(rights) - set(wrongs))
 
 
 def _is_everyones_step(step: str) -> bool:

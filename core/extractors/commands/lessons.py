@@ -1,7 +1,8 @@
 """From a project's notes to its lessons."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
+from ..containment import each_that_works
 from ..contract import Finding, Kind, Sighting
 from . import general
 from .anatomy import is_flag, name_of
@@ -10,7 +11,7 @@ from .elsewhere import with_fix_from_elsewhere
 from .fault_wording import by_fault
 from .grouping import by_cause, by_fact
 from .judgement import is_lesson, is_personal
-from .notes import UNEXPLAINED, CommandNote, Fault, Remedy
+from .notes import UNEXPLAINED, CommandNote, Failure, Fault, Remedy
 from .phrases import Advice
 from .remedy_wording import by_remedy
 from .usage import ELSEWHERE, UNSANDBOXED, Usage
@@ -28,15 +29,26 @@ _SAID_WITH_THE_FAULT = (
 
 def conclude(notes: Sequence[CommandNote]) -> Iterator[Finding]:
     usage = Usage(notes)
-    cases = by_fact(with_fix_from_elsewhere(case, usage) for case in by_cause(notes))
-    lessons = [case for case in cases if is_lesson(case, usage)]
+    cases = each_that_works(lambda case: with_fix_from_elsewhere(case, usage), by_cause(notes))
+    judged = each_that_works(lambda case: case if is_lesson(case, usage) else None, by_fact(cases))
+    return each_that_works(lambda case: _finding(case, usage), _standing(filter(None, judged)))
+
+
+def _standing(lessons: Iterable[Case]) -> Iterator[Case]:
+    """Those that a lesson of more sessions neither explains nor contradicts."""
     explained: set[str] = set()
+    advised: set[str] = set()
     # A refused chain is evidence against each of its commands; the one seen most is the reason.
     for case in sorted(lessons, key=lambda case: -len(case.sessions)):
         refs = {incident.note.ref for incident in case.incidents}
-        if not refs <= explained:
-            explained |= refs
-            yield _finding(case, usage)
+        fix = case.fix
+        is_a_swap = fix is not None and fix.remedy in (Remedy.LAUNCHER, Remedy.REPLACEMENT)
+        if refs <= explained or (is_a_swap and case.typical.form in advised):
+            continue
+        explained |= refs
+        if fix and is_a_swap:
+            advised.add(fix.form)
+        yield case
 
 
 def _finding(case: Case, usage: Usage) -> Finding:
@@ -47,8 +59,11 @@ def _finding(case: Case, usage: Usage) -> Finding:
         kind=Kind.GOTCHA,
         rule=general.clipped(advice.rule, _LONGEST),
         title=advice.title,
-        problem=_problem(case),
-        evidence=tuple(Sighting(n.session, n.ref, n.at, one.error) for n, one in case.incidents),
+        problem=_problem(case, advice.rule),
+        evidence=tuple(
+            Sighting(note.session, note.ref, note.at, general.unsigned(failure.error))
+            for note, failure in case.incidents
+        ),
         clean=tuple(seen for session, seen in right.items() if session not in case.sessions),
         proven=case.fix is not None,
         category="command",
@@ -71,23 +86,29 @@ def _advice(case: Case) -> Advice:
     return advice
 
 
-def _problem(case: Case) -> str:
-    # A report on the code, or a `cd` that missed, says less than another failure may.
-    failures = (case.typical, *case.failures)
-    failure = min(failures, key=lambda one: one.fault is Fault.CODE or one.head == "cd")
+def _problem(case: Case, rule: str) -> str:
+    def unfitness(one: Failure) -> tuple[bool, ...]:
+        # A report on the code, or a `cd` that missed, says less than another failure may.
+        is_vague = one.fault is Fault.CODE or one.head == "cd"
+        is_a_probe = one.fault is Fault.QUIRK and not one.culprit
+        return is_a_probe, one.head not in rule, is_vague, one.fault is not case.typical.fault
+
+    failure = min((case.typical, *case.failures), key=unfitness)
+    command, fix = max(failure.form, failure.head, key=len), failure.fix
     match failure.fault:
         case Fault.DENIED:
             return f"`{failure.form}` is refused by a permission rule."
         case Fault.BLOCKED:
-            return f"`{failure.form}` is refused by a hook: {failure.detail}"
+            return f"`{failure.form}` is refused by a hook."
         case Fault.IGNORED:
             return f"`{failure.head}` fails, because `{failure.culprit}` is in a .gitignore."
-        case Fault.QUIRK:
-            return f"`{failure.head}` fails with: {general.gist(failure.error)}"
+        case Fault.QUIRK | Fault.NAME:
+            command = failure.head
         case Fault.OPTION if failure.culprit not in failure.form:  # a letter of a cluster
-            return f"`{failure.head} {failure.culprit}` fails with: {general.gist(failure.error)}"
-    command = max(failure.form, failure.head, key=len)
-    return f"`{command}` fails with: {general.gist(failure.error)}"
+            command = f"{failure.head} {failure.culprit}"
+        case _ if fix and fix.remedy is Remedy.REPLACEMENT and f"`{fix.old}`" in rule:
+            command = fix.old
+    return f"`{command}` fails with `{general.quotable(failure.error)}`."
 
 
 def _right_forms(case: Case, usage: Usage) -> list[str]:
@@ -98,7 +119,7 @@ def _right_forms(case: Case, usage: Usage) -> list[str]:
         return usage.forms([f"@{failure.detail}"])
     if remedy is not Remedy.LAUNCHER and failure.fault in (Fault.DENIED, Fault.BLOCKED):
         return []  # leaving something out leaves no trace
-    program, *rest = ((fix.form if fix else "") or failure.head).replace("'", "").split()
+    program, *rest = ((fix.form if fix else "") or failure.head).replace("'", "").split() or [""]
     # Forms hold no values, so a word that none holds is one; a route is not.
     words = [program, *(name_of(word) for word in rest if is_flag(word))]
     words += [word for word in rest if word in usage.words or "<" in word]

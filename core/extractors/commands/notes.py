@@ -45,6 +45,7 @@ class Remedy(StrEnum):
     VALUE = "value"  # one name or path, put for another
     QUOTING = "quoting"
     MESSAGE = "message"
+    ADVICE = "advice"  # an option that the error itself recommends
     OMISSION = "omission"  # the work went on without it
     REPLACEMENT = "replacement"  # another command, aimed at the same thing
 

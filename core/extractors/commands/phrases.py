@@ -59,14 +59,6 @@ def known_error(case: Case) -> str:
     return "" if re.search(r"[/`<\\…]|'\.'", errors[0]) else f'"{errors[0]}"'
 
 
-def otherwise(case: Case) -> str:
-    return f", or it fails with {error}" if (error := known_error(case)) else ""
-
-
-def which_fails(case: Case) -> str:
-    return f", which fails with {error}" if (error := known_error(case)) else ", which fails here"
-
-
 def in_folder(fix: Fix) -> str:
     return f" in `{fix.folder}/`" if fix.folder not in ("", ".") else ""
 

@@ -41,6 +41,16 @@ QUIRKS = {
         " matches nothing.",
         personal=True,
     ),
+    "cmdlet": Quirk(
+        "",
+        rf"{_SHELL}.* ((?-i:[A-Z][a-z]+-[A-Z]\w+)): command not found",
+        "",
+        ("-Command", r"(?:powershell|pwsh)\b"),
+        "PowerShell cmdlets in bash",
+        "Use POSIX commands, or `powershell -Command`, in place of cmdlets such as `{culprit}`:"
+        " the shell is bash.",
+        personal=True,
+    ),
     "parentheses": Quirk(
         "",
         rf"{_SHELL}.*(?:unexpected token .\(|unknown file attribute|number expected)",
@@ -213,8 +223,8 @@ def _safe_patterns() -> list[tuple[str, str, re.Pattern[str]]]:
 
 
 def is_probe(tripped: Tripped, segment: Segment) -> bool:
-    """A real glob that finds no file has had its answer."""
-    is_literal = re.search(r"^-|\?\w+=|[\[(]", tripped.culprit)
+    """Whether it is a real glob, which found no file."""
+    is_literal = re.search(r"^[-@]|\?\w+=|[\[(]", tripped.culprit)
     is_for_files = not is_work(segment) or "/" in tripped.culprit
     return tripped.name == "glob" and is_for_files and not is_literal
 

@@ -3,7 +3,7 @@
 from itertools import takewhile
 
 from . import general
-from .anatomy import is_flag, name_of
+from .anatomy import head_of, is_flag, name_of
 from .cases import Case, commonest
 from .grouping import is_off_the_list
 from .notes import Failure, Fault, Fix, Remedy
@@ -14,12 +14,11 @@ from .phrases import (
     in_folder,
     known_error,
     listed,
-    otherwise,
     scope,
-    which_fails,
 )
-from .steps import installs_one_package, step_purpose
+from .steps import installs_one_package, is_known_step, step_purpose
 
+_LONGEST_TITLE = 56
 _WHEN = {
     "install": "In a fresh checkout or worktree, run",
     "build": "After pulling or editing, run",
@@ -53,10 +52,10 @@ def _variable(case: Case, fix: Fix, most: int) -> Advice:
     if not value.partition(" ")[0]:
         rule = f"Unset `{name}` for {commands}, as in `env -u {name} {fix.form}`."
         return Advice(f"Unset `{name}`", rule)
-    rule = f"Set `{fix.new}` when running {commands}{otherwise(case)}."
+    rule = f"Set `{fix.new}` when running {commands}."
     if any(other.remedy is Remedy.SANDBOX for other in case.fixes):
         rule += " Running outside the sandbox also works."
-    return Advice(f"Set `{name}`", rule)
+    return Advice(f"Set `{name}` for `{case.typical.program}`", rule)
 
 
 def _launcher(case: Case, fix: Fix, most: int) -> Advice:
@@ -82,7 +81,7 @@ def _launcher(case: Case, fix: Fix, most: int) -> Advice:
             rule += f" (or `{other.form}`{in_folder(other)})"
     rule += f", not {listed(wrongs, most)}{_why_not(case, fix, wrong) if len(wrongs) == 1 else ''}."
     is_a_path = "/" in right[2:].partition(" ")[0]
-    return Advice(f"Where `{failure.program}` is" if is_a_path else f"Use `{_start(right)}`", rule)
+    return Advice(f"Where `{failure.program}` is" if is_a_path else _contrast(right, wrong), rule)
 
 
 def _pair(failure: Failure, fix: Fix) -> tuple[str, str]:
@@ -109,7 +108,7 @@ def _why_not(case: Case, fix: Fix, wrong: str) -> str:
             return ", which does not exist here"
         case Fault.BLOCKED:
             return ", which a hook blocks"
-    return which_fails(case)
+    return ""
 
 
 def _folder(case: Case, fix: Fix, most: int) -> Advice:
@@ -137,9 +136,14 @@ def _step(case: Case, fix: Fix, most: int) -> Advice:
     if purpose == "format":
         rule = f"Run `{fix.new}` after editing, before {heads(case, 1)}."
     else:
-        start = "Run" if installs_one_package(fix.new) else _WHEN.get(purpose, "Run")
-        rule = f"{start} `{fix.new}` before {commands}{otherwise(case)}."
-    return Advice(f"`{_start(fix.new.rpartition('&& ')[2])}` comes first", rule)
+        is_special = installs_one_package(fix.new) or fix.new.count("&&") > fix.new.count("cd ")
+        start = "Run" if is_special else _WHEN.get(purpose, "Run")
+        rule = f"{start} `{fix.new}` before {commands}."
+        # A repair is not wanted every time, so without its error the rule would be false.
+        if not is_known_step(fix.new) and (error := known_error(case)):
+            rule = f"When {heads(case, 1)} reports {error}, run `{fix.new}` and try again."
+    named = next(part for part in fix.new.split(" && ") if part.split()[:1] != ["cd"])
+    return Advice(f"`{_start(named)}` comes first", rule)
 
 
 def _value(case: Case, fix: Fix, most: int) -> Advice:
@@ -156,7 +160,7 @@ def _value(case: Case, fix: Fix, most: int) -> Advice:
     right = f"{slot} {fullest.new}" if is_flag(slot) else fullest.new
     command = failure.head if len({one.head for one in case.failures}) == 1 else failure.program
     rule = f"With `{command}`, use `{right}`, not {wrong}."
-    return Advice(f"`{general.clipped(fullest.new, 30)}` is the right name", rule)
+    return Advice(f"`{general.clipped(right, 40)}` for `{command}`", rule)
 
 
 def missing_name(case: Case, most: int) -> Advice:
@@ -174,34 +178,54 @@ def missing_name(case: Case, most: int) -> Advice:
         rule = f"Do not ask `{command}` for {names}: there is no such field here."
         return Advice(f"Fields that `{failure.program} {failure.detail}` lacks", rule)
     command = fix.form if fix else f"{failure.head} {failure.detail}".strip()
-    reason = f"it fails with {error}" if (error := known_error(case)) else "it does not exist here"
-    return Advice(title, f"Do not pass `{name}` to `{command}`: {reason}.")
+    return Advice(title, f"Do not pass `{name}` to `{command}`, which does not accept it.")
 
 
 def _quoting(case: Case, _fix: Fix, most: int) -> Advice:
-    rule = f"Quote the arguments of {heads(case, most, 'and')}{otherwise(case)}."
+    rule = f"Quote the arguments of {heads(case, most, 'and')}."
     return Advice(f"Quoting for `{case.typical.head}`", rule)
+
+
+def _advice(case: Case, fix: Fix, _most: int) -> Advice:
+    head, error = case.typical.head, general.quotable(case.typical.error)
+    rule = f"Pass `{fix.new}` to `{head}`, or reword its arguments, to avoid `{error}`."
+    return Advice(f"`{head}` may need `{fix.new}`", rule)
 
 
 def _other_form(case: Case, fix: Fix, most: int) -> Advice:
     failure = case.typical
     if fix.remedy is Remedy.ARGUMENTS and not fix.new:
-        rule = f"Run `{fix.form}` without `{fix.old}`{otherwise(case)}."
+        rule = f"Run `{fix.form}` without `{fix.old}`."
         return Advice(f"No `{fix.old}` for `{failure.head}`", rule)
     if fix.remedy is Remedy.REPLACEMENT:
         forms = [one.form for one in case.fixes if one.remedy is fix.remedy]
-        right = listed(forms, 2 if most > 2 and not fix.folder else 1) + in_folder(fix)
+        right = listed(forms, 2 if most > 2 and not (fix.folder or fix.new) else 1) + in_folder(fix)
         wrong = f"`{fix.old or failure.form}`"
     else:
         right, wrong = f"`{fix.form}`", f"{'' if fix.old else 'plain '}`{failure.form}`"
-    start = f"For `{path}`, run" if (path := scope(case)) else "Run"
-    rule = f"{start} {right}, not {wrong}{which_fails(case) if most > 1 else ''}."
-    return Advice(f"Use `{_start(fix.form)}`", rule)
+    is_rewritten = fix.remedy is Remedy.REPLACEMENT and fix.new
+    start = f"For `{path}`, run" if (path := scope(case)) and not is_rewritten else "Run"
+    rule = f"{start} {right}, not {wrong}."
+    is_replaced = fix.remedy is Remedy.REPLACEMENT and fix.old
+    return Advice(_contrast(fix.form, fix.old if is_replaced else failure.form), rule)
+
+
+def _contrast(right: str, wrong: str) -> str:
+    """A title that shows where two commands part."""
+    good, bad = right.split(), wrong.split()
+    head = head_of(bad or good)
+    news = [word for word in good if word not in bad]
+    if good[: len(head)] == head and news:
+        return f"`{' '.join(head)}` needs `{general.clipped(news[0], 30)}`"
+    if _start(right) == _start(wrong):
+        return f"How to run `{' '.join(head)}`"
+    title = f"`{_start(right)}`, not `{_start(wrong)}`"
+    return title if len(title) <= _LONGEST_TITLE else f"Use `{_start(right)}`"
 
 
 def _start(command: str) -> str:
     """Enough of a command for a title."""
-    program, *rest = command.split()[:4]
+    program, *rest = command.split()[:4] or [""]
     shown = takewhile(lambda word: len(word) < 20 and not word.endswith("..."), rest)
     return " ".join([program, *shown])
 
@@ -214,4 +238,5 @@ _BY_REMEDY = {
     Remedy.STEP: _step,
     Remedy.VALUE: _value,
     Remedy.QUOTING: _quoting,
+    Remedy.ADVICE: _advice,
 }

@@ -13,6 +13,7 @@ from .anatomy import (
     is_flag,
     is_route,
     is_same_command,
+    is_text,
     name_of,
     operands_of,
 )
@@ -21,9 +22,11 @@ from .differences import NARROWING, likeness
 from .failures import Diagnosis
 from .intent import is_work, only_looks, purpose_of, sends_data
 from .notes import Fault, Fix, Remedy
+from .rewrites import rewritten
 
 _MOST_WORDS = 6
 _SHAPING = ("--jq", "-q", "--template")
+_OF_NO_KNOWN_CAUSE = (Fault.SETUP, Fault.USAGE, Fault.OTHER)
 _CHECKS = ("test", "lint", "types")
 
 
@@ -35,8 +38,13 @@ def replacement(diagnosis: Diagnosis, failed: Attempt, retry: Attempt, root: str
         return None
     if not is_work(retry.segment) and failed.segment.program not in VIEWERS:
         return None
-    if not _has_same_goal(diagnosis, before, after):
+    if sends_data(before) != sends_data(after) and is_same_command(before, after):
         return None
+    if not _has_same_goal(diagnosis, before, after):
+        is_open = fault in _OF_NO_KNOWN_CAUSE and is_work(retry.segment)
+        return (
+            rewritten(before, after, root) if is_open and is_same_command(before, after) else None
+        )
     if retry.segment.program in VIEWERS:
         # Its flags are those of one search, unless flags are what the lesson is about.
         flags = list(filter(is_flag, after))[:1] if fault is Fault.OPTION else []
@@ -50,8 +58,11 @@ def _has_same_goal(diagnosis: Diagnosis, failed: Words, retry: Words) -> bool:
     if not NARROWING.isdisjoint(set(retry) - set(failed) - set(head_of(retry))):
         return False
     if is_same_command(failed, retry):
-        is_made_over = set(filter(is_flag, failed)) != set(filter(is_flag, retry))
-        is_unexplained = fault in (Fault.SETUP, Fault.USAGE, Fault.OTHER)
+        flags, others = (set(filter(is_flag, words)) for words in (failed, retry))
+        # With a text changed too, an option that was only left out is no likely cure.
+        is_retold = any(map(is_text, set(failed) - set(retry)))
+        is_made_over = bool(others - flags) or (flags != others and not is_retold)
+        is_unexplained = fault in _OF_NO_KNOWN_CAUSE
         return (
             is_unexplained
             and is_made_over
@@ -69,6 +80,11 @@ def _has_same_goal(diagnosis: Diagnosis, failed: Words, retry: Words) -> bool:
     group = head_of(failed)[:-1]
     if fault is Fault.OTHER and not wanted and len(group) > 2 and group == head_of(retry)[:-1]:
         return True  # another verb for the same job, as in `migrate dev` and `migrate deploy`
+    is_another_tool = (
+        fault in _OF_NO_KNOWN_CAUSE and failed[0] != retry[0] and not only_looks(failed)
+    )
+    if is_another_tool and (named := operands_of(failed)) and set(named) <= set(retry):
+        return True  # it was handed all the same things
     if fault in (Fault.CODE, Fault.OTHER) and wanted != done and failed[0] != retry[0]:
         return False
     if fault is Fault.CODE and wanted in _CHECKS and not done:

@@ -12,12 +12,14 @@ from .failures import Diagnosis
 from .intent import asks_for_help, changes_sources, is_scratch, weakens_a_check
 from .notes import UNEXPLAINED, Fault, Fix, Remedy
 from .replacements import replacement
+from .rewrites import advised
 from .sequels import SELF_EVIDENT, sequel
 from .steps import SETTING, is_known_step, is_step, step_fix
 
 _PATIENCE = 12  # shell calls, within which the same command may come again
 _SOON = 4  # shell calls, within which another command may be taken for a substitute
 _SOME_PASSED = re.compile(r"\b[1-9]\d* pass")
+_BEYOND_EDITS = (Fault.OPTION, Fault.ARITY, Fault.QUIRK)  # the line itself is what is wrong
 _EDITS = (Action.CREATE, Action.EDIT, Action.DELETE)
 
 
@@ -43,9 +45,9 @@ def _until_an_edit(
 ) -> Iterator[tuple[int, Attempt]]:
     distance, repeated = 0, {one.words for one in failed.before}
     for call in calls:
-        if is_edit(call):
+        if is_edit(call) and diagnosis.fault not in _BEYOND_EDITS:
             return
-        if call.outcome is Outcome.REFUSED:
+        if call.outcome is Outcome.REFUSED or is_edit(call):
             continue
         if (distance := distance + 1) > _PATIENCE:
             return
@@ -73,7 +75,7 @@ def _carried_on(diagnosis: Diagnosis, failed: Attempt, after: Aftermath) -> Fix 
 
 def _retried(diagnosis: Diagnosis, failed: Attempt, after: Aftermath) -> Fix | None:
     steps: list[Attempt] = []
-    substitute = None
+    substitute = advice = None
     done_before = {segment.words for segment in failed.before}
     siblings = done_before | {segment.words for segment in failed.after}
     may_be_a_viewer = failed.segment.program in VIEWERS or diagnosis.fault is Fault.PROGRAM
@@ -88,20 +90,31 @@ def _retried(diagnosis: Diagnosis, failed: Attempt, after: Aftermath) -> Fix | N
         if not (fix or is_again) and is_step(retry, failed, diagnosis):
             steps.append(retry)
         if is_sibling or not _got_past(diagnosis, failed, retry, after):
-            if fix is UNCHANGED:
+            if fix is UNCHANGED and _failed_alike(diagnosis, retry, after):
                 steps.clear()
         elif _is_weaker(failed, retry):
             if fix:
                 break
         elif (is_again or fix) and _is_due_to_a_step(diagnosis, fix, steps, retry):
-            return step_fix(steps, retry, after.root) or substitute
+            if any(map(is_edit, after.calls[: after.calls.index(retry.call)])):
+                return None  # the project's own program has been given the option
+            # What went before a call that then worked as it was has replaced nothing.
+            return step_fix(steps, retry, after.root) or (None if fix is UNCHANGED else substitute)
         elif fix and fix.remedy is Remedy.VALUE and not fix.new:
             substitute = substitute or fix  # a later retry may bring the right name
         elif fix:
             return fix
         elif not substitute and distance <= _SOON and after.diagnoses[retry.call.ref] is None:
             substitute = replacement(diagnosis, failed, retry, after.root)
-    return substitute
+            if substitute and substitute.new and is_again:
+                break  # the very command has worked, so what follows is other work
+            advice = advice or (advised(diagnosis, failed, retry) if is_again else None)
+    return substitute or advice
+
+
+def _failed_alike(diagnosis: Diagnosis, retry: Attempt, after: Aftermath) -> bool:
+    again = after.diagnoses[retry.call.ref]
+    return again is None or again.fault is diagnosis.fault or diagnosis.line in retry.call.output
 
 
 def _is_weaker(failed: Attempt, retry: Attempt) -> bool:
@@ -131,7 +144,13 @@ def _got_past(diagnosis: Diagnosis, failed: Attempt, retry: Attempt, after: Afte
         return False
     if (again := after.diagnoses[retry.call.ref]) is None:
         return retry.call.outcome is Outcome.OK
-    if fault in (Fault.CODE, Fault.OTHER):
+    if fault is Fault.QUIRK:
+        return again.fault is not Fault.QUIRK
+    if fault is Fault.CODE:
+        return False
+    if not again.line and retry.call.output:
+        return True  # all that stops it is the state of the moment, such as a conflict
+    if fault is Fault.OTHER:
         return False
     if retry.call.unsandboxed or fault is Fault.PROGRAM:
         return again.fault in (Fault.CODE, Fault.OTHER)

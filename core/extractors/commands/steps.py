@@ -15,7 +15,7 @@ from .notes import Fault, Fix, Remedy
 
 _READYING = re.compile(
     r"\b(migrat\w*|prepare|setup|bootstrap|tidy|vendor|download|trust|allow|up|start|clean|use"
-    r"|seed|init|push|link|activate|reset|boot|embed|bundle)\b"
+    r"|seed|init|push|link|activate|reset|boot|embed|bundle|submodule|lfs)\b"
 )
 SETTING = ("source", ".", "eval")
 _MOST_WORDS = 7
@@ -31,13 +31,27 @@ def is_step(step: Attempt, failed: Attempt, diagnosis: Diagnosis) -> bool:
     if purpose_of(" ".join(head)) and not is_known:
         return False  # a check readies nothing
     own = set(head[1:]) - set(failed.words)
+    if step_purpose(" ".join(step.words)) == "format":
+        return _minds_the_format(failed, diagnosis)
     if not own.isdisjoint(re.findall(r"[\w:-]{4,}", diagnosis.line)):
         return True  # the error asked for it
     if segment.program == "git":
         # The rest of git's steps mend the state of one moment.
         return "submodule" in head or "lfs" in head
     is_another_tool = segment.program != failed.segment.program and len(head) > 1
+    if diagnosis.fault is Fault.OTHER:
+        # Such an error may pass by itself, so the step must have something to do with it.
+        is_another_tool &= any(len(w) > 3 and w in failed.call.output for w in step.words)
     return is_known or (is_another_tool and diagnosis.fault is not Fault.CODE)
+
+
+def _minds_the_format(failed: Attempt, diagnosis: Diagnosis) -> bool:
+    """Tests and compilers do not, and in a chain with them an error may be only their logging."""
+    others = ("test", "types", "build")
+    if purpose_of(" ".join(head_of(failed.words))) in others:
+        return False
+    chained = (" ".join(head_of(one.words)) for one in (*failed.before, *failed.after))
+    return diagnosis.fault is Fault.CODE or "test" not in map(purpose_of, chained)
 
 
 def is_known_step(step: str) -> bool:
@@ -91,6 +105,11 @@ def step_fix(steps: Sequence[Attempt], retry: Attempt, root: str) -> Fix | None:
         return None
     inline = [step for step in done if step.call is retry.call]
     chosen = inline[:2] if inline and inline[0].segment.program in SETTING else done[-1:]
+    # Of two that were run as one, there is no telling which was needed.
+    pair = done[-2:]
+    is_chained = pair[0].call is pair[-1].call and pair[-1].segment.joint == "&&"
+    if is_chained and all(step_purpose(" ".join(step.words)) for step in pair):
+        chosen = pair
     shown = " && ".join(_shown(step, root) for step in chosen)
     return Fix(Remedy.STEP, new=shown, form=general.form(retry.words, root))
 

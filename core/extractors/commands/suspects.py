@@ -42,7 +42,7 @@ def holder_of(text: str, attempts: list[Attempt]) -> Attempt:
     """The command that a piece of the line is in."""
     ending = text.rpartition("/")[2]
     outer = [one for one in attempts if not one.segment.nested] or attempts
-    holders = [one for one in outer if any(ending in raw for raw in one.segment.raw)]
+    holders = [one for one in outer if any(ending in raw for raw in one.segment.raw[1:])]
     return (holders or [one for one in outer if one.segment.program != "cd"] or outer)[0]
 
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 
 from . import general
-from .anatomy import Words, head_of, is_flag, is_text, parts_of, values_apart
+from .anatomy import Words, head_of, is_flag, is_text, name_of, parts_of, values_apart
 from .differences import difference, likeness
 from .notes import Fix, Remedy
 
@@ -27,7 +27,7 @@ def renamed(names: Sequence[str], failed: Words, retry: Words, root: str) -> Fix
     if likeness(failed, retry) < 0.6:
         return None
     for name in names:
-        place = rf"(?<![\w@-]){re.escape(name)}(?![\w-])"
+        place = rf"(?<![\w@-]){re.escape(name)}(?![\w-]|\.\w)"
         if (found := re.search(place, before)) and not re.search(place, after):
             lead = before[: found.start()]
             new = _in_its_place(lead, before, after) or _only_newcomer(failed, retry)
@@ -69,6 +69,8 @@ def _fix(old: str, new: str, lead: str, retry: Words, root: str) -> Fix | None:
     old, new = (" ".join(general.text(value, root).split()) for value in (old, new))
     if new.startswith((f"{old}/", "~")) or old == new or re.search(r"[<$\\|^]", old + new):
         return None  # a part of the same thing, or nothing that lasts
+    if ("/" in new and old.endswith(f"/{new}")) or ("://" in old and name_of(old) == name_of(new)):
+        return None  # it is the start of the path that was wrong, which `rewrites` can say
     slot = re.search(r"""(?:^| )(-[\w-]+) $|\b(\w+:) ?["']$""", lead)
     form = " ".join([general.phrase(head_of(retry), root), slot[1] or slot[2] if slot else ""])
     return Fix(Remedy.VALUE, old, new, form.strip())

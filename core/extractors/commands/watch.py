@@ -3,8 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 
 from ...transcripts.session import Action, Call, Outcome, Session
+from ..containment import each_that_works
 from .failures import Diagnosis, diagnose
 from .intent import asks_for_help
 from .notes import CommandNote, Failure, Fault
@@ -24,33 +26,50 @@ def observe(session: Session, root: str) -> Iterator[CommandNote]:
             threads[call.thread].append(call)
     known: set[str] = set()
     for calls in threads.values():
-        shell = [
-            (index + 1, call, _checkout(call.cwd, session.cwd, root))
-            for index, call in enumerate(calls)
-            if call.action is Action.SHELL
+        yield from _notes(calls, session, root, known)
+
+
+def _notes(
+    calls: list[Call], session: Session, root: str, known: set[str]
+) -> Iterator[CommandNote]:
+    """Of one agent's calls. `known` gathers the forms that have been noted as working."""
+
+    def diagnosed(index: int) -> tuple[int, str, Diagnosis | None]:
+        top = _checkout(calls[index].cwd, session.cwd, root)
+        edited_next = any(map(is_edit, calls[index + 1 : index + 2]))
+        return index, top, diagnose(calls[index], top, edited_next=edited_next)
+
+    def noted(found: tuple[int, str, Diagnosis | None]) -> list[CommandNote]:
+        index, top, diagnosis = found
+        call = calls[index]
+        if diagnosis is None:
+            if known.issuperset(forms := forms_of(call, top)):
+                return []
+            worked = "\n".join(form for form in dict.fromkeys(forms) if form not in known)
+            known.update(forms)
+            return [CommandNote(ref=call.ref, session=session.id, at=call.at, worked=worked)]
+        if not diagnosis.suspects:
+            return []
+        later = calls[index + 1 : index + 1 + _HORIZON]
+        readable = [one for one in later if one.ref in diagnoses or is_edit(one)]
+        return [
+            CommandNote(
+                ref=call.ref,
+                slot=slot,
+                session=session.id,
+                at=call.at,
+                failure=failure,
+                delegated=bool(call.thread),
+            )
+            for slot, failure in enumerate(
+                _failures(diagnosis, Aftermath(readable, diagnoses, top))
+            )
         ]
-        diagnoses = {
-            call.ref: diagnose(call, top, edited_next=any(map(is_edit, calls[then : then + 1])))
-            for then, call, top in shell
-        }
-        for then, call, top in shell:
-            diagnosis = diagnoses[call.ref]
-            if diagnosis is None:
-                if not known.issuperset(forms := forms_of(call, top)):
-                    worked = "\n".join(form for form in dict.fromkeys(forms) if form not in known)
-                    known.update(forms)
-                    yield CommandNote(ref=call.ref, session=session.id, at=call.at, worked=worked)
-            elif diagnosis.suspects:
-                after = Aftermath(calls[then : then + _HORIZON], diagnoses, top)
-                for slot, failure in enumerate(_failures(diagnosis, after)):
-                    yield CommandNote(
-                        ref=call.ref,
-                        slot=slot,
-                        session=session.id,
-                        at=call.at,
-                        failure=failure,
-                        delegated=bool(call.thread),
-                    )
+
+    in_the_shell = (index for index, call in enumerate(calls) if call.action is Action.SHELL)
+    shell = list(each_that_works(diagnosed, in_the_shell))
+    diagnoses = {calls[index].ref: diagnosis for index, _, diagnosis in shell}
+    return chain.from_iterable(each_that_works(noted, shell))
 
 
 def _checkout(cwd: str, start: str, root: str) -> str:

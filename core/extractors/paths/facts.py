@@ -30,7 +30,7 @@ class Fact:
 
 def facts(misses: Misses, known: set[str]) -> Iterator[Fact]:
     """Each miss serves one fact at most. `known` has every file and folder seen to exist."""
-    for find in (_prefixes, lambda left: _folders(left, known), _files, _endings):
+    for find in (_prefixes, lambda left: _folders(left, known), _files, _endings, _moves):
         found = list(find(misses))
         yield from found
         explained = {miss for fact in found for miss in fact.misses}
@@ -128,10 +128,19 @@ def _endings(misses: Misses) -> Iterator[Fact]:
             yield Fact(Shape.ENDING, right, group, wrong)
 
 
+def _moves(misses: Misses) -> Iterator[Fact]:
+    """Different files, each looked for in one folder that exists, and found in one other."""
+    namesakes = [miss for miss in misses if basename(miss.wrong) == basename(miss.right)]
+    by_folders = grouped(namesakes, lambda miss: (dirname(miss.wrong), dirname(miss.right)))
+    for (wrong, right), group in by_folders.items():
+        if wrong and sessions(group) >= HABIT:
+            yield Fact(Shape.FOLDER, right, group, wrong)
+
+
 def _endings_of(miss: PathNote) -> tuple[str, str] | None:
     name = stem(miss.wrong)
-    if not is_file(miss.wrong) or dirname(miss.wrong) != dirname(miss.right):
+    if not is_file(miss.wrong) or name != stem(miss.right):
         return None
-    if name != stem(miss.right):
+    if basename(miss.wrong) == basename(miss.right):
         return None
     return basename(miss.wrong).partition(name)[2], basename(miss.right).partition(name)[2]

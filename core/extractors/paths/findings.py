@@ -7,6 +7,7 @@ from posixpath import basename, dirname, splitext
 
 from msgspec import structs
 
+from ..containment import each_that_works
 from ..contract import Finding, Kind, Sighting
 from ..evidence import HABIT, RECURS, clean_sessions, grouped, sessions, sightings
 from . import wording
@@ -23,14 +24,17 @@ def conclude(notes: Sequence[PathNote]) -> Iterator[Finding]:
     known = last_seen.keys() - gone
     # What was the right path once may have moved since.
     misses = [_unsolved(miss) if miss.right in gone else miss for miss in misses]
-    for fact in facts(_with_answers_from_elsewhere(misses, known), known):
-        yield _finding(
+
+    def lesson(fact: Fact) -> Finding:
+        return _finding(
             f"path:{fact.shape}:{fact.wrong or fact.right}",
             wording.of_fact(fact),
             fact.misses,
             _clean(visits, fact.misses, {path for path in known if _is_about(fact, path)}),
             offered=_matters(fact.misses),
         )
+
+    yield from each_that_works(lesson, facts(_with_answers_from_elsewhere(misses, known), known))
     for path, reads in grouped(notes, lambda note: note.large or None).items():
         if sessions(reads) >= HABIT:
             clean = _clean(visits, reads, {path})
