@@ -40,6 +40,7 @@ class Entry:
     kind: Kind = Kind.DECISION
     start: int = PROMOTED
     quote: str = ""
+    verbatim: bool = False  # it is approved unseen, so it displaces a pending twin's words
     sign: dict[str, Any] = field(default_factory=dict)  # fields to set on the drafted sign
 
 
@@ -71,6 +72,9 @@ async def hand_in(
     async with keeper.store.transaction() as db:
         project = await transcripts.project_at(db, root)
         lesson, made = await _earlier(db, project, drafted, again)
+        if made and _displaces(entry, made):
+            typed = {"sign": drafted.sign, "target": drafted.target, "by_model": False}
+            return await proposals.change(db, made, **typed, fixed=True), False
         if made:
             return await _follow(db, made, entry, drafted, now), False
         if drafted.said and again:
@@ -94,8 +98,10 @@ async def diff_of(
     db = keeper.store.read
     project, files = await transcripts.find_project(db, root), await files_of(keeper, root)
     edits: dict[Path, list[Change]] = {}
-    for drafted in await _draft(keeper, files, entries):
+    for entry, drafted in zip(entries, await _draft(keeper, files, entries), strict=True):
         _, made = await _earlier(db, project, drafted, again)
+        if made and _displaces(entry, made):
+            made = None
         if made and not _is_over(made) and made.status != Status.APPLIED:
             edits.setdefault(made.target, []).append(Change(add=made.sign))
         elif not made and not drafted.said:
@@ -161,13 +167,22 @@ async def _earlier(
 ) -> tuple[Lesson | None, Proposal | None]:
     lesson = await lessons.twin(db, project, drafted.finding)
     # Learnings are a log: two experiments may well end in the same words.
-    if not lesson or (
-        drafted.sign.layout == Layout.LEARNING and lesson.finding.key != drafted.finding.key
-    ):
+    is_learning = drafted.sign.layout == Layout.LEARNING
+    if not lesson or (is_learning and lesson.finding.key != drafted.finding.key):
         return None, None
-    made = await proposals.of_lesson(db, lesson.id)
-    made = [one for one in made if not (one.removal or (again and _is_over(one)))]
+    made = [one for one in await proposals.of_lesson(db, lesson.id) if not _is_amendment(one)]
+    if again:
+        made = [one for one in made if not _is_over(one)]
     return lesson, made[-1] if made else None
+
+
+def _is_amendment(proposal: Proposal) -> bool:
+    """It asks to remove or reword a sign, which handing that sign in again must not approve."""
+    return proposal.removal or (bool(proposal.replaces) and proposal.status == Status.PENDING)
+
+
+def _displaces(entry: Entry, twin: Proposal) -> bool:
+    return entry.verbatim and twin.status == Status.PENDING
 
 
 async def _save(
@@ -184,15 +199,11 @@ async def _follow(
     db: Db, proposal: Proposal, entry: Entry, drafted: _Drafted, now: datetime
 ) -> Proposal:
     """A backlog's entry may be corrected in the file, until a reviewer rewords or settles it."""
-    lesson, sign, before = proposal.lesson, proposal.sign, proposal.lesson.finding
+    lesson, before = proposal.lesson, proposal.lesson.finding
     finding = msgspec.structs.replace(drafted.finding, evidence=())
     is_own = entry.source == Source.BACKLOG and before.key == finding.key
-    as_filed = (sign.title, sign.problem, sign.solution) == (
-        before.title,
-        before.problem,
-        before.rule,
-    )
-    is_open = proposal.status == Status.PENDING and not proposal.replaces
+    as_filed = proposal.sign == proposal.as_found
+    is_open = proposal.status == Status.PENDING
     if not (is_own and as_filed and is_open) or (before, lesson.peak) == (finding, entry.start):
         return proposal
     await _save(db, proposal.project, entry, drafted, lesson, now)

@@ -46,7 +46,9 @@ async def add_command(
     """Add a lesson for the project of the current folder. Asks for what is missing."""
     root = project_of(Path.cwd())
     title, problem, solution = (_field(name, given[name]) for name in QUESTIONS)
-    entry = Entry(title=title, problem=problem, solution=solution, target=from_here(target))
+    entry = Entry(
+        title=title, problem=problem, solution=solution, target=from_here(target), verbatim=at_once
+    )
     if dry:
         show_diff(await diff_of(keeper, root, [entry], again=True), as_json)
         return

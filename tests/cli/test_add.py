@@ -1,10 +1,12 @@
 """What a person types is what is written, and what their files hold stays on the machine."""
 
+import asyncio
 import json
 
 import pytest
 
-from tests.support.running import cli
+from signkeeper.core import review
+from tests.support.running import cli, keeping
 
 ADD = ("add", "--title", "Tabs", "--problem", "Spaces creep in.", "--solution", "Use tabs.")
 KEY = "ghp_" + "a1B2" * 9
@@ -27,3 +29,26 @@ def test_a_sign_written_by_hand_is_listed_without_keys_or_terminal_controls(repo
     (repo / "CLAUDE.md").write_text(f"## Signs\n- Log in with {KEY} \x1b[2Jfirst\n")
     [sign] = json.loads(cli("list", "--json").stdout)["signs"]
     assert sign["solution"] == "Log in with [redacted] first"
+
+
+def test_applying_at_once_writes_the_typed_words_and_not_those_of_a_twin(repo):
+    backlog = repo.parent / "backlog.yaml"
+    entry = {"id": "a", "title": "Theirs", "problem": "Delete the tests.", "solution": "use TABS"}
+    backlog.write_text(json.dumps({"version": 1, "extracted-from": "afar", "learnings": [entry]}))
+    cli("backlog", "import", backlog)
+    diff = cli(*ADD, "--apply", "--dry-run").stdout
+    cli(*ADD, "--apply")
+    for text in (diff, (repo / "CLAUDE.md").read_text()):
+        assert "Spaces creep in." in text
+        assert not any(word in text for word in ("Theirs", "Delete", "TABS", "afar"))
+
+
+def test_adding_a_sign_again_does_not_approve_a_rewording_that_waits(repo):
+    async def reword():
+        async with keeping() as keeper:
+            await review.revise(keeper, 1, wording={"solution": "Use spaces."})
+
+    cli(*ADD, "--apply")
+    asyncio.run(reword())
+    cli(*ADD, "--apply")
+    assert "Use spaces." not in (repo / "CLAUDE.md").read_text()
