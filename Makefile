@@ -7,7 +7,7 @@ run: .venv/installed
 	@$(BIN)/signkeeper start
 
 test: .venv/installed-test
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n 4 --dist worksteal
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check .

@@ -5,8 +5,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import timedelta
 
+from .cards import Card
 from .config import Telegram
-from .instructions import git
 from .keeper import Keeper
 from .lessons.confidence import FADED, QUIET_PERIOD
 from .lessons.proof import Proof
@@ -85,19 +85,18 @@ async def _awaits_rewording(keeper: Keeper, card: Proposal) -> bool:
 
 
 async def sent(
-    keeper: Keeper, chat: int, message: int, shown: Proposal, *, pushed: bool, brief: bool = False
+    keeper: Keeper, chat: int, message: int, card: Card, *, pushed: bool, brief: bool = False
 ) -> None:
     """From here on its text stands, so that the card stays true."""
+    now = keeper.now()
     async with keeper.store.transaction() as db:
-        await cards.record(db, chat, message, shown, keeper.now(), pushed=pushed, brief=brief)
-        proposal = await proposals.get(db, shown.id)
+        await cards.record(db, chat, message, card.proposal, now, pushed=pushed, brief=brief)
+        proposal = await proposals.get(db, card.proposal.id)
         if proposal.status == Status.PENDING and not proposal.branch:
             # The card names this branch already, so it is no change that needs an edit.
-            await db.update(
-                "proposals", shown.id, {"branch": git.current_branch(shown.project.root)}
-            )
-        still_due = proposal.due_at if proposal.due_at and proposal.due_at > keeper.now() else None
-        await proposals.change(db, shown, fixed=True, due_at=still_due)
+            await db.update("proposals", proposal.id, {"branch": card.branch})
+        still_due = proposal.due_at if proposal.due_at and proposal.due_at > now else None
+        await proposals.change(db, proposal, fixed=True, due_at=still_due)
 
 
 async def digest(keeper: Keeper, settings: Telegram) -> Welcome | Weekly | None:

@@ -23,6 +23,9 @@ def scratch_machine(tmp_path, monkeypatch):
     for name in ("SIGNKEEPER_TELEGRAM_TOKEN", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_DIR"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    # Loopback needs no certificates, and loading them costs each HTTP client 0.1 s.
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+    monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))
 
 
 @pytest.fixture(scope="session")

@@ -44,9 +44,7 @@ class Courier:
         async with self._sending:
             chat, message = await self._wire.send(chat, *card_message(card, brief=brief))
             await until_stored(
-                lambda: outbox.sent(
-                    self._keeper, chat, message, card.proposal, pushed=pushed, brief=brief
-                )
+                lambda: outbox.sent(self._keeper, chat, message, card, pushed=pushed, brief=brief)
             )
 
     async def caught_up(self) -> None:

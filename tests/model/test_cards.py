@@ -109,7 +109,7 @@ async def test_what_a_person_edited_is_not_reworded(keeper, model):
 
 
 async def test_what_was_shown_is_not_reworded(keeper, model):
-    await outbox.sent(keeper, 1, 1, (await card_for(keeper, 1)).proposal, pushed=False)
+    await outbox.sent(keeper, 1, 1, await card_for(keeper, 1), pushed=False)
     await review.postpone(keeper, 1)
     keeper.now.skip(days=2)
     assert PLAIN in (await reworded(keeper)).sign.solution
