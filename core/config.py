@@ -18,6 +18,8 @@ from pydantic import (
     model_validator,
 )
 
+from .places import expanded
+
 TOKEN_VARIABLE = "SIGNKEEPER_TELEGRAM_TOKEN"
 TELEGRAM_URL = "https://api.telegram.org"
 BOT_TOKEN = re.compile(r"\d+:[\w-]+", re.ASCII)
@@ -39,7 +41,7 @@ def _pattern(pattern: str) -> str:
 
 
 def _place(place: str) -> str:
-    path = Path(place).expanduser()
+    path = expanded(place)
     return str(path.resolve()) if path.is_absolute() else place
 
 

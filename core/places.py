@@ -1,14 +1,29 @@
-"""Where signkeeper keeps its own files."""
+"""Where signkeeper and the agents keep their own files."""
 
 import os
 from pathlib import Path
 
 import platformdirs
 
+from .transcripts.session import Agent
+
+
+def expanded(path: str | Path) -> Path:
+    """With `~` spelt out. Unlike `Path.expanduser`, it bears a user that does not exist."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
+def agent_home(agent: Agent) -> Path:
+    if agent == Agent.CODEX:
+        return expanded(os.environ.get("CODEX_HOME") or "~/.codex")
+    if agent == Agent.GEMINI:
+        return expanded(os.environ.get("GEMINI_CLI_HOME") or "~") / ".gemini"
+    return expanded(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude")
+
 
 def _chosen_home() -> Path | None:
     home = os.environ.get("SIGNKEEPER_HOME")
-    return Path(home).expanduser().absolute() if home else None
+    return expanded(home).absolute() if home else None
 
 
 def config_file() -> Path:

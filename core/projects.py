@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .errors import UserError
-
-INSTRUCTION_FILES = ("CLAUDE.md", "AGENTS.md", "GEMINI.md")
+from .instructions.git import git_folder
+from .instructions.loading import AGENTS, CLAUDE, GEMINI
+from .places import expanded
 
 
 @dataclass(frozen=True)
@@ -51,11 +52,25 @@ def locate(folder: str, remembered: Mapping[str, Place]) -> Place:
 def project_of(folder: Path) -> Path:
     """The project that a person means by a folder."""
     try:
-        if folder.expanduser().is_dir():
-            return locate(str(folder.expanduser().resolve()), {}).root
+        if expanded(folder).is_dir():
+            return locate(str(expanded(folder).resolve()), {}).root
     except (NoProject, OSError, ValueError, RuntimeError):
         pass
     raise UserError(f"{folder} is not in a project. Use a project's folder.")
+
+
+def current_project() -> Path:
+    try:
+        return project_of(Path.cwd())
+    except FileNotFoundError:  # as a worktree soon is
+        raise UserError("The current folder has been deleted. Go to a project's folder.") from None
+
+
+def current_project_if_any() -> Path | None:
+    try:
+        return current_project()
+    except UserError:
+        return None
 
 
 def _shared_folders() -> set[Path]:
@@ -74,7 +89,7 @@ def _recalled(path: Path, remembered: Mapping[str, Place]) -> Place | None:
 
 
 def _top(folders: list[Path]) -> Path | None:
-    for marks in ((".git",), INSTRUCTION_FILES):
+    for marks in ((".git",), (CLAUDE, AGENTS, GEMINI)):
         for folder in folders:
             if any((folder / mark).exists() for mark in marks):
                 return folder
@@ -82,11 +97,9 @@ def _top(folders: list[Path]) -> Path | None:
 
 
 def _main_checkout(top: Path) -> Path:
-    link = top / ".git"
-    if link.is_file():
-        git_dir = top / link.read_text(errors="replace").removeprefix("gitdir:").strip()
-        if (git_dir / "commondir").is_file():
-            common = (git_dir / (git_dir / "commondir").read_text().strip()).resolve()
-            if common.name == ".git":
-                return common.parent
+    git_dir = git_folder(top)
+    if git_dir and (git_dir / "commondir").is_file():
+        common = (git_dir / (git_dir / "commondir").read_text().strip()).resolve()
+        if common.name == ".git":
+            return common.parent
     return top.resolve()

@@ -11,7 +11,7 @@ from .errors import NotFound
 from .exposure import record_exposure
 from .keeper import Keeper
 from .learn import learn
-from .places import execution_logs
+from .places import execution_logs, expanded
 from .reading import Reader
 from .store import model, state, transcripts
 from .store.transcripts import Reading
@@ -43,7 +43,7 @@ def all_transcripts() -> list[Path]:
 
 def named_transcripts(name: str) -> list[Path]:
     """The files meant by a path or a session's id."""
-    path = Path(name).expanduser()
+    path = expanded(name)
     if path.exists():
         return find_transcripts(path.resolve())
     if files := find_session(name):

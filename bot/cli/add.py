@@ -1,12 +1,11 @@
-from pathlib import Path
-
 import click
 
 from ...core import review
 from ...core.apply import apply
 from ...core.handed_in import Entry, diff_of, hand_in
 from ...core.keeper import Keeper
-from ...core.projects import project_of
+from ...core.places import expanded
+from ...core.projects import current_project
 from ...core.records import Owed, Status
 from ...core.store import proposals
 from ..card_text import receipt
@@ -20,6 +19,9 @@ QUESTIONS = {
     "solution": "What should the agent do?",
 }
 
+target_option = click.option(
+    "--target", metavar="FILE", help="An instruction file of this project."
+)
 dry_option = click.option(
     "--dry-run", "dry", is_flag=True, help="Print the diff, and store and change nothing."
 )
@@ -29,7 +31,7 @@ dry_option = click.option(
 @click.option("--title", help="A few words.")
 @click.option("--problem", help="What goes wrong.")
 @click.option("--solution", help="What the agent should do.")
-@click.option("--target", metavar="FILE", help="An instruction file of this project.")
+@target_option
 @click.option("--apply", "at_once", is_flag=True, help="Write and commit it at once.")
 @dry_option
 @json_option
@@ -44,7 +46,7 @@ async def add_command(
     **given: str | None,
 ) -> None:
     """Add a lesson for the project of the current folder. Asks for what is missing."""
-    root = project_of(Path.cwd())
+    root = current_project()
     title, problem, solution = (_field(name, given[name]) for name in QUESTIONS)
     entry = Entry(
         title=title, problem=problem, solution=solution, target=from_here(target), verbatim=at_once
@@ -68,7 +70,7 @@ async def add_command(
 
 
 def from_here(target: str | None) -> str:
-    return str(Path.cwd() / Path(target).expanduser()) if target else ""
+    return str(expanded(target).absolute()) if target else ""
 
 
 def show_diff(diff: str, as_json: bool) -> None:

@@ -5,9 +5,9 @@ import click
 
 from ...core import backlog
 from ...core.backlog_export import export_to, exported
-from ...core.errors import NotFound, UserError
+from ...core.errors import NotFound
 from ...core.keeper import Keeper
-from ...core.projects import project_of
+from ...core.projects import current_project, current_project_if_any
 from ...core.redact import redact
 from ..text import count
 from .keeping import project_option, with_keeper
@@ -32,19 +32,19 @@ async def import_command(
     keeper: Keeper, file: Path | None, project: Path | None, as_json: bool
 ) -> None:
     """Offer a backlog's entries for review. Exits with 1 if any is at fault."""
-    root = project or project_of(Path.cwd())
-    if _chosen(file, root).absolute() == root / backlog.PLACE:
+    root = project or current_project()
+    file = _chosen(file, root)
+    if file.absolute() == root / backlog.PLACE:
         imported = await backlog.pick_up(keeper, root, afresh=True)
     else:
-        imported = await backlog.import_file(keeper, root, _chosen(file, root))
+        imported = await backlog.import_file(keeper, root, file)
     if as_json:
         new = [one.id for one in imported.new]
         show_json({"new": new, "known": imported.known, "faults": imported.faults})
     elif imported.new or imported.known or not imported.faults:
-        then = " `signkeeper review` shows what waits." * bool(imported.new)
-        show(
-            f"Imported {count(len(imported.new), 'lesson')}; {imported.known} known already.{then}"
-        )
+        lessons = count(len(imported.new), "lesson")
+        then = " `signkeeper review` shows what waits." if imported.new else ""
+        show(f"Imported {lessons}; {imported.known} known already.{then}")
     _fail_on(imported.faults)
 
 
@@ -57,7 +57,7 @@ async def export_command(
     keeper: Keeper, file: Path | None, project: Path | None, force: bool
 ) -> None:
     """Write the project's proposals as a backlog. A FILE of - prints it."""
-    root = project or project_of(Path.cwd())
+    root = project or current_project()
     if str(file) == "-":
         click.echo((await exported(keeper, root)).encode(), nl=False)
         return
@@ -72,10 +72,8 @@ async def export_command(
 @json_option
 def validate_command(file: Path | None, project: Path | None, as_json: bool) -> None:
     """Check a backlog, and store nothing. Exits with 1 if any entry is at fault."""
-    try:
-        root = project or project_of(Path.cwd())
-    except UserError:
-        root = Path.cwd()  # a file can be checked outside any project
+    # A file can be checked outside any project.
+    root = project or current_project_if_any() or Path.cwd()
     loaded = backlog.load(_chosen(file, root), root)
     faults = [redact(fault) for fault in loaded.faults]
     if as_json:

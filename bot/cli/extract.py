@@ -2,9 +2,8 @@ from pathlib import Path
 
 import click
 
-from ...core.errors import UserError
 from ...core.keeper import Keeper
-from ...core.projects import project_of
+from ...core.projects import current_project_if_any
 from ...core.review import waiting
 from ...core.scan import Scanned, named_transcripts, scan
 from ...core.transcripts.folders import transcript_folders
@@ -43,9 +42,16 @@ async def extract_command(
     offered = await waiting(keeper)
     new = [one for one in offered if one.lesson.id in scanned.new]
     if as_json:
-        counts = {"files": scanned.files, "read": scanned.read, "malformed": scanned.malformed}
-        more = {"skipped": scanned.skipped, "new": [one.id for one in new], "pending": len(offered)}
-        show_json(counts | more)
+        show_json(
+            {
+                "files": scanned.files,
+                "read": scanned.read,
+                "malformed": scanned.malformed,
+                "skipped": scanned.skipped,
+                "new": [one.id for one in new],
+                "pending": len(offered),
+            }
+        )
         return
     if not (scanned.files or new):
         show(f"No transcripts are in {source}." if source else nowhere())
@@ -61,17 +67,11 @@ async def extract_command(
 
 
 async def extract(keeper: Keeper, files: list[Path] | None, project: Path | None) -> Scanned:
+    here = current_project_if_any()
     with progress_bar() as progress:
-        scanned = await scan(keeper, files, project=project, here=_here(), progress=progress)
+        scanned = await scan(keeper, files, project=project, here=here, progress=progress)
     await decay(keeper)
     return scanned
-
-
-def _here() -> Path | None:
-    try:
-        return project_of(Path.cwd())
-    except (UserError, OSError):  # no project, or a worktree that has just been deleted
-        return None
 
 
 def summary(scanned: Scanned) -> list[str]:
@@ -79,9 +79,14 @@ def summary(scanned: Scanned) -> list[str]:
     lines = [f"Read {count(scanned.read, 'transcript')}; {unchanged:,} had not changed."]
     if scanned.malformed:
         lines.append(f"Skipped {count(scanned.malformed, 'malformed line')}.")
-    for reason, files in scanned.skipped.most_common():
-        lines.append(f"Skipped {count(files, 'file')}: {reason.rstrip('.')}.")
-    return lines
+    return lines + skipped_lines(scanned)
+
+
+def skipped_lines(scanned: Scanned) -> list[str]:
+    return [
+        f"Skipped {count(files, 'file')}: {reason.rstrip('.')}."
+        for reason, files in scanned.skipped.most_common()
+    ]
 
 
 def nowhere() -> str:

@@ -8,12 +8,8 @@ from ...core.borders import LARGEST_FILE, decode
 from ...core.learnings import from_json, to_json
 from ...core.updater import Learning, Recorded
 from ..text import Line, bold, count, dim, line, with_code
-from .add import dry_option, from_here, show_diff
+from .add import dry_option, from_here, show_diff, target_option
 from .terminal import json_option, show, show_json
-
-target_option = click.option(
-    "--target", metavar="FILE", help="An instruction file of this project."
-)
 
 
 @click.command("learn")

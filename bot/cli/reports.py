@@ -1,13 +1,10 @@
-from contextlib import suppress
 from dataclasses import asdict
-from pathlib import Path
 
 import click
 
-from ...core.errors import UserError
 from ...core.keeper import Keeper
 from ...core.listing import Listed, list_signs
-from ...core.projects import project_of
+from ...core.projects import current_project_if_any
 from ...core.records import Status
 from ...core.status import overview
 from ..report_text import sign_lines, status_lines
@@ -21,10 +18,7 @@ from .terminal import json_option, show, show_groups, show_json
 @with_keeper
 async def list_command(keeper: Keeper, everywhere: bool, as_json: bool) -> None:
     """List the signs in this project's files, those written by hand too."""
-    root = None
-    if not everywhere:
-        with suppress(UserError):  # outside a project, all of them
-            root = project_of(Path.cwd())
+    root = None if everywhere else current_project_if_any()  # outside a project, all of them
     signs = await list_signs(keeper, root)
     if as_json:
         show_json({"signs": [_as_json(one) for one in signs]})

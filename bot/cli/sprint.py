@@ -9,7 +9,7 @@ from ...core.records import Proposal
 from ...core.sprint import Met, Summary, summarise
 from ...core.transcripts.reader import find_transcripts
 from ..text import Line, bold, clip, count, dim, line, with_code
-from .extract import extract
+from .extract import extract, skipped_lines
 from .keeping import project_option, with_keeper
 from .review import proposal_json
 from .terminal import json_option, show, show_json, tell
@@ -42,8 +42,8 @@ async def sprint_command(keeper: Keeper, folder: Path, project: Path | None, as_
     if not (captures := find_transcripts(folder)):
         raise UserError(f"{folder} holds no captures. Save each session there as a .jsonl file.")
     scanned = await extract(keeper, captures, project)
-    for reason, number in scanned.skipped.most_common():
-        tell(f"Skipped {count(number, 'file')}: {reason.rstrip('.')}.")
+    for skipped in skipped_lines(scanned):
+        tell(skipped)
     summary = await summarise(keeper, captures)
     if not summary.sessions:
         raise UserError("No capture could be used. If they ran elsewhere, name their --project.")

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..places import agent_home
 from ..transcripts.session import Agent
 
 CLAUDE, AGENTS, GEMINI = "CLAUDE.md", "AGENTS.md", "GEMINI.md"
@@ -65,14 +66,6 @@ def with_imports(root: Path, paths: Iterable[Path]) -> list[Path]:
 def _imports(path: Path) -> list[Path]:
     prose = _FENCED.sub("", _COMMENT.sub("", text_of(path))).replace("\0", "")
     return [real(path.parent / name.partition("#")[0]) for name in _IMPORT.findall(prose)]
-
-
-def agent_home(agent: Agent) -> Path:
-    if agent == Agent.CODEX:
-        return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex").expanduser()
-    if agent == Agent.GEMINI:
-        return Path(os.environ.get("GEMINI_CLI_HOME") or Path.home()).expanduser() / ".gemini"
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude").expanduser()
 
 
 def global_files() -> dict[Agent, Path]:

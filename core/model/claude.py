@@ -15,6 +15,7 @@ import msgspec
 
 from ..config import TOKEN_VARIABLE, Model
 from ..own_calls import FOLDER_PREFIX
+from ..places import expanded
 from ..redact import redact
 from .question import LARGEST_REPLY, LONGEST_DETAIL, Question, Reply, Unavailable, too_large
 
@@ -58,7 +59,7 @@ async def ask(settings: Model, question: Question) -> Reply:
 
 
 def _program(settings: Model) -> str:
-    if found := shutil.which(Path(settings.command).expanduser()):
+    if found := shutil.which(expanded(settings.command)):
         return str(Path(found).absolute())
     raise Unavailable(
         f"The model's command `{settings.command}` was not found. "

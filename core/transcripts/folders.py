@@ -1,9 +1,9 @@
 """Where each agent keeps its transcripts."""
 
-import os
 from pathlib import Path
 
 from ..errors import UserError
+from ..places import agent_home
 from .lines import open_lines
 from .reader import find_transcripts, read
 from .session import Agent
@@ -11,12 +11,11 @@ from .session import Agent
 
 def transcript_folders() -> dict[Agent, list[Path]]:
     """The folders to look in, whether or not they exist."""
-    home = Path.home()
-    codex = _setting("CODEX_HOME", home / ".codex")
+    codex = agent_home(Agent.CODEX)
     return {
-        Agent.CLAUDE: [_setting("CLAUDE_CONFIG_DIR", home / ".claude") / "projects"],
+        Agent.CLAUDE: [agent_home(Agent.CLAUDE) / "projects"],
         Agent.CODEX: [codex / "sessions", codex / "archived_sessions"],
-        Agent.GEMINI: [_setting("GEMINI_CLI_HOME", home) / ".gemini" / "tmp"],
+        Agent.GEMINI: [agent_home(Agent.GEMINI) / "tmp"],
     }
 
 
@@ -30,10 +29,6 @@ def find_session(session_id: str) -> list[Path]:
         files = [file for folder in folders if folder.is_dir() for file in find_transcripts(folder)]
         found += finders[agent](session_id, files)
     return found
-
-
-def _setting(name: str, default: Path) -> Path:
-    return Path(os.environ.get(name) or default).expanduser()
 
 
 def _claude(session_id: str, files: list[Path]) -> list[Path]:

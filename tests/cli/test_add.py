@@ -52,3 +52,17 @@ def test_adding_a_sign_again_does_not_approve_a_rewording_that_waits(repo):
     asyncio.run(reword())
     cli(*ADD, "--apply")
     assert "Use spaces." not in (repo / "CLAUDE.md").read_text()
+
+
+@pytest.mark.parametrize("words", [(*ADD, "--target"), ("extract",)])
+def test_the_home_of_a_user_who_does_not_exist_is_a_plain_mistake(words):
+    assert "~nonesuch" in cli(*words, "~nonesuch/notes.txt", code=1).stderr
+
+
+def test_a_deleted_working_folder_is_named_as_the_cause(tmp_path, monkeypatch):
+    gone = tmp_path / "gone"
+    gone.mkdir()
+    monkeypatch.chdir(gone)
+    gone.rmdir()
+    assert "has been deleted" in cli(*ADD, code=1).stderr
+    assert "No signs yet" in cli("list").stdout
