@@ -133,6 +133,13 @@ def test_a_change_that_sessions_agree_on_becomes_a_rule(story, rule):
             id="another change each time",
         ),
         pytest.param(
+            lambda name: [
+                fails("kiln open drafts/a.k", "Error: could not load it"),
+                exits_0(f"kiln open drafts/{name}.k"),
+            ],
+            id="another change each time, for something missing",
+        ),
+        pytest.param(
             lambda _: [fails("pytest t/", "Error: it broke"), exits_0("pytest t/unit")],
             id="a part of the same check",
         ),

@@ -251,3 +251,13 @@ def test_files_that_are_always_sought_in_the_wrong_folder_are_one_lesson():
     assert rules(session(read("app/main.py")), *guesses) == [
         "Look for files such as `cart.py` and `till.py` in `lib/`, not in `app/`."
     ]
+
+
+def test_an_empty_search_counts_only_for_a_path_that_other_sessions_missed():
+    def searching():
+        pattern = {"pattern": "**/ci.yml"}
+        return session(call(Action.SEARCH, "Glob", arguments=pattern, output="No files found"))
+
+    assert rules(searching(), searching(), session(read("ci.yaml"))) == []
+    (found,) = findings(PATHS, *(corrected("ci.yml", "ci.yaml") for _ in range(2)), searching())
+    assert len({sighting.session for sighting in found.evidence}) == 3

@@ -92,7 +92,9 @@ def _is_borne_out(case: Case, fix: Fix, usage: Usage) -> bool:
         case Remedy.ARGUMENTS if not fix.new and failure.fault is Fault.OTHER:
             return cured >= RECURS
         case Remedy.REPLACEMENT:
-            replaced = sum(cure.sessions for cure in case.cures if cure.fix.remedy is fix.remedy)
+            # Any other way round an obstacle bears it out; another change of words does not.
+            others = (cure for cure in case.cures[1:] if not cure.fix.new)
+            replaced = cured + sum(one.sessions for one in others if one.fix.remedy is fix.remedy)
             agreed = replaced if failure.fault is Fault.SETUP else cured
             is_founded = agreed >= RECURS or _is_the_usual_way(case, fix, usage)
             return is_founded and fix.form != fix.old

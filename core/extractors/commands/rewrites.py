@@ -33,11 +33,13 @@ def rewritten(failed: Words, retry: Words, root: str) -> Fix | None:
         not gained or purpose_of(" ".join(head_of(failed))) in ("test", "lint", "types")
     ):
         return None  # another number, or a part of the same check
+    if not added and not any(map(is_flag, removed)):
+        return None  # it was aimed at less
     start = _alike(values_apart(failed), values_apart(retry))
     old = _shown(failed, start, removed, added, root)
     form = _shown(retry, start, added, removed, root)
-    if old == form or re.search(r"<\w+>|\$", old + form):
-        return None  # one pull request, one run
+    if old == form or re.search(r"<\w+>|\$|~/", old + form):
+        return None  # one pull request, one run, one machine
     edit = " ".join([*(f"-{name}" for name in lost), *(f"+{name}" for name in gained)])
     return Fix(Remedy.REPLACEMENT, old=old, new=edit, form=form)
 

@@ -4,4 +4,4 @@ from ..contract import Extractor
 from .findings import conclude
 from .notes import PathNote, observe
 
-PATHS = Extractor("paths", 1, PathNote, observe, conclude)
+PATHS = Extractor("paths", 2, PathNote, observe, conclude)

@@ -25,12 +25,17 @@ def conclude(notes: Sequence[PathNote]) -> Iterator[Finding]:
     # What was the right path once may have moved since.
     misses = [_unsolved(miss) if miss.right in gone else miss for miss in misses]
 
+    searches = [note for note in notes if note.sought and note.sought not in known]
+
     def lesson(fact: Fact) -> Finding:
+        # An empty search proves nothing alone, but is the same mistake once others have shown it.
+        guesses = {miss.wrong for miss in fact.misses}
+        failures = [*fact.misses, *(one for one in searches if one.sought in guesses)]
         return _finding(
             f"path:{fact.shape}:{fact.wrong or fact.right}",
             wording.of_fact(fact),
-            fact.misses,
-            _clean(visits, fact.misses, {path for path in known if _is_about(fact, path)}),
+            failures,
+            _clean(visits, failures, {path for path in known if _is_about(fact, path)}),
             offered=_matters(fact.misses),
         )
 

@@ -11,7 +11,7 @@ from ..checkout import Checkout
 from ..contract import Note
 from .corrections import correction, is_passing
 from .likeness import Likeness
-from .touches import VIEWERS, reports_missing, touches
+from .touches import VIEWERS, reports_missing, sought_in_vain, touches
 
 LONGEST_QUOTE = 160
 
@@ -21,12 +21,13 @@ _OPENING = (Action.READ, Action.EDIT, Action.CREATE)
 
 
 class PathNote(Note, frozen=True, kw_only=True):
-    """A miss (`wrong`), a read that was too large (`large`), or a session's `present` paths."""
+    """A miss (`wrong`), a read too `large`, an empty search, or a session's `present` paths."""
 
     wrong: str = ""
     right: str = ""
     likeness: Likeness = Likeness.NONE
     large: str = ""
+    sought: str = ""  # where a search found nothing
     quote: str = ""
     delegated: bool = False  # a subagent made the call
     present: tuple[str, ...] = ()
@@ -41,6 +42,8 @@ def observe(session: Session, root: str) -> Iterator[PathNote]:
     for index, call in enumerate(calls):
         if call.outcome is worked and call.action in _OPENING:
             present.setdefault(checkout.relative(call.path, call.cwd), index)
+        elif sought := checkout.relative(sought_in_vain(call), call.cwd):
+            yield replace(_failure(session, call, f"No files found: {sought}"), sought=sought)
         elif call.path or _worth_parsing(call):
             for slot, (given, cwd, error) in enumerate(touches(call)):
                 path = checkout.relative(given, cwd)

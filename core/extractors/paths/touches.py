@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from ...transcripts.session import Action, Call, Outcome
@@ -39,6 +40,15 @@ def is_search(call: Call) -> bool:
     if call.action is not Action.SHELL:
         return call.action is Action.SEARCH
     return any(segment.program in _SEARCHERS + _LISTERS for segment in parse(call.command))
+
+
+def sought_in_vain(call: Call) -> str:
+    """The plain part of the path of a search that found nothing. It may be there all the same."""
+    if call.action is not Action.SEARCH or not call.output.startswith("No files"):
+        return ""
+    pattern = str(call.arguments.get("pattern", "")) if call.tool.lower() == "glob" else ""
+    plain = takewhile(_PATH.fullmatch, pattern.removeprefix("**/").split("/"))
+    return "/".join(filter(None, (call.path, *plain)))
 
 
 def touches(call: Call) -> Iterator[Touch]:
