@@ -9,7 +9,7 @@ from signkeeper.core.apply import apply
 from signkeeper.core.preview import preview
 from signkeeper.core.scan import scan
 from signkeeper.core.status import overview
-from signkeeper.core.store import lessons, transcripts
+from signkeeper.core.store import lessons
 from signkeeper.core.upkeep import decay
 from tests.support.git import git
 from tests.support.running import bad_flag, keeping, stumble, work
@@ -52,7 +52,8 @@ async def test_a_half_written_last_line_is_read_exactly_once(keeper, repo):
     last.write_bytes(b"".join(lines))
     assert await peaks(keeper) == [("app_one", 80)]
     [proposal] = await review.waiting(keeper)
-    assert (proposal.lesson.occurrences, await transcripts.malformed(keeper.store.read)) == (3, 0)
+    malformed = await keeper.store.read.value("SELECT total(malformed) FROM transcripts")
+    assert (proposal.lesson.occurrences, malformed) == (3, 0)
 
 
 async def test_a_malformed_line_is_counted_and_skipped(keeper, repo):

@@ -58,7 +58,15 @@ async def record(
     await db.all(
         "INSERT INTO cards VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) ON CONFLICT (chat, message)"
         " DO UPDATE SET proposal = ?3, revision = ?4, version = ?5, revised_at = ?9",
-        *(chat, message, shown.id, shown.revision, shown.version, brief, pushed, now, revised_at),
+        chat,
+        message,
+        shown.id,
+        shown.revision,
+        shown.version,
+        brief,
+        pushed,
+        now,
+        revised_at,
     )
 
 
@@ -67,7 +75,11 @@ async def adopt(db: Db, chat: int, message: int, number: int, revision: int, now
     await db.all(
         "INSERT OR IGNORE INTO cards SELECT ?, ?, id, ?, 0, 0, 0, ?, NULL"
         " FROM proposals WHERE id = ?",
-        *(chat, message, revision, now, number),
+        chat,
+        message,
+        revision,
+        now,
+        number,
     )
 
 

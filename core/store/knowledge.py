@@ -4,20 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from msgspec import Struct
+from msgspec import Struct, convert
 
 from ..extractors.contract import Kind
-from ..lessons.confidence import DECAY, QUIET_PERIOD
 from ..records import Evidence, Lesson
 from . import lessons
 from .database import Db
 from .globs import globs
 from .proposals import LARGEST_ID
 
-_CONFIDENCE = (
-    f"max(0, peak - {DECAY} * max(0,"
-    f" CAST((julianday(?1) - julianday(last_evidence)) / {QUIET_PERIOD.days} AS INT)))"
-)
 # Either side may be the pattern, and the other the path.
 _ABOUT_FILE = (
     "id IN (SELECT lesson FROM lesson_files"
@@ -54,16 +49,22 @@ async def matching(
     glob, bracketed = globs(query.file)
     # The join gives the total even when the page is empty.
     rows = await db.all(
-        f"WITH hits AS MATERIALIZED (SELECT id, occurrences, {_CONFIDENCE} AS confidence"
+        f"WITH hits AS MATERIALIZED (SELECT id, occurrences, {lessons.CONFIDENCE} AS confidence"
         f" FROM lessons WHERE {_STANDING} AND kind = coalesce(?2, kind)"
         " AND project IN (SELECT value FROM json_each(?3))"
         " AND (?4 = '' OR instr(actions, json_quote(?4)))"
         f" AND (?6 = 0 OR confidence / 100.0 >= ?6) AND (?5 = '*/' OR {_ABOUT_FILE}))"
         " SELECT total, id FROM (SELECT count(*) AS total FROM hits)"
         f" LEFT JOIN (SELECT * FROM hits {_BEST_FIRST} LIMIT ?7 OFFSET ?8) {_BEST_FIRST}",
-        *(now, query.kind, list(projects), query.action.upper()),
-        *(glob, query.min_confidence),
-        *(min(query.limit, LARGEST_ID), min(query.offset, LARGEST_ID), bracketed),
+        now,
+        query.kind,
+        list(projects),
+        query.action.upper(),
+        glob,
+        query.min_confidence,
+        min(query.limit, LARGEST_ID),
+        min(query.offset, LARGEST_ID),
+        bracketed,
     )
     return [row["id"] for row in rows if row["id"]], rows[0]["total"]
 
@@ -90,17 +91,4 @@ async def _known(db: Db, where: str, value: object) -> list[Known]:
         f" WHERE e.failed AND {where} GROUP BY e.lesson",
         value,
     )
-    return [
-        Known(
-            lessons.from_row(row),
-            Evidence(
-                session=row["session"],
-                ref=row["ref"],
-                at=datetime.fromisoformat(row["at"]),
-                agent=row["agent"],
-                quote=row["quote"],
-                failed=True,
-            ),
-        )
-        for row in rows
-    ]
+    return [Known(lessons.from_row(row), convert(dict(row, failed=True), Evidence)) for row in rows]

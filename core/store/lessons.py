@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from ..extractors.contract import Finding, Kind
-from ..lessons.confidence import earned
+from ..lessons.confidence import DECAY, QUIET_PERIOD, earned
 from ..lessons.duplicates import normalised
 from ..records import Evidence, Lesson, Project
 from . import state
@@ -22,6 +22,11 @@ COLUMNS = (
 TABLES = "lessons l JOIN projects r ON r.id = l.project"
 # A lesson's evidence includes that of the lessons which a reviewer called the same.
 OWN = "e.lesson IN (SELECT id FROM lessons WHERE id = ?1 OR same_as = ?1)"
+# `confidence.confidence`, for a query whose first value is the time.
+CONFIDENCE = (
+    f"max(0, peak - {DECAY} * max(0,"
+    f" CAST((julianday(?1) - julianday(last_evidence)) / {QUIET_PERIOD.days} AS INT)))"
+)
 _FINDING = msgspec.json.Decoder(Finding)
 
 
@@ -77,7 +82,8 @@ async def failing_refs(db: Db, project: Project) -> dict[int, set[str]]:
 async def other_projects(db: Db, lesson: Lesson) -> int:
     count = await db.value(
         "SELECT count(DISTINCT project) FROM lessons WHERE key = ? AND project != ? AND current",
-        *(lesson.finding.key, lesson.project.id),
+        lesson.finding.key,
+        lesson.project.id,
     )
     return int(count)
 
@@ -135,7 +141,11 @@ async def tally(db: Db, lesson: int, now: datetime) -> None:
     await db.all(
         "UPDATE lessons SET peak = ?2, occurrences = ?3, last_evidence = ?4, updated_at = ?5"
         " WHERE id = ?1 AND (peak, occurrences, last_evidence) != (?2, ?3, ?4)",
-        *(lesson, earned(sessions, start=start), int(occurrences), last or now, now),
+        lesson,
+        earned(sessions, start=start),
+        int(occurrences),
+        last or now,
+        now,
     )
     if same_as:
         await tally(db, same_as, now)
@@ -153,7 +163,8 @@ async def evidence(db: Db, lesson: Lesson) -> list[Evidence]:
         "SELECT session, ref, at, quote, failed, coalesce((SELECT agent FROM transcripts t"
         " WHERE t.project = ?2 AND t.session = e.session), 'other') AS agent"
         f" FROM evidence e WHERE {OWN} GROUP BY ref ORDER BY at",
-        *(lesson.id, lesson.project.id),
+        lesson.id,
+        lesson.project.id,
     )
     return msgspec.convert([dict(row) for row in rows], list[Evidence], strict=False)
 

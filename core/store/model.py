@@ -60,7 +60,9 @@ async def unread(db: Db, projects: Sequence[Project], now: datetime) -> tuple[li
     rows = await db.all(
         "SELECT * FROM excerpts INDEXED BY excerpts_unread WHERE stated IS NULL AND retry_at <= ?"
         " AND project IN (SELECT value FROM json_each(?)) ORDER BY at DESC LIMIT ?",
-        *(now, [project.id for project in projects], MOST_FETCHED),
+        now,
+        [project.id for project in projects],
+        MOST_FETCHED,
     )
     excerpts = msgspec.convert([dict(row) for row in rows], list[Excerpt])
     return excerpts, rows[0]["setbacks"] if rows else 0
@@ -116,7 +118,9 @@ async def spend(db: Db, now: datetime, *, tokens: int, calls: int) -> None:
     await db.all(
         "INSERT INTO spending VALUES (?1, ?2, ?3)"
         " ON CONFLICT (day) DO UPDATE SET tokens = tokens + ?2, calls = calls + ?3",
-        *(_day(now), tokens, calls),
+        _day(now),
+        tokens,
+        calls,
     )
 
 

@@ -9,7 +9,7 @@ import msgspec
 
 from ..errors import NotFound
 from ..instructions.signs import Sign
-from ..lessons.confidence import DECAY, FADED, QUIET_PERIOD
+from ..lessons.confidence import FADED
 from ..records import Lesson, Project, Proposal, Status
 from . import lessons, state
 from .database import Db
@@ -51,7 +51,8 @@ async def having(db: Db, *statuses: Status, project: Project | None = None) -> l
         db,
         # The plus turns the index down: through it, every page would sort all the rows.
         "+status IN (SELECT value FROM json_each(?)) AND l.project = coalesce(?, l.project)",
-        *(list(statuses or Status), project and project.id),
+        list(statuses or Status),
+        project and project.id,
     )
 
 
@@ -79,10 +80,11 @@ async def counts(db: Db, now: datetime) -> Counter[Status]:
     """Less the pending ones that are withdrawn or dormant, and removals that are settled."""
     rows = await db.all(
         "SELECT status, count(*) FROM proposals p JOIN lessons l ON l.id = p.lesson"
-        " WHERE CASE status WHEN 'pending' THEN withdrawn = '' AND (replaces IS NOT NULL OR"
-        " peak - ? * max(0, CAST((julianday(?) - julianday(last_evidence)) / ? AS INT)) > ?)"
+        " WHERE CASE status WHEN 'pending' THEN withdrawn = ''"
+        f" AND (replaces IS NOT NULL OR {lessons.CONFIDENCE} > ?2)"
         " ELSE NOT removal END GROUP BY 1",
-        *(DECAY, now, QUIET_PERIOD.days, FADED),
+        now,
+        FADED,
     )
     return Counter({Status(row[0]): row[1] for row in rows})
 
@@ -105,7 +107,8 @@ async def change(db: Db, proposal: Proposal, **changes: object) -> Proposal:
     if changes.keys() & {"sign", "target"} and proposal.status == Status.PENDING:
         changes["revision"] = proposal.revision + 1
     # A card says that it was put off, and not that it is queued.
-    if changes.keys() - NOT_ON_A_CARD - ({"due_at"} if not changes.get("due_at") else set()):
+    unseen = NOT_ON_A_CARD if changes.get("due_at") else NOT_ON_A_CARD | {"due_at"}
+    if changes.keys() - unseen:
         changes["version"] = proposal.version + 1
     await db.update("proposals", proposal.id, changes)
     return await get(db, proposal.id)

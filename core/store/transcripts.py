@@ -69,7 +69,7 @@ async def places(db: Db) -> dict[str, Place]:
     return {row["checkout"]: Place(Path(row["root"]), row["checkout"]) for row in rows}
 
 
-async def save(db: Db, reading: Reading) -> Project | None:
+async def save(db: Db, reading: Reading) -> None:
     session, place = reading.session, reading.place
     project = await project_at(db, place.root) if place else None
     row: dict[str, object] = {
@@ -87,32 +87,27 @@ async def save(db: Db, reading: Reading) -> Project | None:
     await db.all(
         "UPDATE transcripts SET path = NULL WHERE path = ? AND project IS NOT NULL"
         " AND (size > ? OR session IS NOT ? OR project IS NOT ?)",
-        *(reading.path, reading.size, row.get("session"), row.get("project")),
+        reading.path,
+        reading.size,
+        row.get("session"),
+        row.get("project"),
     )
     if transcript := await db.value("SELECT id FROM transcripts WHERE path = ?", reading.path):
         await db.update("transcripts", transcript, row)
     else:
         transcript = await db.insert("transcripts", row)
     if project:
-        await save_notes(db, transcript, reading.notes)
-    return project
-
-
-async def save_notes(db: Db, transcript: int, notes: Mapping[str, bytes]) -> None:
-    rows = ((transcript, extractor, body) for extractor, body in notes.items())
-    await db.many("INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", rows)
-    await db.all(
-        "UPDATE projects SET noted = noted + 1"
-        " WHERE id = (SELECT project FROM transcripts WHERE id = ?)",
-        transcript,
-    )
+        rows = ((transcript, extractor, body) for extractor, body in reading.notes.items())
+        await db.many("INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", rows)
+        await db.all("UPDATE projects SET noted = noted + 1 WHERE id = ?", project.id)
 
 
 async def notes(db: Db, project: Project, extractor: str) -> list[bytes]:
     rows = await db.all(
         "SELECT body FROM transcripts t JOIN notes ON transcript = t.id"
         " WHERE project = ? AND extractor = ? ORDER BY started, ended, session",
-        *(project.id, extractor),
+        project.id,
+        extractor,
     )
     return [row[0] for row in rows]
 
@@ -136,7 +131,8 @@ async def sessions(db: Db, project: Project | None = None, since: datetime | Non
     count = await db.value(
         "SELECT count(DISTINCT session) FROM transcripts"
         " WHERE project = coalesce(?, project) AND started > coalesce(?, '')",
-        *(project and project.id, since),
+        project and project.id,
+        since,
     )
     return int(count)
 
@@ -155,10 +151,6 @@ async def skipped(db: Db) -> Counter[str]:
     """How many files were skipped, by reason."""
     rows = await db.all("SELECT skipped, count(*) FROM transcripts WHERE skipped != '' GROUP BY 1")
     return Counter({row[0]: row[1] for row in rows})
-
-
-async def malformed(db: Db) -> int:
-    return int(await db.value("SELECT total(malformed) FROM transcripts WHERE path IS NOT NULL"))
 
 
 async def faulty(db: Db) -> int:
