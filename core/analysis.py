@@ -41,7 +41,7 @@ def log_of(keeper: Keeper, execution: str) -> Path:
     return execution_logs(keeper.folder) / f"{name}.jsonl"
 
 
-async def files_of(keeper: Keeper, execution: str) -> list[Path]:
+async def transcripts_of(keeper: Keeper, execution: str) -> list[Path]:
     """The transcripts and logs of an id, which is never taken for a path."""
     files = await asyncio.to_thread(find_session, execution)
     files += [log_of(keeper, execution), *await transcripts.paths(keeper.store.read, execution)]

@@ -68,7 +68,7 @@ async def import_file(keeper: Keeper, root: Path, file: Path) -> Imported:
     """Every entry arrives pending, whatever it claims. A bad one does not hold up the others."""
     backlog = await asyncio.to_thread(load, file, root)
     imported = Imported(faults=[*map(keeper.scrub, backlog.faults)])
-    known, files = Known(await proposals_in(keeper, root)), await files_of(keeper, root)
+    known, files = Counterparts(await proposals_in(keeper, root)), await files_of(keeper, root)
     for item in backlog.items:
         entry = _entry(item, backlog.extracted_from)
         # The entry's own proposal goes on to `hand_in`, which follows corrections to it.
@@ -118,8 +118,9 @@ async def _attempt(keeper: Keeper, root: Path) -> tuple[Imported, str]:
             error = UserError(f"{root / PLACE} could not be imported, by a fault in signkeeper.")
         return Imported(faults=[keeper.scrub(str(error))]), str(error)
     shown = " ".join(imported.faults[:FAULTS_SHOWN])
-    more = " `signkeeper backlog validate` lists more." * (len(imported.faults) > FAULTS_SHOWN)
-    return imported, shown and f"{root / PLACE}: {shown}{more}"
+    if len(imported.faults) > FAULTS_SHOWN:
+        shown += " `signkeeper backlog validate` lists more."
+    return imported, f"{root / PLACE}: {shown}" if shown else ""
 
 
 def _stamp(file: Path) -> str:
@@ -146,7 +147,7 @@ def _entry(item: Item, extracted_from: str) -> Entry:
     )
 
 
-class Known:
+class Counterparts:
     """Finds the proposal that an entry stands for, even if it was reworded since an export."""
 
     def __init__(self, made: Sequence[Proposal]) -> None:

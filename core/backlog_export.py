@@ -1,13 +1,12 @@
 """Writing a project's proposals out as a backlog."""
 
 import re
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from .backlog import STARTS, Known
+from .backlog import STARTS, Counterparts
 from .backlog_format import Claim, Item, Level, dump, is_untouched_export, parse
-from .borders import read_text
+from .borders import read_text, write_whole
 from .errors import UserError
 from .handed_in import proposals_in
 from .instructions.loading import PERSONAL
@@ -35,13 +34,7 @@ async def exported(keeper: Keeper, root: Path) -> str:
 async def export_to(keeper: Keeper, root: Path, file: Path, *, force: bool = False) -> None:
     if file.exists() and not force:
         _refuse_to_lose(file, await proposals_in(keeper, root))
-    text, file = await exported(keeper, root), file.resolve()
-    file.parent.mkdir(parents=True, exist_ok=True)
-    # Whole or not at all, since a scan may read it at any moment.
-    with tempfile.TemporaryDirectory(dir=file.parent) as folder:
-        draft = Path(folder, file.name)
-        draft.write_text(text, encoding="utf-8")
-        draft.replace(file)
+    write_whole(file, await exported(keeper, root))
 
 
 def _refuse_to_lose(file: Path, made: Sequence[Proposal]) -> None:
@@ -52,7 +45,7 @@ def _refuse_to_lose(file: Path, made: Sequence[Proposal]) -> None:
             f"{file} holds what someone else wrote, so it was left alone. "
             "Name another file, or replace it with --force."
         )
-    known = Known(made)
+    known = Counterparts(made)
     if unknown := [one.id for one in parse(text, file).items if not known.match(one)]:
         raise UserError(
             f"{file} has entries that are not imported, such as {unknown[0]!r}, so it was left "

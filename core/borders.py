@@ -1,6 +1,7 @@
-"""Reading files that people wrote, and saying what is wrong with them."""
+"""Reading and replacing files that people edit, and saying what is wrong with them."""
 
 import codecs
+import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -39,6 +40,17 @@ def read_text(path: Path) -> str:
             return decode(file.read(LARGEST_FILE + 1), path)
     except OSError as error:
         raise UserError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
+
+
+def write_whole(path: Path, text: str, *, private: bool = False) -> None:
+    """Whole or not at all. Others can never read a private file, not even for a moment."""
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        draft = Path(folder, path.name)
+        draft.touch(mode=0o600 if private else 0o666)
+        draft.write_text(text, encoding="utf-8")
+        draft.replace(path)
 
 
 def pasting_slip(text: str) -> str:

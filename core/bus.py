@@ -4,7 +4,7 @@ import asyncio
 import os
 from pathlib import Path
 
-from .analysis import Analysis, analyse, files_of, log_of
+from .analysis import Analysis, analyse, log_of, transcripts_of
 from .errors import Conflict, UserError
 from .keeper import Keeper
 from .projects import NoProject, locate
@@ -26,11 +26,10 @@ async def complete(keeper: Keeper, event: BuildEvent) -> Analysis:
     """An execution has ended: one whose events came here, or a session."""
     assert event.type is EventType.EXECUTION_COMPLETED
     execution = event.execution_id
-    if log_of(keeper, execution).exists() or (
-        event.cwd and not await _is_on_disk(keeper, execution)
-    ):
+    is_logged = log_of(keeper, execution).exists()
+    if is_logged or (event.cwd and not await _is_on_disk(keeper, execution)):
         await _log(keeper, event)
-    return await analyse(keeper, await files_of(keeper, execution))
+    return await analyse(keeper, await transcripts_of(keeper, execution))
 
 
 async def _is_on_disk(keeper: Keeper, execution: str) -> bool:

@@ -1,15 +1,13 @@
 """Reading and writing config.toml. A mistake names the file, the key and the cure."""
 
-import tempfile
 import tomllib
-from pathlib import Path
 from typing import Any, get_args
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 from rapidfuzz import process, utils
 
-from .borders import field_name, pasting_slip, read_text
+from .borders import field_name, pasting_slip, read_text, write_whole
 from .config import Config, Section
 from .errors import UserError
 from .places import config_file
@@ -62,18 +60,7 @@ class ConfigDraft:
         return table
 
     def save(self) -> None:
-        write_private(self.path, self.document.as_string())
-
-
-def write_private(path: Path, text: str) -> None:
-    """Whole or not at all, and never readable by others, not even for a moment."""
-    path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        draft = Path(folder, path.name)
-        draft.touch(mode=0o600)
-        draft.write_text(text, encoding="utf-8")
-        draft.replace(path)
+        write_whole(self.path, self.document.as_string(), private=True)
 
 
 def _say(fault: ErrorDetails) -> str:

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import ConfigDict, Field
 
-from ...core.analysis import analyse, files_of
+from ...core.analysis import analyse, transcripts_of
 from ...core.extractors.contract import Kind
 from ...core.knowledge import look_up
 from ...core.store import knowledge as stored
@@ -49,7 +49,7 @@ class Patterns(Shape):
 @router.post("/analyze", responses=documented(404))
 async def analyze(execution: Execution, context: Shared) -> Analyzed:
     """Report on one execution, and store what it teaches. A second time adds nothing."""
-    files = await files_of(context.keeper, execution.execution_id)
+    files = await transcripts_of(context.keeper, execution.execution_id)
     async with context.scanning() as keeper:
         return Analyzed.of(await analyse(keeper, files), keeper.now())
 

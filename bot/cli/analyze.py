@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 
-from ...core.analysis import analyse, files_of
+from ...core.analysis import analyse, transcripts_of
 from ...core.keeper import Keeper
 from ...core.scan import named_transcripts
-from ..shapes import Analyzed, ExecutionAnalysis
+from ..shapes import Analyzed, ExecutionAnalysis, TaskError
 from ..text import Line, bold, clip, code, count, dim, line, with_code
 from .keeping import project_option, with_keeper
 from .terminal import json_option, show, show_json
@@ -23,7 +23,7 @@ MOST_SHOWN = 10
 async def analyze_command(keeper: Keeper, source: str, project: Path | None, as_json: bool) -> None:
     """Report on one session, or one build agent's log, and store what it teaches."""
     is_path = os.path.exists(source)  # noqa: PTH110 - Path.exists raises on a long name
-    files = named_transcripts(source) if is_path else await files_of(keeper, source)
+    files = named_transcripts(source) if is_path else await transcripts_of(keeper, source)
     analyzed = Analyzed.of(await analyse(keeper, files, project), keeper.now())
     if as_json:
         show_json(analyzed.plain())
@@ -38,12 +38,7 @@ def _report(analysis: ExecutionAnalysis) -> Iterator[Line | str]:
         f"{analysis.failed_tasks:,} failed, {analysis.retried_tasks:,} retried."
     )
     described = {task.task_id: task.description for task in analysis.tasks}
-    errors = [
-        line(
-            dim(f"{one.category} "), code(described[one.task_id], 60), f" {clip(one.message, 100)}"
-        )
-        for one in analysis.errors
-    ]
+    errors = [_error_line(one, described[one.task_id]) for one in analysis.errors]
     yield from _section("Errors", errors)
     yield from _section("Files changed", [line(file) for file in analysis.files_changed])
     yield from _section("Gotchas", [with_code(one.fix) for one in analysis.extracted_gotchas])
@@ -53,6 +48,10 @@ def _report(analysis: ExecutionAnalysis) -> Iterator[Line | str]:
         yield f"Skipped {count(analysis.malformed_lines, 'malformed line')}."
     if analysis.skipped:
         yield f"Nothing was learned, because {analysis.skipped}. --project names its project."
+
+
+def _error_line(error: TaskError, task: str) -> Line:
+    return line(dim(f"{error.category} "), code(task, 60), f" {clip(error.message, 100)}")
 
 
 def _section(title: str, rows: list[Line]) -> Iterator[Line | str]:

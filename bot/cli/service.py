@@ -9,8 +9,9 @@ from pathlib import Path
 
 import click
 
+from ...core.borders import write_whole
 from ...core.config import TOKEN_VARIABLE
-from ...core.config_file import load_config, write_private
+from ...core.config_file import load_config
 from ...core.errors import UserError
 from ...core.places import state_folder
 from .terminal import show
@@ -18,8 +19,17 @@ from .terminal import show
 NAME = "signkeeper"
 # A service starts with almost no environment. git hooks need the user's PATH.
 KEPT = (
-    *("PATH", "LANG", "SIGNKEEPER_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"),
-    *("XDG_CONFIG_HOME", "XDG_DATA_HOME", "HTTPS_PROXY", "NO_PROXY", TOKEN_VARIABLE),
+    "PATH",
+    "LANG",
+    "SIGNKEEPER_HOME",
+    "CLAUDE_CONFIG_DIR",
+    "CODEX_HOME",
+    "GEMINI_CLI_HOME",
+    "XDG_CONFIG_HOME",
+    "XDG_DATA_HOME",
+    "HTTPS_PROXY",
+    "NO_PROXY",
+    TOKEN_VARIABLE,
 )
 UNIT = """\
 [Unit]
@@ -61,7 +71,7 @@ def install() -> None:
     if service.path.exists():
         _failure(service.stop)
     state_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-    write_private(service.path, service.text)
+    write_whole(service.path, service.text, private=True)
     for command in service.start:
         if failure := _failure(command):
             raise UserError(
@@ -139,4 +149,6 @@ def _failure(command: list[str]) -> str:
         done = subprocess.run(command, capture_output=True, text=True, timeout=180, check=False)
     except (OSError, subprocess.TimeoutExpired) as error:
         return str(error)
-    return (done.stderr.strip() or f"exit status {done.returncode}") if done.returncode else ""
+    if done.returncode == 0:
+        return ""
+    return done.stderr.strip() or f"exit status {done.returncode}"
