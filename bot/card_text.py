@@ -46,12 +46,10 @@ def receipt(proposal: Proposal) -> str:
     """Approved, written and committed are separate facts; this says which are true."""
     why = clip(proposal.trouble, 400).rstrip(".")
     removing = proposal.status == Status.RETIRED
+    if proposal.owed == Owed.WRITE and why:
+        return f"Not {'removed' if removing else 'written'} yet: {why}. It will be tried again."
     if proposal.owed == Owed.WRITE:
-        doing = (
-            f"Removing it from {proposal.file}" if removing else f"Writing it to {proposal.file}"
-        )
-        undone = "removed" if removing else "written"
-        return f"Not {undone} yet: {why}. It will be tried again." if why else f"{doing}…"
+        return f"{'Removing it from' if removing else 'Writing it to'} {proposal.file}…"
     done = f"Removed from {proposal.file}" if removing else f"Written to {proposal.file}"
     if proposal.commit_id:
         return f"{done} and committed on {proposal.branch} as {proposal.commit_id[:7]}."
@@ -67,7 +65,8 @@ def verdict(proposal: Proposal) -> str:
         return f"#{proposal.id} is open for review."
     if proposal.status == Status.REJECTED:
         outcome = "The sign stays." if proposal.removal else "It will not be asked again."
-        return f"❌ Rejected{who}{notes and f': {notes}'}. {outcome}"
+        reason = f": {notes}" if notes else ""
+        return f"❌ Rejected{who}{reason}. {outcome}"
     if proposal.status != Status.RETIRED:
         return f"✅ Approved{who}. {receipt(proposal)}"
     if proposal.removal:
@@ -131,7 +130,7 @@ def _case(card: Card) -> Iterator[Line]:
         yield line("⏰ Put off: it comes back tomorrow.")
     for warning in _warnings(card):
         yield line(f"⚠️ {clip(warning, 240)}")
-    notes = [f"+{card.tokens} tokens a session", "worded by a model" * proposal.by_model]
+    notes = [f"+{card.tokens} tokens a session", "worded by a model" if proposal.by_model else ""]
     yield line(dim(" · ".join(filter(None, [*notes, _why_now(card)]))))
 
 
@@ -140,10 +139,10 @@ def _how_often(card: Card) -> Line:
     last = day(card.failures[-1].at if card.failures else lesson.last_evidence, card.now)
     sessions = proof.failed_before + proof.recurred
     tried = proof.tried_before + proof.recurred + proof.held
-    if lesson.handed_in:
-        how = (
-            f"Added {last}" if lesson.source == Source.HAND else f"From the {lesson.source}, {last}"
-        )
+    if lesson.source == Source.HAND:
+        how = f"Added {last}"
+    elif lesson.handed_in:
+        how = f"From the {lesson.source}, {last}"
     elif lesson.finding.kind != Kind.GOTCHA:
         verb = "Said" if lesson.finding.kind == Kind.DECISION else "Seen"
         how = f"{verb} in {count(sessions, 'session')}, most recently {last}"
@@ -171,14 +170,17 @@ def _why_now(card: Card) -> str:
         return "why now: you asked for it to be remembered"
     sessions = card.proof.failed_before
     why = f"a third session took it to {PROMOTED}%" if sessions == 3 else f"it is past {PROMOTED}%"
-    return f"why now: {why}" + ", and the fix was seen to work" * (finding.kind == Kind.GOTCHA)
+    if finding.kind == Kind.GOTCHA:
+        why += ", and the fix was seen to work"
+    return f"why now: {why}"
 
 
 def _warnings(card: Card) -> Iterator[str]:
     if warning := card.proposal.lesson.finding.warning:
         yield warning
-    if card.target and (unseen := [AGENTS[one] for one in card.target.unseen_by if one in AGENTS]):
-        yield f"{' and '.join(unseen)} will not see this file."
+    if card.target and card.target.unseen_by:
+        unseen = " and ".join(AGENTS[agent] for agent in card.target.unseen_by)
+        yield f"{unseen} will not see this file."
     if over := card.overrun:
         size = f"{over.tokens:,} tokens and {count(over.lines, 'line')}"
         budget = f"{over.budget.max_tokens:,} and {over.budget.max_lines:,}"

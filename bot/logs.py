@@ -16,9 +16,9 @@ class _Scrubbed(logging.Formatter):
         return self._scrub(super().format(record))
 
 
-def set_up(scrub: Callable[[str], str], level: int = logging.WARNING) -> None:
+def set_up(scrub: Callable[[str], str]) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_Scrubbed(scrub))
-    logging.basicConfig(level=level, handlers=[handler], force=True)
+    logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     for name in CHATTY:
         logging.getLogger(name).setLevel(logging.ERROR)

@@ -18,9 +18,10 @@ def status_lines(status: Overview) -> list[Line]:
     lines = [line(bold(counts)), line(f"Last scan: {scanned}. Read so far: {read}.")]
     if use := status.model:
         spent = f"{use.tokens_today:,} of {use.tokens_per_day:,} tokens"
-        unread = f" Still to read: {count(use.unread_messages, 'message')}."
         today = f"Model today: {spent}, in {count(use.calls_today, 'call')}."
-        lines.append(line(today + unread * bool(use.unread_messages)))
+        if use.unread_messages:
+            today += f" Still to read: {count(use.unread_messages, 'message')}."
+        lines.append(line(today))
     if status.paused:
         lines.append(line("Cards are paused; /resume brings them back."))
     lines += [line(f"⚠️ {clip(problem, 400)}") for problem in status.problems[:MOST_SHOWN]]
@@ -33,12 +34,9 @@ def sign_lines(listed: Listed) -> list[Line]:
     sign, proposal = listed.sign, listed.proposal
     where = clip(f"{listed.project.name} · {listed.project.label(listed.path)}", 100)
     title = clip(sign.title, 80)
-    lines = [
-        line(
-            bold(f"#{proposal.id} {title}" if proposal else title), " — " * bool(title), dim(where)
-        ),
-        with_code(clip(sign.solution, 240)),
-    ]
+    name = f"#{proposal.id} {title}" if proposal else title
+    heading = line(bold(name), " — " if title else "", dim(where))
+    lines = [heading, with_code(clip(sign.solution, 240))]
     if proposal and listed.proof and not proposal.lesson.handed_in:
         lines.append(line(dim(record(proposal.lesson, listed.proof))))
     elif sign.origin:
@@ -55,8 +53,8 @@ def digest_lines(digest: Welcome | Weekly) -> list[Line]:
         strong = f"Strong lessons: {digest.strong}."
         if digest.strong:
             strong += f" They come as cards, best first, at most {digest.cards_per_day} a day."
-        weaker = f"Weaker ones: {digest.weaker}. They wait in /review."
-        return [line(bold(f"I read {read}.")), line(strong), line(weaker * bool(digest.weaker))]
+        weaker = f"Weaker ones: {digest.weaker}. They wait in /review." if digest.weaker else ""
+        return [line(bold(f"I read {read}.")), line(strong), line(weaker)]
     lines = [line(bold("This week"))]
     if digest.found:
         found = count(digest.found, "new lesson")

@@ -107,13 +107,12 @@ async def _pay(
         untried = [one for one in owing if wanted(one) and tried.get(one.id) != one.status]
         if not untried:
             break
-        own = [
-            one for one in (untried if grouped else untried[:1]) if one.target == untried[0].target
-        ]
+        target = untried[0].target
+        own = [one for one in untried if one.target == target] if grouped else untried[:1]
         # A commit takes the whole file, so our uncommitted changes to it always go along.
-        along = [one for one in owing if one.target == own[0].target and one.owed == Owed.COMMIT]
+        along = [one for one in owing if one.target == target and one.owed == Owed.COMMIT]
         if along:  # Not those that someone has committed since, or that are on another branch.
-            signs = await asyncio.to_thread(changes.uncommitted, project.root, own[0].target)
+            signs = await asyncio.to_thread(changes.uncommitted, project.root, target)
             along = [one for one in along if one.sign.id in signs]
         batch = [one for one in owing if one in own or one in along]
         receipt = await _apply_to_file(keeper, batch, commit)
@@ -158,7 +157,9 @@ async def _apply_to_file(keeper: Keeper, batch: list[Proposal], commit: bool) ->
             if away := next(filter(None, map(_out_of_reach, batch)), ""):
                 return Receipt(written=False, reason=away, retry=True)
             return changes.carry_out(
-                *(root, target, edits),
+                root,
+                target,
+                edits,
                 commit=commit and settings.commit,
                 message=_message(settings.commit_message, batch),
                 branch=settings.branch,
@@ -215,10 +216,7 @@ async def _change(db: Db, proposal: Proposal) -> Change:
 
 
 def _message(template: str, batch: list[Proposal]) -> str:
-    actions = {
-        "remove" if one.status == Status.RETIRED else "replace" if one.replaces else "add"
-        for one in batch
-    }
+    actions = {_action(one) for one in batch}
     title = " ".join(batch[0].sign.title.split())[:60]
     return template.format(
         action=actions.pop() if len(actions) == 1 else "update",
@@ -226,6 +224,12 @@ def _message(template: str, batch: list[Proposal]) -> str:
         file=batch[0].file,
         number=", ".join(str(one.id) for one in batch),
     )
+
+
+def _action(proposal: Proposal) -> str:
+    if proposal.status == Status.RETIRED:
+        return "remove"
+    return "replace" if proposal.replaces else "add"
 
 
 async def _record(

@@ -40,10 +40,9 @@ def _had(reading: Reading, sign: Proposal) -> bool:
         return False
     if session.instructions:
         return was_loaded(sign.sign.solution, session.instructions)
-    if (
-        session.agent == Agent.OTHER
-        or targets.describe(root, sign.target, [session.agent]).unseen_by
-    ):
+    if session.agent == Agent.OTHER:
+        return False
+    if targets.describe(root, sign.target, [session.agent]).unseen_by:
         return False
     if not sign.target.is_relative_to(root):
         return True

@@ -82,7 +82,9 @@ class Reader:
             on_fault("the reader", fault)
             return Reading(file.path, file.size, stamp, "a fault in signkeeper")
         return Reading(
-            *(file.path, file.size, stamp),
+            file.path,
+            file.size,
+            stamp,
             session=msgspec.structs.replace(session, steps=()),
             place=place,
             notes=notes,
@@ -106,6 +108,5 @@ class Reader:
     def _unhashed(self, digest: str) -> str:
         """An older Gemini CLI records only a hash of its folder."""
         known = self._places if digest else ()
-        return next(
-            (top for top in known if hashlib.sha256(top.encode()).hexdigest() == digest), ""
-        )
+        matching = (top for top in known if hashlib.sha256(top.encode()).hexdigest() == digest)
+        return next(matching, "")

@@ -64,10 +64,8 @@ def _repeated(calls: Sequence[Call]) -> Iterator[str]:
 
 
 def _is_retry(failed: Call, later: Call) -> bool:
-    if later.outcome is not Outcome.OK or (later.tool, later.thread) != (
-        failed.tool,
-        failed.thread,
-    ):
+    is_like = later.tool == failed.tool and later.thread == failed.thread
+    if later.outcome is not Outcome.OK or not is_like:
         return False
     if failed.command:
         return token_set_ratio(_aim(failed.command), _aim(later.command)) >= ALIKE

@@ -82,20 +82,15 @@ async def _follow_wording(keeper: Keeper, db: Db, sign: Proposal, title: str, te
 
 
 async def _notice_recurrence(keeper: Keeper, db: Db, sign: Proposal) -> None:
-    if (
-        sign.recurred_at
-        or not sign.written_at
-        or not (exposed := await lessons.exposed(db, sign.lesson))
-    ):
+    if sign.recurred_at or not sign.written_at:
         return
-    for seen in await lessons.evidence(db, sign.lesson):
-        if (
-            seen.failed
-            and seen.session in exposed
-            and seen.at >= sign.written_at.replace(microsecond=0)
-        ):
-            await proposals.change(db, sign, recurred_at=keeper.now(), due_at=keeper.now())
-            return
+    exposed = await lessons.exposed(db, sign.lesson)
+    if not exposed:
+        return
+    written = sign.written_at.replace(microsecond=0)
+    evidence = await lessons.evidence(db, sign.lesson)
+    if any(seen.failed and seen.session in exposed and seen.at >= written for seen in evidence):
+        await proposals.change(db, sign, recurred_at=keeper.now(), due_at=keeper.now())
 
 
 async def _notice_fading(keeper: Keeper, db: Db, sign: Proposal) -> None:

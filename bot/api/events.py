@@ -68,9 +68,10 @@ async def _frames(context: Context, last: int) -> AsyncIterator[str]:
         if time.monotonic() >= speak_at:
             speak_at = time.monotonic() + KEEP_ALIVE_SECONDS
             yield ": keep-alive\n\n"
-        while not context.closing.is_set() and (
-            batch := await stored.after(keeper.store.read, last)
-        ):
+        while not context.closing.is_set():
+            batch = await stored.after(keeper.store.read, last)
+            if not batch:
+                break
             for event in batch:
                 data = {"type": event.name, "timestamp": event.at, **await _payload(keeper, event)}
                 yield f"id: {event.id}\nevent: {event.name}\ndata: {json.dumps(data)}\n\n"

@@ -45,11 +45,8 @@ def explain_errors(app: FastAPI) -> None:
 
 async def _answer(request: Request, error: Exception) -> JSONResponse:
     if isinstance(error, HTTPException):
-        if error.status_code == 405 and (
-            own := request.app.openapi()["paths"].get(request.url.path)
-        ):
-            # Starlette names only the first of two routes that share a path.
-            error.headers = {"Allow": ", ".join(own).upper()}
+        if error.status_code == 405:
+            _name_methods(request, error)
         return refusal(error)
     if isinstance(error, RequestValidationError):
         return refusal(_invalid(error))
@@ -57,6 +54,12 @@ async def _answer(request: Request, error: Exception) -> JSONResponse:
         return refusal(HTTPException(503, f"{error}. Put that right, then try again."))
     status = next(status for kind, status in STATUSES.items() if isinstance(error, kind))
     return refusal(HTTPException(status, str(error)))
+
+
+def _name_methods(request: Request, error: HTTPException) -> None:
+    """Starlette names only the first of two routes that share a path."""
+    if methods := request.app.openapi()["paths"].get(request.url.path):
+        error.headers = {"Allow": ", ".join(methods).upper()}
 
 
 def _invalid(error: RequestValidationError) -> HTTPException:

@@ -2,7 +2,6 @@
 
 import asyncio
 import getpass
-import logging
 from collections.abc import Awaitable, Callable
 from functools import wraps
 from pathlib import Path
@@ -14,7 +13,6 @@ from ...core.keeper import Keeper, open_keeper
 from ...core.projects import project_of
 from .. import logs
 
-log = logging.getLogger(__name__)
 P = ParamSpec("P")
 
 project_option = click.option(

@@ -48,8 +48,11 @@ def _as_json(lesson: Previewed) -> dict[str, object]:
 def _lines(lesson: Previewed) -> list[Line]:
     finding = lesson.finding
     sessions = count(len({seen.session for seen in finding.evidence}), "session")
-    facts = f" · {lesson.confidence}% · {sessions}{' · card' * lesson.promoted}"
-    facts += " · worded by a model" * lesson.by_model
+    facts = f" · {lesson.confidence}% · {sessions}"
+    if lesson.promoted:
+        facts += " · card"
+    if lesson.by_model:
+        facts += " · worded by a model"
     return [
         line(bold(finding.title), dim(facts)),
         with_code(finding.rule),

@@ -75,7 +75,12 @@ def progress_bar() -> Iterator[Callable[[int, int], None]]:
     with ExitStack() as stack:
         # Not before it is needed: the bar has a thread, and a preview forks only while it has none.
         started = cache(lambda: _start_bar(stack))
-        yield lambda done, total: started()(done, total) if sys.stderr.isatty() else None
+
+        def advance(done: int, total: int) -> None:
+            if sys.stderr.isatty():
+                started()(done, total)
+
+        yield advance
 
 
 def _start_bar(stack: ExitStack) -> Callable[[int, int], None]:

@@ -23,7 +23,7 @@ def preview_with_model(
     config = load_config()
     model = Sitting(_settings(config), config.secrets)
     lessons = preview(path, progress=progress, warn=warn, model=model)
-    unread = f" It left {count(model.unread, 'message')} unread." * bool(model.unread)
+    unread = f" It left {count(model.unread, 'message')} unread." if model.unread else ""
     tell(f"The model used {model.tokens:,} tokens in {count(model.calls, 'call')}.{unread}")
     if model.trouble:
         tell(model.trouble)

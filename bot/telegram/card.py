@@ -53,7 +53,8 @@ def _actions(card: Card) -> tuple[str, Keyboard]:
         case Status.APPROVED if proposal.trouble:
             return "Choose another file with /file_{n}, or /undo_{n}", [[file, undo]]
         case Status.REJECTED:
-            return "Reply to give a reason. " * (not proposal.notes) + "A mistake? /undo_{n}", []
+            invitation = "" if proposal.notes else "Reply to give a reason. "
+            return invitation + "A mistake? /undo_{n}", []
         case Status.RETIRED if not (proposal.removal or proposal.owed == Owed.WRITE):
             return "Want it back? /again_{n}", []
     return "", []
@@ -63,10 +64,8 @@ def _open_actions(card: Card, changes: list[Button], evidence: Button) -> tuple[
     proposal = card.proposal
     hint = "Laptop asleep? /approve_{n} or /reject_{n}"
     later = button("⏰ Later", "later", proposal)
-    approve, reject = (
-        button("✅ Approve", "approve", proposal),
-        button("❌ Reject", "reject", proposal),
-    )
+    approve = button("✅ Approve", "approve", proposal)
+    reject = button("❌ Reject", "reject", proposal)
     if proposal.removal:
         approve = approve._replace(label="✅ Approve removal")
         return hint, [[approve, reject._replace(label="❌ Reject, keep it")], [later, evidence]]

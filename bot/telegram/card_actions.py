@@ -84,12 +84,10 @@ async def reply(chat: Chat, asked: Request, proposal: Proposal) -> str:
     """Free words under a card: the reason for its rejection, or else new wording."""
     if proposal.status == Status.REJECTED:
         return await reject(chat, asked, proposal)
-    # In a group, people talk under a card; and nobody words a rule as a question.
-    if asked.chat != asked.user.id or asked.argument.endswith("?"):
-        if asked.chat == asked.user.id:
-            await chat.say(
-                asked, f"/evidence_{proposal.id} shows why. /edit_{proposal.id} rewords it."
-            )
+    if asked.chat != asked.user.id:  # In a group, people talk under a card.
+        return ""
+    if asked.argument.endswith("?"):  # Nobody words a rule as a question.
+        await chat.say(asked, f"/evidence_{proposal.id} shows why. /edit_{proposal.id} rewords it.")
         return ""
     return await edit(chat, asked, proposal)
 
@@ -155,7 +153,7 @@ async def _revision_seen(chat: Chat, asked: Request, proposal: Proposal) -> int 
     sent = await cards.latest(chat.keeper.store.read, proposal.id)
     if sent is None:
         raise Conflict(f"You have not seen #{proposal.id} yet. Here it is.")
-    early = sent.revised_at and asked.written_at and sent.revised_at - asked.written_at
-    if early and CLOCK_SLACK < early < MESSAGE_LIFE:
+    revised, written = sent.revised_at, asked.written_at
+    if revised and written and CLOCK_SLACK < revised - written < MESSAGE_LIFE:
         raise Conflict(f"#{proposal.id} changed after you wrote. Read it again, then decide.")
     return asked.revision or sent.revision

@@ -1,5 +1,7 @@
 """The commands that are not about one card."""
 
+import math
+
 from ...core import outbox, review
 from ...core.errors import UserError
 from ...core.handed_in import Entry, hand_in
@@ -83,10 +85,12 @@ async def signs(chat: Chat, asked: Request) -> None:
     if not listed:
         await chat.say(asked, "No signs yet. Approve a card, or /add a rule of your own.")
         return
-    pages = -(-len(listed) // SIGNS_A_PAGE)
+    pages = math.ceil(len(listed) / SIGNS_A_PAGE)
     wanted = int(asked.argument[:9]) if asked.argument.isdecimal() else asked.number or 1
     page = max(1, min(pages, wanted))
-    lines = [line(bold(count(len(listed), "sign")), f", page {page} of {pages}" * (pages > 1))]
+    lines = [
+        line(bold(count(len(listed), "sign")), f", page {page} of {pages}" if pages > 1 else "")
+    ]
     for one in listed[(page - 1) * SIGNS_A_PAGE : page * SIGNS_A_PAGE]:
         lines += [[], *sign_lines(one)]
         if one.proposal:

@@ -1,6 +1,7 @@
 """Runs git, and says what state a repository is in."""
 
 import os
+import re
 import signal
 import subprocess
 import tempfile
@@ -11,21 +12,18 @@ from pathlib import Path
 from threading import Event
 
 from .editor import has_sign
+from .loading import real
 
 NOT_RUN, TIMED_OUT = -1000, -1001
 _GRACE_SECONDS = 3
 _GLANCE_SECONDS = 0.5
 _LOCK_PATIENCE_SECONDS = 0.5
 # Set when we are called from a hook or an alias, where they would aim git at another repository.
-_INHERITED = {
-    f"GIT_{name}"
-    for name in (
-        *("DIR", "WORK_TREE", "COMMON_DIR", "INDEX_FILE", "PREFIX", "NAMESPACE", "GRAFT_FILE"),
-        *("OBJECT_DIRECTORY", "ALTERNATE_OBJECT_DIRECTORIES", "QUARANTINE_PATH", "SHALLOW_FILE"),
-        *("LITERAL_PATHSPECS", "GLOB_PATHSPECS", "NOGLOB_PATHSPECS", "ICASE_PATHSPECS"),
-        *("AUTHOR_DATE", "COMMITTER_DATE", "IMPLICIT_WORK_TREE", "REFLOG_ACTION"),
-    )
-}
+_INHERITED = re.compile(
+    r"GIT_(?:DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|PREFIX|NAMESPACE|GRAFT_FILE|SHALLOW_FILE"
+    r"|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|QUARANTINE_PATH|\w+_PATHSPECS"
+    r"|AUTHOR_DATE|COMMITTER_DATE|IMPLICIT_WORK_TREE|REFLOG_ACTION)"
+)
 # git commits happily in several of these, and `--abort` then erases the commit.
 _OPERATIONS = {
     "rebase-merge": "rebase",
@@ -59,7 +57,9 @@ class Outcome:
 
 
 def run(root: Path, *words: str, timeout: float = 30, stop: Event | None = None) -> Outcome:
-    environment = {name: value for name, value in os.environ.items() if name not in _INHERITED}
+    environment = {
+        name: value for name, value in os.environ.items() if not _INHERITED.fullmatch(name)
+    }
     environment |= {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "LANGUAGE": "en"}
     try:
         # Files, not pipes: a hook's background child cannot hold us up, and git outlives our crash.
@@ -145,7 +145,7 @@ def stored_text(root: Path, revision: str, name: str, *, checked_out: bool = Fal
 def name_in(root: Path, path: Path) -> str:
     """A file's name in the repository at `root`, or "" if it lies outside or in another one."""
     root = root.resolve()
-    path = Path(os.path.realpath(root / path))
+    path = real(root / path)
     owner = next((folder for folder in path.parents if git_folder(folder)), None)
     return path.relative_to(root).as_posix() if owner == root else ""
 

@@ -94,7 +94,8 @@ def nearest(rule: str, lines: Sequence[str]) -> Near | None:
         if len(normalised(line).split()) < min(4, length):
             continue
         shares_code = any(" " in piece or "." in piece for piece in code & stances(line).keys())
-        score += 25 * shares_code + 10 * contradicts(rule, line) * shares_code
+        if shares_code:
+            score += 35 if contradicts(rule, line) else 25
         if score >= NEAR and (best is None or score > best[0]):
             best = (score, index)
     return Near(best[1], contradicts(rule, lines[best[1]])) if best else None

@@ -127,7 +127,8 @@ def _clauses(text: str, tongue: Language) -> Iterator[str]:
 def _side(text: str, tongue: Language, *, wanted: bool) -> Iterator[_Claim]:
     negations = tongue.pattern(Cue.NEGATION, Cue.CONTRAST)
     # A second negation undoes the first: "never merge what is not tested".
-    relation = "not" * (len(list(tongue.pattern(Cue.NEGATION).finditer(text))) > 1)
+    is_double = len(list(tongue.pattern(Cue.NEGATION).finditer(text))) > 1
+    relation = "not" if is_double else ""
     pattern = _SPACED_WORD if tongue.spaced else _UNSPACED_WORD
     for word in pattern.findall(negations.removed(text).lower()):
         if word in _RELATIONS:

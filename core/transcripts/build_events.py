@@ -70,7 +70,8 @@ class BuildEvent(BaseModel):
         fields = flattened(given)
         if isinstance(error := fields.get("error"), dict):
             fields = {"stack": string(error.get("stack"))} | fields
-            fields["error"] = ": ".join(filter(None, map(string, _name_and_message(error))))
+            parts = string(error.get("name")), string(error.get("message"))
+            fields["error"] = ": ".join(filter(None, parts))
         status = string(fields.get("status") or fields.get("outcome")).lower()
         if status in PASSED + FAILED:
             fields.setdefault("success", status in PASSED)
@@ -98,7 +99,3 @@ def flattened(record: dict[str, Any]) -> dict[str, Any]:
     known = [name for name in names if name in list(EventType)]
     fields["type"] = next(filter(None, known + names), None)
     return {name: value for name, value in fields.items() if value is not None}
-
-
-def _name_and_message(error: dict[str, Any]) -> tuple[Any, Any]:
-    return error.get("name"), error.get("message")

@@ -137,9 +137,9 @@ def _edit(call: Call, ref: str, file: str) -> Call:
 def _outcome(event: BuildEvent) -> Outcome:
     if event.type is EventType.TASK_FAILED or event.success is False:
         return Outcome.FAILED
-    return (
-        Outcome.OK if event.success or event.type is EventType.TASK_COMPLETED else Outcome.UNKNOWN
-    )
+    if event.success or event.type is EventType.TASK_COMPLETED:
+        return Outcome.OK
+    return Outcome.UNKNOWN
 
 
 def _action(event: BuildEvent, earlier: Action) -> Action:
