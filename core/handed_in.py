@@ -20,7 +20,7 @@ from .lessons.confidence import PROMOTED
 from .lessons.duplicates import normalised
 from .offer import ALREADY_SAID, promote
 from .records import Lesson, Project, Proposal, Source, Status
-from .review import clean
+from .review import check_fits_a_card, clean
 from .store import lessons, proposals, transcripts
 from .store.database import Db
 
@@ -154,6 +154,7 @@ def _draft_one(keeper: Keeper, files: Files, entry: Entry) -> _Drafted:
     source = keeper.scrub(entry.origin) or f"{entry.source}, {now:%Y-%m-%d}"
     sign = draft(finding, source, keeper.config.signs_for(files.root))
     sign = msgspec.structs.replace(sign, **entry.sign)
+    check_fits_a_card(sign)
     return _Drafted(finding, sign, target, files.say(sign, target))
 
 

@@ -12,7 +12,7 @@ import msgspec
 
 from .drafts import sign_id
 from .errors import Conflict, UserError
-from .instructions.signs import Sign
+from .instructions.signs import Sign, render
 from .keeper import Keeper
 from .lessons.confidence import FADED
 from .records import Owed, Proposal, Status
@@ -22,6 +22,7 @@ from .store.database import Db
 LATER = timedelta(days=1)
 # A whole sign must fit on a card, since that is where it is approved.
 LONGEST = {"title": 120, "problem": 1000, "solution": 1500}
+LONGEST_SIGN = 3500  # as written, in the UTF-16 units that Telegram counts
 LABEL = re.compile(r"^(?:### |\**(title|problem|solution|origin)\**:\**)", re.I | re.M)
 SAME = "the same as what is there"
 LONGEST_NOTE = 2000
@@ -45,6 +46,12 @@ def clean(keeper: Keeper, text: str, field: str) -> str:
             f"Shorten it to {LONGEST[field]:,}."
         )
     return text
+
+
+def check_fits_a_card(sign: Sign) -> None:
+    """Tabs, escapes and emoji grow when written, and could push a sign's end off its card."""
+    if len(render(sign).encode("utf-16-le")) // 2 > LONGEST_SIGN:
+        raise UserError("The sign is too long to be shown whole on a card. Shorten it.")
 
 
 def fields_of(text: str) -> dict[str, str]:
@@ -116,7 +123,10 @@ async def reject(
             # The reason often follows the tap.
             return await proposals.change(db, proposal, notes=verdict["notes"] or proposal.notes)
         _check_open(proposal, None)
-        if same_as and (twin := await proposals.get(db, same_as)).lesson.id != proposal.lesson.id:
+        twin = await proposals.get(db, same_as) if same_as else None
+        if twin and twin.project != proposal.project:
+            raise Conflict(f"#{twin.id} is of another project. Reject #{number} instead.")
+        if twin and twin.lesson.id != proposal.lesson.id:
             await lessons.merge(db, proposal.lesson, twin.lesson, keeper.now())
         return await proposals.change(db, proposal, status=Status.REJECTED, **verdict)
 
@@ -152,6 +162,8 @@ async def revise(
             proposal, revision = await _successor(db, proposal, keeper.now(), fields, target), None
         _check_open(proposal, revision)
         sign = msgspec.structs.replace(proposal.sign, **fields)
+        if fields:
+            check_fits_a_card(sign)
         changes = {"sign": sign, "target": target or proposal.target, "fixed": True}
         changes["by_model"] = proposal.by_model and "solution" not in fields
         changes["reworded"] = proposal.reworded or sign != proposal.sign
@@ -165,6 +177,7 @@ async def undo(keeper: Keeper, number: int, *, by: str) -> Proposal:
     async with keeper.store.transaction() as db:
         proposal, now = await proposals.get(db, number), keeper.now()
         if proposal.status == Status.REJECTED:
+            await lessons.unmerge(db, proposal.lesson, now)
             return await proposals.change(db, proposal, status=Status.PENDING, notes="")
         if proposal.status == Status.PENDING:
             if not proposal.reworded:

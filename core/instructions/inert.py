@@ -2,8 +2,11 @@
 
 import re
 
-# Terminal controls, and the invisible characters that make text read other than it is.
-_CONTROLS = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff]")
+# Terminal controls, and the invisible characters that make text read other than it is. The last
+# range can spell out whole sentences, which a model reads and a reviewer does not see.
+_CONTROLS = re.compile(
+    "[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e01ef]"
+)
 _SURROGATES = re.compile("[\ud800-\udfff]")
 _FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})[\w+ -]*$")
 _INLINE = re.compile(

@@ -157,6 +157,12 @@ async def merge(db: Db, lesson: Lesson, into: Lesson, now: datetime) -> None:
     await tally(db, into.id, now)
 
 
+async def unmerge(db: Db, lesson: Lesson, now: datetime) -> None:
+    if into := await db.value("SELECT same_as FROM lessons WHERE id = ?", lesson.id):
+        await db.update("lessons", lesson.id, {"same_as": None})
+        await tally(db, into, now)
+
+
 async def evidence(db: Db, lesson: Lesson) -> list[Evidence]:
     """Oldest first."""
     rows = await db.all(
