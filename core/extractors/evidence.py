@@ -47,6 +47,11 @@ def sightings(notes: Iterable[Note]) -> tuple[Sighting, ...]:
     return tuple(sorted(by_call.values(), key=lambda sighting: sighting.at))
 
 
+def quoted(error: str) -> str:
+    """An error as code in a sentence."""
+    return "`{}`".format(error.replace("`", "'").rstrip(" .") or "an error")
+
+
 def clean_sessions(tried: Iterable[Note], failures: Iterable[Note]) -> tuple[Sighting, ...]:
     """One sighting for each session that tried and never failed."""
     failed = {failure.session for failure in failures}

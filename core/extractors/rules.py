@@ -13,7 +13,7 @@ from ..errors import UserError
 from ..transcripts.session import Call, Outcome, Session
 from .contract import Extractor, Finding, Kind, Note
 from .error_kinds import categorise
-from .evidence import ACTIONS, sessions, sightings
+from .evidence import ACTIONS, quoted, sessions, sightings
 
 VERSION = 1
 # A predefined rule knows nothing of the project, so it must recur before it is proposed.
@@ -101,7 +101,7 @@ def _conclude(rules: Sequence[Rule], notes: Sequence[Match]) -> Iterator[Finding
             kind=Kind.GOTCHA,
             rule=rule.fix,
             title=rule.name.replace("-", " ").replace("_", " ").capitalize(),
-            problem=f"Calls fail with: {matches[0].quote}",
+            problem=f"Calls fail with {quoted(matches[0].quote)}.",
             evidence=sightings(matches),
             offered=rule not in PREDEFINED or sessions(matches) >= PREDEFINED_SESSIONS,
             category=rule.category or categorise(matches[0].quote),

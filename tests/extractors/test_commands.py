@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from signkeeper.core.extractors.commands import EXTRACTOR
+from signkeeper.core.extractors.commands.general import quotable
 from tests.support.commands import EDIT, exits_0, fails, lessons
 from tests.support.sessions import ROOT, ran, session
 
@@ -254,3 +255,14 @@ def test_any_commands_give_rules_of_one_short_line(wrong, error, between, right)
     for found in lessons(story, story):
         assert 0 < len(found.rule) <= 280
         assert "\n" not in found.rule + found.title + found.problem
+
+
+@pytest.mark.parametrize(
+    ("error", "quoted"),
+    [
+        ("~/work/shop/tool.toml is not trusted", "…/tool.toml is not trusted"),
+        ("cannot open ~/.ssh/known_hosts", "cannot open ~/.ssh/known_hosts"),
+    ],
+)
+def test_a_problem_names_no_folder_of_one_person(error, quoted):
+    assert quotable(error) == quoted

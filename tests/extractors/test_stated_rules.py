@@ -236,9 +236,9 @@ def test_a_rule_confined_to_a_folder_names_it(message, folder):
     [
         ("before you push, always run the linter because CI is slow", "Always run the linter"),
         ("never put business logic in the modules of any service", "The business logic rule"),
-        ("always pass request_id to each of the logging functions", "The request_id rule"),
+        ("always pass request_id to each one of the many logging functions", "The request_id rule"),
         ("never commit to main", "Never commit to main"),
-        ("Sempre escreva os comentários em inglês", "Regra: comentários"),
+        ("Sempre escreva os comentários em inglês", "Sempre escreva os comentários em inglês"),
     ],
 )
 def test_the_title_is_a_whole_phrase(message, title):

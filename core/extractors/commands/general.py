@@ -14,6 +14,7 @@ _HOME = re.compile(
     r"(?:[A-Za-z]:|/[a-z](?=/Users))?[/\\](?:Users|home)[/\\][^/\\\s'\"]+|(?<![\w.])/root(?=/)"
 )
 _TEMPORARY = re.compile(r"(?<![\w.~}>])(?:/private)?(?:/tmp|/var/folders/[^/\s]+/[^/\s]+/T)(?=/)")
+_OWN_FOLDERS = re.compile(r"~/(?!\.)(?:[^/\s'\"]+/)*")  # `~/.ssh` is anyone's; `~/work` is not
 _HASH = re.compile(r"\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,}(?:-[0-9a-f]{4,})*\b|\b\d{7,}\b")
 _ROUTE_ID = re.compile(r"(?<=/)(([a-z]+?)s?)/(?:\d+|\$\{?\w+\}?)(?=[/?]|$)")
 _SECRET_NAME = re.compile(r"key|token|secret|passw|credential|auth", re.IGNORECASE)
@@ -55,6 +56,7 @@ def unsigned(line: str) -> str:
 
 def quotable(line: str) -> str:
     """An error's telling part, fit to stand between backticks."""
+    line = _OWN_FOLDERS.sub("…/", line)
     line = (
         _NOISE.sub("", unsigned(gist(line))).replace("`", "'").lstrip("> │✖×").rstrip(" :.")
         or "an error"

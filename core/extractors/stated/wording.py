@@ -16,7 +16,7 @@ from .terms import THINGS, code_names, terms
 FILED = "The agent edited an instruction file when this was said, so the file may have it already."
 
 _USUAL = 0.3  # the share of requests at which a word neither helps a wording nor harms it
-_TITLE_WORDS = 6
+_TITLE_WORDS = 9
 _SUBJECT_WORDS = 3
 _SHORTEST_SLIP = 5  # letters; shorter words turn into each other: "form", "from"
 _TITLE_CHARACTERS = 30  # where words are not spaced
@@ -74,14 +74,15 @@ def habit_title(habit: Habit, request: Request) -> str:
 
 
 def title(text: str, tongue: Language) -> str:
-    """The heart of a long rule, if that is short and whole; otherwise what the rule is about."""
+    """A rule or its heart, if that is short and whole; otherwise what the rule is about."""
     order = without_occasion(text, tongue)
     heart = gist(order.partition("; ")[0], tongue)
     short = len(heart.split()) <= _TITLE_WORDS if tongue.spaced else len(heart) <= _TITLE_CHARACTERS
     limited = tongue.has(Cue.EXCEPTION, order[len(heart) :])
-    whole = is_order(heart, tongue) and terms(heart, tongue).own and not limited
+    is_all = heart == text.rstrip(tongue.full_stop)
+    whole = is_all or (is_order(heart, tongue) and terms(heart, tongue).own and not limited)
     tidy = tongue.polish.applied(order)
-    if not (heart != text and short and whole) and (subject := _subject(tidy, tongue)):
+    if not (short and whole) and (subject := _subject(tidy, tongue)):
         heart = tongue.occasions.get("title", "{}").replace("{}", subject)
     elif not (short or limited):
         heart = heart[: next((end for end, _ in breaks(heart, tongue)), None)]
@@ -145,16 +146,16 @@ def _is_transposed(word: str, tongue: Language) -> bool:
 
 def problem(habit: Habit | None, statements: Sequence[Remark]) -> str:
     if any(remark.force is Force.EXPLICIT for remark in statements):
-        return "Someone meant this to hold in later sessions, which will not see that message."
+        return "This was given as a standing rule, but a new session does not know of it."
     if habit is None:
         if not statements:
             return "The agent was corrected on this in more than one session."
         if any(remark.correction for remark in statements):
             return "The agent did it another way and had to be corrected."
-        return "This was stated as a rule in a conversation, which later sessions do not see."
+        return "This was stated in a conversation, which a new session does not see."
     if habit.sort == Sort.NOT:
         return "The agent was told not to do this in more than one session."
-    return "Someone had to ask for this in more than one session."
+    return "Agents have to be asked for this again in each session."
 
 
 def folder(rule: str) -> str:

@@ -1,5 +1,6 @@
 """The words of a lesson about a tool."""
 
+from ..evidence import quoted
 from .cures import Cure, How
 
 # How a lesson is titled, and its rule.
@@ -45,7 +46,7 @@ def words(tool: str, cure: Cure, error: str) -> tuple[str, str, str]:
         "for_old": f" for {cure.old}" if cure.old else "",
     }
     title, rule = _SUBSTITUTE if cure.how is How.SHELL and cure.argument else _WORDS[cure.how]
-    problem = f"Calls to {shown} fail with: {error}"
+    problem = f"Calls to {shown} fail with {quoted(error)}."
     if cure.how is How.INDENT:
         problem = "Edits fail because the text to replace is given with the wrong indentation."
     return title.format_map(values), problem, rule.format_map(values)
