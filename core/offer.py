@@ -119,9 +119,8 @@ def _judge(keeper: Keeper, files: Files, candidates: Sequence[_Candidate]) -> li
     is_gone, is_wanted = not files.root.is_dir(), keeper.config.projects.wants(files.root)
     offers = []
     for lesson, sign, where in candidates:
-        target = (
-            where if isinstance(where, Path) else files.target(lesson.finding.folder, where).path
-        )
+        folder = lesson.finding.folder
+        target = where if isinstance(where, Path) else files.target(folder, where).path
         if is_gone:
             withdrawn = "the project's folder is gone"
         elif not is_wanted:

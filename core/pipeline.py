@@ -11,14 +11,9 @@ from .lessons.duplicates import normalised
 from .redact import redact_record
 from .transcripts.session import Session
 
-Notes = dict[str, list[Note]]  # by extractor
 
-
-def observe(session: Session, root: str, extractors: Iterable[Extractor[Any]]) -> Notes:
-    return {
-        extractor.name: [redact_record(note) for note in extractor.observe(session, root)]
-        for extractor in extractors
-    }
+def observe(session: Session, root: str, extractor: Extractor[Any]) -> list[Note]:
+    return [redact_record(note) for note in extractor.observe(session, root)]
 
 
 def encoded_notes(
@@ -31,8 +26,7 @@ def encoded_notes(
     bodies = {}
     for extractor in extractors:
         try:
-            notes = observe(session, root, [extractor])[extractor.name]
-            bodies[extractor.name] = msgspec.json.encode(notes)
+            bodies[extractor.name] = msgspec.json.encode(observe(session, root, extractor))
         except Exception as fault:
             on_fault(extractor.name, fault)
     return bodies
@@ -47,11 +41,11 @@ def decoded(extractor: Extractor[Any], bodies: Iterable[bytes]) -> Iterator[Note
 def originals(lineages: Iterable[tuple[str, str]]) -> dict[str, str]:
     """Map each fork's id to that of its original, given (id, lineage) pairs, oldest first."""
     first: dict[str, str] = {}
-    return {
-        session: original
-        for session, lineage in lineages
-        if lineage and (original := first.setdefault(lineage, session)) != session
-    }
+    forks = {}
+    for session, lineage in lineages:
+        if lineage and first.setdefault(lineage, session) != session:
+            forks[session] = first[lineage]
+    return forks
 
 
 def conclude(

@@ -93,9 +93,9 @@ def _lessons(
         today = confidence(peak, last_evidence=max(s.at for s in finding.evidence), now=now)
         if today > FADED:
             promoted = finding.proven and peak >= PROMOTED
-            shown, by_model = (
-                model.worded(finding, for_card=promoted) if model else (finding, False)
-            )
+            shown, by_model = finding, False
+            if model:
+                shown, by_model = model.worded(finding, for_card=promoted)
             yield Previewed(shown, today, promoted, by_model)
 
 

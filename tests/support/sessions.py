@@ -46,5 +46,5 @@ def session(*steps, agent=Agent.CLAUDE):
 
 
 def findings(extractor, *sessions):
-    seen = [pipeline.observe(one, ROOT, [extractor])[extractor.name] for one in sessions]
+    seen = [pipeline.observe(one, ROOT, extractor) for one in sessions]
     return pipeline.conclude(extractor, [note for notes in seen for note in notes], {})
