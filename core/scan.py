@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from .conclusions import draw_lessons
 from .errors import NotFound
 from .exposure import record_exposure
 from .keeper import Keeper
-from .learn import learn
 from .places import execution_logs, expanded
 from .reading import Reader
 from .store import model, state, transcripts
@@ -78,7 +78,7 @@ async def scan(
         done += sum(reading.size for reading in batch)
         progress(done, total)
     for changed, noted in await transcripts.unconcluded(keeper.store.read):
-        learned = await learn(keeper, changed, noted)
+        learned = await draw_lessons(keeper, changed, noted)
         scanned.new += learned.new
         scanned.strengthened += learned.strengthened
     if everything:

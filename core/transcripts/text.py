@@ -33,7 +33,11 @@ def between(text: str, opening: str, closing: str) -> str:
 
 def tidy(output: str) -> str:
     if len(output) > 2 * KEPT:
-        output = f"{output[:KEPT]}\n…\n{output[-KEPT:]}"
+        # The cuts fall between lines, or else words: half a secret would not be recognised.
+        head, tail = output[:KEPT], output[-KEPT:]
+        head = head.rpartition("\n")[0] or head.rpartition(" ")[0] or head
+        tail = tail.partition("\n")[2] or tail.partition(" ")[2] or tail
+        output = f"{head}\n…\n{tail}"
     if "\x1b" in output:
         output = _ANSI.sub("", output)
     if "\r" in output:

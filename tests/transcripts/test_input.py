@@ -14,6 +14,7 @@ from signkeeper.core.errors import UserError
 from signkeeper.core.transcripts import lines
 from signkeeper.core.transcripts.reader import find_transcripts, read, starting_folder
 from signkeeper.core.transcripts.session import Action
+from signkeeper.core.transcripts.text import tidy
 from tests.support.sessions import START, call, edited, ran, said
 from tests.support.transcripts import write_claude, write_codex, write_gemini, write_lines
 
@@ -192,3 +193,9 @@ def test_every_real_format_is_read_whole(shared, tmp_path):
     sessions = [read(file) for file in find_transcripts(tmp_path / "real")]
     assert {session.agent for session in sessions} == {"claude", "codex", "gemini"}
     assert all((one.cwd or one.cwd_hash) and not one.malformed for one in sessions)
+
+
+@pytest.mark.parametrize("gap", ["\n", " "])
+def test_the_cut_in_a_long_output_leaves_no_half_of_a_secret(gap):
+    secret = "ghp_" + "a1B2" * 9
+    assert set(tidy(gap.join([secret] * 500)).split()) == {secret, "…"}

@@ -23,7 +23,7 @@ class Learned:
     strengthened: list[int] = field(default_factory=list)
 
 
-async def learn(keeper: Keeper, project: Project, noted: int) -> Learned:
+async def draw_lessons(keeper: Keeper, project: Project, noted: int) -> Learned:
     found = await _conclude(keeper, project)
     learned, now = Learned(), keeper.now()
     async with keeper.store.transaction() as db:
