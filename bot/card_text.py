@@ -6,6 +6,7 @@ from ..core.cards import Card
 from ..core.extractors.contract import Kind
 from ..core.lessons.confidence import PROMOTED
 from ..core.lessons.proof import Proof
+from ..core.offer import PREDEFINED
 from ..core.records import Lesson, Owed, Proposal, Source, Status
 from ..core.transcripts.session import Agent
 from .text import Line, Span, bold, clip, code, count, day, dim, line, with_code
@@ -50,6 +51,8 @@ def receipt(proposal: Proposal) -> str:
         return f"Not {'removed' if removing else 'written'} yet: {why}. It will be tried again."
     if proposal.owed == Owed.WRITE:
         return f"{'Removing it from' if removing else 'Writing it to'} {proposal.file}…"
+    if removing and not (proposal.written_at or proposal.commit_id):
+        return f"It is not in {proposal.file}."
     done = f"Removed from {proposal.file}" if removing else f"Written to {proposal.file}"
     if proposal.commit_id:
         return f"{done} and committed on {proposal.branch} as {proposal.commit_id[:7]}."
@@ -170,7 +173,9 @@ def _why_now(card: Card) -> str:
         return "why now: you asked for it to be remembered"
     sessions = card.proof.failed_before
     why = f"a third session took it to {PROMOTED}%" if sessions == 3 else f"it is past {PROMOTED}%"
-    if finding.kind == Kind.GOTCHA:
+    if proposal.lesson.source == PREDEFINED:
+        why += ", and a predefined rule knows its cure"
+    elif finding.kind == Kind.GOTCHA:
         why += ", and the fix was seen to work"
     return f"why now: {why}"
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from .backlog_format import Backlog, Item, Level, parse
 from .borders import read_text
 from .errors import UserError
+from .extractors.contract import Kind
 from .handed_in import Entry, files_of, hand_in, proposals_in
 from .instructions import targets
 from .instructions.loading import real
@@ -139,6 +140,7 @@ def _entry(item: Item, extracted_from: str) -> Entry:
         solution=item.solution,
         target=item.target,
         source=Source.BACKLOG,
+        kind=Kind.GOTCHA,
         origin=extracted_from and f"{Source.BACKLOG}, {extracted_from}",
         # With the title, since a loop may call each run's first entry `learning-1`.
         key=f"{Source.BACKLOG} · {item.id} · {normalised(item.title)}",

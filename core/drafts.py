@@ -17,6 +17,8 @@ from .lessons.duplicates import Said
 from .records import Evidence
 from .transcripts.session import Agent
 
+LANGUAGES = {"ts": "typescript", "tsx": "typescript", "js": "javascript", "py": "python"}
+
 
 def sign_id(*parts: str) -> str:
     """Derived from the lesson, so that teammates who approve it write the same marker."""
@@ -39,7 +41,9 @@ def erring_agent(evidence: Sequence[Evidence]) -> Agent | None:
 
 def draft(finding: Finding, source: str, settings: Signs) -> Sign:
     sections = {name.casefold(): heading for name, heading in settings.sections.items()}
-    names = (finding.category, *finding.tags, finding.kind)
+    endings = [pattern.rpartition(".")[2] for pattern in finding.file_patterns]
+    languages = [LANGUAGES.get(ending, ending) for ending in endings]
+    names = (finding.category, *finding.tags, *endings, *languages, finding.kind)
     heading = next((sections[name.casefold()] for name in names if name.casefold() in sections), "")
     return Sign(
         id=sign_id(finding.key),

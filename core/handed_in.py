@@ -138,18 +138,21 @@ async def _draft(keeper: Keeper, files: Files, entries: Sequence[Entry]) -> list
 
 def _draft_one(keeper: Keeper, files: Files, entry: Entry) -> _Drafted:
     now = keeper.now()
-    solution = clean(keeper, entry.solution, "solution")
+    # One person's path to the checkout is no use to teammates.
+    solution = clean(keeper, entry.solution, "solution").replace(f"{files.root}/", "./")
     key = keeper.scrub(entry.key or f"{entry.source}:{normalised(solution) or solution}")
     target = _target(files, entry.target)
+    folder = _folder(files.root, target)
     quote = keeper.scrub(entry.quote[:LONGEST_SCRUBBED])[:LONGEST_QUOTE]
     finding = Finding(
         key=key,
         kind=entry.kind,
         rule=solution,
         title=clean(keeper, entry.title, "title"),
-        problem=clean(keeper, entry.problem, "problem"),
+        problem=clean(keeper, entry.problem, "problem").replace(f"{files.root}/", "./"),
         evidence=(Sighting(entry.source, key, now, quote),),
-        folder=_folder(files.root, target),
+        folder=folder,
+        file_patterns=(f"{folder}/**",) if folder else (),
     )
     source = keeper.scrub(entry.origin) or f"{entry.source}, {now:%Y-%m-%d}"
     sign = draft(finding, source, keeper.config.signs_for(files.root))
@@ -173,8 +176,13 @@ async def _earlier(
         return None, None
     made = [one for one in await proposals.of_lesson(db, lesson.id) if not _is_amendment(one)]
     if again:
-        made = [one for one in made if not _is_over(one)]
+        # A sign in one folder's file does not stand in for the same in another's.
+        made = [one for one in made if not _is_over(one) and _serves(one, drafted.target)]
     return lesson, made[-1] if made else None
+
+
+def _serves(proposal: Proposal, target: Path) -> bool:
+    return proposal.status == Status.PENDING or proposal.target == target
 
 
 def _is_amendment(proposal: Proposal) -> bool:

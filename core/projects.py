@@ -66,6 +66,15 @@ def current_project() -> Path:
         raise UserError("The current folder has been deleted. Go to a project's folder.") from None
 
 
+def in_main_checkout(path: Path) -> Path:
+    """A path in the current worktree, as its project's main checkout has it."""
+    try:
+        place = locate(str(Path.cwd()), {})
+        return place.root / path.relative_to(place.checkout)
+    except (NoProject, ValueError):
+        return path
+
+
 def current_project_if_any() -> Path | None:
     try:
         return current_project()

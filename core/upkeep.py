@@ -102,7 +102,7 @@ async def _notice_fading(keeper: Keeper, db: Db, sign: Proposal) -> None:
                 await proposals.change(db, removal, withdrawn="the sign has been of use since")
         return
     # Silence is how a stated rule succeeds, and a project that slept shows nothing either way.
-    if lesson.finding.kind == Kind.DECISION:
+    if lesson.finding.kind == Kind.DECISION or lesson.handed_in:
         return
     if any(removal.created_at > lesson.last_evidence for removal in removals):
         return

@@ -12,6 +12,9 @@ from signkeeper.bot.telegram.card import card_message
 from signkeeper.core import review
 from signkeeper.core.apply import apply
 from signkeeper.core.cards import card_for
+from signkeeper.core.config import Signs
+from signkeeper.core.drafts import draft
+from signkeeper.core.extractors.contract import Finding, Kind
 from signkeeper.core.handed_in import Entry, hand_in
 from signkeeper.core.listing import list_signs
 from signkeeper.core.scan import scan
@@ -279,3 +282,11 @@ async def test_a_commit_claims_only_the_signs_that_it_holds(repo):
         first = await proposals.get(keeper.store.read, 1)
     assert (first.branch, first.commit_id) == ("main", git(repo, "rev-parse", "main"))
     assert git(repo, "log", "-1", "--format=%s") == f"docs: add sign: {second.sign.title}"
+
+
+@pytest.mark.parametrize("name", ["import", "ts", "TypeScript", "gotcha"])
+def test_the_section_map_takes_a_category_an_ending_a_language_or_a_kind(name):
+    text = dict.fromkeys(("key", "rule", "title", "problem"), "Words.")
+    about = {"kind": Kind.GOTCHA, "category": "import", "file_patterns": ("*.ts",)}
+    finding = Finding(**text, **about, evidence=())
+    assert draft(finding, "", Signs(sections={name: "## Modules"})).heading == "## Modules"

@@ -47,7 +47,7 @@ class Guard:
             raise HTTPException(
                 401,
                 "The token is missing or wrong. "
-                "Send `Authorization: Bearer TOKEN`, with the token of [api] in the config.",
+                "The request needs the token of [api] in the config, as a bearer token.",
                 {"WWW-Authenticate": "Bearer"},
             )
 

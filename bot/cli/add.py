@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import click
 
 from ...core import review
@@ -5,9 +7,10 @@ from ...core.apply import apply
 from ...core.handed_in import Entry, diff_of, hand_in
 from ...core.keeper import Keeper
 from ...core.places import expanded
-from ...core.projects import current_project
+from ...core.projects import current_project, in_main_checkout
 from ...core.records import Owed, Status
 from ...core.store import proposals
+from ...core.upkeep import watch_signs
 from ..card_text import receipt
 from .keeping import reviewer, with_keeper
 from .review import proposal_json
@@ -54,6 +57,7 @@ async def add_command(
     if dry:
         show_diff(await diff_of(keeper, root, [entry], again=True), as_json)
         return
+    await watch_signs(keeper)  # its twin may have been deleted or reverted since the last scan
     proposal, new = await hand_in(keeper, root, entry, again=True)
     if at_once:
         number = (await review.approve(keeper, proposal.id, by=reviewer())).id
@@ -65,12 +69,14 @@ async def add_command(
         pending = proposal.status == Status.PENDING
         state = "It waits for `signkeeper review`." if pending else receipt(proposal)
         show(f"{'Added' if new else 'That is already'} #{proposal.id}. {state}")
+        if not Path.cwd().is_relative_to(root):
+            show(f"Signs go to the main checkout, {root}, and not to this worktree.")
     if at_once and proposal.owed == Owed.WRITE:
         raise click.exceptions.Exit(1)
 
 
 def from_here(target: str | None) -> str:
-    return str(expanded(target).absolute()) if target else ""
+    return str(in_main_checkout(expanded(target).absolute())) if target else ""
 
 
 def show_diff(diff: str, as_json: bool) -> None:

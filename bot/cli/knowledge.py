@@ -51,7 +51,7 @@ async def knowledge_command(
         return
     show_groups(map(_lines, found.entries))
     if not found.total:
-        show("Nothing matches. `signkeeper extract` reads the transcripts.")
+        show("Nothing matches in the transcripts that have been read.")
     elif len(found.entries) < found.total:
         show(f"{len(found.entries):,} of {found.total:,}. --limit and --offset show the rest.")
 

@@ -28,6 +28,7 @@ class Rule:
     fix: str
     files: str = ""  # a glob: the call must name such a file, as its path or in its text
     category: str = ""  # told from the error if not given
+    title: str = ""  # made from the name if not given
 
     def __post_init__(self) -> None:
         try:
@@ -100,7 +101,7 @@ def _conclude(rules: Sequence[Rule], notes: Sequence[Match]) -> Iterator[Finding
             key=f"rule:{rule.name}",
             kind=Kind.GOTCHA,
             rule=rule.fix,
-            title=rule.name.replace("-", " ").replace("_", " ").capitalize(),
+            title=rule.title or rule.name.replace("-", " ").replace("_", " ").capitalize(),
             problem=f"Calls fail with {quoted(matches[0].quote)}.",
             evidence=sightings(matches),
             offered=rule not in PREDEFINED or sessions(matches) >= PREDEFINED_SESSIONS,

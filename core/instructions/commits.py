@@ -123,7 +123,7 @@ def _foreign_work(edit: Edit) -> str:
     )
     summary = git.run(edit.root, "diff", "--summary", "HEAD", "--", git.literal(edit.name)).text
     if edited or reworded or "mode change" in summary:
-        return f"{edit.name} has other uncommitted changes; commit or discard them"
+        return f"{edit.name} has other uncommitted changes; commit them, or take out only those"
     return ""
 
 

@@ -38,6 +38,8 @@ def _usual(terms_by_session: Sequence[tuple[str, ...]]) -> str:
 
 
 def _is_worth_knowing(alike: Sequence[CuredError], added: str, removed: str) -> bool:
+    if _SUPPRESSION.search(added):  # silencing a check is no cure
+        return False
     if added and alike[0].is_lint:
         return True
     # Importing what is undefined, or deleting what is unused, needs no lesson.
@@ -72,8 +74,6 @@ def _finding(
 
 
 def _rule(error: CuredError, added: str, removed: str) -> str:
-    if _SUPPRESSION.search(added):
-        return f"Where `{error.check or error.quote}` flags deliberate code, mark it `{added}`."
     aim = f"to satisfy `{error.check}`" if error.is_lint else f"to avoid “{error.quote}”"
     if added and removed:
         return f"Use `{added}`, not `{removed}`, {aim}."
