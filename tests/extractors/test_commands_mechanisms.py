@@ -336,7 +336,8 @@ NAMES = [
             ),
             exits_0("gh pr checks 4 --json name,state"),
         ],
-        "Do not ask `gh pr checks --json` for `conclusion`: there is no such field here.",
+        "Do not ask `gh pr checks --json` for `conclusion`: there is no such field here."
+        " It does have `state`.",
         id="a field",
     ),
     pytest.param(

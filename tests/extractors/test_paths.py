@@ -261,3 +261,21 @@ def test_an_empty_search_counts_only_for_a_path_that_other_sessions_missed():
     assert rules(searching(), searching(), session(read("ci.yaml"))) == []
     (found,) = findings(PATHS, *(corrected("ci.yml", "ci.yaml") for _ in range(2)), searching())
     assert len({sighting.session for sighting in found.evidence}) == 3
+
+
+def test_two_files_sought_in_one_wrong_folder_are_a_lesson():
+    stories = [corrected(f"app/{name}.py", f"app/shop/{name}.py") for name in ("cart", "till")]
+    assert rules(*stories) == [
+        "Look for files such as `cart.py` and `till.py` in `app/shop/`, not in `app/`."
+    ]
+
+
+def test_the_folder_above_a_right_path_is_not_taken_for_missing():
+    def story():
+        error = "rg: crates/core/src: No such file or directory (os error 2)"
+        return session(
+            ran("rg -n total crates/core/src", error, code=2),
+            ran("cd . && rg -n total crates/shop-core/src", "a.rs:1:total"),
+        )
+
+    assert rules(story(), story()) == ["Look in `crates/shop-core/`, not in `crates/core/`."]

@@ -147,3 +147,32 @@ def test_tabs_are_proposed_only_where_they_often_break_edits(careful, offered):
 
 def test_an_edit_that_had_the_wrong_words_is_not_about_tabs():
     assert findings(TOOLS, *(mismatched("\tpay()", "\tpay(cart)") for _ in range(3))) == []
+
+
+def test_a_sites_own_client_is_known_by_the_number_of_the_page():
+    def story(number):
+        url = f"https://desk.example/shop/app/tickets/{number}"
+        return session(used("Fetch", "Status 404", url=url), ran(f"desk ticket view {number}"))
+
+    assert rules(story(41), story(57)) == [
+        "Use `desk` for desk.example instead of the `Fetch` tool, which fails here."
+    ]
+
+
+def test_a_tool_that_the_error_asks_for_need_be_found_only_once():
+    def refused():
+        return used(TICKET, "No active queue", title="A b c d")
+
+    fixed = session(refused(), used("mcp__desk__activate"), used(TICKET, title="A b c d"))
+    assert rules(session(refused()), fixed) == ["Call `activate` before desk's `open_ticket`."]
+
+
+def test_a_tool_that_the_error_names_explains_a_retry_with_another_id():
+    def story():
+        return session(
+            used(TICKET, "Call list_queues first", queue="q1"),
+            used("mcp__desk__list_queues"),
+            used(TICKET, queue="q2"),
+        )
+
+    assert rules(story(), story()) == ["Call `list_queues` before desk's `open_ticket`."]

@@ -11,5 +11,5 @@ from .notes import CommandNote
 from .watch import observe
 
 EXTRACTOR = Extractor(
-    name="commands", version=2, note=CommandNote, observe=observe, conclude=conclude
+    name="commands", version=3, note=CommandNote, observe=observe, conclude=conclude
 )

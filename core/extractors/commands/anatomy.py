@@ -93,7 +93,8 @@ def _head_of(*words: str) -> list[str]:
         elif _NAME.match(word) and (word not in _FOLDERS or head[-1] in _NAMES_A_TASK):
             head.append(word)
             room -= word not in RUNS
-            if word in _VERBS or word in VIEWERS or not room:
+            runs_tests = word == "run" and head[-2].endswith("test")  # a filter follows
+            if word in _VERBS or word in VIEWERS or runs_tests or not room:
                 break
         else:
             break

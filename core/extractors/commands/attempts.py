@@ -1,5 +1,6 @@
 """One command of a shell call, in its setting: its folder, its variables and its neighbours."""
 
+import re
 from itertools import takewhile
 
 from msgspec import Struct, structs
@@ -9,6 +10,7 @@ from ..shell import Segment, parse, resolve, with_folders
 
 _MOST_SEGMENTS = 50
 _GOES_TO = frozenset({"-C", "--prefix", "--cwd", "--dir", "--directory"})
+_WORKTREE = re.compile(r"^(\.\w+/|\.)?worktrees/[^/]+/?")
 _SHOWS_ERRORS = frozenset({"head", "tail", "tee", "cat"})
 
 
@@ -44,7 +46,12 @@ class Attempt(Struct, frozen=True, gc=False):
             return ""
         if self.place == root:
             return "."
-        return self.place[len(root) + 1 :] if self.place.startswith(f"{root}/") else ""
+        return self.below(root)
+
+    def below(self, root: str) -> str:
+        """Its place in the project, whichever worktree that is in; empty at the top or outside."""
+        inside = self.place[len(root) + 1 :] if self.place.startswith(f"{root}/") else ""
+        return _WORKTREE.sub("", inside)
 
     @property
     def variables(self) -> list[str]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from .anatomy import head_of, is_flag, name_of
+from .anatomy import SCRIPT, head_of, is_flag, name_of
 from .notes import CommandNote, Failure, Fix, Remedy
 from .steps import step_key
 
@@ -126,7 +126,9 @@ def remedy_key(fix: Fix) -> str:
         case Remedy.STEP:
             about = step_key(fix.new)
         case Remedy.REPLACEMENT:
-            about = fix.new or " ".join(head_of(fix.form.split()))
+            head = head_of(fix.form.split())
+            # `npx tsx` is a way in itself; `node` is not, without its script.
+            about = fix.new or " ".join(head[:2] if SCRIPT.match(head[-1]) else head)
         case Remedy.ARGUMENTS:
             flags = [word for word in fix.new.split() if is_flag(word)]
             about = " ".join(flags) or fix.new or f"no {fix.old}"

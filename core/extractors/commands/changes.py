@@ -43,7 +43,8 @@ def change(diagnosis: Diagnosis, failed: Attempt, retry: Attempt, root: str) -> 
     if fault is Fault.CODE and not changed.runs_as_much:
         return None
     if variables := _new_variables(failed, retry, root):
-        return Fix(Remedy.VARIABLE, new=variables, form=head)
+        options = changed.options if changed.is_of_options and not changed.removed else []
+        return Fix(Remedy.VARIABLE, new=variables, form=general.form(retry.words, root, options))
     if changed:
         return _of_arguments(diagnosis, changed, failed, retry, root)
     requoted = set(retry.segment.raw) - set(failed.segment.raw)
@@ -66,7 +67,10 @@ def _of_a_word(diagnosis: Diagnosis, failed: Attempt, retry: Attempt, root: str)
     if not is_same_command(before, after):
         return None
     if before != after:
-        return corrected(fault, culprit, before, after, root)
+        fix = corrected(fault, culprit, before, after, root)
+        if fix and fix.remedy is Remedy.OMISSION and (names := _new_variables(failed, retry, root)):
+            return Fix(Remedy.ARGUMENTS, culprit, names, f"{names} {fix.form}")
+        return fix
     if folder := retry.moved_from(failed, root):
         return Fix(Remedy.FOLDER, new=folder, form=general.form(after, root))
     return UNCHANGED

@@ -97,7 +97,7 @@ _PHRASES: tuple[tuple[str, str, str], ...] = (
         "|matched no packages|constraints exclude|not read from remote|migrations are pending"
         "|executable doesn't exist|command timed out|not overwritten|unsupported class file"
         "|out of memory|not trusted|failed to resolve|no tests found|no test files found"
-        "|no tests were found"
+        "|no tests were found|was compiled against"
         "|no such module|no library targets|no projects matched|no matching files found",
         "",
     ),
@@ -146,7 +146,8 @@ _PHRASES: tuple[tuple[str, str, str], ...] = (
         "conflict|fast-forward|[rejected]|to commit|already exists|already in use|eaddrinuse"
         "|be overwritten|unstaged changes|uncommitted changes|file exists|rate limit|http 50"
         "|connection reset|merge commit cannot|no checks reported"
-        "|not fully merged|no pull requests",
+        "|not fully merged|no pull requests|exists on disk|still in progress|invalid reference"
+        "|known to git|log not found",
         "",
     ),
 )
@@ -155,7 +156,7 @@ _STEMS = ("not ", "n't ", "no ", "fail", "err", "already", "unre", "is ")
 _ALARMS = (
     *("not ", "n't ", "no ", "fail", "err", "unknown", "unrecogni", "invalid", "illegal"),
     *("usage", "fatal", "sh:", "sed: ", "unable", "denied", "accepts", "ignored", "missing"),
-    *("(eval)", "refused", "read-only"),
+    *("(eval)", "refused", "read-only", "was replaced"),
 )
 # A compiler's or a linter's finding, which need not hold any word of complaint.
 _PLACE_IN_CODE = re.compile(

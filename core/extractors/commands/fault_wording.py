@@ -6,7 +6,7 @@ from collections.abc import Callable
 from . import general
 from .anatomy import VIEWERS
 from .cases import Case, commonest
-from .notes import Failure, Fault, Fix, Remedy
+from .notes import ANY_FILE, Failure, Fault, Fix, Remedy
 from .phrases import Advice, heads, in_folder, listed
 from .quirks import QUIRKS
 from .remedy_wording import by_remedy, missing_name
@@ -55,6 +55,10 @@ def _option(case: Case, most: int) -> Advice:
 def _subcommand(case: Case, most: int) -> Advice:
     forms = listed((one.form for one in case.failures), most)
     title, verb = f"There is no `{case.typical.form}`", "do" if " or " in forms else "does"
+    if case.typical.culprit == ANY_FILE:
+        head = case.typical.head
+        rule = f"Do not give `{head}` a file, which it takes for a command.{_instead(case, most)}"
+        return Advice(f"`{head}` takes no file", rule)
     if ways := _ways(case, most):
         return Advice(title, f"Run {ways}, not {forms}, which {verb} not exist here.")
     return Advice(title, f"Do not run {forms}, which {verb} not exist here.")

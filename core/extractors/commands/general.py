@@ -84,7 +84,7 @@ def word(value: str, root: str, *, after: str = "") -> str:
         return f"{name}={word(assigned, root, after=name) if assigned or is_flag(name) else ''}"
     if not value:
         return "''"
-    if value.startswith("$(") and after.isupper() and len(value) < 50:
+    if value.startswith("$(") and (after.isupper() or ")/" in value) and len(value) < 50:
         return text(value, root)
     if is_text(value) or _CODE.search(value):
         return '"..."'

@@ -4,9 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from msgspec.structs import replace
+
 from ..containment import each_that_works
 from . import general
-from .anatomy import is_flag, name_of
+from .anatomy import SCRIPT, is_flag, name_of
 from .cases import Case, Incident, remedy_key
 from .intent import purpose_of
 from .notes import UNEXPLAINED, CommandNote, Failure, Fault, Fix, Remedy
@@ -55,7 +57,26 @@ def _awaits_explanation(case: Case) -> bool:
 def _merged(key: str, cases: list[Case]) -> Case:
     incidents = [incident for case in cases for incident in case.incidents]
     incidents.sort(key=lambda incident: incident.note.at)
+    commands = (one.fix.form if one.fix else one.head for _, one in incidents)
+    if len(set(map(_script_in, commands)) - {""}) > 1:
+        incidents = [Incident(note, _for_any_script(failure)) for note, failure in incidents]
     return Case(key, incidents, next((case.borrowed for case in cases if case.borrowed), None))
+
+
+def _script_in(command: str) -> str:
+    return next(filter(SCRIPT.match, command.split()[1:]), "")
+
+
+def _for_any_script(failure: Failure) -> Failure:
+    """Where several scripts met one fault, the lesson is about what runs them."""
+
+    def runner(command: str) -> str:
+        script = _script_in(command)
+        return command.partition(f" {script}")[0] if script else command
+
+    if fix := failure.fix:
+        fix = replace(fix, form=runner(fix.form), old=runner(fix.old))
+    return replace(failure, head=runner(failure.head), form=runner(failure.form), fix=fix)
 
 
 def _signature(failure: Failure) -> str:
@@ -143,14 +164,21 @@ def _facts_of_the_fix(case: Case, fix: Fix) -> Iterator[str]:
             if fix.new:
                 yield f"{key} {failure.program}"
             if failure.fault is Fault.SETUP:
-                yield f"guess:{failure.program} {general.signature(failure.error, places=False)}"
+                yield _guess(failure)
         case Remedy.REPLACEMENT if failure.fault in (Fault.SETUP, Fault.SUBCOMMAND) or (
             is_unexplained and fix.new
         ):
             yield f"{key} for {failure.program}"
+        case Remedy.REPLACEMENT if is_unexplained and not fix.form.startswith(failure.head):
+            # The wrong tool for a job complains about another file each time.
+            yield f"{key} for {failure.head}"
     if failure.fault is Fault.SETUP and fix.remedy in _OF_THE_SETTING:
         yield f"error:{_signature(failure)}"
     yield from _same_error(failure)
+
+
+def _guess(failure: Failure) -> str:
+    return f"guess:{failure.program} {general.signature(failure.error, places=False)}"
 
 
 def _same_error(failure: Failure) -> Iterator[str]:
@@ -170,6 +198,7 @@ def _likely_explanations(failure: Failure) -> Iterator[str]:
     if failure.fault is not Fault.SETUP:
         return
     yield f"error:{_signature(failure)}"
+    yield _guess(failure)
     if _BLOCKED.search(failure.error):
         yield f"{Remedy.SANDBOX}:{failure.program}"
     if _BUILT.search(failure.error):

@@ -15,16 +15,22 @@ from .usage import Usage, skim
 _FORMATTING_HABIT = 6  # sessions
 # One of these is a slip in a throwaway line, or part of a day's work.
 _EVERYDAY_QUIRKS = ("dash", "rewritten")
+_SETTINGS = (Remedy.SANDBOX, Remedy.VARIABLE)
+_REWORDINGS = (Remedy.ARGUMENTS, Remedy.REPLACEMENT)
 _LEAST_SHARE = 1 / 6  # of the sessions with an error, that a fix must have cured to explain it
 
 
 def is_lesson(case: Case, usage: Usage) -> bool:
-    failure, fix = case.typical, case.fix
     # Subagents are sent on errands of their own, often without the instruction file.
     if all(incident.note.delegated for incident in case.incidents):
         return False
-    if failure.head.startswith("$") or "<id>" in failure.culprit:
+    if case.typical.head.startswith("$") or "<id>" in case.typical.culprit:
         return False  # a throwaway program, or one commit
+    return is_founded(case, usage) or _is_worth_a_look(case, usage)
+
+
+def is_founded(case: Case, usage: Usage) -> bool:
+    failure, fix = case.typical, case.fix
     if len(case.sessions) < RECURS:
         return fix is not None and not case.borrowed and _is_plain_at_once(case, fix)
     if failure.fault is Fault.DENIED:
@@ -34,6 +40,18 @@ def is_lesson(case: Case, usage: Usage) -> bool:
     if failure.fault is Fault.ROUTE:
         return fix.remedy is Remedy.REPLACEMENT or case.times_cured >= RECURS
     return failure.fault not in UNEXPLAINED or _is_borne_out(case, fix, usage)
+
+
+def _is_worth_a_look(case: Case, usage: Usage) -> bool:
+    """One error in several sessions, and a way past it that may have been chance: never a card."""
+    failure, fix = case.typical, case.fix
+    if fix is None or case.borrowed or len(case.sessions) < RECURS:
+        return False
+    if failure.fault is Fault.CODE or failure.program in VIEWERS or fix.form == fix.old:
+        return False
+    if fix.remedy not in _REWORDINGS or _is_of_the_moment(case, fix, usage):
+        return False
+    return case.times_cured >= _LEAST_SHARE * len(case.sessions)
 
 
 def _is_plain_at_once(case: Case, fix: Fix) -> bool:
@@ -77,6 +95,8 @@ def _is_borne_out(case: Case, fix: Fix, usage: Usage) -> bool:
     failure, cured = case.typical, case.times_cured
     if cured < _LEAST_SHARE * len(case.sessions):
         return False
+    if _is_of_the_moment(case, fix, usage):
+        return False
     # The same error in two sessions needs one fix; failures of the code need the same fix twice.
     is_of_the_code = all(one.fault is Fault.CODE for one in case.failures)
     match fix.remedy:
@@ -96,11 +116,21 @@ def _is_borne_out(case: Case, fix: Fix, usage: Usage) -> bool:
             others = (cure for cure in case.cures[1:] if not cure.fix.new)
             replaced = cured + sum(one.sessions for one in others if one.fix.remedy is fix.remedy)
             agreed = replaced if failure.fault is Fault.SETUP else cured
-            is_founded = agreed >= RECURS or _is_the_usual_way(case, fix, usage)
-            return is_founded and fix.form != fix.old
+            is_shared = agreed >= RECURS or _is_the_usual_way(case, fix, usage)
+            return is_shared and fix.form != fix.old
         case Remedy.LAUNCHER | Remedy.ARGUMENTS if is_of_the_code:
-            return cured >= RECURS and _plain_successes(case, fix, usage) <= 2 * cured
-    return cured >= RECURS or not (is_of_the_code or only_looks(failure.head.split()))
+            return cured >= RECURS and not _mostly_works(case, fix, usage)
+    # A look that is tried again with other words may be another question; in another setting, not.
+    is_a_look = only_looks(failure.head.split()) and fix.remedy not in _SETTINGS
+    return cured >= RECURS or not (is_of_the_code or is_a_look)
+
+
+def _is_of_the_moment(case: Case, fix: Fix, usage: Usage) -> bool:
+    """A command that mostly works was reworded, and never twice for the very same error."""
+    if case.typical.fault is not Fault.OTHER or fix.remedy not in _REWORDINGS:
+        return False
+    errors = {one.error for one in case.cures[0].failures}
+    return len(errors) >= case.times_cured and _mostly_works(case, fix, usage)
 
 
 def _is_the_usual_way(case: Case, fix: Fix, usage: Usage) -> bool:
@@ -117,12 +147,12 @@ def _is_everyones_step(step: str) -> bool:
     return is_known_step(step) and not installs_one_package(step)
 
 
-def _plain_successes(case: Case, fix: Fix, usage: Usage) -> int:
-    """If the form that failed mostly works, its failures were the code's, or chance."""
-    wrong = case.typical.form.split()
+def _mostly_works(case: Case, fix: Fix, usage: Usage) -> bool:
+    """If the form that failed does, its failures were the code's, or the moment's."""
+    wrong = (fix.old if fix.remedy is Remedy.REPLACEMENT and fix.old else case.typical.form).split()
     changed = {name_of(word) for word in fix.form.split()} - set(wrong)
     forms = [form for form in usage.forms(wrong, changed) if form.startswith(case.typical.head)]
-    return len(usage.sessions(forms))
+    return len(usage.sessions(forms)) > 2 * case.times_cured
 
 
 def is_personal(case: Case) -> bool:

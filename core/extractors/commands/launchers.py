@@ -99,6 +99,8 @@ def _is_same_task(fault: Fault, failed: Words, retry: Words, at: tuple[int, int]
 def _task(rest: Words, root: str) -> list[str]:
     if rest and rest[0] == "-m":
         return list(rest[:2])
+    if rest and rest[0] in LOOKING:
+        return [rest[0]]  # what it looks at belongs to the task
     if rest and re.fullmatch(r"[a-z:][\w:-]*|\S+\.sh", rest[0]):
         return [general.word(word, root) for word in head_of(rest)]
     return []

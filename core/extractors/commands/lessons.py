@@ -10,7 +10,7 @@ from .cases import Case
 from .elsewhere import with_fix_from_elsewhere
 from .fault_wording import by_fault
 from .grouping import by_cause, by_fact
-from .judgement import is_lesson, is_personal
+from .judgement import is_founded, is_lesson, is_personal
 from .notes import UNEXPLAINED, CommandNote, Failure, Fault, Remedy
 from .phrases import Advice
 from .remedy_wording import by_remedy
@@ -37,7 +37,7 @@ def conclude(notes: Sequence[CommandNote]) -> Iterator[Finding]:
 def _standing(lessons: Iterable[Case]) -> Iterator[Case]:
     """Those that a lesson of more sessions neither explains nor contradicts."""
     explained: set[str] = set()
-    advised: set[str] = set()
+    advised: dict[str, Case] = {}  # by the command that is advised
     # A refused chain is evidence against each of its commands; the one seen most is the reason.
     for case in sorted(lessons, key=lambda case: -len(case.sessions)):
         refs = {incident.note.ref for incident in case.incidents}
@@ -45,10 +45,16 @@ def _standing(lessons: Iterable[Case]) -> Iterator[Case]:
         is_a_swap = fix is not None and fix.remedy in (Remedy.LAUNCHER, Remedy.REPLACEMENT)
         if refs <= explained or (is_a_swap and case.typical.form in advised):
             continue
+        if fix and is_a_swap and _is_on_the_way(case, advised.setdefault(fix.form, case)):
+            continue
         explained |= refs
-        if fix and is_a_swap:
-            advised.add(fix.form)
         yield case
+
+
+def _is_on_the_way(case: Case, other: Case) -> bool:
+    """Whether it was only a wrong try, between the other's failure and the fix that they share."""
+    is_unexplained = case.typical.fault in UNEXPLAINED
+    return case is not other and is_unexplained and case.sessions <= other.sessions
 
 
 def _finding(case: Case, usage: Usage) -> Finding:
@@ -65,7 +71,7 @@ def _finding(case: Case, usage: Usage) -> Finding:
             for note, failure in case.incidents
         ),
         clean=tuple(seen for session, seen in right.items() if session not in case.sessions),
-        proven=case.fix is not None,
+        proven=case.fix is not None and is_founded(case, usage),
         category="command",
         actions=("RUN",),
         personal=is_personal(case),

@@ -31,6 +31,7 @@ class Fault(StrEnum):
 
 
 UNEXPLAINED = frozenset({Fault.USAGE, Fault.SETUP, Fault.CODE, Fault.OTHER})
+ANY_FILE = "<file>"  # as a culprit
 
 
 class Remedy(StrEnum):

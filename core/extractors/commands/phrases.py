@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from . import general
-from .anatomy import VIEWERS
 from .cases import Case, commonest
+from .intent import purpose_of
 from .notes import Failure, Fault, Fix
 
 _LONGEST_REASON = 70
@@ -46,7 +46,8 @@ def scope(case: Case) -> str:
     if len(case.sessions) < 2 or not all(targets) or any(t[0] in "/~$" for t in targets):
         return ""
     common = posixpath.commonpath(targets)
-    return "" if "<" in common or case.typical.program in VIEWERS else common
+    # Only a build or a check is aimed at a part of the project; `feat/x` may be a branch.
+    return common if "<" not in common and purpose_of(case.typical.head) else ""
 
 
 def known_error(case: Case) -> str:

@@ -114,6 +114,15 @@ QUIRKS = {
         "Pass text to {heads} in a file or a plain quoted argument: heredocs fail in this shell.",
         personal=True,
     ),
+    "scratch": Quirk(
+        "",
+        rf"{_SHELL}.*(?:not permitted|read-only file system): /tmp/",
+        r"/tmp/",
+        ("$TMPDIR", r"> ?.?\$TMPDIR"),
+        "The sandbox blocks `/tmp`",
+        "Write temporary files under `$TMPDIR`: the sandbox blocks writes straight to `/tmp`.",
+        personal=True,
+    ),
     "dash": Quirk(
         "unrecognized ",
         r"^e?(?:rg|grep): unrecognized (?:flag|option)",
@@ -121,6 +130,15 @@ QUIRKS = {
         ("- ", r""" -- ['"]-"""),
         "Patterns that start with a dash",
         "Put `-e` or `--` before a pattern that starts with a dash, or {heads} reads it as a flag.",
+    ),
+    "format": Quirk(
+        "printf: ",
+        r"printf: -\S*: invalid option",
+        r"""(?<=printf )["']-""",
+        ("printf", r"""printf (?:-- |["']%s)"""),
+        "A `printf` format that starts with a dash",
+        "Write `printf -- '---'` or `printf '%s\\n' '---'`: a format that starts with a dash is"
+        " read as an option.",
     ),
     "in-place": Quirk(
         "sed: ",

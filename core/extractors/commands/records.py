@@ -2,12 +2,14 @@
 
 import re
 
+from msgspec.structs import replace
+
 from . import general
 from .anatomy import LOOKING, arguments_of, head_of, is_flag, name_of, operands_of
 from .attempts import Attempt
 from .failures import Diagnosis
 from .intent import DELETING, sends_data
-from .notes import Failure, Fault, Fix, Remedy
+from .notes import ANY_FILE, Failure, Fault, Fix, Remedy
 
 _LONGEST_REASON = 140
 _USAGE = re.compile(r"[Uu]sage: +(([\w.-]+)(?: [a-z]+\b)?)")
@@ -17,6 +19,10 @@ _BEFORE_A_REASON = re.compile(r"^Blocked: .*?\. |^(?:.*\]: |.*?hook[\w ]*: )(?i:
 
 def record(diagnosis: Diagnosis, failed: Attempt, fix: Fix | None, root: str) -> Failure:
     words, culprit = failed.words, diagnosis.culprit
+    if diagnosis.fault is Fault.SUBCOMMAND and "/" in culprit:
+        # Whichever file it was, the mistake is to give one there.
+        words, culprit = tuple(ANY_FILE if word == culprit else word for word in words), ANY_FILE
+        diagnosis = replace(diagnosis, culprit=culprit)
     paths = [word for word in operands_of(words) if re.fullmatch(r"[\w.~-]*/[\w./@-]*", word)]
     return Failure(
         fault=diagnosis.fault,

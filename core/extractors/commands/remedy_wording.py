@@ -3,7 +3,7 @@
 from itertools import takewhile
 
 from . import general
-from .anatomy import head_of, is_flag, name_of
+from .anatomy import VIEWERS, head_of, is_flag, name_of
 from .cases import Case, commonest
 from .grouping import is_off_the_list
 from .notes import Failure, Fault, Fix, Remedy
@@ -53,6 +53,11 @@ def _variable(case: Case, fix: Fix, most: int) -> Advice:
         rule = f"Unset `{name}` for {commands}, as in `env -u {name} {fix.form}`."
         return Advice(f"Unset `{name}`", rule)
     rule = f"Set `{fix.new}` when running {commands}."
+    # Options that came with it each time may be the real cure.
+    forms = {one.fix.form for one in case.cures[0].failures if one.fix} if case.cures else set()
+    extras = set(fix.form.split()) - set(case.typical.head.split())
+    if len(forms) == 1 and any(map(is_flag, extras)):
+        rule = f"{rule[:-1]}, as in `{fix.new} {fix.form}`."
     if any(other.remedy is Remedy.SANDBOX for other in case.fixes):
         rule += " Running outside the sandbox also works."
     return Advice(f"Set `{name}` for `{case.typical.program}`", rule)
@@ -167,6 +172,7 @@ def missing_name(case: Case, most: int) -> Advice:
     failure, fix = case.typical, case.fix
     name = failure.culprit or (fix.old if fix else "")
     title = f"No `{name}` for `{failure.head}`"
+    instead = f" Use `{fix.form}` instead." if fix and fix.remedy is Remedy.REPLACEMENT else ""
     if is_off_the_list(failure) and "field" not in failure.error.lower():
         said = general.clipped(general.gist(failure.error), 120).replace('"', "'")
         command = f"{failure.head} {failure.detail}"
@@ -176,9 +182,12 @@ def missing_name(case: Case, most: int) -> Advice:
         is_one_command = len({one.head for one in case.failures}) == 1
         command = f"{failure.head if is_one_command else f'{failure.program} ...'} {failure.detail}"
         rule = f"Do not ask `{command}` for {names}: there is no such field here."
-        return Advice(f"Fields that `{failure.program} {failure.detail}` lacks", rule)
-    command = fix.form if fix else f"{failure.head} {failure.detail}".strip()
-    return Advice(title, f"Do not pass `{name}` to `{command}`, which does not accept it.")
+        if fix and fix.remedy is Remedy.VALUE and fix.new and is_one_command:
+            rule += f" It does have {listed(fix.new.split(','), most, 'and')}."
+        return Advice(f"Fields that `{failure.program} {failure.detail}` lacks", rule + instead)
+    own = f"{failure.head} {failure.detail}".strip()
+    command = fix.form if fix and not (failure.detail or instead) else own
+    return Advice(title, f"Do not pass `{name}` to `{command}`, which does not accept it.{instead}")
 
 
 def _quoting(case: Case, _fix: Fix, most: int) -> Advice:
@@ -206,6 +215,9 @@ def _other_form(case: Case, fix: Fix, most: int) -> Advice:
     is_rewritten = fix.remedy is Remedy.REPLACEMENT and fix.new
     start = f"For `{path}`, run" if (path := scope(case)) and not is_rewritten else "Run"
     rule = f"{start} {right}, not {wrong}."
+    if failure.program in VIEWERS and fix.remedy is Remedy.ARGUMENTS:
+        # Most searches need no such option, so without its error the rule would be false.
+        rule = f"When {wrong} fails with `{general.quotable(failure.error)}`, run {right}."
     is_replaced = fix.remedy is Remedy.REPLACEMENT and fix.old
     return Advice(_contrast(fix.form, fix.old if is_replaced else failure.form), rule)
 

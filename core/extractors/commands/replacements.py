@@ -81,7 +81,9 @@ def _has_same_goal(diagnosis: Diagnosis, failed: Words, retry: Words) -> bool:
     if fault is Fault.OTHER and not wanted and len(group) > 2 and group == head_of(retry)[:-1]:
         return True  # another verb for the same job, as in `migrate dev` and `migrate deploy`
     is_another_tool = (
-        fault in _OF_NO_KNOWN_CAUSE and failed[0] != retry[0] and not only_looks(failed)
+        fault in (*_OF_NO_KNOWN_CAUSE, Fault.OPTION)
+        and failed[0] != retry[0]
+        and not only_looks(failed)
     )
     if is_another_tool and (named := operands_of(failed)) and set(named) <= set(retry):
         return True  # it was handed all the same things
@@ -95,7 +97,7 @@ def _has_same_goal(diagnosis: Diagnosis, failed: Words, retry: Words) -> bool:
         # A throwaway script that lacks a library, written again in another language.
         files = re.findall(r"[\w.-]+/[\w./-]+", " ".join(failed[1:]))
         return failed[0] != retry[0] and any(file in " ".join(retry) for file in files)
-    ids = {part for word in retry for part in word.split("/") if part.isdigit()}
+    ids = re.findall(r"(?:/|[a-z]: ?)(\d+)\b(?![.-])", " ".join(retry))  # in a route or a query
     return any(aim in retry or aim in ids for aim in aims)
 
 
@@ -106,8 +108,8 @@ def _is_named_alike(culprit: str, failed: Words, retry: Words) -> bool:
     is_sibling = before[:-1] == after[:-1] and operands == operands_of(retry)
     if is_sibling and (operands or {before[-1], after[-1]} <= LOOKING):
         return True
-    if culprit in after:
-        return True  # it belongs under another subcommand
+    if culprit in after or any(culprit in name_of(word) for word in filter(is_route, retry)):
+        return True  # it belongs under another subcommand, or only the API has it
     stem = re.split(r"[:_-]", culprit.strip(":"))[0][:4]
     return any(stem in name or name in culprit for name in after[1:] if name not in before)
 

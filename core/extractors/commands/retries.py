@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ...transcripts.session import Action, Call, Outcome
-from .anatomy import VIEWERS, is_same_command
+from .anatomy import VIEWERS, head_of, is_same_command
 from .attempts import Attempt, attempts_of
 from .changes import UNCHANGED, change
 from .failures import Diagnosis
-from .intent import asks_for_help, changes_sources, is_scratch, weakens_a_check
+from .intent import asks_for_help, changes_sources, is_scratch, purpose_of, weakens_a_check
 from .notes import UNEXPLAINED, Fault, Fix, Remedy
 from .replacements import replacement
 from .rewrites import advised
@@ -119,6 +119,8 @@ def _failed_alike(diagnosis: Diagnosis, retry: Attempt, after: Aftermath) -> boo
 
 def _is_weaker(failed: Attempt, retry: Attempt) -> bool:
     added = {*retry.words, *retry.variables} - {*failed.words, *failed.variables}
+    if "-u" in added and purpose_of(" ".join(head_of(retry.words))) == "test":
+        return True  # it rewrites the snapshots that failed
     return weakens_a_check(retry.segment.program, added)
 
 

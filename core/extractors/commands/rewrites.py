@@ -33,8 +33,8 @@ def rewritten(failed: Words, retry: Words, root: str) -> Fix | None:
         not gained or purpose_of(" ".join(head_of(failed))) in ("test", "lint", "types")
     ):
         return None  # another number, or a part of the same check
-    if not added and not any(map(is_flag, removed)):
-        return None  # it was aimed at less
+    if not (added and removed) and not any(map(is_flag, changed)):
+        return None  # it was only aimed at more, or at less
     start = _alike(values_apart(failed), values_apart(retry))
     old = _shown(failed, start, removed, added, root)
     form = _shown(retry, start, added, removed, root)

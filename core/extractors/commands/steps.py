@@ -15,7 +15,7 @@ from .notes import Fault, Fix, Remedy
 
 _READYING = re.compile(
     r"\b(migrat\w*|prepare|setup|bootstrap|tidy|vendor|download|trust|allow|up|start|clean|use"
-    r"|seed|init|push|link|activate|reset|boot|embed|bundle|submodule|lfs)\b"
+    r"|seed|init|push|link|activate|reset|boot|embed|bundle|submodule|lfs|switch)\b"
 )
 SETTING = ("source", ".", "eval")
 _MOST_WORDS = 7
@@ -123,8 +123,8 @@ def _shown(step: Attempt, root: str) -> str:
     if program == "git" or step_purpose(" ".join(words)) == "format":
         return general.form(words, root, list(filter(is_flag, words))[:1])
     shown = general.phrase([word for word in words[:_MOST_WORDS] if not is_text(word)], root)
-    if step.folder.startswith(f"{root}/") and step.follows_cd:
-        return f"cd {general.word(step.folder, root)} && {shown}"
+    if step.follows_cd and step.place == step.folder and (folder := step.below(root)):
+        return f"cd {general.word(folder, root)} && {shown}"
     return shown
 
 

@@ -30,7 +30,11 @@ def renamed(names: Sequence[str], failed: Words, retry: Words, root: str) -> Fix
         place = rf"(?<![\w@-]){re.escape(name)}(?![\w-]|\.\w)"
         if (found := re.search(place, before)) and not re.search(place, after):
             lead = before[: found.start()]
-            new = _in_its_place(lead, before, after) or _only_newcomer(failed, retry)
+            new = (
+                _in_its_place(lead, before, after)
+                or _only_newcomer(failed, retry)
+                or _in_its_list(name, failed, retry)
+            )
             return _fix(name, new, lead, retry, root)
     return None
 
@@ -61,6 +65,15 @@ def _only_newcomer(failed: Words, retry: Words) -> str:
     before, after = (set(re.findall(_NAME, " ".join(parts_of(w)))) for w in (failed, retry))
     added = after - before
     return added.pop() if len(added) == len(before - after) == 1 else ""
+
+
+def _in_its_list(name: str, failed: Words, retry: Words) -> str:
+    """What has joined the list or range that the name has left, if it has not grown."""
+    before = next((parts for word in failed if name in (parts := parts_of([word]))), [])
+    for after in (parts_of([word]) for word in retry):
+        if len(after) <= len(before) and not set(before).isdisjoint(after):
+            return ",".join(part for part in after if part not in before)
+    return ""
 
 
 def _fix(old: str, new: str, lead: str, retry: Words, root: str) -> Fix | None:

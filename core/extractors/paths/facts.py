@@ -133,7 +133,7 @@ def _moves(misses: Misses) -> Iterator[Fact]:
     namesakes = [miss for miss in misses if basename(miss.wrong) == basename(miss.right)]
     by_folders = grouped(namesakes, lambda miss: (dirname(miss.wrong), dirname(miss.right)))
     for (wrong, right), group in by_folders.items():
-        if wrong and sessions(group) >= HABIT:
+        if wrong and sessions(group) >= RECURS:
             yield Fact(Shape.FOLDER, right, group, wrong)
 
 

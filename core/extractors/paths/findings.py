@@ -21,7 +21,8 @@ def conclude(notes: Sequence[PathNote]) -> Iterator[Finding]:
     last_seen = _last_seen(visits)
     misses = _still_missing([note for note in notes if note.wrong], last_seen)
     gone = {miss.wrong for miss in misses}
-    known = last_seen.keys() - gone
+    opened = {above for miss in misses if miss.right for above in ancestors(miss.right)}
+    known = (last_seen.keys() | opened) - gone
     # What was the right path once may have moved since.
     misses = [_unsolved(miss) if miss.right in gone else miss for miss in misses]
 

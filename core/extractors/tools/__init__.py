@@ -4,4 +4,4 @@ from ..contract import Extractor
 from .findings import conclude
 from .notes import ToolNote, observe
 
-TOOLS = Extractor("tools", 1, ToolNote, observe, conclude)
+TOOLS = Extractor("tools", 2, ToolNote, observe, conclude)

@@ -74,8 +74,10 @@ def cures(failed: Call, later: Sequence[Call]) -> tuple[Cure, ...]:
     if retry is None:
         return tuple(_by_other_means(failed, worked))[:1]
     changed = _changed(failed, retry)
-    if not changed:
-        return tuple(_prepared_by(failed, worked[: worked.index(retry)]))[-1:]
+    prepared = tuple(_prepared_by(failed, worked[: worked.index(retry)]))[-1:]
+    # A tool that the error names outright explains the retry, whatever else changed.
+    if not changed or any(cure.new.rpartition("__")[2] in failed.output for cure in prepared):
+        return prepared
     blamed = [name for name in changed if re.search(rf"(?i)\b{re.escape(name)}\b", failed.output)]
     if not blamed and (len(changed) > MOST_CHANGES or _is_another_request(failed, changed)):
         return ()
@@ -133,10 +135,14 @@ def _by_other_means(failed: Call, worked: Sequence[Call]) -> Iterator[Cure]:
             continue
         url = _URL.match(value)
         telling = (url[2] or url[1]) if url else value
-        if len(telling) < TELLING_LENGTH:
+        if len(value) < TELLING_LENGTH:
             continue
+        # A site's own client needs no more of the address than the number of the page.
+        numbers = re.findall(r"/(\d{2,})\b", value) if url else []
         for words in (words for call in worked for words in _commands(call)):
-            if any(telling in word for word in words[1:]) and lasting_name(words[0]):
+            is_told = len(telling) >= TELLING_LENGTH and any(telling in word for word in words[1:])
+            is_numbered = not set(numbers).isdisjoint(words[2:]) and words[1].isalpha()
+            if (is_told or is_numbered) and lasting_name(words[0]):
                 yield Cure(How.SHELL, old=url[1] if url else "", new=words[0])
 
 

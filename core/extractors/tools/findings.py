@@ -90,6 +90,8 @@ def _works_by_now(group: Failures, cure: Cure, last_worked: dict[str, datetime])
 
 def _is_founded(members: Sequence[tuple[ToolNote, Cure]]) -> bool:
     """The same cure followed the same error twice, or the error itself points to it."""
+    if members[0][1].how is How.FIRST:
+        return True  # only a tool that the error asks for is taken for one
     same_error = next(iter(grouped((note for note, _ in members), _error).values()))
     return sessions(same_error) >= RECURS or any(
         word and word in note.quote for note, cure in members for word in (cure.argument, cure.old)
