@@ -48,7 +48,7 @@ class Trial:
         (home / "config.toml").write_text(tomlkit.dumps({"model": {"command": str(relay)}}))
         (home / "private.txt").write_text(PRIVATE)
         text = f"Look at @{home}/private.txt for the totals. Oh and {QUOTE}"
-        record = {"type": "user", "uuid": "u1", "sessionId": "s1", "cwd": "/work/app"}
+        record = {"type": "user", "uuid": "u1", "sessionId": "s1", "cwd": "/home/dev/app"}
         record |= {"timestamp": "2026-03-02T09:00:00Z"}
         self.session = home / "session.jsonl"
         self.session.write_text(json.dumps(record | {"message": {"content": text}}) + "\n")

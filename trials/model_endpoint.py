@@ -1,7 +1,7 @@
 """Score `preview` with and without a real model behind an OpenAI-compatible endpoint.
 
     llama-server -m MODEL.gguf -c 4096 --host 127.0.0.1 --port 8080
-    python trials/model_endpoint.py --url http://127.0.0.1:8080/v1 meow
+    python trials/model_endpoint.py --url http://127.0.0.1:8080/v1 PROJECT
 
 It needs the corpus in ../shared, and uses a scratch home.
 """
