@@ -157,7 +157,8 @@ def _how_often(card: Card) -> Line:
 
 def _last_quote(card: Card, lead: str) -> list[str | Span]:
     quote = card.failures[-1].quote.strip() if card.failures else ""
-    on_the_card = clip(quote, 1000)[:60] in card.text
+    # The sign's problem often quotes it already, less a prefix such as "error: ".
+    on_the_card = clip(quote.partition(": ")[2] or quote, 1000)[:60].rstrip(".") in card.text
     return [lead, code(quote)] if quote and not on_the_card else []
 
 

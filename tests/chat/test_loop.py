@@ -20,6 +20,7 @@ async def test_a_card_says_where_what_how_often_and_at_what_cost(card):
     assert card.text.startswith("app_one · CLAUDE.md on main · 80% sure · #1\n")
     for part in (RULE, "Failed in 3 sessions", "unrecognized subcommand", "tokens", "why now"):
         assert part in card.text
+    assert card.text.count("unrecognized subcommand") == 1
     assert card.text.endswith("/approve_1 or /reject_1")
     assert all(map(card.button, ("Approve", "Reject", "Edit", "Later", "Evidence", "File")))
 
