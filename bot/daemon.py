@@ -34,7 +34,7 @@ THREAD_TURN_SECONDS = 0.0002
 def _only_daemon(folder: Path) -> Iterator[None]:
     lock = FileLock(folder / "daemon.lock")
     try:
-        # Long enough to outlast a `status` that is only looking.
+        # Long enough to outlast a `doctor` that is only looking.
         lock.acquire(timeout=0.3)
     except Timeout:
         raise UserError(
@@ -61,8 +61,7 @@ async def run(keeper: Keeper) -> None:
     with _only_daemon(keeper.folder):
         serving = asyncio.create_task(Daemon(keeper).serve())
         for number in (signal.SIGINT, signal.SIGTERM):
-            with suppress(NotImplementedError):  # Windows, where Ctrl-C cancels us instead
-                asyncio.get_running_loop().add_signal_handler(number, serving.cancel)
+            asyncio.get_running_loop().add_signal_handler(number, serving.cancel)
         with suppress(asyncio.CancelledError):
             await serving
     log.info("Stopped.")

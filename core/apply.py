@@ -48,6 +48,11 @@ async def apply(
     return [one for project in projects for one in await in_turn(project)]
 
 
+async def apply_verdict(keeper: Keeper, decided: Proposal) -> None:
+    """What one verdict owes: for itself, and for the sign that it replaces or removes."""
+    await apply(keeper, lambda one: one.id in (decided.id, decided.replaces))
+
+
 async def approve_together(keeper: Keeper, numbers: Sequence[int], *, by: str) -> None:
     """Approve and apply in one turn, or the daemon could commit them one by one.
 
@@ -210,7 +215,7 @@ async def _change(db: Db, proposal: Proposal) -> Change:
     written = proposal.owed == Owed.COMMIT
     if proposal.status == Status.RETIRED:
         return Change(remove=proposal.sign.id, written=written)
-    old = await proposals.get(db, proposal.replaces) if proposal.replaces else None
+    old = await proposals.replaced(db, proposal)
     remove = old.sign.id if old and old.target == proposal.target else ""
     return Change(add=proposal.sign, remove=remove, written=written)
 
@@ -257,7 +262,7 @@ async def _record(
 
 async def _retire_replaced(db: Db, proposal: Proposal, now: datetime) -> None:
     """Only once its replacement is in place, so that a failed move loses nothing."""
-    old = await proposals.get(db, proposal.replaces) if proposal.replaces else None
+    old = await proposals.replaced(db, proposal)
     if old and old.status != Status.RETIRED:
         owed = Owed.WRITE if old.target != proposal.target else Owed.NOTHING
         await retire(db, old, now, owed=owed, notes=replaced_by(proposal), decided_by="")

@@ -94,7 +94,7 @@ async def card_for(keeper: Keeper, number: int) -> Card:
         failures=[seen for seen in await lessons.evidence(db, lesson) if seen.failed],
         proof=await proof_of(db, proposal),
         other_projects=await lessons.other_projects(db, lesson),
-        replaced=await proposals.get(db, proposal.replaces) if proposal.replaces else None,
+        replaced=await proposals.replaced(db, proposal),
         branch="" if proposal.status == Status.PENDING else proposal.branch,
     )
     if proposal.status in (Status.REJECTED, Status.RETIRED):

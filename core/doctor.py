@@ -10,9 +10,9 @@ from .drafts import Files
 from .instructions import changes, git
 from .instructions.signs import Sign
 from .keeper import Keeper
-from .records import Project
+from .records import Project, Proposal
 from .review import waiting
-from .status import overview
+from .status import Overview, overview
 from .store import transcripts
 from .transcripts.folders import transcript_folders
 from .transcripts.reader import find_transcripts
@@ -28,7 +28,7 @@ class Check:
     text: str
 
 
-def outcome(topic: str, fault: str, otherwise: str) -> Check:
+def _outcome(topic: str, fault: str, otherwise: str) -> Check:
     return Check(topic, "fault", fault) if fault else Check(topic, "ok", otherwise)
 
 
@@ -36,7 +36,7 @@ async def examine(keeper: Keeper) -> list[Check]:
     db = keeper.store.read
     sound = await db.value("PRAGMA quick_check(1)") == "ok"
     damage = f"It is damaged. Restore {keeper.folder} from a backup, or move it away."
-    checks = [outcome("database", "" if sound else damage, str(keeper.folder))]
+    checks = [_outcome("database", "" if sound else damage, str(keeper.folder))]
     checks += await asyncio.to_thread(lambda: list(_folders()))
     for project in await transcripts.projects(db):
         if keeper.config.projects.wants(project.root):
@@ -45,11 +45,12 @@ async def examine(keeper: Keeper) -> list[Check]:
     if settings := keeper.config.model:
         from .model.check import check
 
-        checks.append(outcome("model", await check(settings), "it answers in the form asked for"))
-    checks += [Check("status", "fault", problem) for problem in (await overview(keeper)).problems]
+        checks.append(_outcome("model", await check(settings), "it answers in the form asked for"))
+    status = await overview(keeper)
+    checks += [Check("status", "fault", problem) for problem in status.problems]
     for reason, count in (await transcripts.skipped(db)).most_common(5):
         checks.append(Check("skipped", "note", f"{count} of the transcripts: {reason}"))
-    return [*checks, await _learning(keeper)]
+    return [*checks, _learning(status, await waiting(keeper))]
 
 
 def _folders() -> Iterator[Check]:
@@ -83,12 +84,11 @@ def _project(project: Project, files: Files) -> Check:
     if target.unseen_by and not fault:
         unseen = " and ".join(target.unseen_by)
         return Check(project.name, "note", f"{text}, which {unseen} does not load")
-    return outcome(project.name, fault, text)
+    return _outcome(project.name, fault, text)
 
 
-async def _learning(keeper: Keeper) -> Check:
+def _learning(status: Overview, offered: list[Proposal]) -> Check:
     """Why nothing is being learned, or sent, if that is so."""
-    status, offered = await overview(keeper), await waiting(keeper)
     strong = sum(one.promoted_at is not None for one in offered)
     if not status.last_scan and not status.sessions:
         why = "Nothing has been scanned yet. Run `signkeeper extract`, or `signkeeper run`."

@@ -138,8 +138,7 @@ async def _draft(keeper: Keeper, files: Files, entries: Sequence[Entry]) -> list
 
 def _draft_one(keeper: Keeper, files: Files, entry: Entry) -> _Drafted:
     now = keeper.now()
-    # One person's path to the checkout is no use to teammates.
-    solution = clean(keeper, entry.solution, "solution").replace(f"{files.root}/", "./")
+    solution = _relative(clean(keeper, entry.solution, "solution"), files.root)
     key = keeper.scrub(entry.key or f"{entry.source}:{normalised(solution) or solution}")
     target = _target(files, entry.target)
     folder = _folder(files.root, target)
@@ -149,7 +148,7 @@ def _draft_one(keeper: Keeper, files: Files, entry: Entry) -> _Drafted:
         kind=entry.kind,
         rule=solution,
         title=clean(keeper, entry.title, "title"),
-        problem=clean(keeper, entry.problem, "problem").replace(f"{files.root}/", "./"),
+        problem=_relative(clean(keeper, entry.problem, "problem"), files.root),
         evidence=(Sighting(entry.source, key, now, quote),),
         folder=folder,
         file_patterns=(f"{folder}/**",) if folder else (),
@@ -159,6 +158,11 @@ def _draft_one(keeper: Keeper, files: Files, entry: Entry) -> _Drafted:
     sign = msgspec.structs.replace(sign, **entry.sign)
     check_fits_a_card(sign)
     return _Drafted(finding, sign, target, files.say(sign, target))
+
+
+def _relative(text: str, root: Path) -> str:
+    """One person's path to the checkout is no use to teammates."""
+    return text.replace(f"{root}/", "./")
 
 
 def _folder(root: Path, target: Path) -> str:

@@ -187,7 +187,7 @@ async def undo(keeper: Keeper, number: int, *, by: str) -> Proposal:
             raise Conflict(f"#{number} took #{proposal.replaces} out. Propose that one again.")
         if proposal.status == Status.RETIRED:
             return proposal
-        old = await proposals.get(db, proposal.replaces) if proposal.replaces else None
+        old = await proposals.replaced(db, proposal)
         if old and _is_displaced(old, proposal):
             back = _owing(now) | {"replaces": None, "notes": ""}
             await proposals.change(db, old, status=Status.APPROVED, **back)

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Depends, Path
 from pydantic import Field
 
 from ...core import review
-from ...core.apply import apply
+from ...core.apply import apply_verdict
 from ...core.errors import NotFound
 from ...core.instructions.signs import render
 from ...core.knowledge import projects_meant
@@ -81,7 +81,7 @@ async def approve(proposal: Named, context: Shared, approval: Approval | None = 
         keeper, proposal.id, by=REVIEWER, revision=approval.revision, notes=approval.notes or ""
     )
     try:
-        await apply(keeper, lambda one: one.id in (proposal.id, proposal.replaces))
+        await apply_verdict(keeper, proposal)
     finally:
         context.bell.ring()
     # A removal is carried out on the sign that it names.

@@ -79,11 +79,11 @@ def from_here(target: str | None) -> str:
     return str(in_main_checkout(expanded(target).absolute())) if target else ""
 
 
-def show_diff(diff: str, as_json: bool) -> None:
+def show_diff(diff: str, as_json: bool, *, if_empty: str = "Nothing would change.") -> None:
     if as_json:
         show_json({"diff": diff})
     else:
-        click.echo(diff or "Nothing would change.\n", nl=False)
+        click.echo(diff or f"{if_empty}\n", nl=False)
 
 
 def _field(name: str, given: str | None) -> str:

@@ -6,7 +6,7 @@ import click
 
 from ...core.config import Config, Telegram
 from ...core.config_file import load_config
-from ...core.doctor import Check, examine, outcome
+from ...core.doctor import Check, examine
 from ...core.errors import UserError
 from ...core.keeper import Keeper, open_keeper
 from ...core.places import config_file
@@ -69,6 +69,6 @@ async def _telegram(keeper: Keeper, settings: Telegram) -> Check:
     try:
         async with connected(settings.token, settings.api_url) as bot:
             await bot.send_chat_action(await home_chat(keeper, settings), "typing")
-            return outcome("telegram", "", f"@{bot.username} can reach the chat")
+            return Check("telegram", "ok", f"@{bot.username} can reach the chat")
     except UserError as error:
         return Check("telegram", "fault", str(error))

@@ -3,11 +3,12 @@ from pathlib import Path
 import click
 
 from ...core import review
-from ...core.apply import apply
+from ...core.apply import apply_verdict
 from ...core.cards import Card, card_for
 from ...core.errors import UserError
 from ...core.keeper import Keeper
 from ...core.records import Proposal, Status
+from ...core.store import proposals
 from ...core.upkeep import decay
 from ..card_text import card_lines, evidence_lines, verdict
 from ..text import count, dim, line
@@ -112,12 +113,11 @@ async def _settle(keeper: Keeper, decided: Proposal, applying: bool) -> None:
         show("Approved. `signkeeper apply` writes it.")
 
 
-async def carry_out(keeper: Keeper, decided: Proposal) -> Proposal:
+async def carry_out(keeper: Keeper, decided: Proposal) -> None:
     """Apply one verdict at once, and say what came of it."""
-    await apply(keeper, lambda one: one.id in (decided.id, decided.replaces))
-    card = await card_for(keeper, decided.id)
-    show(verdict(card.proposal), *filter(None, [card.proposal.warning]))
-    return card.proposal
+    await apply_verdict(keeper, decided)
+    proposal = await proposals.get(keeper.store.read, decided.id)
+    show(verdict(proposal), *filter(None, [proposal.warning]))
 
 
 def _choose(card: Card) -> tuple[str, str]:

@@ -6,6 +6,7 @@ from ...core.keeper import Keeper
 from ...core.records import Owed
 from ...core.store import proposals
 from ..card_text import receipt
+from .add import show_diff
 from .keeping import reviewer, with_keeper
 from .review import carry_out, proposal_json
 from .terminal import json_option, show, show_json
@@ -66,10 +67,7 @@ async def apply_command(keeper: Keeper, commit: bool, dry: bool, as_json: bool) 
     """
     if dry:
         diff = await dry_run(keeper, await proposals.owing(keeper.store.read))
-        if as_json:
-            show_json({"diff": diff})
-        else:
-            click.echo(diff or "Nothing is waiting to be written.\n", nl=False)
+        show_diff(diff, as_json, if_empty="Nothing is waiting to be written.")
         return
     tried = await apply(keeper, commit=commit, grouped=True)
     if as_json:

@@ -60,6 +60,10 @@ async def of_lesson(db: Db, lesson: int) -> list[Proposal]:
     return await _select(db, "p.lesson = ?", lesson)
 
 
+async def replaced(db: Db, proposal: Proposal) -> Proposal | None:
+    return await get(db, proposal.replaces) if proposal.replaces else None
+
+
 async def replacing(db: Db, proposal: Proposal) -> list[Proposal]:
     return await _select(db, "replaces = ?", proposal.id)
 
