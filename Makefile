@@ -13,6 +13,7 @@ lint: .venv/installed-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	PYTHONPATH=.typecheck $(BIN)/lint-imports --no-logo
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "signkeeper needs Python 3.11 or later: make PYTHON=python3.12 …")'

@@ -5,10 +5,10 @@ import subprocess
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
-from signkeeper.core.config import Config
-from signkeeper.core.extractors.contract import Finding, Kind, Sighting
-from signkeeper.core.keeper import open_keeper
-from signkeeper.core.lessons.confidence import FIRST
+from signkeeper.core.config.schema import Config
+from signkeeper.core.context import open_context
+from signkeeper.core.domain.confidence import FIRST
+from signkeeper.core.domain.finding import Finding, Kind, Sighting
 from signkeeper.core.store import lessons, transcripts
 from signkeeper.core.transcripts.reader import starting_folder
 
@@ -51,8 +51,8 @@ def relocate(files: list[Path], folder: Path, root: Path) -> None:
 
 
 async def fill_store(state: Path, root: Path, count: int) -> None:
-    async with open_keeper(Config(), folder=state) as keeper, keeper.store.transaction() as db:
-        project, now = await transcripts.project_at(db, root), keeper.now()
+    async with open_context(Config(), folder=state) as ctx, ctx.store.transaction() as db:
+        project, now = await transcripts.project_at(db, root), ctx.now()
         for number in range(count):
             finding = _finding(number, now - timedelta(days=number % 90))
             await lessons.save(

@@ -12,15 +12,15 @@ from pathlib import Path
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from filelock import FileLock, Timeout
 
-from ..core.apply import apply_due, retry_pause
-from ..core.config import Model
-from ..core.errors import UserError
-from ..core.keeper import Keeper
-from ..core.records import Project
-from ..core.scan import scan
+from ..core.config.schema import Model
+from ..core.context import Context
+from ..core.domain.errors import UserError
+from ..core.domain.project import Project
+from ..core.learn.scan import scan
+from ..core.review.apply import apply_due, retry_pause
+from ..core.review.maintain import decay, watch_branches, watch_signs
 from ..core.store import proposals, state
-from ..core.upkeep import decay, watch_branches, watch_signs
-from .bell import Bell
+from .wakeup import Bell
 
 log = logging.getLogger(__name__)
 
@@ -55,11 +55,11 @@ def is_running(folder: Path) -> bool:
         return True
 
 
-async def run(keeper: Keeper) -> None:
+async def run(ctx: Context) -> None:
     """Until SIGINT or SIGTERM."""
     sys.setswitchinterval(THREAD_TURN_SECONDS)
-    with _only_daemon(keeper.folder):
-        serving = asyncio.create_task(Daemon(keeper).serve())
+    with _only_daemon(ctx.folder):
+        serving = asyncio.create_task(Daemon(ctx).serve())
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, serving.cancel)
         with suppress(asyncio.CancelledError):
@@ -68,8 +68,8 @@ async def run(keeper: Keeper) -> None:
 
 
 class Daemon:
-    def __init__(self, keeper: Keeper) -> None:
-        self._keeper = keeper
+    def __init__(self, ctx: Context) -> None:
+        self._ctx = ctx
         self._bell = Bell()
         self._scanned = asyncio.Event()
         self._upkeep = asyncio.Lock()
@@ -77,8 +77,8 @@ class Daemon:
 
     async def serve(self) -> None:
         """Until it is cancelled."""
-        keeper, config = self._keeper, self._keeper.config
-        async with keeper.store.transaction() as db:
+        ctx, config = self._ctx, self._ctx.config
+        async with ctx.store.transaction() as db:
             await state.forget_troubles(db)
         scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
         jobs = {self._scan: config.schedule.scan_seconds, self._decay: DECAY_SECONDS}
@@ -93,11 +93,11 @@ class Daemon:
                 if port := config.api.port:
                     from .api.server import serve_api
 
-                    tasks.create_task(serve_api(keeper, port, self._bell, self._upkeep))
+                    tasks.create_task(serve_api(ctx, port, self._bell, self._upkeep))
                 if config.telegram:
                     from .telegram.channel import serve_telegram
 
-                    chat = serve_telegram(keeper, config.telegram, self._bell, self._scanned)
+                    chat = serve_telegram(ctx, config.telegram, self._bell, self._scanned)
                     tasks.create_task(chat)
                 else:
                     log.info("Telegram is not set up (`signkeeper init`), so no cards are sent.")
@@ -115,14 +115,14 @@ class Daemon:
         self._scanned.set()
 
     async def _scan_once(self) -> None:
-        scanned = await scan(self._keeper)
+        scanned = await scan(self._ctx)
         if scanned.new or not self._scanned.is_set():
             log.info("Transcripts read: %d.", scanned.read)
-        await watch_signs(self._keeper)
-        await watch_branches(self._keeper)
+        await watch_signs(self._ctx)
+        await watch_branches(self._ctx)
 
     async def _decay(self) -> None:
-        await self._job("decay", lambda: decay(self._keeper))
+        await self._job("decay", lambda: decay(self._ctx))
 
     async def _job(self, name: str, work: Callable[[], Awaitable[object]]) -> None:
         # The scheduler would log a cancelled job as one that failed.
@@ -136,7 +136,7 @@ class Daemon:
         served: dict[Project, asyncio.Task[None]] = {}
 
         async def look() -> None:
-            for one in await proposals.owing(self._keeper.store.read):
+            for one in await proposals.owing(self._ctx.store.read):
                 if one.project not in served:
                     served[one.project] = tasks.create_task(self._apply_in(one.project))
 
@@ -146,20 +146,20 @@ class Daemon:
 
     async def _apply_in(self, project: Project) -> None:
         async def once() -> None:
-            if await apply_due(self._keeper, project):
+            if await apply_due(self._ctx, project):
                 self._bell.ring()
 
         name = f"edit in {project.root}"
         async for _ in self._bell.rings():
             await self._guarded(name, once)
             if self._failing[name]:  # No later time could be stored, and each try may run hooks.
-                await asyncio.sleep(retry_pause(self._keeper).total_seconds())
+                await asyncio.sleep(retry_pause(self._ctx).total_seconds())
 
     async def _consult(self, settings: Model) -> None:
         """Apart from the scans, and each job apart from the other, so that none waits."""
-        from ..core.model.worker import Worker
+        from ..core.learn.judging import Worker
 
-        worker = Worker(self._keeper, settings)
+        worker = Worker(self._ctx, settings)
 
         async def read() -> None:
             # Which messages are the newest is known only once everything has been scanned.
@@ -187,4 +187,4 @@ class Daemon:
             if trouble != self._failing.get(name):
                 log.error("%s", trouble, exc_info=not isinstance(error, UserError))
         self._failing[name] = trouble
-        await self._keeper.report(name, trouble)
+        await self._ctx.report(name, trouble)

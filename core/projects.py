@@ -2,30 +2,20 @@
 
 import tempfile
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
-from .errors import UserError
+from .config.locations import expanded
+from .domain.errors import UserError
+from .domain.project import Checkout
 from .instructions.git import git_folder
 from .instructions.loading import AGENTS, CLAUDE, GEMINI
-from .places import expanded
-
-
-@dataclass(frozen=True)
-class Place:
-    root: Path  # the main checkout, where signs are written
-    checkout: str  # the top of the checkout or worktree, spelt as the agent recorded it
-
-    @property
-    def is_worktree(self) -> bool:
-        return Path(self.checkout).resolve() != self.root
 
 
 class NoProject(UserError):
     """The message completes "skipped, because"."""
 
 
-def locate(folder: str, remembered: Mapping[str, Place]) -> Place:
+def locate(folder: str, remembered: Mapping[str, Checkout]) -> Checkout:
     """Reads `.git` itself: a process for each of a thousand folders would outlast the scan."""
     path = Path(folder)
     if not folder:
@@ -39,14 +29,14 @@ def locate(folder: str, remembered: Mapping[str, Place]) -> Place:
         if path.is_absolute() and (top := _top(above)):
             # A deleted worktree inside its repository had the repository's layout.
             nested = not exists and "worktree" in path.relative_to(top).as_posix().lower()
-            return Place(_main_checkout(top), (path if nested else top).as_posix())
+            return Checkout(_main_checkout(top), (path if nested else top).as_posix())
     except (OSError, ValueError):
         raise NoProject("its folder cannot be read") from None
     if not exists:
         raise NoProject("its folder is not on this machine")
     if path not in above:
         raise NoProject("it started in the home folder or another that is no project")
-    return Place(path.resolve(), folder)
+    return Checkout(path.resolve(), folder)
 
 
 def project_of(folder: Path) -> Path:
@@ -88,7 +78,7 @@ def _shared_folders() -> set[Path]:
     return {folder for top in tops for folder in (top, *top.parents)}
 
 
-def _recalled(path: Path, remembered: Mapping[str, Place]) -> Place | None:
+def _recalled(path: Path, remembered: Mapping[str, Checkout]) -> Checkout | None:
     for folder in (path, *path.parents):
         place = remembered.get(folder.as_posix())
         # What vanished below a folder that still stands is judged by that folder as it is today.

@@ -15,16 +15,18 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from .apply import approve_together
-from .errors import UserError
-from .handed_in import Entry, diff_of, files_of, hand_in, target_of
+from .context import Context, open_context
+from .domain.errors import UserError
+from .domain.lesson import Source
+from .domain.proposal import Proposal, Status
+from .domain.sign import Layout
+from .exchange.learnings import Learning, LearningType, checked, from_iteration
 from .instructions import files
-from .instructions.signs import Layout, read_signs
-from .keeper import Keeper, open_keeper
-from .learnings import Learning, LearningType, checked, from_iteration
+from .instructions.signs import read_signs
 from .projects import project_of
-from .records import Proposal, Source, Status
-from .review import LONGEST
+from .review.apply import approve_together
+from .review.submit import Entry, diff_of, files_of, submit, target_of
+from .review.verdicts import LONGEST
 from .store import proposals
 
 __all__ = ["Learning", "Recorded", "UserError", "from_iteration", "read", "record"]
@@ -66,20 +68,20 @@ def record(
     root = project_of(Path(project))
 
     async def work() -> Recorded:
-        async with open_keeper() as keeper:
-            file = await target_of(keeper, root, os.fspath(target))
+        async with open_context() as ctx:
+            file = await target_of(ctx, root, os.fspath(target))
             if not (create or file.exists()):
                 raise files.Refusal(file, "does not exist", "Create it, or allow it to be created")
-            entries = [_entry(keeper, one, os.path.relpath(file, root)) for one in batch]
+            entries = [_entry(ctx, one, os.path.relpath(file, root)) for one in batch]
             # This meets every refusal that the edit would, before anything is stored.
-            diff = await diff_of(keeper, root, entries)
+            diff = await diff_of(ctx, root, entries)
             if dry_run:
                 return Recorded(file=file, diff=diff)
-            there = await files_of(keeper, root)
+            there = await files_of(ctx, root)
             handed = [
-                await hand_in(keeper, root, one, announce=not apply, files=there) for one in entries
+                await submit(ctx, root, one, announce=not apply, files=there) for one in entries
             ]
-            done = await _apply(keeper, [one for one, _ in handed]) if apply else []
+            done = await _apply(ctx, [one for one, _ in handed]) if apply else []
         return Recorded(
             file=file,
             diff=diff,
@@ -87,7 +89,7 @@ def record(
             added=sum(new and not one.withdrawn for one, new in handed),
             written=sum(one.status == Status.APPLIED for one in done),
             commit=next((one.commit_id for one in done if one.commit_id), ""),
-            trouble=next((one.trouble for one in done if one.trouble), ""),
+            trouble=next((one.blocked_reason for one in done if one.blocked_reason), ""),
         )
 
     return _wait_for(work())
@@ -100,8 +102,8 @@ def read(
     root = project_of(Path(project))
 
     async def find() -> Path:
-        async with open_keeper() as keeper:
-            return await target_of(keeper, root, os.fspath(target))
+        async with open_context() as ctx:
+            return await target_of(ctx, root, os.fspath(target))
 
     return [
         Learning(
@@ -117,8 +119,8 @@ def read(
     ]
 
 
-def _entry(keeper: Keeper, learning: Learning, file: str) -> Entry:
-    hypothesis, iteration = keeper.scrub(learning.hypothesis), keeper.scrub(learning.iteration)
+def _entry(ctx: Context, learning: Learning, file: str) -> Entry:
+    hypothesis, iteration = ctx.scrub(learning.hypothesis), ctx.scrub(learning.iteration)
     # The date is no part of it, or a loop that is run again tomorrow would repeat itself.
     identity = (Source.LOOP, file, learning.type, iteration, hypothesis, *learning.lesson.split())
     return Entry(
@@ -136,17 +138,17 @@ def _entry(keeper: Keeper, learning: Learning, file: str) -> Entry:
             "learning": learning.type,
             "date": learning.date,
             "iteration": iteration,
-            "tags": tuple(map(keeper.scrub, learning.tags)),
+            "tags": tuple(map(ctx.scrub, learning.tags)),
         },
     )
 
 
-async def _apply(keeper: Keeper, handed: Sequence[Proposal]) -> list[Proposal]:
+async def _apply(ctx: Context, handed: Sequence[Proposal]) -> list[Proposal]:
     """A verdict that a person gave stands: what they rejected or removed is left out."""
     unwritten = (Status.PENDING, Status.APPROVED)
     numbers = sorted({one.id for one in handed if one.status in unwritten and not one.withdrawn})
-    await approve_together(keeper, numbers, by=f"the {Source.LOOP}")
-    return [await proposals.get(keeper.store.read, number) for number in numbers]
+    await approve_together(ctx, numbers, by=f"the {Source.LOOP}")
+    return [await proposals.get(ctx.store.read, number) for number in numbers]
 
 
 def _wait_for(work: Coroutine[Any, Any, T]) -> T:

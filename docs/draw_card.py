@@ -12,14 +12,14 @@ from pathlib import Path
 
 from signkeeper.bot.cli import demo
 from signkeeper.bot.telegram.card import card_message
-from signkeeper.bot.telegram.wire import Keyboard
-from signkeeper.bot.text import Line
-from signkeeper.core import review
-from signkeeper.core.apply import apply
-from signkeeper.core.cards import card_for
-from signkeeper.core.config import Config
-from signkeeper.core.keeper import open_keeper
-from signkeeper.core.scan import scan
+from signkeeper.bot.telegram.client import Keyboard
+from signkeeper.bot.views.text import Line
+from signkeeper.core.config.schema import Config
+from signkeeper.core.context import open_context
+from signkeeper.core.learn.scan import scan
+from signkeeper.core.review import verdicts
+from signkeeper.core.review.apply import apply
+from signkeeper.core.review.card import card_for
 
 Message = tuple[list[Line], Keyboard]
 
@@ -35,12 +35,12 @@ async def messages() -> list[Message]:
     with tempfile.TemporaryDirectory() as temporary:
         repo = demo.make_repository(Path(temporary, "bakery").resolve())
         steps, at = [demo.WRONG, demo.RIGHT], datetime.now(UTC) - timedelta(minutes=1)
-        async with open_keeper(Config(), folder=repo.with_name("state")) as keeper:
-            await scan(keeper, [demo.write_session(repo, task, steps, at) for task in demo.TASKS])
-            before = card_message(await card_for(keeper, 1))
-            await review.approve(keeper, 1, by="you")
-            await apply(keeper)
-            return [before, card_message(await card_for(keeper, 1))]
+        async with open_context(Config(), folder=repo.with_name("state")) as ctx:
+            await scan(ctx, [demo.write_session(repo, task, steps, at) for task in demo.TASKS])
+            before = card_message(await card_for(ctx, 1))
+            await verdicts.approve(ctx, 1, by="you")
+            await apply(ctx)
+            return [before, card_message(await card_for(ctx, 1))]
 
 
 def wrapped(line: Line) -> list[str]:

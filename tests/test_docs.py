@@ -9,7 +9,7 @@ import click
 import pytest
 
 from signkeeper.bot.cli import COMMANDS, main
-from signkeeper.core.config import Config, Section
+from signkeeper.core.config.schema import Config, Section
 from signkeeper.core.instructions.signs import read_signs
 from tests.support.examples import CHECKOUT, blocks
 from tests.support.running import cli

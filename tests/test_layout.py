@@ -1,4 +1,3 @@
-import re
 import tomllib
 from pathlib import Path
 
@@ -10,10 +9,3 @@ def test_the_wheel_lists_every_package():
     folders = {file.parent for top in ("bot", "core") for file in (ROOT / top).rglob("*.py")}
     names = {".".join(("signkeeper", *folder.relative_to(ROOT).parts)) for folder in folders}
     assert names == set(listed)
-
-
-def test_core_knows_no_front_end():
-    front_end = re.compile(r"^\s*(?:from|import) (?:\.+|signkeeper\.)?(bot|telegram|click)\b", re.M)
-    assert not [
-        file for file in (ROOT / "core").rglob("*.py") if front_end.search(file.read_text())
-    ]

@@ -13,7 +13,7 @@ import pytest
 import yaml
 
 from signkeeper.bot.cli import main
-from signkeeper.core.backlog_format import parse
+from signkeeper.core.exchange.backlog_format import parse
 from signkeeper.core.instructions.signs import read_signs
 from tests.support.examples import CHECKOUT, blocks
 from tests.support.running import until

@@ -31,7 +31,7 @@ from tests.support.running import stumble, work, write_config
 from tests.support.telegram import TOKEN, FakeTelegram, Sent
 
 PROCESSES = multiprocessing.get_context("forkserver")
-IMPORTS = ["signkeeper.bot.cli.running", "signkeeper.bot.telegram.channel", "httpcore"]
+IMPORTS = ["signkeeper.bot.cli.run", "signkeeper.bot.telegram.channel", "httpcore"]
 PLACES = ("HOME", "SIGNKEEPER_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME")
 STAGES = (
     "before the verdict was stored",
@@ -220,7 +220,7 @@ class Verdict:
         wait("the update to be confirmed", lambda: not machine.telegram.updates)
         wait("the last copy", lambda: self._shows_commit(machine.cards(self.project)[-1]))
         expect("the status", self._status(), "retired" if undone else "applied")
-        expect("debts", machine.ask("SELECT count(*) FROM proposals WHERE owed != ''"), 0)
+        expect("debts", machine.ask("SELECT count(*) FROM proposals WHERE pending_work != ''"), 0)
         self.project.check(undone=undone)
 
 

@@ -17,7 +17,7 @@ from pathlib import Path
 
 import tomlkit
 
-from signkeeper.core.config import Model
+from signkeeper.core.config.schema import Model
 from signkeeper.core.model.check import check
 
 SCORER = Path(__file__).resolve().parents[2] / "shared" / "tools" / "score.py"

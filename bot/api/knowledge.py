@@ -5,14 +5,14 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import ConfigDict, Field
 
-from ...core.analysis import analyse, transcripts_of
-from ...core.extractors.contract import Kind
-from ...core.knowledge import look_up
-from ...core.store import knowledge as stored
+from ...core.domain import knowledge as stored
+from ...core.domain.finding import Kind
+from ...core.executions.analysis import analyse, transcripts_of
+from ...core.reports.knowledge import look_up
 from ...core.transcripts.build_events import Identifier
-from ..shapes import Analyzed, Knowledge, KnowledgeEntry, Shape
-from .context import Context, Shared
+from ..views.json import Analyzed, Knowledge, KnowledgeEntry, Shape
 from .problems import documented
+from .state import ApiState, Shared
 
 router = APIRouter()
 
@@ -49,9 +49,9 @@ class Patterns(Shape):
 @router.post("/analyze", responses=documented(404))
 async def analyze(execution: Execution, context: Shared) -> Analyzed:
     """Report on one execution, and store what it teaches. A second time adds nothing."""
-    files = await transcripts_of(context.keeper, execution.execution_id)
-    async with context.scanning() as keeper:
-        return Analyzed.of(await analyse(keeper, files), keeper.now())
+    files = await transcripts_of(context.ctx, execution.execution_id)
+    async with context.scanning() as ctx:
+        return Analyzed.of(await analyse(ctx, files), ctx.now())
 
 
 @router.get("/knowledge")
@@ -72,7 +72,7 @@ async def patterns(filters: Annotated[Filters, Query()], context: Shared) -> Pat
     return Patterns(patterns=found.entries, total=found.total)
 
 
-async def _look_up(context: Context, filters: Filters, kind: Kind | None) -> Knowledge:
+async def _look_up(context: ApiState, filters: Filters, kind: Kind | None) -> Knowledge:
     query = stored.Query(
         kind=kind,
         file=filters.file_pattern,
@@ -82,4 +82,4 @@ async def _look_up(context: Context, filters: Filters, kind: Kind | None) -> Kno
         limit=filters.limit,
         offset=filters.offset,
     )
-    return Knowledge.of(await look_up(context.keeper, query), context.keeper.now())
+    return Knowledge.of(await look_up(context.ctx, query), context.ctx.now())

@@ -8,11 +8,10 @@ from fastapi.responses import JSONResponse
 from pydantic.alias_generators import to_camel
 from starlette.exceptions import HTTPException
 
-from ...core.borders import field_name
-from ...core.errors import Conflict, NotFound, UserError
-from ...core.redact import redact
-from ...core.store.database import StoreError
-from ..shapes import Shape
+from ...core.domain.errors import Conflict, NotFound, StoreError, UserError
+from ...core.text.files import field_name
+from ...core.text.redact import redact
+from ..views.json import Shape
 
 MEANINGS = {
     400: "The body is not JSON, or is nested too deeply.",

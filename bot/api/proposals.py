@@ -6,16 +6,16 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Path
 from pydantic import Field
 
-from ...core import review
-from ...core.apply import apply_verdict
-from ...core.errors import NotFound
+from ...core.domain.errors import NotFound
+from ...core.domain.proposal import PendingWork, Proposal, Status
 from ...core.instructions.signs import render
-from ...core.knowledge import projects_meant
-from ...core.records import Owed, Proposal, Status
+from ...core.reports.knowledge import projects_meant
+from ...core.review import verdicts
+from ...core.review.apply import apply_verdict
 from ...core.store import proposals as stored
-from ..shapes import ClaudeMdProposal, Shape, Verdict, verdict_on
-from .context import Shared
+from ..views.json import ClaudeMdProposal, Shape, Verdict, verdict_on
 from .problems import documented
+from .state import Shared
 
 REVIEWER = "the API"
 SETTLED = [status for status in Status if status != Status.PENDING]
@@ -28,14 +28,14 @@ class Proposals(Shape):
 
 
 class Approval(Shape):
-    notes: str | None = Field(default=None, max_length=review.LONGEST_NOTE)
+    notes: str | None = Field(default=None, max_length=verdicts.LONGEST_NOTE)
     revision: int | None = Field(
         default=None, strict=True, description="Refuse if the text has changed since this one."
     )
 
 
 class Rejection(Shape):
-    notes: str = Field(max_length=review.LONGEST_NOTE)
+    notes: str = Field(max_length=verdicts.LONGEST_NOTE)
 
 
 class Rejected(Shape):
@@ -55,7 +55,7 @@ class Approved(Shape):
 async def _named(number: Annotated[str, Path(alias="id")], context: Shared) -> Proposal:
     if not re.fullmatch(r"[0-9]{1,19}", number):
         raise NotFound("There is no such proposal. Take its id from /api/sia/proposals.")
-    return await stored.get(context.keeper.store.read, int(number))
+    return await stored.get(context.ctx.store.read, int(number))
 
 
 Named = Annotated[Proposal, Depends(_named)]
@@ -64,11 +64,11 @@ Named = Annotated[Proposal, Depends(_named)]
 @router.get("")
 async def proposals(context: Shared, status: Verdict | None = None, project: str = "") -> Proposals:
     """Those that wait, best first; then those that are settled, oldest first."""
-    keeper = context.keeper
-    found = await review.waiting(keeper) if status in (None, "pending") else []
+    ctx = context.ctx
+    found = await verdicts.waiting(ctx) if status in (None, "pending") else []
     if status != "pending":
-        found += await stored.having(keeper.store.read, *SETTLED)
-    projects, now = set(await projects_meant(keeper, project)), keeper.now()
+        found += await stored.having(ctx.store.read, *SETTLED)
+    projects, now = set(await projects_meant(ctx, project)), ctx.now()
     wanted = [one for one in found if one.project in projects and status in (None, verdict_on(one))]
     return Proposals(proposals=[ClaudeMdProposal.of(one, now) for one in wanted])
 
@@ -76,31 +76,31 @@ async def proposals(context: Shared, status: Verdict | None = None, project: str
 @router.post("/{id}/approve", responses=documented(404, 409))
 async def approve(proposal: Named, context: Shared, approval: Approval | None = None) -> Approved:
     """Approve a proposal, and write and commit its sign at once."""
-    keeper, approval = context.keeper, approval or Approval()
-    proposal = await review.approve(
-        keeper, proposal.id, by=REVIEWER, revision=approval.revision, notes=approval.notes or ""
+    ctx, approval = context.ctx, approval or Approval()
+    proposal = await verdicts.approve(
+        ctx, proposal.id, by=REVIEWER, revision=approval.revision, notes=approval.notes or ""
     )
     try:
-        await apply_verdict(keeper, proposal)
+        await apply_verdict(ctx, proposal)
     finally:
         context.bell.ring()
     # A removal is carried out on the sign that it names.
     edited = proposal.replaces if proposal.removal and proposal.replaces else proposal.id
-    sign = await stored.get(keeper.store.read, edited)
+    sign = await stored.get(ctx.store.read, edited)
     return Approved(
         success=True,
         applied_content=render(sign.sign) if sign.status == Status.APPLIED else "",
-        written=sign.owed != Owed.WRITE,
+        written=sign.pending_work != PendingWork.WRITE,
         committed=bool(sign.commit_id),
         commit=sign.commit_id or None,
         file=sign.file,
-        trouble=sign.trouble or None,
+        trouble=sign.blocked_reason or None,
     )
 
 
 @router.post("/{id}/reject", responses=documented(404, 409))
 async def reject(proposal: Named, rejection: Rejection, context: Shared) -> Rejected:
     """Reject a proposal. It is not asked again."""
-    await review.reject(context.keeper, proposal.id, by=REVIEWER, notes=rejection.notes)
+    await verdicts.reject(context.ctx, proposal.id, by=REVIEWER, notes=rejection.notes)
     context.bell.ring()
     return Rejected(success=True)

@@ -12,13 +12,13 @@ import uvicorn
 from fastapi import Depends, FastAPI
 from fastapi.security import HTTPBearer
 
-from ...core.errors import UserError
-from ...core.keeper import Keeper
-from ..bell import Bell
+from ...core.context import Context
+from ...core.domain.errors import UserError
+from ..wakeup import Bell
 from . import events, knowledge, proposals
-from .context import Context
 from .guard import Guard
 from .problems import documented, explain_errors
+from .state import ApiState
 
 log = logging.getLogger(__name__)
 
@@ -33,9 +33,9 @@ class _Server(uvicorn.Server):
         yield
 
 
-async def serve_api(keeper: Keeper, port: int, bell: Bell, upkeep: asyncio.Lock) -> None:
+async def serve_api(ctx: Context, port: int, bell: Bell, upkeep: asyncio.Lock) -> None:
     """Until it is cancelled."""
-    context = Context(keeper, bell, upkeep)
+    context = ApiState(ctx, bell, upkeep)
     config = uvicorn.Config(
         _application(context),
         lifespan="off",
@@ -59,7 +59,7 @@ async def serve_api(keeper: Keeper, port: int, bell: Bell, upkeep: asyncio.Lock)
             await serving
 
 
-def _application(context: Context) -> FastAPI:
+def _application(context: ApiState) -> FastAPI:
     app = FastAPI(
         title="signkeeper",
         version=version("signkeeper"),
@@ -74,7 +74,7 @@ def _application(context: Context) -> FastAPI:
     app.state.context = context
     for part in (knowledge, proposals, events):
         app.include_router(part.router, prefix="/api/sia")
-    app.add_middleware(Guard, token=context.keeper.config.api.token)
+    app.add_middleware(Guard, token=context.ctx.config.api.token)
     explain_errors(app)
     return app
 

@@ -6,12 +6,12 @@ from importlib import import_module
 
 import click
 
-from ...core.errors import UserError
+from ...core.domain.errors import UserError
 
 # Each command's module; its function is `<name>_command`.
 COMMANDS = {
-    "start": "running",
-    "run": "running",
+    "start": "run",
+    "run": "run",
     "demo": "demo",
     "init": "init",
     "doctor": "doctor",

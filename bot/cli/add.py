@@ -2,17 +2,17 @@ from pathlib import Path
 
 import click
 
-from ...core import review
-from ...core.apply import apply
-from ...core.handed_in import Entry, diff_of, hand_in
-from ...core.keeper import Keeper
-from ...core.places import expanded
+from ...core.config.locations import expanded
+from ...core.context import Context
+from ...core.domain.proposal import PendingWork, Status
 from ...core.projects import current_project, in_main_checkout
-from ...core.records import Owed, Status
+from ...core.review import verdicts
+from ...core.review.apply import apply
+from ...core.review.maintain import watch_signs
+from ...core.review.submit import Entry, diff_of, submit
 from ...core.store import proposals
-from ...core.upkeep import watch_signs
-from ..card_text import receipt
-from .keeping import reviewer, with_keeper
+from ..views.card import receipt
+from .context import reviewer, with_context
 from .review import proposal_json
 from .terminal import ask, json_option, show, show_json
 
@@ -38,9 +38,9 @@ dry_option = click.option(
 @click.option("--apply", "at_once", is_flag=True, help="Write and commit it at once.")
 @dry_option
 @json_option
-@with_keeper
+@with_context
 async def add_command(
-    keeper: Keeper,
+    ctx: Context,
     /,
     target: str | None,
     at_once: bool,
@@ -55,23 +55,23 @@ async def add_command(
         title=title, problem=problem, solution=solution, target=from_here(target), verbatim=at_once
     )
     if dry:
-        show_diff(await diff_of(keeper, root, [entry], again=True), as_json)
+        show_diff(await diff_of(ctx, root, [entry], again=True), as_json)
         return
-    await watch_signs(keeper)  # its twin may have been deleted or reverted since the last scan
-    proposal, new = await hand_in(keeper, root, entry, again=True)
+    await watch_signs(ctx)  # its twin may have been deleted or reverted since the last scan
+    proposal, new = await submit(ctx, root, entry, again=True)
     if at_once:
-        number = (await review.approve(keeper, proposal.id, by=reviewer())).id
-        await apply(keeper, lambda one: one.id == number)
-        proposal = await proposals.get(keeper.store.read, number)
+        number = (await verdicts.approve(ctx, proposal.id, by=reviewer())).id
+        await apply(ctx, lambda one: one.id == number)
+        proposal = await proposals.get(ctx.store.read, number)
     if as_json:
-        show_json(proposal_json(keeper, proposal))
+        show_json(proposal_json(ctx, proposal))
     else:
         pending = proposal.status == Status.PENDING
         state = "It waits for `signkeeper review`." if pending else receipt(proposal)
         show(f"{'Added' if new else 'That is already'} #{proposal.id}. {state}")
         if not Path.cwd().is_relative_to(root):
             show(f"Signs go to the main checkout, {root}, and not to this worktree.")
-    if at_once and proposal.owed == Owed.WRITE:
+    if at_once and proposal.pending_work == PendingWork.WRITE:
         raise click.exceptions.Exit(1)
 
 

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import click
 
-from ...core.analysis import analyse, transcripts_of
-from ...core.keeper import Keeper
-from ...core.scan import named_transcripts
-from ..shapes import Analyzed, ExecutionAnalysis, TaskError
-from ..text import Line, bold, clip, code, count, dim, line, with_code
-from .keeping import project_option, with_keeper
+from ...core.context import Context
+from ...core.executions.analysis import analyse, transcripts_of
+from ...core.learn.scan import named_transcripts
+from ..views.json import Analyzed, ExecutionAnalysis, TaskError
+from ..views.text import Line, bold, clip, code, count, dim, line, with_code
+from .context import project_option, with_context
 from .terminal import json_option, show, show_json
 
 MOST_SHOWN = 10
@@ -19,12 +19,12 @@ MOST_SHOWN = 10
 @click.argument("source", metavar="ID or PATH")
 @project_option
 @json_option
-@with_keeper
-async def analyze_command(keeper: Keeper, source: str, project: Path | None, as_json: bool) -> None:
+@with_context
+async def analyze_command(ctx: Context, source: str, project: Path | None, as_json: bool) -> None:
     """Report on one session, or one build agent's log, and store what it teaches."""
     is_path = os.path.exists(source)  # noqa: PTH110 - Path.exists raises on a long name
-    files = named_transcripts(source) if is_path else await transcripts_of(keeper, source)
-    analyzed = Analyzed.of(await analyse(keeper, files, project), keeper.now())
+    files = named_transcripts(source) if is_path else await transcripts_of(ctx, source)
+    analyzed = Analyzed.of(await analyse(ctx, files, project), ctx.now())
     if as_json:
         show_json(analyzed.plain())
     else:

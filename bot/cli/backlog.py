@@ -3,14 +3,14 @@ from pathlib import Path
 
 import click
 
-from ...core import backlog
-from ...core.backlog_export import export_to, exported
-from ...core.errors import NotFound
-from ...core.keeper import Keeper
+from ...core.context import Context
+from ...core.domain.errors import NotFound
+from ...core.exchange import backlog_import
+from ...core.exchange.backlog_export import export_to, exported
 from ...core.projects import current_project, current_project_if_any
-from ...core.redact import redact
-from ..text import count
-from .keeping import project_option, with_keeper
+from ...core.text.redact import redact
+from ..views.text import count
+from .context import project_option, with_context
 from .terminal import json_option, show, show_json, tell
 
 file_argument = click.argument(
@@ -27,17 +27,17 @@ def backlog_command() -> None:
 @file_argument
 @project_option
 @json_option
-@with_keeper
+@with_context
 async def import_command(
-    keeper: Keeper, file: Path | None, project: Path | None, as_json: bool
+    ctx: Context, file: Path | None, project: Path | None, as_json: bool
 ) -> None:
     """Offer a backlog's entries for review. Exits with 1 if any is at fault."""
     root = project or current_project()
     file = _chosen(file, root)
-    if file.absolute() == root / backlog.PLACE:
-        imported = await backlog.pick_up(keeper, root, afresh=True)
+    if file.absolute() == root / backlog_import.PLACE:
+        imported = await backlog_import.pick_up(ctx, root, afresh=True)
     else:
-        imported = await backlog.import_file(keeper, root, file)
+        imported = await backlog_import.import_file(ctx, root, file)
     if as_json:
         new = [one.id for one in imported.new]
         show_json({"new": new, "known": imported.known, "faults": imported.faults})
@@ -52,17 +52,17 @@ async def import_command(
 @file_argument
 @project_option
 @click.option("--force", is_flag=True, help="Replace the file, whoever wrote it.")
-@with_keeper
+@with_context
 async def export_command(
-    keeper: Keeper, file: Path | None, project: Path | None, force: bool
+    ctx: Context, file: Path | None, project: Path | None, force: bool
 ) -> None:
     """Write the project's proposals as a backlog. A FILE of - prints it."""
     root = project or current_project()
     if str(file) == "-":
-        click.echo((await exported(keeper, root)).encode(), nl=False)
+        click.echo((await exported(ctx, root)).encode(), nl=False)
         return
-    file = file or backlog.own_file(root)
-    await export_to(keeper, root, file, force=force)
+    file = file or backlog_import.own_file(root)
+    await export_to(ctx, root, file, force=force)
     show(f"Wrote {file}.")
 
 
@@ -74,7 +74,7 @@ def validate_command(file: Path | None, project: Path | None, as_json: bool) -> 
     """Check a backlog, and store nothing. Exits with 1 if any entry is at fault."""
     # A file can be checked outside any project.
     root = project or current_project_if_any() or Path.cwd()
-    loaded = backlog.load(_chosen(file, root), root)
+    loaded = backlog_import.load(_chosen(file, root), root)
     faults = [redact(fault) for fault in loaded.faults]
     if as_json:
         show_json({"valid": len(loaded.items), "faults": faults})
@@ -90,7 +90,7 @@ def template_command() -> None:
 
 
 def _chosen(file: Path | None, root: Path) -> Path:
-    file = file or backlog.own_file(root)
+    file = file or backlog_import.own_file(root)
     if not file.exists():
         raise NotFound(f"There is no {file}. `signkeeper backlog template` prints one to fill in.")
     return file

@@ -9,16 +9,16 @@ from pathlib import Path
 
 import click
 
-from ...core import review
-from ...core.cards import card_for
-from ...core.config import Config
-from ...core.errors import UserError
-from ...core.keeper import Keeper, open_keeper
-from ...core.listing import list_signs
-from ...core.scan import scan
-from ..card_text import card_lines
-from ..report_text import sign_lines
-from ..text import Span, bold, dim, line
+from ...core.config.schema import Config
+from ...core.context import Context, open_context
+from ...core.domain.errors import UserError
+from ...core.learn.scan import scan
+from ...core.reports.signs import list_signs
+from ...core.review import verdicts
+from ...core.review.card import card_for
+from ..views.card import card_lines
+from ..views.reports import sign_lines
+from ..views.text import Span, bold, dim, line
 from .review import carry_out
 from .terminal import ask, interactive, show, show_groups
 
@@ -40,40 +40,38 @@ async def play() -> None:
     with tempfile.TemporaryDirectory(prefix="signkeeper-demo-") as temporary:
         folder = Path(temporary).resolve()
         repo = make_repository(folder / "bakery")
-        async with open_keeper(Config(), folder=folder / "state") as keeper:
-            await _story(keeper, repo)
+        async with open_context(Config(), folder=folder / "state") as ctx:
+            await _story(ctx, repo)
     show("", "The demo's repository is deleted. For your own projects: signkeeper start")
 
 
-async def _story(keeper: Keeper, repo: Path) -> None:
+async def _story(ctx: Context, repo: Path) -> None:
     now = datetime.now(UTC)
     _chapter("1. An agent makes the same mistake in three sessions")
     files = []
     for days, task in zip((6, 3, 1), TASKS, strict=True):
         files.append(write_session(repo, task, [WRONG, RIGHT], now - timedelta(days=days)))
         show(line(f"{task}: ", dim(f"{WRONG[0]} failed, then {RIGHT[0]} worked")))
-    await scan(keeper, files)
+    await scan(ctx, files)
 
     _chapter("2. signkeeper reads their transcripts, and sends a card")
-    proposal = (await review.waiting(keeper))[0]
-    show(*card_lines(await card_for(keeper, proposal.id)))
+    proposal = (await verdicts.waiting(ctx))[0]
+    show(*card_lines(await card_for(ctx, proposal.id)))
     if interactive() and (ask("\nApprove? [Y/n]") or "y")[0] not in "yY":
-        await carry_out(keeper, await review.reject(keeper, proposal.id, by="you"))
+        await carry_out(ctx, await verdicts.reject(ctx, proposal.id, by="you"))
         return
 
     _chapter("3. One tap commits the sign, and nothing else")
-    await carry_out(keeper, await review.approve(keeper, proposal.id, by="you"))
+    await carry_out(ctx, await verdicts.approve(ctx, proposal.id, by="you"))
     show(line(Span(_git(repo, "show", "--format=%s", "--no-color"), "block")))
 
     _chapter("4. Later sessions show whether it worked", pause=True)
     later = datetime.now(UTC) + timedelta(seconds=1)
-    await scan(
-        keeper, [write_session(repo, task, [RIGHT], later) for task in ("Add buns", "Add tax")]
-    )
-    show_groups(map(sign_lines, await list_signs(keeper)))
+    await scan(ctx, [write_session(repo, task, [RIGHT], later) for task in ("Add buns", "Add tax")])
+    show_groups(map(sign_lines, await list_signs(ctx)))
 
     _chapter("5. Undo is one tap too", pause=True)
-    await carry_out(keeper, await review.undo(keeper, proposal.id, by="you"))
+    await carry_out(ctx, await verdicts.undo(ctx, proposal.id, by="you"))
     if (repo / "CLAUDE.md").read_text() == INSTRUCTIONS:
         show("CLAUDE.md is byte for byte what it was.")
 

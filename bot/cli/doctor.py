@@ -4,16 +4,16 @@ from dataclasses import asdict
 
 import click
 
-from ...core.config import Config, Telegram
-from ...core.config_file import load_config
-from ...core.doctor import Check, examine
-from ...core.errors import UserError
-from ...core.keeper import Keeper, open_keeper
-from ...core.places import config_file
+from ...core.config.file import load_config
+from ...core.config.locations import config_file
+from ...core.config.schema import Config, Telegram
+from ...core.context import Context, open_context
+from ...core.domain.errors import UserError
+from ...core.reports.doctor import Check, examine
 from ..daemon import is_running
+from ..telegram.client import home_chat
 from ..telegram.pairing import connected
-from ..telegram.wire import home_chat
-from ..text import bold, line
+from ..views.text import bold, line
 from .terminal import json_option, show, show_json
 
 MARKS = {"ok": "✓", "note": "•", "fault": "✗"}
@@ -39,17 +39,17 @@ async def _checks() -> list[Check]:
     except UserError as error:
         config, checks = Config(), [Check("config", "fault", str(error))]
     try:
-        async with open_keeper(config) as keeper:
+        async with open_context(config) as ctx:
             if config.telegram:
-                checks.append(await _telegram(keeper, config.telegram))
+                checks.append(await _telegram(ctx, config.telegram))
             elif checks[0].level != "fault":
                 checks.append(Check("telegram", "note", "Not set up. Run `signkeeper init`."))
             cure = "Not running. Start it with `signkeeper service install` or `signkeeper run`."
-            running = is_running(keeper.folder)
+            running = is_running(ctx.folder)
             checks.append(
                 Check("daemon", "ok" if running else "note", "running" if running else cure)
             )
-            checks += await examine(keeper)
+            checks += await examine(ctx)
     except UserError as error:
         checks.append(Check("database", "fault", str(error)))
     return checks
@@ -64,11 +64,11 @@ def _privacy(config: Config) -> Check:
     return Check("config", "ok", str(path))
 
 
-async def _telegram(keeper: Keeper, settings: Telegram) -> Check:
+async def _telegram(ctx: Context, settings: Telegram) -> Check:
     """It takes no updates, which would disturb a running daemon."""
     try:
         async with connected(settings.token, settings.api_url) as bot:
-            await bot.send_chat_action(await home_chat(keeper, settings), "typing")
+            await bot.send_chat_action(await home_chat(ctx, settings), "typing")
             return Check("telegram", "ok", f"@{bot.username} can reach the chat")
     except UserError as error:
         return Check("telegram", "fault", str(error))

@@ -2,14 +2,14 @@ from pathlib import Path
 
 import click
 
-from ...core.keeper import Keeper
+from ...core.context import Context
+from ...core.learn.scan import Scanned, named_transcripts, scan
 from ...core.projects import current_project_if_any
-from ...core.review import waiting
-from ...core.scan import Scanned, named_transcripts, scan
+from ...core.review.maintain import decay
+from ...core.review.verdicts import waiting
 from ...core.transcripts.folders import transcript_folders
-from ...core.upkeep import decay
-from ..text import bold, clip, count, dim, line, with_code
-from .keeping import project_option, with_keeper
+from ..views.text import bold, clip, count, dim, line, with_code
+from .context import project_option, with_context
 from .terminal import json_option, progress_bar, show, show_json, tell
 
 MOST_SHOWN = 10
@@ -20,9 +20,9 @@ MOST_SHOWN = 10
 @project_option
 @click.option("--model", "with_model", is_flag=True, help="Then let the configured model read.")
 @json_option
-@with_keeper
+@with_context
 async def extract_command(
-    keeper: Keeper, source: str | None, project: Path | None, with_model: bool, as_json: bool
+    ctx: Context, source: str | None, project: Path | None, with_model: bool, as_json: bool
 ) -> None:
     """Scan transcripts once, and store what they teach.
 
@@ -32,14 +32,14 @@ async def extract_command(
     """
     if project and not source:
         raise click.UsageError("--project needs a PATH or a SESSION-ID.")
-    scanned = await extract(keeper, named_transcripts(source) if source else None, project)
+    scanned = await extract(ctx, named_transcripts(source) if source else None, project)
     if with_model:
         from .with_model import read_with_model
 
-        scanned.new += await read_with_model(keeper)
+        scanned.new += await read_with_model(ctx)
     if scanned.backlog_faults:
         tell("Part of a backlog could not be imported. `signkeeper status` says why.")
-    offered = await waiting(keeper)
+    offered = await waiting(ctx)
     new = [one for one in offered if one.lesson.id in scanned.new]
     if as_json:
         show_json(
@@ -58,7 +58,7 @@ async def extract_command(
         return
     show(*summary(scanned))
     for one in new[:MOST_SHOWN]:
-        facts = dim(f" {one.lesson.confidence(keeper.now())}% {one.project.name} ")
+        facts = dim(f" {one.lesson.confidence(ctx.now())}% {one.project.name} ")
         show(line(bold(f"#{one.id}"), facts, *with_code(clip(one.sign.solution, 160))))
     if len(new) > MOST_SHOWN:
         show(f"…and {len(new) - MOST_SHOWN} more.")
@@ -66,11 +66,11 @@ async def extract_command(
     show(f"{count(len(new), 'new lesson')}.{then}")
 
 
-async def extract(keeper: Keeper, files: list[Path] | None, project: Path | None) -> Scanned:
+async def extract(ctx: Context, files: list[Path] | None, project: Path | None) -> Scanned:
     here = current_project_if_any()
     with progress_bar() as progress:
-        scanned = await scan(keeper, files, project=project, here=here, progress=progress)
-    await decay(keeper)
+        scanned = await scan(ctx, files, project=project, here=here, progress=progress)
+    await decay(ctx)
     return scanned
 
 

@@ -4,13 +4,13 @@ import sys
 
 import click
 
-from ...core.config import BOT_TOKEN, TELEGRAM_URL, TOKEN_VARIABLE
-from ...core.config_file import ConfigDraft
-from ...core.errors import UserError
-from ...core.places import state_folder
+from ...core.config.file import ConfigDraft
+from ...core.config.locations import state_folder
+from ...core.config.schema import BOT_TOKEN, TELEGRAM_URL, TOKEN_VARIABLE
+from ...core.domain.errors import UserError
 from ..daemon import is_running
 from ..telegram.pairing import Pairing, connected, one_time_code, wait_for_start
-from ..text import bold, line
+from ..views.text import bold, line
 from .terminal import ask, show, tell
 
 NOTICE = (

@@ -2,13 +2,13 @@ from pathlib import Path
 
 import click
 
-from ...core.extractors.contract import Kind
-from ...core.keeper import Keeper
-from ...core.knowledge import look_up
-from ...core.store.knowledge import Query
-from ..shapes import Knowledge, KnowledgeEntry
-from ..text import Line, bold, count, dim, line, with_code
-from .keeping import project_option, with_keeper
+from ...core.context import Context
+from ...core.domain.finding import Kind
+from ...core.domain.knowledge import Query
+from ...core.reports.knowledge import look_up
+from ..views.json import Knowledge, KnowledgeEntry
+from ..views.text import Line, bold, count, dim, line, with_code
+from .context import project_option, with_context
 from .terminal import json_option, show, show_groups, show_json
 
 ACTIONS = ("create", "update", "delete", "read", "run")
@@ -23,9 +23,9 @@ ACTIONS = ("create", "update", "delete", "read", "run")
 @click.option("--limit", type=click.IntRange(0), default=50, show_default=True)
 @click.option("--offset", type=click.IntRange(0), default=0)
 @json_option
-@with_keeper
+@with_context
 async def knowledge_command(
-    keeper: Keeper,
+    ctx: Context,
     kind: Kind | None,
     file: str,
     action: str | None,
@@ -45,7 +45,7 @@ async def knowledge_command(
         limit=limit,
         offset=offset,
     )
-    found = Knowledge.of(await look_up(keeper, query), keeper.now())
+    found = Knowledge.of(await look_up(ctx, query), ctx.now())
     if as_json:
         show_json(found.plain())
         return

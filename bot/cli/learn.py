@@ -4,10 +4,10 @@ from typing import BinaryIO
 import click
 
 from ...core import updater
-from ...core.borders import LARGEST_FILE, decode
-from ...core.learnings import from_json, to_json
+from ...core.exchange.learnings import from_json, to_json
+from ...core.text.files import LARGEST_FILE, decode
 from ...core.updater import Learning, Recorded
-from ..text import Line, bold, count, dim, line, with_code
+from ..views.text import Line, bold, count, dim, line, with_code
 from .add import dry_option, from_here, show_diff, target_option
 from .terminal import json_option, show, show_json
 

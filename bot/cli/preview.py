@@ -2,8 +2,8 @@ from pathlib import Path
 
 import click
 
-from ...core.preview import Previewed, preview
-from ..text import Line, bold, count, dim, line, with_code
+from ...core.learn.preview import Previewed, preview
+from ..views.text import Line, bold, count, dim, line, with_code
 from .terminal import json_option, progress_bar, show, show_groups, show_json, tell
 
 

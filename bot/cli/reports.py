@@ -2,24 +2,24 @@ from dataclasses import asdict
 
 import click
 
-from ...core.keeper import Keeper
-from ...core.listing import Listed, list_signs
+from ...core.context import Context
+from ...core.domain.proposal import Status
 from ...core.projects import current_project_if_any
-from ...core.records import Status
-from ...core.status import overview
-from ..report_text import sign_lines, status_lines
-from .keeping import with_keeper
+from ...core.reports.signs import Listed, list_signs
+from ...core.reports.status import overview
+from ..views.reports import sign_lines, status_lines
+from .context import with_context
 from .terminal import json_option, show, show_groups, show_json
 
 
 @click.command("list")
 @click.option("--all", "everywhere", is_flag=True, help="Every known project, not only this one.")
 @json_option
-@with_keeper
-async def list_command(keeper: Keeper, everywhere: bool, as_json: bool) -> None:
+@with_context
+async def list_command(ctx: Context, everywhere: bool, as_json: bool) -> None:
     """List the signs in this project's files, those written by hand too."""
     root = None if everywhere else current_project_if_any()  # outside a project, all of them
-    signs = await list_signs(keeper, root)
+    signs = await list_signs(ctx, root)
     if as_json:
         show_json({"signs": [_as_json(one) for one in signs]})
     elif signs:
@@ -38,17 +38,17 @@ def _as_json(listed: Listed) -> dict[str, object]:
         "problem": sign.problem,
         "solution": sign.solution,
         "origin": sign.origin,
-        "record": listed.proof and asdict(listed.proof),
+        "record": listed.track_record and asdict(listed.track_record),
         "elsewhere": listed.elsewhere,
     }
 
 
 @click.command("status")
 @json_option
-@with_keeper
-async def status_command(keeper: Keeper, as_json: bool) -> None:
+@with_context
+async def status_command(ctx: Context, as_json: bool) -> None:
     """Show the counts of proposals, the last scan, and anything that is wrong."""
-    status = await overview(keeper)
+    status = await overview(ctx)
     if not as_json:
         show(*status_lines(status))
         return

@@ -2,17 +2,17 @@ from pathlib import Path
 
 import click
 
-from ...core import review
-from ...core.apply import apply_verdict
-from ...core.cards import Card, card_for
-from ...core.errors import UserError
-from ...core.keeper import Keeper
-from ...core.records import Proposal, Status
+from ...core.context import Context
+from ...core.domain.errors import UserError
+from ...core.domain.proposal import Proposal, Status
+from ...core.review import verdicts
+from ...core.review.apply import apply_verdict
+from ...core.review.card import Card, card_for
+from ...core.review.maintain import decay
 from ...core.store import proposals
-from ...core.upkeep import decay
-from ..card_text import card_lines, evidence_lines, verdict
-from ..text import count, dim, line
-from .keeping import project_option, reviewer, with_keeper
+from ..views.card import card_lines, evidence_lines, verdict
+from ..views.text import count, dim, line
+from .context import project_option, reviewer, with_context
 from .terminal import ask, json_option, show, show_json, tell
 
 KEYS = {
@@ -32,23 +32,21 @@ KEYS = {
 @project_option
 @click.option("--no-apply", is_flag=True, help="Only record approvals, for `signkeeper apply`.")
 @json_option
-@with_keeper
-async def review_command(
-    keeper: Keeper, project: Path | None, no_apply: bool, as_json: bool
-) -> None:
+@with_context
+async def review_command(ctx: Context, project: Path | None, no_apply: bool, as_json: bool) -> None:
     """Go through the pending lessons, best first: approve, reject, edit or skip.
 
     A reason may follow a rejection: "r we no longer use it". With --json, list them instead.
     """
-    await decay(keeper)
-    offered = [one for one in await review.waiting(keeper) if project in (None, one.project.root)]
+    await decay(ctx)
+    offered = [one for one in await verdicts.waiting(ctx) if project in (None, one.project.root)]
     if as_json:
-        show_json({"proposals": [proposal_json(keeper, one) for one in offered]})
+        show_json({"proposals": [proposal_json(ctx, one) for one in offered]})
     else:
-        await review_all(keeper, offered, applying=not no_apply)
+        await review_all(ctx, offered, applying=not no_apply)
 
 
-def proposal_json(keeper: Keeper, proposal: Proposal) -> dict[str, object]:
+def proposal_json(ctx: Context, proposal: Proposal) -> dict[str, object]:
     sign = proposal.sign
     return {
         "number": proposal.id,
@@ -60,63 +58,63 @@ def proposal_json(keeper: Keeper, proposal: Proposal) -> dict[str, object]:
         "title": sign.title,
         "problem": sign.problem,
         "solution": sign.solution,
-        "confidence": proposal.lesson.confidence(keeper.now()) / 100,
+        "confidence": proposal.lesson.confidence(ctx.now()) / 100,
         "commit": proposal.commit_id or None,
-        "trouble": proposal.trouble or None,
+        "trouble": proposal.blocked_reason or None,
     }
 
 
-async def review_all(keeper: Keeper, offered: list[Proposal], *, applying: bool = True) -> None:
+async def review_all(ctx: Context, offered: list[Proposal], *, applying: bool = True) -> None:
     if not offered:
         show("Nothing waits for review.")
         return
     for place, proposal in enumerate(offered, 1):
         show("", line(dim(f"{place} of {len(offered)}")))
         try:
-            if not await _review_one(keeper, proposal.id, applying):
+            if not await _review_one(ctx, proposal.id, applying):
                 break
         except KeyboardInterrupt:
             tell("\nStopped. Your verdicts so far are kept.")
             break
-    if left := len(await review.waiting(keeper)):
+    if left := len(await verdicts.waiting(ctx)):
         show("", f"{count(left, 'lesson')} left for `signkeeper review`.")
 
 
-async def _review_one(keeper: Keeper, number: int, applying: bool) -> bool:
+async def _review_one(ctx: Context, number: int, applying: bool) -> bool:
     """False once the reviewer has had enough."""
     shown = None
     while True:
-        card = await card_for(keeper, number)
+        card = await card_for(ctx, number)
         if shown != card.proposal.revision:
             show(*card_lines(card))
             shown = card.proposal.revision
-            await review.mark_shown(keeper, card.proposal)
+            await verdicts.mark_shown(ctx, card.proposal)
         if card.proposal.status != Status.PENDING or card.proposal.withdrawn:
             return True
         choice, rest = _choose(card)
         if choice in ("skip", "quit"):
             return choice == "skip"
         try:
-            decided = await _act(keeper, card, choice, rest)
+            decided = await _act(ctx, card, choice, rest)
         except UserError as error:
             tell(str(error))
             continue
         if decided:
-            await _settle(keeper, decided, applying)
+            await _settle(ctx, decided, applying)
             return True
 
 
-async def _settle(keeper: Keeper, decided: Proposal, applying: bool) -> None:
+async def _settle(ctx: Context, decided: Proposal, applying: bool) -> None:
     if applying or decided.status == Status.REJECTED:
-        await carry_out(keeper, decided)
+        await carry_out(ctx, decided)
     else:
         show("Approved. `signkeeper apply` writes it.")
 
 
-async def carry_out(keeper: Keeper, decided: Proposal) -> None:
+async def carry_out(ctx: Context, decided: Proposal) -> None:
     """Apply one verdict at once, and say what came of it."""
-    await apply_verdict(keeper, decided)
-    proposal = await proposals.get(keeper.store.read, decided.id)
+    await apply_verdict(ctx, decided)
+    proposal = await proposals.get(ctx.store.read, decided.id)
     show(verdict(proposal), *filter(None, [proposal.warning]))
 
 
@@ -138,32 +136,32 @@ def _choose(card: Card) -> tuple[str, str]:
     return "quit", ""
 
 
-async def _act(keeper: Keeper, card: Card, choice: str, rest: str) -> Proposal | None:
+async def _act(ctx: Context, card: Card, choice: str, rest: str) -> Proposal | None:
     """The proposal, if that settled it."""
     number, revision, by = card.proposal.id, card.proposal.revision, reviewer()
     near = card.neighbour.proposal.id if card.neighbour and card.neighbour.proposal else None
     match choice:
         case "approve":
-            return await review.approve(keeper, number, by=by, revision=revision)
+            return await verdicts.approve(ctx, number, by=by, revision=revision)
         case "replace":
-            return await review.approve(keeper, number, by=by, revision=revision, replacing=near)
+            return await verdicts.approve(ctx, number, by=by, revision=revision, replacing=near)
         case "reject":
-            return await review.reject(keeper, number, by=by, notes=rest)
+            return await verdicts.reject(ctx, number, by=by, notes=rest)
         case "same":
-            return await review.reject(keeper, number, by=by, notes=review.SAME, same_as=near)
+            return await verdicts.reject(ctx, number, by=by, notes=verdicts.SAME, same_as=near)
         case "edit":
             if wording := rest or ask("New wording (empty keeps it):"):
-                await review.revise(keeper, number, wording=review.fields_of(wording))
+                await verdicts.revise(ctx, number, wording=verdicts.fields_of(wording))
         case "file":
-            await _choose_file(keeper, card)
+            await _choose_file(ctx, card)
         case _:
             show(*evidence_lines(card))
     return None
 
 
-async def _choose_file(keeper: Keeper, card: Card) -> None:
+async def _choose_file(ctx: Context, card: Card) -> None:
     choices = {str(index): one for index, one in enumerate(card.choices, 1)}
     for key, one in choices.items():
         tell(f"  {key}. {card.proposal.project.label(one.path)} ({one.scope})")
     if chosen := choices.get(ask("Which file (empty keeps it)?") or ""):
-        await review.revise(keeper, card.proposal.id, target=chosen.path)
+        await verdicts.revise(ctx, card.proposal.id, target=chosen.path)

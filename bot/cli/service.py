@@ -9,11 +9,11 @@ from pathlib import Path
 
 import click
 
-from ...core.borders import write_whole
-from ...core.config import TOKEN_VARIABLE
-from ...core.config_file import load_config
-from ...core.errors import UserError
-from ...core.places import state_folder
+from ...core.config.file import load_config
+from ...core.config.locations import state_folder
+from ...core.config.schema import TOKEN_VARIABLE
+from ...core.domain.errors import UserError
+from ...core.text.files import write_whole
 from .terminal import show
 
 NAME = "signkeeper"

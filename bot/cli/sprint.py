@@ -3,14 +3,14 @@ from pathlib import Path
 
 import click
 
-from ...core.errors import UserError
-from ...core.keeper import Keeper
-from ...core.records import Proposal
-from ...core.sprint import Met, Summary, summarise
+from ...core.context import Context
+from ...core.domain.errors import UserError
+from ...core.domain.proposal import Proposal
+from ...core.executions.sprint import Met, Summary, summarise
 from ...core.transcripts.reader import find_transcripts
-from ..text import Line, bold, clip, count, dim, line, with_code
+from ..views.text import Line, bold, clip, count, dim, line, with_code
+from .context import project_option, with_context
 from .extract import extract, skipped_lines
-from .keeping import project_option, with_keeper
 from .review import proposal_json
 from .terminal import json_option, show, show_json, tell
 
@@ -33,46 +33,46 @@ def _print_template(context: click.Context, _option: click.Parameter, wanted: bo
 )
 @project_option
 @json_option
-@with_keeper
-async def sprint_command(keeper: Keeper, folder: Path, project: Path | None, as_json: bool) -> None:
+@with_context
+async def sprint_command(ctx: Context, folder: Path, project: Path | None, as_json: bool) -> None:
     """Scan a folder of a sprint's captures, and sum up what they taught.
 
     With --project, the sessions count for that project wherever they ran.
     """
     if not (captures := find_transcripts(folder)):
         raise UserError(f"{folder} holds no captures. Save each session there as a .jsonl file.")
-    scanned = await extract(keeper, captures, project)
+    scanned = await extract(ctx, captures, project)
     for skipped in skipped_lines(scanned):
         tell(skipped)
-    summary = await summarise(keeper, captures)
+    summary = await summarise(ctx, captures)
     if not summary.sessions:
         raise UserError("No capture could be used. If they ran elsewhere, name their --project.")
     for fault in summary.faults:
         tell(f"In the backlog: {fault}")
     if as_json:
-        show_json(_as_json(keeper, summary))
+        show_json(_as_json(ctx, summary))
     else:
-        show(*_lines(keeper, summary))
+        show(*_lines(ctx, summary))
 
 
-def _as_json(keeper: Keeper, summary: Summary) -> dict[str, object]:
+def _as_json(ctx: Context, summary: Summary) -> dict[str, object]:
     def lesson(met: Met) -> dict[str, object]:
         counts = {"seen": met.seen, "held": met.held, "recurred": met.recurred}
-        return proposal_json(keeper, met.proposal) | counts
+        return proposal_json(ctx, met.proposal) | counts
 
     return {
         "sessions": summary.sessions,
         "calls": summary.calls,
         "failed_calls": summary.failed_calls,
         "lessons": [lesson(met) for met in summary.lessons],
-        "backlog": [proposal_json(keeper, one) for one in summary.backlog],
+        "backlog": [proposal_json(ctx, one) for one in summary.backlog],
         "pending": summary.pending,
     }
 
 
-def _lines(keeper: Keeper, summary: Summary) -> list[Line]:
+def _lines(ctx: Context, summary: Summary) -> list[Line]:
     def row(proposal: Proposal, *facts: str) -> Line:
-        sure = f"{proposal.lesson.confidence(keeper.now())}%"
+        sure = f"{proposal.lesson.confidence(ctx.now())}%"
         about = " · ".join([proposal.status, sure, proposal.file, *facts])
         rule = with_code(clip(proposal.sign.solution, 160))
         return line(bold(f"#{proposal.id}"), " ", *rule, dim(f" ({about})"))

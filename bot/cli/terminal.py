@@ -9,7 +9,7 @@ from functools import cache
 
 import click
 
-from ..text import Line, line
+from ..views.text import Line, line
 
 STYLES = {"": "", "bold": "bold", "dim": "dim", "code": "cyan", "block": "green"}
 

@@ -1,13 +1,13 @@
 import click
 
-from ...core import review
-from ...core.apply import apply, dry_run
-from ...core.keeper import Keeper
-from ...core.records import Owed
+from ...core.context import Context
+from ...core.domain.proposal import PendingWork
+from ...core.review import verdicts
+from ...core.review.apply import apply, dry_run
 from ...core.store import proposals
-from ..card_text import receipt
+from ..views.card import receipt
 from .add import show_diff
-from .keeping import reviewer, with_keeper
+from .context import reviewer, with_context
 from .review import carry_out, proposal_json
 from .terminal import json_option, show, show_json
 
@@ -25,55 +25,55 @@ number_argument = click.argument("number", type=_number)
 @number_argument
 @click.option("--revision", type=int, help="Refuse if the text has changed since this revision.")
 @click.option("--solution", help="Approve it with this wording instead.")
-@with_keeper
+@with_context
 async def approve_command(
-    keeper: Keeper, number: int, revision: int | None, solution: str | None
+    ctx: Context, number: int, revision: int | None, solution: str | None
 ) -> None:
     """Approve one proposal, and write and commit its sign."""
     if solution is not None:
         wording = {"solution": solution}
-        revised = await review.revise(keeper, number, wording=wording, revision=revision)
+        revised = await verdicts.revise(ctx, number, wording=wording, revision=revision)
         number, revision = revised.id, revised.revision
-    await carry_out(keeper, await review.approve(keeper, number, by=reviewer(), revision=revision))
+    await carry_out(ctx, await verdicts.approve(ctx, number, by=reviewer(), revision=revision))
 
 
 @click.command("reject")
 @number_argument
 @click.argument("reason", nargs=-1)
-@with_keeper
-async def reject_command(keeper: Keeper, number: int, reason: tuple[str, ...]) -> None:
+@with_context
+async def reject_command(ctx: Context, number: int, reason: tuple[str, ...]) -> None:
     """Reject one proposal. It is not asked again."""
     notes = " ".join(reason)
-    await carry_out(keeper, await review.reject(keeper, number, by=reviewer(), notes=notes))
+    await carry_out(ctx, await verdicts.reject(ctx, number, by=reviewer(), notes=notes))
 
 
 @click.command("undo")
 @number_argument
-@with_keeper
-async def undo_command(keeper: Keeper, number: int) -> None:
+@with_context
+async def undo_command(ctx: Context, number: int) -> None:
     """Take a sign out again, in a new commit; or reopen a rejected proposal."""
-    await carry_out(keeper, await review.undo(keeper, number, by=reviewer()))
+    await carry_out(ctx, await verdicts.undo(ctx, number, by=reviewer()))
 
 
 @click.command("apply")
 @click.option("--commit/--no-commit", default=True, help="With --no-commit, only write.")
 @click.option("--dry-run", "dry", is_flag=True, help="Print the diff, and change nothing.")
 @json_option
-@with_keeper
-async def apply_command(keeper: Keeper, commit: bool, dry: bool, as_json: bool) -> None:
+@with_context
+async def apply_command(ctx: Context, commit: bool, dry: bool, as_json: bool) -> None:
     """Finish whatever is approved but not yet written or committed, with one commit a file.
 
     Exits with 1 if something could not be written.
     """
     if dry:
-        diff = await dry_run(keeper, await proposals.owing(keeper.store.read))
+        diff = await dry_run(ctx, await proposals.owing(ctx.store.read))
         show_diff(diff, as_json, if_empty="Nothing is waiting to be written.")
         return
-    tried = await apply(keeper, commit=commit, grouped=True)
+    tried = await apply(ctx, commit=commit, grouped=True)
     if as_json:
-        show_json({"proposals": [proposal_json(keeper, one) for one in tried]})
+        show_json({"proposals": [proposal_json(ctx, one) for one in tried]})
     else:
         lines = [f"#{one.id} in {one.project.name}: {receipt(one)}" for one in tried]
         show(*lines or ["Nothing is waiting to be written or committed."])
-    if any(one.owed == Owed.WRITE for one in tried):
+    if any(one.pending_work == PendingWork.WRITE for one in tried):
         raise click.exceptions.Exit(1)

@@ -3,17 +3,17 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from ...core.config import Config, Model
-from ...core.config_file import load_config
-from ...core.errors import UserError
-from ...core.keeper import Keeper
-from ...core.model.previewing import Sitting
-from ...core.model.worker import Worker
-from ...core.places import config_file
-from ...core.preview import Previewed, preview
-from ...core.scan import scan
+from ...core.config.file import load_config
+from ...core.config.locations import config_file
+from ...core.config.schema import Config, Model
+from ...core.context import Context
+from ...core.domain.errors import UserError
+from ...core.learn.judging import Worker
+from ...core.learn.preview import Previewed, preview
+from ...core.learn.previewing import Sitting
+from ...core.learn.scan import scan
 from ..daemon import is_running
-from ..text import count
+from ..views.text import count
 from .terminal import tell
 
 
@@ -30,16 +30,16 @@ def preview_with_model(
     return lessons
 
 
-async def read_with_model(keeper: Keeper) -> list[int]:
+async def read_with_model(ctx: Context) -> list[int]:
     """The lessons that it added."""
-    worker = Worker(keeper, _settings(keeper.config))
-    if is_running(keeper.folder):
+    worker = Worker(ctx, _settings(ctx.config))
+    if is_running(ctx.folder):
         tell("The daemon is running, so the model is left to it.")
         return []
     tell("The model is reading. Ctrl-C stops it, and loses nothing.")
     await worker.wake()
     await worker.read()
-    return (await scan(keeper, [])).new
+    return (await scan(ctx, [])).new
 
 
 def _settings(config: Config) -> Model:

@@ -3,11 +3,11 @@
 import zlib
 from pathlib import Path
 
-from ...core.cards import Card
-from ...core.records import Owed, Proposal, Status
-from ..card_text import card_lines, verdict
-from ..text import Line, bold, clip, line
-from .wire import Button, Keyboard
+from ...core.domain.proposal import PendingWork, Proposal, Status
+from ...core.review.card import Card
+from ..views.card import card_lines, verdict
+from ..views.text import Line, bold, clip, line
+from .client import Button, Keyboard
 
 SCOPES = {
     "project": "Team",
@@ -50,12 +50,12 @@ def _actions(card: Card) -> tuple[str, Keyboard]:
             return hint, [cures, [remove, evidence]]
         case Status.APPLIED:
             return "Changed your mind? /undo_{n}", [[undo]]
-        case Status.APPROVED if proposal.trouble:
+        case Status.APPROVED if proposal.blocked_reason:
             return "Choose another file with /file_{n}, or /undo_{n}", [[file, undo]]
         case Status.REJECTED:
             invitation = "" if proposal.notes else "Reply to give a reason. "
             return invitation + "A mistake? /undo_{n}", []
-        case Status.RETIRED if not (proposal.removal or proposal.owed == Owed.WRITE):
+        case Status.RETIRED if not (proposal.removal or proposal.pending_work == PendingWork.WRITE):
             return "Want it back? /again_{n}", []
     return "", []
 

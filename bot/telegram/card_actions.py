@@ -2,13 +2,13 @@
 
 from datetime import timedelta
 
-from ...core import review
-from ...core.cards import card_for
-from ...core.errors import Conflict, UserError
-from ...core.records import Proposal, Status
+from ...core.domain.errors import Conflict, UserError
+from ...core.domain.proposal import Proposal, Status
+from ...core.review import verdicts
+from ...core.review.card import card_for
 from ...core.store import cards, proposals
-from ..card_text import evidence_lines
-from ..text import Span, bold, clip, line
+from ..views.card import evidence_lines
+from ..views.text import Span, bold, clip, line
 from .card import SCOPES, button, file_key
 from .chat import Chat
 from .requests import Request
@@ -24,8 +24,8 @@ async def approve(chat: Chat, asked: Request, proposal: Proposal) -> str:
     notes = "" if replacing else asked.argument
     try:
         revision = await _revision_seen(chat, asked, proposal)
-        await review.approve(
-            chat.keeper,
+        await verdicts.approve(
+            chat.ctx,
             proposal.id,
             by=asked.by,
             revision=revision,
@@ -42,28 +42,28 @@ async def approve(chat: Chat, asked: Request, proposal: Proposal) -> str:
 
 
 async def reject(chat: Chat, asked: Request, proposal: Proposal) -> str:
-    await review.reject(chat.keeper, proposal.id, by=asked.by, notes=asked.argument)
+    await verdicts.reject(chat.ctx, proposal.id, by=asked.by, notes=asked.argument)
     return await _confirm(chat, asked, proposal, "Rejected.")
 
 
 async def same(chat: Chat, asked: Request, proposal: Proposal) -> str:
     other = await _other(chat, asked, proposal)
-    await review.reject(chat.keeper, proposal.id, by=asked.by, notes=review.SAME, same_as=other)
+    await verdicts.reject(chat.ctx, proposal.id, by=asked.by, notes=verdicts.SAME, same_as=other)
     return await _confirm(chat, asked, proposal, "Noted as the same.")
 
 
 async def undo(chat: Chat, asked: Request, proposal: Proposal) -> str:
-    if (await review.undo(chat.keeper, proposal.id, by=asked.by)).status == Status.PENDING:
+    if (await verdicts.undo(chat.ctx, proposal.id, by=asked.by)).status == Status.PENDING:
         return await show(chat, asked, proposal)
     return await _confirm(chat, asked, proposal, "Undone.")
 
 
 async def again(chat: Chat, asked: Request, proposal: Proposal) -> str:
-    return await show(chat, asked, await review.propose_again(chat.keeper, proposal.id))
+    return await show(chat, asked, await verdicts.propose_again(chat.ctx, proposal.id))
 
 
 async def later(chat: Chat, asked: Request, proposal: Proposal) -> str:
-    await review.postpone(chat.keeper, proposal.id)
+    await verdicts.postpone(chat.ctx, proposal.id)
     promise = f"I will bring #{proposal.id} back tomorrow."
     if not asked.tapped:
         await chat.say(asked, promise)
@@ -76,7 +76,7 @@ async def show(chat: Chat, asked: Request, proposal: Proposal) -> str:
 
 
 async def evidence(chat: Chat, asked: Request, proposal: Proposal) -> str:
-    await chat.say(asked, *evidence_lines(await card_for(chat.keeper, proposal.id)))
+    await chat.say(asked, *evidence_lines(await card_for(chat.ctx, proposal.id)))
     return ""
 
 
@@ -102,19 +102,19 @@ async def edit(chat: Chat, asked: Request, proposal: Proposal) -> str:
             line(Span(proposal.sign.solution, "code")),
         )
         return ""
-    wording = review.fields_of(asked.argument)
-    return await show(chat, asked, await review.revise(chat.keeper, proposal.id, wording=wording))
+    wording = verdicts.fields_of(asked.argument)
+    return await show(chat, asked, await verdicts.revise(chat.ctx, proposal.id, wording=wording))
 
 
 async def file(chat: Chat, asked: Request, proposal: Proposal) -> str:
-    choices = (await card_for(chat.keeper, proposal.id)).choices
+    choices = (await card_for(chat.ctx, proposal.id)).choices
     if not choices:
         raise Conflict(f"#{proposal.id} is {proposal.status} already.")
     label = proposal.project.label
     for choice in choices:
         if asked.argument in (file_key(choice.path), label(choice.path), choice.scope):
-            moved = await review.revise(chat.keeper, proposal.id, target=choice.path)
-            tapped = await cards.at(chat.keeper.store.read, asked.chat, asked.tapped or 0)
+            moved = await verdicts.revise(chat.ctx, proposal.id, target=choice.path)
+            tapped = await cards.at(chat.ctx.store.read, asked.chat, asked.tapped or 0)
             if not (tapped and tapped.proposal == moved.id):
                 await show(chat, asked, moved)
             return f"It would go to {moved.file}. Approve to write it."
@@ -141,8 +141,8 @@ async def _confirm(chat: Chat, asked: Request, proposal: Proposal, words: str) -
 async def _other(chat: Chat, asked: Request, proposal: Proposal) -> int | None:
     """The proposal that the request names beside its own, or else the one that the card shows."""
     if (named := asked.argument.removeprefix("#")).isdecimal():
-        return (await proposals.get(chat.keeper.store.read, int(named[:20]))).id
-    near = None if asked.tapped else (await card_for(chat.keeper, proposal.id)).neighbour
+        return (await proposals.get(chat.ctx.store.read, int(named[:20]))).id
+    near = None if asked.tapped else (await card_for(chat.ctx, proposal.id)).neighbour
     return near.proposal.id if near and near.proposal else None
 
 
@@ -150,7 +150,7 @@ async def _revision_seen(chat: Chat, asked: Request, proposal: Proposal) -> int 
     """A typed verdict means the text that the chat showed when it was typed."""
     if asked.tapped or proposal.status != Status.PENDING:
         return asked.revision
-    sent = await cards.latest(chat.keeper.store.read, proposal.id)
+    sent = await cards.latest(chat.ctx.store.read, proposal.id)
     if sent is None:
         raise Conflict(f"You have not seen #{proposal.id} yet. Here it is.")
     revised, written = sent.revised_at, asked.written_at

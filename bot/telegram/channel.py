@@ -6,17 +6,16 @@ from contextlib import suppress
 
 from telegram.error import BadRequest, RetryAfter, TelegramError
 
-from ...core.config import Telegram
-from ...core.errors import UserError
-from ...core.keeper import Keeper
-from ...core.store.database import StoreError
-from ..bell import Bell
-from ..text import line
+from ...core.config.schema import Telegram
+from ...core.context import Context
+from ...core.domain.errors import StoreError, UserError
+from ..views.text import line
+from ..wakeup import Bell
 from .chat import Chat
+from .client import UPDATES, Wire, explain, pause_for
 from .commands import MENU
-from .courier import Courier
+from .delivery import Courier
 from .handlers import handle
-from .wire import UPDATES, Wire, explain, pause_for
 
 log = logging.getLogger(__name__)
 
@@ -25,10 +24,10 @@ FIRST_PAUSE, LONGEST_PAUSE = 0.25, 15.0
 
 
 async def serve_telegram(
-    keeper: Keeper, settings: Telegram, bell: Bell, scanned: asyncio.Event
+    ctx: Context, settings: Telegram, bell: Bell, scanned: asyncio.Event
 ) -> None:
-    wire = Wire(keeper, settings)
-    chat = Chat(keeper, wire, Courier(keeper, settings, wire), bell)
+    wire = Wire(ctx, settings)
+    chat = Chat(ctx, wire, Courier(ctx, settings, wire), bell)
     try:
         await _connect(chat)
         async with asyncio.TaskGroup() as tasks:
@@ -41,8 +40,8 @@ async def serve_telegram(
 class _Backoff:
     """Around each round of a loop: a failure is shown by `status`, and waited out."""
 
-    def __init__(self, keeper: Keeper, topic: str) -> None:
-        self._keeper, self._topic = keeper, topic
+    def __init__(self, ctx: Context, topic: str) -> None:
+        self._ctx, self._topic = ctx, topic
         self._pause, self._trouble = FIRST_PAUSE, ""
 
     async def __aenter__(self) -> None:
@@ -51,7 +50,7 @@ class _Backoff:
     async def __aexit__(self, kind: object, error: BaseException | None, trace: object) -> bool:
         if error is None:
             self._pause, self._trouble = FIRST_PAUSE, ""
-            await self._keeper.report(self._topic, "")
+            await self._ctx.report(self._topic, "")
         if not isinstance(error, Exception):
             return False
         trouble = explain(error) if isinstance(error, TelegramError) else str(error)
@@ -59,14 +58,14 @@ class _Backoff:
             expected = isinstance(error, TelegramError | UserError)
             log.warning("%s", trouble, exc_info=None if expected else error)
         self._trouble = trouble
-        await self._keeper.report(self._topic, trouble)
+        await self._ctx.report(self._topic, trouble)
         await asyncio.sleep(pause_for(error) if isinstance(error, RetryAfter) else self._pause)
         self._pause = min(LONGEST_PAUSE, 2 * self._pause)
         return True
 
 
 async def _connect(chat: Chat) -> None:
-    bot, backoff = chat.wire.bot, _Backoff(chat.keeper, "telegram in")
+    bot, backoff = chat.wire.bot, _Backoff(chat.ctx, "telegram in")
     while True:
         async with backoff:
             await bot.initialize()
@@ -82,7 +81,7 @@ async def _listen(chat: Chat, settings: Telegram) -> None:
     They are confirmed one by one. A crash then repeats only the last, which changes nothing,
     where a repeated undo could take back the approval that followed it.
     """
-    backoff, wait = _Backoff(chat.keeper, "telegram in"), 0
+    backoff, wait = _Backoff(chat.ctx, "telegram in"), 0
     offset: int | None = None
     handled = excused = None
     while True:
@@ -115,11 +114,11 @@ async def _excuse(chat: Chat, settings: Telegram, error: StoreError) -> None:
 
 
 async def _deliver(chat: Chat, scanned: asyncio.Event) -> None:
-    backoff = _Backoff(chat.keeper, "telegram out")
+    backoff = _Backoff(chat.ctx, "telegram out")
     async for _ in chat.bell.rings():
         async with backoff:
             await chat.courier.refresh()
             # The best cards are known only once everything has been read.
             if scanned.is_set():
                 await chat.courier.push()
-            await chat.keeper.report("telegram card", chat.courier.trouble())
+            await chat.ctx.report("telegram card", chat.courier.trouble())

@@ -2,18 +2,18 @@
 
 from dataclasses import dataclass
 
-from ...core.keeper import Keeper
+from ...core.context import Context
 from ...core.store import state
-from ..bell import Bell
-from ..text import Line, line
-from .courier import Courier
+from ..views.text import Line, line
+from ..wakeup import Bell
+from .client import Wire, until_stored
+from .delivery import Courier
 from .requests import Request, prompt_key
-from .wire import Wire, until_stored
 
 
 @dataclass(frozen=True)
 class Chat:
-    keeper: Keeper
+    ctx: Context
     wire: Wire
     courier: Courier
     bell: Bell
@@ -28,7 +28,7 @@ class Chat:
         chat, message = await self.wire.send(asked.chat, lines, prompt=True)
 
         async def record() -> None:
-            async with self.keeper.store.transaction() as db:
+            async with self.ctx.store.transaction() as db:
                 await state.put(db, prompt_key(chat, str(message)), meaning)
                 await state.put(db, prompt_key(chat, "open"), meaning)
 
@@ -36,6 +36,6 @@ class Chat:
 
     async def stop_asking(self, asked: Request) -> None:
         key = prompt_key(asked.chat, "open")
-        if await state.get(self.keeper.store.read, key):
-            async with self.keeper.store.transaction() as db:
+        if await state.get(self.ctx.store.read, key):
+            async with self.ctx.store.transaction() as db:
                 await state.put(db, key, "")

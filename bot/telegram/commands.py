@@ -2,18 +2,18 @@
 
 import math
 
-from ...core import outbox, review
-from ...core.errors import UserError
-from ...core.handed_in import Entry, hand_in
-from ...core.listing import list_signs
-from ...core.records import Project
-from ...core.status import overview
+from ...core.domain.errors import UserError
+from ...core.domain.project import Project
+from ...core.reports.signs import list_signs
+from ...core.reports.status import overview
+from ...core.review import outbox, verdicts
+from ...core.review.submit import Entry, submit
 from ...core.store import cards, state, transcripts
-from ..report_text import sign_lines, status_lines
-from ..text import bold, clip, count, line
+from ..views.reports import sign_lines, status_lines
+from ..views.text import bold, clip, count, line
 from .chat import Chat
+from .client import Button
 from .requests import Request
-from .wire import Button
 
 MENU = {
     "status": "Counts, the last scan, and anything wrong",
@@ -52,23 +52,23 @@ async def unknown(chat: Chat, asked: Request) -> None:
 
 
 async def status(chat: Chat, asked: Request) -> None:
-    await chat.say(asked, *status_lines(await overview(chat.keeper)))
+    await chat.say(asked, *status_lines(await overview(chat.ctx)))
 
 
 async def pause(chat: Chat, asked: Request) -> None:
-    await outbox.pause(chat.keeper, True)
+    await outbox.pause(chat.ctx, True)
     await chat.say(asked, "Paused. I keep learning, and send nothing until /resume.")
 
 
 async def resume(chat: Chat, asked: Request) -> None:
-    await outbox.pause(chat.keeper, False)
+    await outbox.pause(chat.ctx, False)
     await chat.say(asked, "Resumed. Cards will come again.")
 
 
 async def review_(chat: Chat, asked: Request) -> None:
     """Those never sent come first, then the longest unseen, so asking again gives the next."""
-    sent = await cards.last_sent(chat.keeper.store.read)
-    waiting = sorted(await review.waiting(chat.keeper), key=lambda one: sent.get(one.id, ""))
+    sent = await cards.last_sent(chat.ctx.store.read)
+    waiting = sorted(await verdicts.waiting(chat.ctx), key=lambda one: sent.get(one.id, ""))
     unsent = [one for one in waiting if one.id not in sent]
     if not waiting:
         await chat.say(asked, "Nothing waits for review.")
@@ -81,7 +81,7 @@ async def review_(chat: Chat, asked: Request) -> None:
 
 
 async def signs(chat: Chat, asked: Request) -> None:
-    listed = await list_signs(chat.keeper)
+    listed = await list_signs(chat.ctx)
     if not listed:
         await chat.say(asked, "No signs yet. Approve a card, or /add a rule of your own.")
         return
@@ -107,17 +107,17 @@ async def signs(chat: Chat, asked: Request) -> None:
 
 async def add(chat: Chat, asked: Request) -> None:
     """`/add RULE`, or `/add PROJECT: RULE`; `/add_3` names the project of the rule before it."""
-    keeper, held = chat.keeper, f"rule:{asked.chat}:{asked.user.id}"
+    ctx, held = chat.ctx, f"rule:{asked.chat}:{asked.user.id}"
     projects = [
         one
-        for one in await transcripts.projects(keeper.store.read)
-        if one.root.is_dir() and keeper.config.projects.wants(one.root)
+        for one in await transcripts.projects(ctx.store.read)
+        if one.root.is_dir() and ctx.config.projects.wants(one.root)
     ]
     if not projects:
         raise UserError("I know no project yet. Work in one with an agent first.")
     text = asked.argument
     if asked.number and not text:
-        text = await state.get(keeper.store.read, held)
+        text = await state.get(ctx.store.read, held)
     if not text:
         await chat.ask(asked, "add", line("Reply with the rule, as you would tell the agent."))
         return
@@ -126,18 +126,18 @@ async def add(chat: Chat, asked: Request) -> None:
         projects, text = named, rest
     projects = [one for one in projects if one.id == asked.number] or projects
     if len(projects) > 1:
-        async with keeper.store.transaction() as db:
-            await state.put(db, held, keeper.scrub(text))
+        async with ctx.store.transaction() as db:
+            await state.put(db, held, ctx.scrub(text))
         await _ask_for_project(chat, asked, projects[:MOST_PROJECTS])
         return
-    fields = review.fields_of(text)
+    fields = verdicts.fields_of(text)
     solution = fields.get("solution", "")
     entry = Entry(
         title=fields.get("title", clip(solution.replace("`", ""), 50).rstrip(".")),
         problem=fields.get("problem", "Agents do not know this rule unless they are told."),
         solution=solution,
     )
-    proposal, _ = await hand_in(keeper, projects[0].root, entry, again=True, announce=False)
+    proposal, _ = await submit(ctx, projects[0].root, entry, again=True, announce=False)
     await chat.courier.send(asked.chat, proposal.id)
 
 

@@ -6,15 +6,14 @@ import re
 from telegram import Update
 from telegram.error import TelegramError
 
-from ...core.config import Telegram
-from ...core.errors import Conflict, UserError
-from ...core.records import Proposal
+from ...core.config.schema import Telegram
+from ...core.domain.errors import Conflict, StoreError, UserError
+from ...core.domain.proposal import Proposal
 from ...core.store import cards, proposals
-from ...core.store.database import StoreError
 from . import card_actions, commands
 from .chat import Chat
+from .client import explain
 from .requests import Request, from_message, from_tap
-from .wire import explain
 
 log = logging.getLogger(__name__)
 
@@ -75,7 +74,7 @@ async def _request(chat: Chat, settings: Telegram, update: Update) -> Request | 
     if update.callback_query:
         return from_tap(update.callback_query)
     bot = chat.wire.bot.username
-    return await from_message(chat.keeper, message, user, bot) if message else None
+    return await from_message(chat.ctx, message, user, bot) if message else None
 
 
 async def _answer(chat: Chat, asked: Request, query: str) -> None:
@@ -86,7 +85,7 @@ async def _answer(chat: Chat, asked: Request, query: str) -> None:
     except StoreError:
         raise
     except UserError as error:
-        words, refused = chat.keeper.scrub(str(error)), True
+        words, refused = chat.ctx.scrub(str(error)), True
     if query:
         await chat.wire.toast(query, words, alert=refused)
     elif refused:
@@ -106,9 +105,9 @@ async def _act(chat: Chat, asked: Request) -> str:
         return ""
     if asked.number is None:
         raise UserError(f"Which card? Give its number, like /{asked.verb} 12, or reply to it.")
-    proposal = await proposals.get(chat.keeper.store.read, asked.number)
+    proposal = await proposals.get(chat.ctx.store.read, asked.number)
     if asked.tapped and asked.revision and asked.verb in CARD_BUTTONS:
-        known = await cards.at(chat.keeper.store.read, asked.chat, asked.tapped)
+        known = await cards.at(chat.ctx.store.read, asked.chat, asked.tapped)
         if not known and _shows_another(asked, proposal):
             raise Conflict(f"This card is out of date. /show_{proposal.id} gives today's.")
         await chat.courier.adopt(asked.chat, asked.tapped, proposal.id, asked.revision)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from html import escape
 
-from ..text import Line, Span
+from ..views.text import Line, Span
 
 TAGS = {"bold": "b", "dim": "i", "code": "code", "block": "pre"}
 FILE_NAME = re.compile(r"((?<!\S)\S+\.md\b)")

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from telegram import Bot
 from telegram.error import TelegramError
 
-from ...core.errors import UserError
-from .wire import UPDATES, explain, make_bot
+from ...core.domain.errors import UserError
+from .client import UPDATES, explain, make_bot
 
 PAIRING_SECONDS = 600
 PAIRED = (

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from telegram import CallbackQuery, Message, User
 
-from ...core.keeper import Keeper
+from ...core.context import Context
 from ...core.store import cards, state
 
 TAP = re.compile(r"([a-z]+):(\d{0,18}):(\d{0,9}):(.*)", re.ASCII)
@@ -72,9 +72,9 @@ def from_tap(query: CallbackQuery) -> Request | None:
     )
 
 
-async def from_message(keeper: Keeper, message: Message, user: User, bot: str) -> Request | None:
+async def from_message(ctx: Context, message: Message, user: User, bot: str) -> Request | None:
     """None for what was not said to us, as most of a group's talk is not."""
-    db, chat, text = keeper.store.read, message.chat.id, (message.text or "").strip()
+    db, chat, text = ctx.store.read, message.chat.id, (message.text or "").strip()
     request = Request(verb="", argument=text, user=user, chat=chat, written_at=message.date)
     replied = message.reply_to_message.message_id if message.reply_to_message else None
     card = await cards.at(db, chat, replied) if replied else None

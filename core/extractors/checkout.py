@@ -2,15 +2,15 @@
 
 import re
 
-from ..transcripts.session import Session
-from .shell import resolve
+from ..domain.session import Session
+from ..text.shell import resolve
 
 # `.worktrees/NAME/` inside the root, or `ROOT.worktrees/NAME/` beside it.
 _WORKTREE = re.compile(r"(?:/(?:\.\w+/)?\.?|[._-]+)worktrees?/[^/]+/")
 _NOT_OURS = re.compile(r"(?:^|/)(?:\.git|node_modules|\.?venv|site-packages|te?mp)/")
 
 
-class Checkout:
+class CheckoutPaths:
     def __init__(self, session: Session, root: str) -> None:
         self._root = root.rstrip("/")
         # A worktree's name may hold slashes, so only the session knows where it ends.

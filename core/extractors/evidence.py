@@ -6,8 +6,8 @@ from collections.abc import Callable, Hashable, Iterable
 from posixpath import basename
 from typing import TypeVar
 
-from ..transcripts.session import Action
-from .contract import Note, Sighting
+from ..domain.finding import Note, Sighting
+from ..domain.session import Action
 
 RECURS = 2  # sessions, where the very same thing happened
 HABIT = 3  # sessions, where the cases differ or their cure is only loosely tied to them

@@ -9,10 +9,11 @@ from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 
-from ..errors import UserError
-from ..transcripts.session import Call, Outcome, Session
-from .contract import Extractor, Finding, Kind, Note
-from .error_kinds import categorise
+from ..domain.errors import UserError
+from ..domain.finding import Finding, Kind, Note
+from ..domain.session import Call, Outcome, Session
+from ..text.error_kinds import categorise
+from .contract import Extractor
 from .evidence import ACTIONS, quoted, sessions, sightings
 
 VERSION = 1

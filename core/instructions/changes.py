@@ -10,13 +10,14 @@ from pathlib import Path
 from threading import Event
 from typing import Literal
 
-from ..errors import UserError
-from ..transcripts.session import Agent
+from ..domain.errors import UserError
+from ..domain.session import Agent
+from ..domain.sign import Sign
 from . import editor, files, git
 from .commits import Edit, Receipt, commit_edit, is_bare
 from .loading import PERSONAL, global_files, real
 from .outline import FILE_MARK, outline
-from .signs import Sign, marked_signs, render
+from .signs import marked_signs, render
 from .targets import checked, located
 
 __all__ = [

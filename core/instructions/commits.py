@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from threading import Event
 
-from ..redact import redact
+from ..domain.sign import Sign
+from ..text.redact import redact
 from . import editor, git
 from .outline import FILE_MARK
-from .signs import Sign, marked_signs, render
+from .signs import marked_signs, render
 
 _COMPLAINT_LENGTH = 300
 

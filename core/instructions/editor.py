@@ -7,15 +7,14 @@ each own the one blank line above their mark; a bullet owns none.
 import re
 from collections.abc import Callable
 
+from ..domain.sign import Layout, Sign
 from .inert import inert_line
 from .outline import END_MARK, HEADING_MARK, SIGN_MARK, Heading, Outline, outline
 from .signs import (
     LEARNINGS_TITLE,
     SIGNS_TITLE,
     SUBSECTIONS,
-    Layout,
     Placed,
-    Sign,
     is_signs_heading,
     is_titled,
     marked_lines,

@@ -7,8 +7,8 @@ import stat
 from contextlib import suppress
 from pathlib import Path
 
-from ..errors import UserError
-from ..transcripts.session import Agent
+from ..domain.errors import UserError
+from ..domain.session import Agent
 from .loading import MAX_BYTES, View, codex_budget, text_of
 from .outline import outline
 from .signs import placed_signs

@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..places import agent_home
-from ..transcripts.session import Agent
+from ..config.locations import agent_home
+from ..domain.session import Agent
 
 CLAUDE, AGENTS, GEMINI = "CLAUDE.md", "AGENTS.md", "GEMINI.md"
 PERSONAL, OVERRIDE = "CLAUDE.local.md", "AGENTS.override.md"

@@ -2,10 +2,10 @@
 
 import re
 from dataclasses import dataclass
-from enum import StrEnum
 
 import msgspec
 
+from ..domain.sign import Layout, Sign
 from .inert import as_typed, inert_line, inert_lines
 from .outline import SIGN_MARK, Heading, Outline, outline
 
@@ -30,26 +30,6 @@ _LEARNING = re.compile(
     re.DOTALL,
 )
 _TAGS = re.compile(r"(?:^| )\[([^\[\]\n]+)\]$")
-
-
-class Layout(StrEnum):
-    SECTION = "section"
-    BULLET = "bullet"
-    LEARNING = "learning"
-
-
-class Sign(msgspec.Struct, frozen=True, kw_only=True):
-    id: str
-    title: str
-    problem: str
-    solution: str
-    origin: str
-    layout: Layout = Layout.SECTION
-    heading: str = ""  # Where a bullet goes, such as "## Database Conventions".
-    learning: str = ""  # success, failure or insight.
-    date: str = ""
-    iteration: str = ""
-    tags: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

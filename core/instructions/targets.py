@@ -8,8 +8,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Literal
 
-from ..errors import UserError
-from ..transcripts.session import Agent
+from ..domain.errors import UserError
+from ..domain.session import Agent
 from . import git
 from .loading import (
     AGENTS,

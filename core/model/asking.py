@@ -5,7 +5,7 @@ from typing import Protocol, TypeVar
 
 import msgspec
 
-from ..config import Model
+from ..config.schema import Model
 from . import claude, endpoint
 from .question import ModelFault, Question, Reply
 

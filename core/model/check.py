@@ -2,8 +2,8 @@
 
 import msgspec
 
-from ..config import Model
-from ..own_calls import OPENING
+from ..config.schema import Model
+from ..transcripts.own_calls import OPENING
 from .asking import ask, parsed
 from .question import ModelFault, Question, object_of
 

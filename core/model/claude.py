@@ -13,10 +13,10 @@ from typing import IO, Any
 
 import msgspec
 
-from ..config import TOKEN_VARIABLE, Model
-from ..own_calls import FOLDER_PREFIX
-from ..places import expanded
-from ..redact import redact
+from ..config.locations import expanded
+from ..config.schema import TOKEN_VARIABLE, Model
+from ..text.redact import redact
+from ..transcripts.own_calls import FOLDER_PREFIX
 from .question import LARGEST_REPLY, LONGEST_DETAIL, Question, Reply, Unavailable, too_large
 
 OVERHEAD_TOKENS = 2000  # the client's own system prompt

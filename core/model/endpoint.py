@@ -3,8 +3,8 @@
 import httpx
 import msgspec
 
-from ..config import Model
-from ..redact import redact
+from ..config.schema import Model
+from ..text.redact import redact
 from .question import (
     LARGEST_REPLY,
     LONGEST_DETAIL,

@@ -4,15 +4,15 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from posixpath import basename
 
+from ..domain.session import Call, Session
 from ..extractors.contract import Extractor
 from ..extractors.stated.clauses import sentences
 from ..extractors.stated.languages import detect
 from ..extractors.stated.terms import terms
 from ..extractors.stated.turns import turns
 from ..extractors.stated.typed import typed_lines
-from ..redact import scrub
 from ..store.model import EXCERPTS, Excerpt
-from ..transcripts.session import Call, Session
+from ..text.redact import scrub
 
 LONGEST_CONTEXT = 80
 

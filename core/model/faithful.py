@@ -10,10 +10,10 @@ from itertools import pairwise
 from typing import NamedTuple
 from zlib import crc32
 
+from ..domain.duplicates import CODE
 from ..extractors.stated.clauses import is_order, plain, sentences
 from ..extractors.stated.languages import Cue, Language, detect
 from ..extractors.stated.polarity import sides
-from ..lessons.duplicates import CODE
 
 _ASCII_RUN = re.compile(r"[!-~]+")
 _PLAIN_WORD = re.compile(r"(?:[A-Za-z]+(?:['-][A-Za-z]+)*|e\.g|i\.e|-*)")

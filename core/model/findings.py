@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 
-from ..extractors.contract import Finding, Kind, Sighting
+from ..domain.duplicates import normalised
+from ..domain.finding import Finding, Kind, Sighting
 from ..extractors.stated import wording
 from ..extractors.stated.languages import detect
 from ..extractors.stated.polarity import Stance, agreed, opposed, stance
-from ..lessons.duplicates import normalised
 from ..store.model import Excerpt, Statement
 
 PROBLEM = "This was said in a conversation, which later sessions do not see."

@@ -9,8 +9,8 @@ from ..extractors.stated.clauses import is_question
 from ..extractors.stated.fitness import objection
 from ..extractors.stated.languages import Cue, detect
 from ..extractors.stated.wording import sentence
-from ..own_calls import OPENING
 from ..store.model import Excerpt, Statement
+from ..transcripts.own_calls import OPENING
 from .asking import parsed
 from .excerpts import names_something
 from .faithful import rule_fault

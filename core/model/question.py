@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ..errors import UserError
+from ..domain.errors import UserError
 
 LARGEST_REPLY = 256 * 1024  # bytes
 LONGEST_DETAIL = 160  # characters of someone else's error message

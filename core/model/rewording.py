@@ -3,7 +3,7 @@
 import msgspec
 
 from ..extractors.stated.fitness import LONGEST_RULE
-from ..own_calls import OPENING
+from ..transcripts.own_calls import OPENING
 from .asking import parsed
 from .faithful import rewording_fault
 from .question import Question, Reply, object_of

@@ -4,7 +4,7 @@ from datetime import datetime
 
 import msgspec
 
-from ..records import Proposal
+from ..domain.proposal import Proposal
 from .database import Db
 
 
@@ -35,7 +35,7 @@ async def latest(db: Db, number: int) -> SentCard | None:
 
 
 async def outdated(db: Db) -> list[SentCard]:
-    return await _select(db, "JOIN proposals p ON p.id = proposal WHERE c.version < p.version")
+    return await _select(db, "JOIN proposals p ON p.id = proposal WHERE c.version < p.card_version")
 
 
 async def pushed_since(db: Db, since: datetime) -> int:
@@ -62,7 +62,7 @@ async def record(
         message,
         shown.id,
         shown.revision,
-        shown.version,
+        shown.card_version,
         brief,
         pushed,
         now,

@@ -11,7 +11,7 @@ from typing import Any
 import aiosqlite
 import msgspec
 
-from ..errors import UserError
+from ..domain.errors import StoreError
 
 MIGRATIONS = sorted(Path(__file__).parent.glob("[0-9][0-9][0-9]_*.sql"))
 BUSY_SECONDS = 30
@@ -28,10 +28,6 @@ CURES = {
         "away to start afresh; the signs in your files stay",
     ),
 }
-
-
-class StoreError(UserError):
-    """The database cannot be used for now. What was asked for did not happen."""
 
 
 def _bound(value: object) -> object:

@@ -1,13 +1,12 @@
 """Lessons as knowledge to look up: filtered, ranked and paged inside SQLite."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime
 
-from msgspec import Struct, convert
+from msgspec import convert
 
-from ..extractors.contract import Kind
-from ..records import Evidence, Lesson
+from ..domain.knowledge import Known, Query
+from ..domain.lesson import Evidence
 from . import lessons
 from .database import Db
 from .globs import globs
@@ -22,24 +21,6 @@ _ABOUT_FILE = (
 # an index that nearly every row would pass.
 _STANDING = "current AND +same_as IS NULL"
 _BEST_FIRST = "ORDER BY confidence DESC, occurrences DESC, id"
-
-
-@dataclass(frozen=True, kw_only=True)
-class Query:
-    kind: Kind | None = None
-    file: str = ""  # a glob, or a file's path
-    action: str = ""
-    min_confidence: float = 0  # from 0 to 1
-    project: str = ""  # its name, or a folder in it
-    limit: int = 100
-    offset: int = 0
-
-
-class Known(Struct, frozen=True):
-    """A lesson, with one sighting of it."""
-
-    lesson: Lesson
-    seen: Evidence
 
 
 async def matching(

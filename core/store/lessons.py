@@ -7,10 +7,11 @@ from pathlib import Path
 
 import msgspec
 
-from ..extractors.contract import Finding, Kind
-from ..lessons.confidence import DECAY, QUIET_PERIOD, earned
-from ..lessons.duplicates import normalised
-from ..records import Evidence, Lesson, Project
+from ..domain.confidence import DECAY, QUIET_PERIOD, earned
+from ..domain.duplicates import normalised
+from ..domain.finding import Finding, Kind
+from ..domain.lesson import Evidence, Lesson
+from ..domain.project import Project
 from . import state
 from .database import Db
 from .globs import globs

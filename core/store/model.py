@@ -6,8 +6,8 @@ from datetime import datetime
 
 import msgspec
 
-from ..extractors.contract import Note
-from ..records import Project
+from ..domain.finding import Note
+from ..domain.project import Project
 from . import state
 from .database import Db
 

@@ -7,15 +7,17 @@ from pathlib import Path
 
 import msgspec
 
-from ..errors import NotFound
-from ..instructions.signs import Sign
-from ..lessons.confidence import FADED
-from ..records import Lesson, Project, Proposal, Status
+from ..domain.confidence import FADED
+from ..domain.errors import NotFound
+from ..domain.lesson import Lesson
+from ..domain.project import Project
+from ..domain.proposal import Proposal, Status
+from ..domain.sign import Sign
 from . import lessons, state
 from .database import Db
 
 LARGEST_ID = 2**63 - 1
-NOT_ON_A_CARD = {"tries", "retry_at", "fixed", "promoted_at"}
+NOT_ON_A_CARD = {"tries", "retry_at", "wording_locked", "promoted_at"}
 _SIGN = msgspec.json.Decoder(Sign)
 
 
@@ -73,7 +75,7 @@ async def shown_and_open(db: Db) -> list[Proposal]:
 
 
 async def owing(db: Db) -> list[Proposal]:
-    return await _select(db, "owed != ''")
+    return await _select(db, "pending_work != ''")
 
 
 async def due(db: Db, now: datetime) -> list[Proposal]:
@@ -113,6 +115,6 @@ async def change(db: Db, proposal: Proposal, **changes: object) -> Proposal:
     # A card says that it was put off, and not that it is queued.
     unseen = NOT_ON_A_CARD if changes.get("due_at") else NOT_ON_A_CARD | {"due_at"}
     if changes.keys() - unseen:
-        changes["version"] = proposal.version + 1
+        changes["card_version"] = proposal.card_version + 1
     await db.update("proposals", proposal.id, changes)
     return await get(db, proposal.id)

@@ -6,16 +6,15 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
-from ..projects import Place
-from ..records import Project
-from ..transcripts.session import Agent, Session
+from ..domain.project import Checkout, Project
+from ..domain.session import Agent, Session
 from .database import Db
 
 FAULTY = ":fault:"  # in the stamp of a file that our own bug kept from being read in full
 
 
 @dataclass(frozen=True)
-class Reading:
+class IngestedFile:
     """What came of one file."""
 
     path: Path
@@ -23,7 +22,7 @@ class Reading:
     stamp: str  # changes when the file, or our way of reading it, does
     skipped: str = ""
     session: Session | None = None  # less its steps
-    place: Place | None = None
+    place: Checkout | None = None
     notes: Mapping[str, bytes] = field(default_factory=dict)
 
 
@@ -62,14 +61,14 @@ async def paths(db: Db, session: str) -> list[Path]:
     return [Path(row[0]) for row in await db.all(sql, session)]
 
 
-async def places(db: Db) -> dict[str, Place]:
+async def places(db: Db) -> dict[str, Checkout]:
     rows = await db.all(
         "SELECT DISTINCT checkout, root FROM transcripts JOIN projects p ON p.id = project"
     )
-    return {row["checkout"]: Place(Path(row["root"]), row["checkout"]) for row in rows}
+    return {row["checkout"]: Checkout(Path(row["root"]), row["checkout"]) for row in rows}
 
 
-async def save(db: Db, reading: Reading) -> None:
+async def save(db: Db, reading: IngestedFile) -> None:
     session, place = reading.session, reading.place
     project = await project_at(db, place.root) if place else None
     row: dict[str, object] = {

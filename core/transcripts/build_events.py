@@ -16,7 +16,7 @@ from pydantic import (
 )
 from pydantic.alias_generators import to_camel
 
-from ..redact import redact
+from ..text.redact import redact
 from .steps import string
 
 PASSED = ("success", "succeeded", "successful", "passed", "completed", "done", "ok")

@@ -10,9 +10,9 @@ from typing import Any
 from msgspec.structs import replace
 from pydantic import ValidationError
 
+from ..domain.session import Action, Agent, Call, Outcome, Session
 from .build_events import BuildEvent, EventType, flattened
 from .records import Records
-from .session import Action, Agent, Call, Outcome, Session
 from .steps import Clock, slashed, string
 from .text import tidy
 

@@ -8,11 +8,11 @@ from zlib import crc32
 
 from msgspec import Struct
 
+from ..domain.session import Agent, Call, Channel, Message, Outcome, Session
 from . import claude_wording as wording
 from . import steps
 from .claude_records import Attachment, Block, Record, without_echo
 from .records import Records, loads
-from .session import Agent, Call, Channel, Message, Outcome, Session
 from .steps import NO_RESULT, QUIET_TOOLS, WORKED, Clock, slashed
 from .text import text_of
 

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from .session import Action, Channel, Outcome
+from ..domain.session import Action, Channel, Outcome
 from .steps import ACTIONS, Result, string
 from .text import between, typed, without_blocks
 

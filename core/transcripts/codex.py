@@ -8,11 +8,11 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
+from ..domain.session import Agent, Call, Message, Outcome, Session
 from . import codex_tools as tools
 from . import steps
 from .codex_records import Item, Payload, Record
 from .records import Records, loads
-from .session import Agent, Call, Message, Outcome, Session
 from .steps import NO_RESULT, WORKED, Clock, Result, slashed, string
 from .text import between, text_of, typed
 

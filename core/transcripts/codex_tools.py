@@ -4,8 +4,8 @@ import re
 import shlex
 from typing import Any, NamedTuple
 
+from ..domain.session import Action, Outcome
 from .records import loads
-from .session import Action, Outcome
 from .steps import Result, exited, slashed, string
 from .text import text_of
 

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from ..errors import UserError
-from ..places import agent_home
+from ..config.locations import agent_home
+from ..domain.errors import UserError
+from ..domain.session import Agent
 from .lines import open_lines
 from .reader import find_transcripts, read
-from .session import Agent
 
 
 def transcript_folders() -> dict[Agent, list[Path]]:

@@ -9,9 +9,9 @@ from typing import Any
 
 from msgspec import Struct, field
 
+from ..domain.session import Agent, Call, Message, Outcome, Session
 from . import steps
 from .records import Records, as_text, loads
-from .session import Agent, Call, Message, Outcome, Session
 from .steps import Clock, Result, slashed, string
 from .text import text_of, typed
 

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-from ..errors import UserError
+from ..domain.errors import UserError
 
 MEGABYTE = 1 << 20
 MAX_LINE = 64 * MEGABYTE

@@ -10,10 +10,10 @@ from typing import Any, Protocol, cast
 
 from msgspec import Struct, field
 
-from ..errors import NotFound, UserError
+from ..domain.errors import NotFound, UserError
+from ..domain.session import Agent, Session
 from .lines import open_lines
 from .records import Records
-from .session import Agent, Session
 from .steps import Clock
 
 # How far to look for a record that some agent would have written.

@@ -11,8 +11,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from ..redact import redact
-from .session import Action, Call, Channel, Message, Outcome
+from ..domain.session import Action, Call, Channel, Message, Outcome
+from ..text.redact import redact
 from .text import tidy
 
 MAX_NESTING = 64

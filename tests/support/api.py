@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 
 import httpx
 
-from signkeeper.core.handed_in import Entry, hand_in
+from signkeeper.core.review.submit import Entry, submit
 from tests.support.running import daemon, until
 
 TOKEN = "a-token-for-tests-only"
@@ -41,9 +41,9 @@ async def serving(telegram=None, *, port=None, **settings):
     """A client, with the daemon's `keeper`. The daemon scans only at its start."""
     port = port or free_port()
     settings = {"api": {"port": port, "token": TOKEN}, "schedule": {}} | settings
-    async with daemon(telegram, **settings) as keeper, client_for(port) as client:
+    async with daemon(telegram, **settings) as ctx, client_for(port) as client:
         await until(lambda: is_up(client))
-        client.keeper = keeper
+        client.ctx = ctx
         yield client
 
 
@@ -55,7 +55,7 @@ def answer(response, status=200):
 async def proposed(api, root, solution="Run `mill build` first.", **more):
     """The id of a fresh proposal."""
     entry = Entry(title="Build first", problem="Stale output.", solution=solution, **more)
-    proposal, _ = await hand_in(api.keeper, root, entry)
+    proposal, _ = await submit(api.ctx, root, entry)
     return str(proposal.id)
 
 

@@ -2,8 +2,8 @@
 
 from functools import partial
 
+from signkeeper.core.domain.session import Action, Outcome
 from signkeeper.core.extractors.commands import EXTRACTOR
-from signkeeper.core.transcripts.session import Action, Outcome
 from tests.support.sessions import call, edited, findings, ran, session
 
 EDIT = partial(edited, "src/cart.py")

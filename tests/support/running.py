@@ -13,8 +13,8 @@ from click.testing import CliRunner
 
 from signkeeper.bot.cli import main
 from signkeeper.bot.daemon import Daemon
-from signkeeper.core.config import Config
-from signkeeper.core.keeper import open_keeper
+from signkeeper.core.config.schema import Config
+from signkeeper.core.context import open_context
 from tests.support.sessions import ran
 from tests.support.transcripts import write_claude
 
@@ -55,17 +55,17 @@ def work(folder, steps, sessions=1, *, at=None, write=write_claude, **more):
 
 
 def keeping(clock=None, **settings):
-    return open_keeper(Config.model_validate(settings), clock=clock or Clock())
+    return open_context(Config.model_validate(settings), clock=clock or Clock())
 
 
 @asynccontextmanager
 async def daemon(telegram=None, clock=None, **settings):
     """The daemon in this process. `telegram` is the [telegram] table."""
     settings = {"telegram": telegram, "schedule": {"scan_seconds": 0.1}} | settings
-    async with keeping(clock, **settings) as keeper:
-        serving = asyncio.create_task(Daemon(keeper).serve())
+    async with keeping(clock, **settings) as ctx:
+        serving = asyncio.create_task(Daemon(ctx).serve())
         try:
-            yield keeper
+            yield ctx
         finally:
             serving.cancel()
             with suppress(asyncio.CancelledError):

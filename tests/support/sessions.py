@@ -3,8 +3,8 @@
 from datetime import UTC, datetime, timedelta
 from itertools import count
 
-from signkeeper.core import pipeline
-from signkeeper.core.transcripts.session import Action, Agent, Call, Message, Outcome, Session
+from signkeeper.core.domain.session import Action, Agent, Call, Message, Outcome, Session
+from signkeeper.core.learn import pipeline
 
 ROOT = "/home/dev/app"
 START = datetime(2026, 3, 2, 9, tzinfo=UTC)

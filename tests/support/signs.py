@@ -1,4 +1,4 @@
-from signkeeper.core.instructions.signs import Layout, Sign
+from signkeeper.core.domain.sign import Layout, Sign
 
 
 def sign(id="a1", **fields):

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import msgspec
 
-from signkeeper.core.transcripts.session import Action, Call, Message, Outcome
+from signkeeper.core.domain.session import Action, Call, Message, Outcome
 from tests.support.sessions import ROOT
 
 REFUSAL = "The user doesn't want to proceed with this tool use."

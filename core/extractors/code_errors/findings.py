@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from ..contract import Finding, Kind
-from ..error_kinds import UNKNOWN, categorise
+from ...domain.finding import Finding, Kind
+from ...text.error_kinds import UNKNOWN, categorise
 from ..evidence import HABIT, RECURS, file_patterns, grouped, sessions, sightings
 from .notes import CuredError
 

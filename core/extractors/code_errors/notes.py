@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from ...transcripts.session import Action, Call, Outcome, Session
-from ..checkout import Checkout
-from ..contract import Note
+from ...domain.finding import Note
+from ...domain.session import Action, Call, Outcome, Session
+from ...text.shell import parse
+from ..checkout import CheckoutPaths
 from ..evidence import ACTIONS
-from ..shell import parse
 from .diagnostics import Diagnostic, diagnostics
 
 WINDOW = 40  # the calls after an error in which its cure is looked for
@@ -37,7 +37,7 @@ class CuredError(Note, frozen=True, kw_only=True):
 
 
 def observe(session: Session, root: str) -> Iterator[CuredError]:
-    checkout = Checkout(session, root)
+    checkout = CheckoutPaths(session, root)
     calls = session.calls
     last_change = max((i for i, call in enumerate(calls) if call.action in _CHANGES), default=0)
     seen: set[str] = set()

@@ -5,8 +5,8 @@ from itertools import takewhile
 
 from msgspec import Struct, structs
 
-from ...transcripts.session import Call
-from ..shell import Segment, parse, resolve, with_folders
+from ...domain.session import Call
+from ...text.shell import Segment, parse, resolve, with_folders
 
 _MOST_SEGMENTS = 50
 _GOES_TO = frozenset({"-C", "--prefix", "--cwd", "--dir", "--directory"})

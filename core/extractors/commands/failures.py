@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from ...transcripts.session import Call, Outcome
+from ...domain.session import Call, Outcome
 from .anatomy import head_of, is_flag
 from .attempts import Attempt, attempts_of
 from .complaints import PASSING, VAGUE, complaints, may_complain, place_in_code

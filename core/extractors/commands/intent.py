@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from ..shell import Segment
+from ...text.shell import Segment
 from .anatomy import CHORES, INTERPRETER, LOOKING, VIEWERS, Words, head_of, name_of, word_set
 
 _PURPOSES = {

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from ...domain.finding import Finding, Kind, Sighting
 from ..containment import each_that_works
-from ..contract import Finding, Kind, Sighting
 from . import general
 from .anatomy import is_flag, name_of
 from .cases import Case

@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from ..contract import Note
+from ...domain.finding import Note
 
 
 class Fault(StrEnum):

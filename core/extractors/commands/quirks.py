@@ -4,7 +4,7 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from ..shell import Segment
+from ...text.shell import Segment
 from .intent import is_work
 
 

@@ -7,15 +7,7 @@ from .anatomy import VIEWERS, head_of, is_flag, name_of
 from .cases import Case, commonest
 from .grouping import is_off_the_list
 from .notes import Failure, Fault, Fix, Remedy
-from .phrases import (
-    Advice,
-    blocked_needs,
-    heads,
-    in_folder,
-    known_error,
-    listed,
-    scope,
-)
+from .phrases import Advice, blocked_needs, heads, in_folder, known_error, listed, scope
 from .steps import installs_one_package, is_known_step, step_purpose
 
 _LONGEST_TITLE = 56

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from ...transcripts.session import Action, Call, Outcome
+from ...domain.session import Action, Call, Outcome
 from .anatomy import VIEWERS, head_of, is_same_command
 from .attempts import Attempt, attempts_of
 from .changes import UNCHANGED, change

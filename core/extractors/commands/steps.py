@@ -4,8 +4,8 @@ import posixpath
 import re
 from collections.abc import Sequence
 
-from ...transcripts.session import Outcome
-from ..shell import resolve
+from ...domain.session import Outcome
+from ...text.shell import resolve
 from . import general
 from .anatomy import head_of, is_flag, is_text, operands_of
 from .attempts import Attempt

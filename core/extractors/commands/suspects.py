@@ -3,7 +3,7 @@
 import posixpath
 import re
 
-from ...transcripts.session import Outcome
+from ...domain.session import Outcome
 from .anatomy import VIEWERS, head_of
 from .attempts import Attempt
 from .intent import is_work, only_looks

@@ -10,9 +10,9 @@ from collections.abc import Collection, Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from ...transcripts.session import Call
-from ..contract import Sighting
-from ..shell import resolve
+from ...domain.finding import Sighting
+from ...domain.session import Call
+from ...text.shell import resolve
 from . import general
 from .anatomy import CHORES, LOOKING, VIEWERS, head_of, is_flag, is_route, word_set
 from .notes import CommandNote

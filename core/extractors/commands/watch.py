@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain
 
-from ...transcripts.session import Action, Call, Outcome, Session
+from ...domain.session import Action, Call, Outcome, Session
 from ..containment import each_that_works
 from .failures import Diagnosis, diagnose
 from .intent import asks_for_help

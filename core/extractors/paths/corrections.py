@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import islice
 from posixpath import basename, dirname, join
 
-from ...transcripts.session import Action, Call
-from ..checkout import Checkout
+from ...domain.session import Action, Call
+from ..checkout import CheckoutPaths
 from .likeness import Likeness, likeness
 from .touches import is_search, touches
 
@@ -22,7 +22,7 @@ def is_passing(path: str) -> bool:
 
 
 def correction(
-    wrong: str, calls: Sequence[Call], known: set[str], checkout: Checkout
+    wrong: str, calls: Sequence[Call], known: set[str], checkout: CheckoutPaths
 ) -> tuple[Likeness, str]:
     """The path most like `wrong` among those opened after `calls[0]`; of equals, the first.
 
@@ -49,14 +49,14 @@ def correction(
     return best
 
 
-def _hinted(wrong: str, miss: Call, checkout: Checkout) -> str:
+def _hinted(wrong: str, miss: Call, checkout: CheckoutPaths) -> str:
     if not (hint := _HINT.search(miss.output)):
         return ""
     path = checkout.relative(hint[1], miss.cwd) if "/" in hint[1] else join(dirname(wrong), hint[1])
     return path if path != wrong and likeness(wrong, path) is Likeness.SAME else ""
 
 
-def _opened(call: Call, checkout: Checkout) -> list[str]:
+def _opened(call: Call, checkout: CheckoutPaths) -> list[str]:
     if call.action is Action.CREATE:
         return []
     paths = (checkout.relative(touch.path, touch.cwd) for touch in touches(call) if not touch.error)

@@ -7,8 +7,8 @@ from posixpath import basename, dirname, splitext
 
 from msgspec import structs
 
+from ...domain.finding import Finding, Kind, Sighting
 from ..containment import each_that_works
-from ..contract import Finding, Kind, Sighting
 from ..evidence import HABIT, RECURS, clean_sessions, grouped, sessions, sightings
 from . import wording
 from .facts import Fact, Misses, Shape, facts

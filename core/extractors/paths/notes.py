@@ -6,9 +6,9 @@ from posixpath import basename
 
 from msgspec.structs import replace
 
-from ...transcripts.session import Action, Call, Outcome, Session
-from ..checkout import Checkout
-from ..contract import Note
+from ...domain.finding import Note
+from ...domain.session import Action, Call, Outcome, Session
+from ..checkout import CheckoutPaths
 from .corrections import correction, is_passing
 from .likeness import Likeness
 from .touches import VIEWERS, reports_missing, sought_in_vain, touches
@@ -34,7 +34,7 @@ class PathNote(Note, frozen=True, kw_only=True):
 
 
 def observe(session: Session, root: str) -> Iterator[PathNote]:
-    checkout = Checkout(session, root)
+    checkout = CheckoutPaths(session, root)
     worked, other = Outcome.OK, Action.OTHER  # looked up once: this loop sees every call
     calls = [call for call in session.calls if call.path or call.action is not other]
     present: dict[str, int] = {}  # with the index of the call that first showed each
@@ -86,7 +86,7 @@ def _worth_parsing(call: Call) -> bool:
     return (call.command.startswith(VIEWERS) and "<<" not in call.command) or reports_missing(call)
 
 
-def _drifted(given: str, cwd: str, present: Iterable[str], checkout: Checkout) -> bool:
+def _drifted(given: str, cwd: str, present: Iterable[str], checkout: CheckoutPaths) -> bool:
     """Whether the path was right for the root, and the agent had been left in a subfolder."""
     if not (folder := checkout.relative(cwd, cwd)):
         return False
@@ -94,7 +94,7 @@ def _drifted(given: str, cwd: str, present: Iterable[str], checkout: Checkout) -
     return any(path.partition("/")[0] == top for path in (folder, *present) if path)
 
 
-def _too_large(call: Call, checkout: Checkout) -> str:
+def _too_large(call: Call, checkout: CheckoutPaths) -> str:
     if call.action is not Action.READ or not _TOO_LARGE.search(call.output):
         return ""
     path = checkout.relative(call.path, call.cwd)

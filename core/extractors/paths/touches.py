@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
-from ...transcripts.session import Action, Call, Outcome
-from ..shell import Segment, parse, with_folders
+from ...domain.session import Action, Call, Outcome
+from ...text.shell import Segment, parse, with_folders
 
 VIEWERS = ("cat", "sed", "nl", "head", "tail", "bat", "less", "wc", "Get-Content")
 _SEARCHERS = ("grep", "egrep", "rg", "ag", "ack")

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from ..contract import Extractor, Finding
+from ...domain.finding import Finding
+from ..contract import Extractor
 from .companions import companions
 from .notes import Work, observe
 from .recipes import recipes

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from posixpath import basename, splitext
 
-from ..contract import Finding, Kind
+from ...domain.finding import Finding, Kind
 from ..evidence import sightings
 from .notes import Work
 

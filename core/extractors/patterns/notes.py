@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from ...transcripts.session import Action, Call, Outcome, Session
-from ..checkout import Checkout
-from ..contract import Note
-from ..shell import Segment, parse
+from ...domain.finding import Note
+from ...domain.session import Action, Call, Outcome, Session
+from ...text.shell import Segment, parse
+from ..checkout import CheckoutPaths
 
 MOST_FILES = 30  # a session that changes more is a sweep, which ties no file to another
 MOST_NEW_FILES = 6
@@ -41,7 +41,7 @@ class Work(Note, frozen=True, kw_only=True):
 
 
 def observe(session: Session, root: str) -> Iterator[Work]:
-    checkout = Checkout(session, root)
+    checkout = CheckoutPaths(session, root)
     recipes: dict[str, Work] = {}
     created: dict[str, Work] = {}
     changed: dict[str, Call] = {}

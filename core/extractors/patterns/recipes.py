@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import dropwhile, takewhile
 
-from ..contract import Finding, Kind
+from ...domain.finding import Finding, Kind
 from ..evidence import HABIT, grouped, sessions, sightings
 from .notes import Work, settings
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from posixpath import dirname, join
 
-from ..contract import Finding, Kind
+from ...domain.finding import Finding, Kind
 from ..evidence import HABIT, file_patterns, grouped, sessions, sightings
 from .notes import Work
 

@@ -2,7 +2,7 @@
 
 import re
 
-from ...redact import redact
+from ...text.redact import redact
 from .clauses import breaks
 from .languages import Cue, Language, detect
 from .polarity import sides, stance

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from ..contract import Finding, Kind, Sighting
+from ...domain.finding import Finding, Kind, Sighting
 from . import wording
 from .clauses import gist
 from .corrections import corrections

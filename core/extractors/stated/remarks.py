@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from zlib import crc32
 
-from ...transcripts.session import Channel, Session
-from ..contract import Note
+from ...domain.finding import Note
+from ...domain.session import Channel, Session
 from .clauses import gist, is_order, is_question, orders, plain, sentences, trimmed
 from .fitness import LONGEST_RULE, objection
 from .languages import UNKNOWN, Cue, Language, detect

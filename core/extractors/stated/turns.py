@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from ...transcripts.session import Action, Call, Message, Outcome, Session
+from ...domain.session import Action, Call, Message, Outcome, Session
 
 _WRITES = (Action.EDIT, Action.CREATE)
 _INSTRUCTIONS = re.compile(r"(?:^|/)(?:CLAUDE|AGENTS|GEMINI)(?:\.local)?\.md$", re.I)

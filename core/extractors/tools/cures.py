@@ -7,8 +7,8 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from ...transcripts.session import Call, Outcome
-from ..shell import parse
+from ...domain.session import Call, Outcome
+from ...text.shell import parse
 
 MOST_CHANGES = 3  # a retry that changes more arguments is another request
 TELLING_LENGTH = 8  # a value this long, seen again in a command, is no coincidence

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from ..contract import Finding, Kind, Sighting
+from ...domain.finding import Finding, Kind, Sighting
 from ..evidence import HABIT, RECURS, clean_sessions, grouped, sessions, sightings
 from . import wording
 from .cures import Cure, How

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from posixpath import splitext
 
-from ...transcripts.session import Action, Call, Outcome, Session
-from ..contract import Note
+from ...domain.finding import Note
+from ...domain.session import Action, Call, Outcome, Session
 from .cures import Cure, How, cures, lasting_name, stated_error
 
 WINDOW = 15  # the calls after a failure in which its cure is looked for

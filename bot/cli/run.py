@@ -1,0 +1,43 @@
+import logging
+
+import click
+
+from ...core.context import Context
+from ...core.learn.scan import all_transcripts
+from ...core.review.verdicts import waiting
+from .. import daemon
+from .context import with_context
+from .extract import extract, nowhere, summary
+from .review import review_all
+from .terminal import show
+
+
+@click.command("run")
+@with_context
+async def run_command(ctx: Context) -> None:
+    """Run the daemon: scan, send cards to Telegram, and commit what is approved."""
+    await _run(ctx)
+
+
+@click.command("start")
+@with_context
+async def start_command(ctx: Context) -> None:
+    """Scan, then open the review: on Telegram if it is set up, else here."""
+    found = all_transcripts()
+    if not found:
+        from .demo import play
+
+        show(nowhere(), "Here is a demo instead.")
+        await play()
+    if ctx.config.telegram:
+        show("The review is on Telegram. Ctrl-C stops it.")
+        await _run(ctx)
+    elif found:
+        show(*summary(await extract(ctx, None, None)))
+        await review_all(ctx, await waiting(ctx))
+        show("`signkeeper init` moves the review to your phone.")
+
+
+async def _run(ctx: Context) -> None:
+    logging.getLogger("signkeeper").setLevel(logging.INFO)
+    await daemon.run(ctx)

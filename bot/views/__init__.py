@@ -1,0 +1,1 @@
+"""Wording and JSON that the command line, Telegram and the API share."""

@@ -1,0 +1,255 @@
+"""Knowledge, analyses and proposals as JSON: the API's answers, and `--json` of their commands."""
+
+from datetime import datetime
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic.alias_generators import to_camel
+
+from ...core.domain.finding import Kind
+from ...core.domain.knowledge import Known
+from ...core.domain.proposal import Proposal, Status
+from ...core.domain.session import Outcome
+from ...core.domain.sign import Layout
+from ...core.executions.analysis import Analysis, totals
+from ...core.instructions.signs import LEARNINGS_TITLE, SIGNS_TITLE, render
+from ...core.reports.knowledge import Page
+from ...core.text.error_kinds import categorise
+from ...core.transcripts.build_log import task_of
+
+Verdict = Literal["pending", "approved", "rejected"]
+
+
+class Shape(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel, populate_by_name=True)
+
+    def plain(self) -> dict[str, object]:
+        return self.model_dump(mode="json", by_alias=True)
+
+
+class Source(Shape):
+    execution_id: str
+    task_id: str
+    agent_type: str
+
+
+class KnowledgeEntry(Shape):
+    id: str
+    project: str
+    type: Kind
+    content: str
+    title: str
+    problem: str
+    category: str
+    template: str
+    tags: tuple[str, ...]
+    file_patterns: tuple[str, ...]
+    action_types: tuple[str, ...]
+    confidence: float
+    occurrences: int
+    source: Source = Field(description="Where it was first seen.")
+    created_at: datetime
+    updated_at: datetime
+
+    @classmethod
+    def of(cls, known: Known, now: datetime) -> Self:
+        lesson, finding, seen = known.lesson, known.lesson.finding, known.seen
+        return cls(
+            id=str(lesson.id),
+            project=str(lesson.project.root),
+            type=finding.kind,
+            content=finding.rule,
+            title=finding.title,
+            problem=finding.problem,
+            category=finding.category,
+            template=finding.template,
+            tags=finding.tags,
+            file_patterns=finding.file_patterns,
+            action_types=finding.actions,
+            confidence=lesson.confidence(now) / 100,
+            occurrences=lesson.occurrences,
+            source=Source(
+                execution_id=seen.session, task_id=task_of(seen.ref), agent_type=seen.agent
+            ),
+            created_at=lesson.created_at,
+            updated_at=lesson.updated_at,
+        )
+
+
+class Knowledge(Shape):
+    entries: list[KnowledgeEntry]
+    total: int
+
+    @classmethod
+    def of(cls, page: Page, now: datetime) -> Self:
+        return cls(entries=[KnowledgeEntry.of(one, now) for one in page.entries], total=page.total)
+
+
+class Extracted(Shape):
+    knowledge_entry_id: str
+    file_pattern: str
+    action_type: str
+    task_id: str
+
+
+class ExtractedGotcha(Extracted):
+    error_type: str
+    error_message: str
+    fix: str
+
+    @classmethod
+    def of(cls, known: Known) -> Self:
+        finding, quote = known.lesson.finding, known.seen.quote
+        return cls(
+            **_extracted(known),
+            error_type=finding.category or categorise(quote),
+            error_message=quote or finding.problem,
+            fix=finding.rule,
+        )
+
+
+class ExtractedPattern(Extracted):
+    description: str
+    code_template: str
+
+    @classmethod
+    def of(cls, known: Known) -> Self:
+        finding = known.lesson.finding
+        return cls(**_extracted(known), description=finding.rule, code_template=finding.template)
+
+
+def _extracted(known: Known) -> dict[str, str]:
+    finding = known.lesson.finding
+    return {
+        "knowledge_entry_id": str(known.lesson.id),
+        "file_pattern": next(iter(finding.file_patterns), ""),
+        "action_type": next(iter(finding.actions), ""),
+        "task_id": task_of(known.seen.ref),
+    }
+
+
+class TaskResult(Shape):
+    task_id: str
+    description: str
+    outcome: Outcome
+    retried: bool
+    files_changed: tuple[str, ...]
+
+
+class TaskError(Shape):
+    task_id: str
+    category: str
+    message: str
+    stack_trace: str
+
+
+class ExecutionAnalysis(Shape):
+    execution_id: str
+    agent_type: str
+    total_tasks: int
+    successful_tasks: int
+    failed_tasks: int
+    retried_tasks: int
+    extracted_gotchas: list[ExtractedGotcha]
+    extracted_patterns: list[ExtractedPattern]
+    analyzed_at: datetime
+    errors: list[TaskError]
+    files_changed: list[str]
+    tasks: list[TaskResult]
+    malformed_lines: int
+    skipped: str | None = Field(description="Why nothing could be learned from it.")
+
+    @classmethod
+    def of(cls, analysis: Analysis) -> Self:
+        tasks, lessons = analysis.tasks, analysis.lessons
+        return cls(
+            execution_id=analysis.execution,
+            agent_type=analysis.agent,
+            **totals(tasks),
+            extracted_gotchas=[ExtractedGotcha.of(one) for one in _only(Kind.GOTCHA, lessons)],
+            extracted_patterns=[ExtractedPattern.of(one) for one in _only(Kind.PATTERN, lessons)],
+            analyzed_at=analysis.at,
+            errors=[
+                TaskError(task_id=task.id, **vars(failure))
+                for task in tasks
+                for failure in task.failures
+            ],
+            files_changed=sorted({file for task in tasks for file in task.files}),
+            tasks=[
+                TaskResult(
+                    task_id=task.id,
+                    description=task.description,
+                    outcome=task.outcome,
+                    retried=task.retried,
+                    files_changed=task.files,
+                )
+                for task in tasks
+            ],
+            malformed_lines=analysis.malformed,
+            skipped=analysis.skipped or None,
+        )
+
+
+class Analyzed(Shape):
+    analysis: ExecutionAnalysis
+    new_gotchas: list[KnowledgeEntry]
+    new_patterns: list[KnowledgeEntry]
+    updated_entries: list[str]
+
+    @classmethod
+    def of(cls, analysis: Analysis, now: datetime) -> Self:
+        return cls(
+            analysis=ExecutionAnalysis.of(analysis),
+            new_gotchas=[KnowledgeEntry.of(one, now) for one in _only(Kind.GOTCHA, analysis.new)],
+            new_patterns=[KnowledgeEntry.of(one, now) for one in _only(Kind.PATTERN, analysis.new)],
+            updated_entries=list(map(str, analysis.strengthened)),
+        )
+
+
+def _only(kind: Kind, lessons: list[Known]) -> list[Known]:
+    return [one for one in lessons if one.lesson.finding.kind == kind]
+
+
+class ClaudeMdProposal(Shape):
+    id: str
+    knowledge_entry_id: str
+    project: str
+    file: str
+    proposed_section: str
+    proposed_content: str
+    removal: bool = Field(description="It proposes to take this content out.")
+    revision: int
+    confidence: float
+    status: Verdict
+    stage: Status = Field(description="The status as the command line and the cards name it.")
+    reviewed_at: datetime | None
+    reviewer_notes: str | None
+    created_at: datetime
+
+    @classmethod
+    def of(cls, proposal: Proposal, now: datetime) -> Self:
+        sign = proposal.sign
+        title = LEARNINGS_TITLE if sign.layout == Layout.LEARNING else SIGNS_TITLE
+        return cls(
+            id=str(proposal.id),
+            knowledge_entry_id=str(proposal.lesson.id),
+            project=str(proposal.project.root),
+            file=proposal.file,
+            proposed_section=sign.heading or f"## {title}",
+            proposed_content=render(sign),
+            removal=proposal.removal,
+            revision=proposal.revision,
+            confidence=proposal.lesson.confidence(now) / 100,
+            status=verdict_on(proposal),
+            stage=proposal.status,
+            reviewed_at=None if proposal.status == Status.PENDING else proposal.decided_at,
+            reviewer_notes=proposal.notes or None,
+            created_at=proposal.created_at,
+        )
+
+
+def verdict_on(proposal: Proposal) -> Verdict:
+    if proposal.status == Status.PENDING:
+        return "pending"
+    taken_back = proposal.status == Status.RETIRED and not proposal.removal
+    return "rejected" if proposal.status == Status.REJECTED or taken_back else "approved"

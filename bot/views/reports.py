@@ -1,0 +1,70 @@
+"""What the status, the list of signs and the digests say."""
+
+from ...core.domain.proposal import Status
+from ...core.reports.signs import Listed
+from ...core.reports.status import Overview
+from ...core.review.outbox import Weekly, Welcome
+from .card import record
+from .text import Line, ago, bold, clip, count, dim, line, with_code
+
+MOST_SHOWN = 6
+
+
+def status_lines(status: Overview) -> list[Line]:
+    shown = [one for one in Status if status.counts[one] or one != Status.RETIRED]
+    counts = " · ".join(f"{status.counts[one]:,} {one}" for one in shown)
+    scanned = ago(status.last_scan, status.now) if status.last_scan else "never"
+    read = f"{count(status.sessions, 'session')} in {count(status.projects, 'project')}"
+    lines = [line(bold(counts)), line(f"Last scan: {scanned}. Read so far: {read}.")]
+    if use := status.model:
+        spent = f"{use.tokens_today:,} of {use.tokens_per_day:,} tokens"
+        today = f"Model today: {spent}, in {count(use.calls_today, 'call')}."
+        if use.unread_messages:
+            today += f" Still to read: {count(use.unread_messages, 'message')}."
+        lines.append(line(today))
+    if status.paused:
+        lines.append(line("Cards are paused; /resume brings them back."))
+    lines += [line(f"⚠️ {clip(problem, 400)}") for problem in status.problems[:MOST_SHOWN]]
+    if len(status.problems) > MOST_SHOWN:
+        lines.append(line(f"…and {len(status.problems) - MOST_SHOWN} more."))
+    return lines
+
+
+def sign_lines(listed: Listed) -> list[Line]:
+    sign, proposal = listed.sign, listed.proposal
+    where = clip(f"{listed.project.name} · {listed.project.label(listed.path)}", 100)
+    title = clip(sign.title, 80)
+    name = f"#{proposal.id} {title}" if proposal else title
+    heading = line(bold(name), " — " if title else "", dim(where))
+    lines = [heading, with_code(clip(sign.solution, 240))]
+    if proposal and listed.track_record and not proposal.lesson.submitted:
+        lines.append(line(dim(record(proposal.lesson, listed.track_record))))
+    elif sign.origin:
+        lines.append(line(dim(clip(sign.origin, 80))))
+    if listed.elsewhere is not None:
+        branches = clip(", ".join(listed.elsewhere), 80) or "another branch"
+        lines.append(line(f"Not in the checked-out branch; it is on {branches}."))
+    return lines
+
+
+def digest_lines(digest: Welcome | Weekly) -> list[Line]:
+    if isinstance(digest, Welcome):
+        read = f"{count(digest.sessions, 'session')} in {count(digest.projects, 'project')}"
+        strong = f"Strong lessons: {digest.strong}."
+        if digest.strong:
+            strong += f" They come as cards, best first, at most {digest.cards_per_day} a day."
+        weaker = f"Weaker ones: {digest.weaker}. They wait in /review." if digest.weaker else ""
+        return [line(bold(f"I read {read}.")), line(strong), line(weaker)]
+    lines = [line(bold("This week"))]
+    if digest.found:
+        found = count(digest.found, "new lesson")
+        lines.append(line(f"{found}; {digest.waiting} in all wait in /review."))
+    if digest.dormant:
+        lines.append(line(f"{count(digest.dormant, 'lesson')} faded for want of new evidence."))
+    for sign, track_record in digest.signs[:MOST_SHOWN]:
+        lines.append(
+            line(f"#{sign.id} {clip(sign.sign.title, 80)}: {record(sign.lesson, track_record)}.")
+        )
+    if len(digest.signs) > MOST_SHOWN:
+        lines.append(line(f"…and {len(digest.signs) - MOST_SHOWN} more in /signs."))
+    return lines

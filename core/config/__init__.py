@@ -1,0 +1,1 @@
+"""The user's settings, and where signkeeper keeps its own files."""

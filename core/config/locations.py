@@ -1,0 +1,39 @@
+"""Where signkeeper and the agents keep their own files."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+from ..domain.session import Agent
+
+
+def expanded(path: str | Path) -> Path:
+    """With `~` spelt out. Unlike `Path.expanduser`, it bears a user that does not exist."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
+def agent_home(agent: Agent) -> Path:
+    if agent == Agent.CODEX:
+        return expanded(os.environ.get("CODEX_HOME") or "~/.codex")
+    if agent == Agent.GEMINI:
+        return expanded(os.environ.get("GEMINI_CLI_HOME") or "~") / ".gemini"
+    return expanded(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude")
+
+
+def _chosen_home() -> Path | None:
+    home = os.environ.get("SIGNKEEPER_HOME")
+    return expanded(home).absolute() if home else None
+
+
+def config_file() -> Path:
+    return (_chosen_home() or platformdirs.user_config_path("signkeeper")) / "config.toml"
+
+
+def state_folder() -> Path:
+    return _chosen_home() or platformdirs.user_data_path("signkeeper")
+
+
+def execution_logs(state: Path) -> Path:
+    """The folder of the events that build agents have sent."""
+    return state / "executions"

@@ -1,0 +1,213 @@
+"""The settings in config.toml. `config_file.py` reads them, and words what is wrong."""
+
+import os
+import re
+from datetime import time
+from fnmatch import fnmatchcase
+from pathlib import Path
+from string import Formatter
+from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    field_validator,
+    model_validator,
+)
+
+from .locations import expanded
+
+TOKEN_VARIABLE = "SIGNKEEPER_TELEGRAM_TOKEN"
+TELEGRAM_URL = "https://api.telegram.org"
+BOT_TOKEN = re.compile(r"\d+:[\w-]+", re.ASCII)
+
+
+def _web_address(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname:
+        raise ValueError("is not a web address. Start it with http:// or https://")
+    return url.rstrip("/")
+
+
+def _pattern(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"is not a regular expression ({error}). Correct it") from None
+    return pattern
+
+
+def _place(place: str) -> str:
+    path = expanded(place)
+    return str(path.resolve()) if path.is_absolute() else place
+
+
+WebAddress = Annotated[str, AfterValidator(_web_address)]
+# A project's folder, a folder above it, a glob, or the project's bare name.
+Checkout = Annotated[str, AfterValidator(_place)]
+
+
+def covers(place: str, root: Path) -> bool:
+    names = [root.name, str(root), *map(str, root.parents)]
+    return any(name == place or fnmatchcase(name, place) for name in names)
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True, hide_input_in_errors=True)
+
+
+class Telegram(Section):
+    token: str = Field(default="", repr=False, validate_default=True)
+    chat_id: int
+    reviewers: list[int] = Field(default=[], validate_default=True)
+    cards_per_day: int = Field(default=5, ge=0)
+    api_url: WebAddress = TELEGRAM_URL
+    quiet_hours: str = ""
+    weekly_digest: bool = True
+
+    @field_validator("token")
+    @classmethod
+    def _has_token(cls, token: str) -> str:
+        token = (os.environ.get(TOKEN_VARIABLE) or token).strip()
+        if not token:
+            raise ValueError(f"is missing. Add it, set {TOKEN_VARIABLE}, or run `signkeeper init`")
+        if not BOT_TOKEN.fullmatch(token):
+            raise ValueError("is not a bot token. Copy all of it from @BotFather: 123456:ABC…")
+        return token
+
+    @field_validator("reviewers")
+    @classmethod
+    def _has_reviewer(cls, reviewers: list[int]) -> list[int]:
+        if not reviewers:
+            raise ValueError(
+                "names no reviewer, so nobody could approve a card. "
+                "List your user id (reviewers = [1001]), or run `signkeeper init`"
+            )
+        return reviewers
+
+    @field_validator("quiet_hours")
+    @classmethod
+    def _is_span(cls, hours: str) -> str:
+        try:
+            return hours and "{:%H:%M}-{:%H:%M}".format(*_span(hours))
+        except ValueError:
+            raise ValueError('is not a span of hours. Write it like "22:00-08:00"') from None
+
+    def is_quiet(self, local: time) -> bool:
+        if not self.quiet_hours:
+            return False
+        start, end = _span(self.quiet_hours)
+        return start <= local < end if start <= end else not end <= local < start
+
+
+def _span(hours: str) -> tuple[time, time]:
+    start, end = (time.fromisoformat(part.strip().zfill(5)) for part in re.split("[-–]", hours))
+    return start, end
+
+
+class Schedule(Section):
+    scan_seconds: float = Field(default=60, ge=0.1, le=86_400)
+
+
+class Signs(Section):
+    layout: Literal["section", "bullet"] = "section"
+    commit: bool = True
+    branch: str = ""
+    commit_message: str = "docs: {action} sign: {title}"
+    max_tokens: int = Field(default=5000, gt=0)
+    max_lines: int = Field(default=300, gt=0)
+    sections: dict[str, str] = {}
+
+    @field_validator("commit_message")
+    @classmethod
+    def _is_template(cls, template: str) -> str:
+        cure = "Use some text, with any of {action}, {title}, {file} and {number}"
+        try:
+            names = {name for _, name, _, _ in Formatter().parse(template) if name is not None}
+            if names <= {"action", "title", "file", "number"} and template.strip():
+                template.format(action="", title="", file="", number="")
+                return template
+        except (ValueError, LookupError):
+            pass
+        raise ValueError(f"is not a template that can be filled. {cure}")
+
+
+class Projects(Section):
+    include: list[Checkout] = []
+    exclude: list[Checkout] = []
+
+    def wants(self, root: Path) -> bool:
+        included = not self.include or any(covers(place, root) for place in self.include)
+        return included and not any(covers(place, root) for place in self.exclude)
+
+
+class Rule(Section):
+    name: str = Field(min_length=1)
+    error: Annotated[str, Field(min_length=1), AfterValidator(_pattern)]
+    fix: str = Field(min_length=1)
+    files: str = ""
+    category: str = ""
+
+
+class Api(Section):
+    port: int | None = Field(default=None, ge=1, le=65535)
+    token: str = Field(default="", repr=False)
+
+    @model_validator(mode="after")
+    def _has_token(self) -> Self:
+        if self.port and not self.token.strip():
+            raise ValueError('has a port and no token. Add token = "…", a long random text')
+        return self
+
+
+class Model(Section):
+    url: WebAddress | None = None
+    command: str = ""
+    name: str = ""
+    key: str = Field(default="", repr=False)
+    tokens_per_day: int = Field(default=100_000, ge=0)
+    timeout_seconds: float = Field(default=90, gt=0, le=3600)
+
+    @field_validator("key")
+    @classmethod
+    def _fits_a_header(cls, key: str) -> str:
+        if not re.fullmatch(r"[!-~]*", key.strip()):
+            raise ValueError("holds a space or a character that no key has. Copy it again")
+        return key.strip()
+
+    @model_validator(mode="after")
+    def _has_one_back_end(self) -> Self:
+        if bool(self.url) == bool(self.command):
+            raise ValueError('needs one back end. Give either url = "…" or command = "claude"')
+        return self
+
+
+class Config(Section):
+    telegram: Telegram | None = None
+    schedule: Schedule = Schedule()
+    signs: Signs = Signs()
+    projects: Projects = Projects()
+    project: dict[Checkout, Signs] = {}
+    rules: list[Rule] = []
+    api: Api = Api()
+    model: Model | None = None
+
+    def signs_for(self, root: Path) -> Signs:
+        """[signs], with what each [project."…"] table that covers this project sets."""
+        signs = self.signs
+        for place, own in self.project.items():
+            if covers(place, root):
+                signs = signs.model_copy(update=own.model_dump(exclude_unset=True))
+        return signs
+
+    @property
+    def secrets(self) -> list[str]:
+        held = (
+            self.telegram and self.telegram.token,
+            self.api.token.strip(),
+            self.model and self.model.key,
+        )
+        return [secret for secret in held if secret]

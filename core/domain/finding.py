@@ -1,0 +1,51 @@
+"""What is learned from transcripts: notes from one session, and findings from many."""
+
+from datetime import datetime
+from enum import StrEnum
+
+from msgspec import Struct
+
+
+class Kind(StrEnum):
+    GOTCHA = "gotcha"
+    PATTERN = "pattern"
+    DECISION = "decision"
+
+
+class Note(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
+    """One thing seen in a session. Subclass it; fields are stored as JSON, redacted."""
+
+    ref: str  # the call or message; with `slot`, unique in the project
+    slot: int = 0  # tells apart several notes on one call or message
+    session: str  # in `conclude`, a fork's notes carry the id of the original
+    at: datetime
+
+
+class Sighting(Struct, frozen=True, gc=False):
+    session: str
+    ref: str
+    at: datetime
+    quote: str = ""  # the error, or the person's words
+
+
+class Finding(Struct, frozen=True, kw_only=True):
+    """One lesson, with all the evidence for it."""
+
+    key: str  # its signature: the same on a teammate's machine, and as evidence grows
+    kind: Kind
+    rule: str  # one imperative line; it is the sign's solution
+    title: str
+    problem: str
+    evidence: tuple[Sighting, ...]  # each time it went wrong or was said, oldest first
+    clean: tuple[Sighting, ...] = ()  # one for each session that got it right first time
+    offered: bool = True  # false: knowledge that can be queried, and is never proposed
+    proven: bool = True  # false: it may wait in the review, and is never sent as a card
+    explicit: bool = False  # a person asked for it to be remembered
+    category: str = ""
+    folder: str = ""  # set when it is about the files of one folder, relative to the root
+    file_patterns: tuple[str, ...] = ()
+    actions: tuple[str, ...] = ()  # CREATE, UPDATE, DELETE, READ, RUN
+    tags: tuple[str, ...] = ()
+    template: str = ""
+    personal: bool = False  # about this machine, so no business of teammates
+    warning: str = ""  # what the reviewer should weigh before approving

@@ -1,0 +1,1 @@
+"""Lessons in other programs' formats: backlog files and improvement-loop learnings."""

@@ -1,0 +1,1 @@
+"""Reports on one run of an agent or of a task runner."""

@@ -1,0 +1,109 @@
+"""The analysis of one execution: an agent's session, or a build agent's log."""
+
+import asyncio
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from ..config.locations import execution_logs
+from ..context import Context
+from ..domain.errors import NotFound, UserError
+from ..domain.knowledge import Known
+from ..domain.session import Agent, Outcome, Session
+from ..learn.scan import scan
+from ..store import knowledge, state, transcripts
+from ..transcripts.folders import find_session
+from ..transcripts.reader import read
+from .tasks import Task, tasks_of
+
+ANALYSED = "analysed:"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Analysis:
+    execution: str
+    agent: Agent
+    tasks: list[Task]
+    malformed: int
+    lessons: list[Known]  # all that it is evidence for
+    skipped: str  # why nothing could be learned from it
+    at: datetime  # when it was first analysed as it stands
+    # What this analysis added to the store; nothing, the second time.
+    new: list[Known]
+    strengthened: list[int]
+
+
+def log_of(ctx: Context, execution: str) -> Path:
+    """Where an execution's events are kept. The id is hashed, since it may hold anything."""
+    name = hashlib.sha256(execution.encode(errors="replace")).hexdigest()[:32]
+    return execution_logs(ctx.folder) / f"{name}.jsonl"
+
+
+async def transcripts_of(ctx: Context, execution: str) -> list[Path]:
+    """The transcripts and logs of an id, which is never taken for a path."""
+    files = await asyncio.to_thread(find_session, execution)
+    files += [log_of(ctx, execution), *await transcripts.paths(ctx.store.read, execution)]
+    if files := [file for file in dict.fromkeys(files) if file.is_file()]:
+        return files
+    raise NotFound(
+        f"There is no execution or session `{execution}` on this machine. "
+        "Check the id, or send its events first."
+    )
+
+
+async def analyse(ctx: Context, files: Sequence[Path], project: Path | None = None) -> Analysis:
+    """Report on the execution in these files, and store what it teaches."""
+    sessions = await asyncio.to_thread(_read, files)
+    main, db = sessions[0], ctx.store.read
+    calls = {call.ref: call for session in sessions for call in session.calls}
+    tasks = await asyncio.to_thread(tasks_of, list(calls.values()), main.cwd)
+    scanned = await scan(ctx, files, project=project)
+    lessons = await knowledge.seen_in(db, main.id)
+    own = {one.lesson.id for one in lessons}
+    return Analysis(
+        execution=main.id,
+        agent=main.agent,
+        tasks=tasks,
+        malformed=sum(session.malformed for session in sessions),
+        lessons=lessons,
+        skipped=next(iter(scanned.skipped), "") if scanned.skipped.total() == len(files) else "",
+        at=await _announce(ctx, main.id, tasks),
+        new=await knowledge.with_source(db, [one for one in scanned.new if one in own]),
+        strengthened=[one for one in scanned.strengthened if one in own],
+    )
+
+
+def totals(tasks: Sequence[Task]) -> dict[str, int]:
+    return {
+        "totalTasks": len(tasks),
+        "successfulTasks": sum(task.outcome is Outcome.OK for task in tasks),
+        "failedTasks": sum(task.outcome is Outcome.FAILED for task in tasks),
+        "retriedTasks": sum(task.retried for task in tasks),
+    }
+
+
+def _read(files: Sequence[Path]) -> list[Session]:
+    sessions = [session for session in map(read, files) if session]
+    if not sessions:
+        raise UserError("That holds no session and no build log. Name a transcript, or a log.")
+    if (count := len({session.id for session in sessions})) > 1:
+        raise UserError(
+            f"That holds {count} sessions. Name one, or read them all with `signkeeper extract`."
+        )
+    return sessions
+
+
+async def _announce(ctx: Context, execution: str, tasks: Sequence[Task]) -> datetime:
+    """Publish an analysis once, and give the time of that."""
+    key = ANALYSED + hashlib.sha256(ascii((execution, tasks)).encode()).hexdigest()
+    async with ctx.store.transaction() as db:
+        if earlier := await state.get_time(db, key):
+            return earlier
+        now = ctx.now()
+        await state.put(db, key, now)
+        await state.publish(
+            db, state.Event.ANALYSED, {"executionId": execution, **totals(tasks)}, now
+        )
+    return now

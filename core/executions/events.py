@@ -1,0 +1,80 @@
+"""Events from a build agent. Each joins its execution's log, which is read as any transcript is."""
+
+import asyncio
+import os
+from pathlib import Path
+
+from ..context import Context
+from ..domain.errors import Conflict, UserError
+from ..learn.scan import Scanned, scan
+from ..projects import NoProject, locate
+from ..store import transcripts
+from ..transcripts.build_events import BuildEvent, EventType
+from ..transcripts.folders import find_session
+from ..transcripts.reader import starting_folder
+from .analysis import Analysis, analyse, log_of, transcripts_of
+
+FREE_TEXT = ("error", "stack", "content", "command")
+
+
+async def record_task(ctx: Context, event: BuildEvent) -> Scanned:
+    """Keep a task's event, and learn from it at once."""
+    return await scan(ctx, [await _log(ctx, event)])
+
+
+async def complete(ctx: Context, event: BuildEvent) -> Analysis:
+    """An execution has ended: one whose events came here, or a session."""
+    assert event.type is EventType.EXECUTION_COMPLETED
+    execution = event.execution_id
+    is_logged = log_of(ctx, execution).exists()
+    if is_logged or (event.cwd and not await _is_on_disk(ctx, execution)):
+        await _log(ctx, event)
+    return await analyse(ctx, await transcripts_of(ctx, execution))
+
+
+async def _is_on_disk(ctx: Context, execution: str) -> bool:
+    known = await transcripts.paths(ctx.store.read, execution)
+    return bool(known or await asyncio.to_thread(find_session, execution))
+
+
+async def _log(ctx: Context, event: BuildEvent) -> Path:
+    log = log_of(ctx, event.execution_id)
+    started_in = await asyncio.to_thread(starting_folder, log)
+    if event.cwd or not started_in:
+        root = await _project(ctx, event.cwd)
+        if started_in and root != await _project(ctx, started_in):
+            raise Conflict(
+                f"executionId `{event.execution_id}` belongs to {started_in}. "
+                "Give each project's executions ids of their own."
+            )
+    scrubbed = {name: ctx.scrub(getattr(event, name)) for name in FREE_TEXT}
+    await asyncio.to_thread(_append, log, event.model_copy(update=scrubbed).line().encode() + b"\n")
+    return log
+
+
+async def _project(ctx: Context, cwd: str) -> Path:
+    if not cwd:
+        raise UserError("cwd is missing. Give the project's folder in an execution's first event.")
+    try:
+        root = locate(cwd, await transcripts.places(ctx.store.read)).root
+    except NoProject as reason:
+        raise UserError(
+            f"cwd names no project: {reason}. Give the absolute path of the project's folder."
+        ) from None
+    if not ctx.config.projects.wants(root):
+        raise UserError("cwd names a project that the config excludes. See [projects] there.")
+    return root
+
+
+def _append(log: Path, line: bytes) -> None:
+    log.parent.mkdir(mode=0o700, exist_ok=True)
+    with log.open("a+b") as file:
+        file.seek(0)
+        last = b"\n"
+        for last in file:
+            if last == line:
+                return
+        # A crash may have left half a line.
+        file.write(line if last.endswith(b"\n") else b"\n" + line)
+        file.flush()
+        os.fsync(file.fileno())

@@ -1,1 +1,0 @@
-"""Pure judgements about lessons: confidence, duplicates, proof."""

@@ -1,0 +1,113 @@
+"""Checks of everything that signkeeper depends on. Each fault comes with its cure."""
+
+import asyncio
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from ..context import Context
+from ..domain.project import Project
+from ..domain.proposal import Proposal
+from ..domain.sign import Sign
+from ..instructions import changes, git
+from ..review.draft import InstructionFiles
+from ..review.verdicts import waiting
+from ..store import transcripts
+from ..transcripts.folders import transcript_folders
+from ..transcripts.reader import find_transcripts
+from .status import Overview, overview
+
+Level = Literal["ok", "note", "fault"]
+PROBE = Sign(id="probe", title="Title", problem="A problem.", solution="A solution.", origin="-")
+
+
+@dataclass(frozen=True)
+class Check:
+    topic: str
+    level: Level
+    text: str
+
+
+def _outcome(topic: str, fault: str, otherwise: str) -> Check:
+    return Check(topic, "fault", fault) if fault else Check(topic, "ok", otherwise)
+
+
+async def examine(ctx: Context) -> list[Check]:
+    db = ctx.store.read
+    sound = await db.value("PRAGMA quick_check(1)") == "ok"
+    damage = f"It is damaged. Restore {ctx.folder} from a backup, or move it away."
+    checks = [_outcome("database", "" if sound else damage, str(ctx.folder))]
+    checks += await asyncio.to_thread(lambda: list(_folders()))
+    for project in await transcripts.projects(db):
+        if ctx.config.projects.wants(project.root):
+            files = InstructionFiles(project.root, await transcripts.agents(db, project))
+            checks.append(await asyncio.to_thread(_project, project, files))
+    if settings := ctx.config.model:
+        from ..model.check import check
+
+        checks.append(_outcome("model", await check(settings), "it answers in the form asked for"))
+    status = await overview(ctx)
+    checks += [Check("status", "fault", problem) for problem in status.problems]
+    for reason, count in (await transcripts.skipped(db)).most_common(5):
+        checks.append(Check("skipped", "note", f"{count} of the transcripts: {reason}"))
+    return [*checks, _learning(status, await waiting(ctx))]
+
+
+def _folders() -> Iterator[Check]:
+    folders = [(agent, one) for agent, own in transcript_folders().items() for one in own]
+    found = 0
+    for agent, folder in folders:
+        if folder.is_dir() and not os.access(folder, os.R_OK | os.X_OK):
+            yield Check(agent, "fault", f"{folder} cannot be read. Give yourself access to it.")
+        elif folder.is_dir():
+            count = len(find_transcripts(folder))
+            found += count
+            yield Check(agent, "ok", f"transcripts in {folder}: {count}")
+    if not found:
+        yield Check(
+            "transcripts",
+            "fault",
+            f"There are none in {', '.join(str(folder) for _, folder in folders)}. Work with an "
+            "agent first, or set CLAUDE_CONFIG_DIR, CODEX_HOME or GEMINI_CLI_HOME as it has them.",
+        )
+
+
+def _project(project: Project, files: InstructionFiles) -> Check:
+    root = project.root
+    if not root.is_dir():
+        return Check(project.name, "note", f"{root} is gone, so its lessons are not offered.")
+    target = files.target("")
+    in_git = (root / ".git").exists()
+    fault = changes.obstacle(root, target.path, PROBE, agents=files.agents)
+    fault = fault or (git.git_trouble(root) if in_git else "")
+    text = f"signs go to {target.path}" + ("" if in_git else ", with no commits: it is not in git")
+    if target.unseen_by and not fault:
+        unseen = " and ".join(target.unseen_by)
+        return Check(project.name, "note", f"{text}, which {unseen} does not load")
+    return _outcome(project.name, fault, text)
+
+
+def _learning(status: Overview, offered: list[Proposal]) -> Check:
+    """Why nothing is being learned, or sent, if that is so."""
+    strong = sum(one.promoted_at is not None for one in offered)
+    if not status.last_scan and not status.sessions:
+        why = "Nothing has been scanned yet. Run `signkeeper extract`, or `signkeeper run`."
+    elif not status.sessions:
+        why = "No session belongs to a project on this machine; see the lines above."
+    elif status.paused:
+        why = "Cards are paused. Send /resume to the bot."
+    elif not status.counts.total():
+        why = (
+            f"Sessions read: {status.sessions}. No mistake has come back in them together with "
+            "a fix, and no lasting rule was stated. That takes a few sessions in one project."
+        )
+    elif offered and not strong:
+        why = (
+            "No lesson is strong enough for a card, which takes three sessions and a fix that "
+            f"worked. Weaker ones in `signkeeper review`: {len(offered)}."
+        )
+    else:
+        text = f"sessions read: {status.sessions}; lessons that wait: {len(offered)}"
+        return Check("learning", "ok", text)
+    return Check("learning", "note", why)

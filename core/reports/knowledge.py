@@ -1,0 +1,37 @@
+"""Looking up gotchas, patterns and decisions: every current lesson, proposed or not."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..context import Context
+from ..domain.errors import UserError
+from ..domain.knowledge import Known, Query
+from ..domain.project import Project
+from ..projects import project_of
+from ..store import knowledge, transcripts
+
+
+@dataclass(frozen=True)
+class Page:
+    entries: list[Known]
+    total: int  # on all pages
+
+
+async def look_up(ctx: Context, query: Query) -> Page:
+    db = ctx.store.read
+    projects = [project.id for project in await projects_meant(ctx, query.project)]
+    ids, total = await knowledge.matching(db, query, projects, ctx.now())
+    return Page(await knowledge.with_source(db, ids), total)
+
+
+async def projects_meant(ctx: Context, named: str) -> list[Project]:
+    """Those that a name or a folder's absolute path means; with neither, all."""
+    projects = await transcripts.projects(ctx.store.read)
+    if not named:
+        return projects
+    root = Path(named)
+    if root.is_absolute():
+        with suppress(UserError):  # a project's folder may be gone
+            root = project_of(root)
+    return [project for project in projects if project.root == root or project.name == named]

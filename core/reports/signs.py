@@ -1,0 +1,70 @@
+"""The signs that stand in the files, with the record of those that are ours."""
+
+import asyncio
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec import structs
+
+from ..context import Context
+from ..domain.project import Project
+from ..domain.proposal import Proposal, Status
+from ..domain.sign import Sign
+from ..domain.track_record import TrackRecord
+from ..instructions import changes, targets
+from ..instructions.loading import text_of
+from ..instructions.signs import read_signs
+from ..review.maintain import track_record_of, watch_signs
+from ..store import proposals, transcripts
+
+
+@dataclass(frozen=True)
+class Listed:
+    project: Project
+    path: Path
+    sign: Sign
+    proposal: Proposal | None = None  # None: written by hand, or by a teammate
+    track_record: TrackRecord | None = None
+    elsewhere: tuple[str, ...] | None = None  # not in the checkout, but on these branches
+
+
+async def list_signs(ctx: Context, root: Path | None = None) -> list[Listed]:
+    """Those of one project, or of all that are known."""
+    await watch_signs(ctx)
+    db = ctx.store.read
+    projects = (
+        [await transcripts.find_project(db, root)] if root else await transcripts.projects(db)
+    )
+    listed = []
+    for project in projects:
+        if os.access(project.root, os.X_OK):
+            applied = await proposals.having(db, Status.APPLIED, project=project)
+            ours = [(one, await track_record_of(db, one)) for one in applied]
+            listed += await asyncio.to_thread(_in_files, ctx, project, ours)
+    return listed
+
+
+def _in_files(
+    ctx: Context, project: Project, ours: list[tuple[Proposal, TrackRecord]]
+) -> list[Listed]:
+    listed = []
+    for proposal, track_record in ours:
+        found = changes.presence(
+            project.root, proposal.target, proposal.sign.id, proposal.commit_id
+        )
+        elsewhere = None if found.state == "present" else found.branches
+        listed.append(
+            Listed(project, proposal.target, proposal.sign, proposal, track_record, elsewhere)
+        )
+    known = {(one.path, one.sign.id) for one in listed}
+    for path in targets.instruction_files(project.root):
+        # People keep keys in their instruction files, and the list may leave the machine.
+        signs = [_scrubbed(ctx, sign) for sign in read_signs(text_of(path))]
+        listed += [Listed(project, path, sign) for sign in signs if (path, sign.id) not in known]
+    return listed
+
+
+def _scrubbed(ctx: Context, sign: Sign) -> Sign:
+    fields = ("title", "problem", "solution", "origin")
+    return structs.replace(sign, **{name: ctx.scrub(getattr(sign, name)) for name in fields})

@@ -1,0 +1,1 @@
+"""From a lesson to a committed sign: proposing, verdicts, writing, and upkeep."""

@@ -1,0 +1,104 @@
+"""The sign that a lesson would become, and what the project's files say already."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+
+from ..config.schema import Signs
+from ..domain.duplicates import Said
+from ..domain.finding import Finding, Kind
+from ..domain.lesson import Evidence
+from ..domain.session import Agent
+from ..domain.sign import Layout, Sign
+from ..instructions import editor, targets
+from ..instructions.signs import read_signs, render
+from ..instructions.targets import Target
+
+LANGUAGES = {"ts": "typescript", "tsx": "typescript", "js": "javascript", "py": "python"}
+
+
+def sign_id(*parts: str) -> str:
+    """Derived from the lesson, so that teammates who approve it write the same marker."""
+    return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:6]
+
+
+def origin(finding: Finding, evidence: Sequence[Evidence]) -> str:
+    failures = [seen for seen in evidence if seen.failed]
+    sessions = len({seen.session for seen in failures})
+    verb = "said" if finding.kind == Kind.DECISION else "seen"
+    return f"{verb} in {sessions} session{'s' * (sessions != 1)}, {failures[-1].at:%Y-%m-%d}"
+
+
+def erring_agent(evidence: Sequence[Evidence]) -> Agent | None:
+    """The agent that most of the failing sessions were with."""
+    agents = Counter({seen.session: seen.agent for seen in evidence if seen.failed}.values())
+    [(agent, sessions)] = agents.most_common(1)
+    return Agent(agent) if 2 * sessions > agents.total() else None
+
+
+def draft(finding: Finding, source: str, settings: Signs) -> Sign:
+    sections = {name.casefold(): heading for name, heading in settings.sections.items()}
+    endings = [pattern.rpartition(".")[2] for pattern in finding.file_patterns]
+    languages = [LANGUAGES.get(ending, ending) for ending in endings]
+    names = (finding.category, *finding.tags, *endings, *languages, finding.kind)
+    heading = next((sections[name.casefold()] for name in names if name.casefold() in sections), "")
+    return Sign(
+        id=sign_id(finding.key),
+        title=finding.title,
+        problem=finding.problem,
+        solution=finding.rule,
+        origin=source,
+        layout=Layout.BULLET if heading else Layout(settings.layout),
+        heading=heading,
+    )
+
+
+def _as_logged(learning: Sign) -> tuple[str, str]:
+    """The same lesson from another hypothesis or iteration is another entry."""
+    return learning.learning, render(msgspec.structs.replace(learning, date="", tags=()))
+
+
+class InstructionFiles:
+    """A project's instruction files, each read once. It blocks."""
+
+    def __init__(self, root: Path, agents: Collection[Agent]) -> None:
+        self.root, self.agents = root, agents
+        self._targets: dict[tuple[str, Agent | None], Target] = {}
+        self._said: dict[Path, Said] = {}
+        self._logs: dict[Path, set[tuple[str, str]]] = {}
+
+    def target(self, folder: str, needed_by: Agent | None = None) -> Target:
+        """Where no file reaches every agent, one that reaches the agent that needs the sign."""
+        if (folder, needed_by) not in self._targets:
+            target = targets.choose(self.root, folder, self.agents)
+            if needed_by and needed_by in target.unseen_by:
+                target = targets.choose(self.root, folder, [needed_by])
+            self._targets[folder, needed_by] = target
+        return self._targets[folder, needed_by]
+
+    def said(self, target: Path) -> Said:
+        if target not in self._said:
+            files = (target, *self._private)
+            self._said[target] = Said("\n".join(targets.loaded_text(self.root, f) for f in files))
+        return self._said[target]
+
+    def say(self, sign: Sign, target: Path) -> bool:
+        said = self.said(target)
+        marked = sign.id in said.text and editor.has_sign(said.text, sign.id)
+        if sign.layout == Layout.LEARNING:
+            return marked or _as_logged(sign) in self._logged(target)
+        return marked or said.covers(sign.solution)
+
+    def _logged(self, target: Path) -> set[tuple[str, str]]:
+        if target not in self._logs:
+            self._logs[target] = set(map(_as_logged, read_signs(self.said(target).text)))
+        return self._logs[target]
+
+    @cached_property
+    def _private(self) -> list[Path]:
+        choices = targets.alternatives(self.root, "", self.agents)
+        return [one.path for one in choices if one.scope == "global" and one.path.is_file()]

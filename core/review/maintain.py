@@ -1,0 +1,117 @@
+"""The life of a sign after it is written, and of a lesson that waits: what the clock changes."""
+
+import asyncio
+import os
+from contextlib import suppress
+
+import msgspec
+
+from ..context import Context
+from ..domain.confidence import FADED
+from ..domain.duplicates import normalised
+from ..domain.finding import Kind
+from ..domain.proposal import PendingWork, Proposal, Status
+from ..domain.track_record import TrackRecord, track_record
+from ..instructions import changes, git
+from ..store import lessons, proposals, transcripts
+from ..store.database import Db
+from .propose import offer
+from .verdicts import retire
+
+DELETED = "deleted by hand"
+
+
+async def decay(ctx: Context) -> None:
+    """Confidence follows from the clock, so this only notices the lines that it has crossed."""
+    for project in await transcripts.projects(ctx.store.read):
+        with suppress(OSError):  # One folder that we may not enter must not stop the others.
+            await offer(ctx, project)
+    await watch_signs(ctx)
+
+
+async def watch_branches(ctx: Context) -> None:
+    """A card names the branch that a tap would commit to, so it must follow a switch."""
+    for proposal in await proposals.shown_and_open(ctx.store.read):
+        if (branch := git.current_branch(proposal.project.root)) != proposal.branch:
+            async with ctx.store.transaction() as db:
+                if (await proposals.get(db, proposal.id)).status == Status.PENDING:
+                    await proposals.change(db, proposal, branch=branch)
+
+
+async def watch_signs(ctx: Context) -> None:
+    for sign in await proposals.having(ctx.store.read, Status.APPLIED):
+        root = sign.project.root
+        if not (os.access(root, os.X_OK) and ctx.config.projects.wants(root)):
+            continue
+        found = await asyncio.to_thread(
+            changes.presence, root, sign.target, sign.sign.id, sign.commit_id
+        )
+        async with ctx.store.transaction() as db:
+            if (await proposals.get(db, sign.id)).card_version != sign.card_version:
+                continue
+            if found.state == "deleted" and not await _being_replaced(db, sign):
+                await retire(
+                    db,
+                    sign,
+                    ctx.now(),
+                    pending_work=PendingWork.NOTHING,
+                    notes=DELETED,
+                    decided_by="",
+                )
+            elif found.sign:
+                # Or the commit that is owed would take their rewording for ours.
+                if not sign.pending_work:
+                    await _follow_wording(ctx, db, sign, found.sign.title, found.sign.solution)
+                await _notice_recurrence(ctx, db, sign)
+                await _notice_fading(ctx, db, sign)
+
+
+async def track_record_of(db: Db, proposal: Proposal) -> TrackRecord:
+    """Counted from the day that the lesson first had a sign, whatever its wording since."""
+    lesson = proposal.lesson
+    written = [one.written_at for one in await proposals.of_lesson(db, lesson.id) if one.written_at]
+    evidence, exposed = await lessons.evidence(db, lesson), await lessons.exposed(db, lesson)
+    return track_record(evidence, exposed, min(written, default=None))
+
+
+async def _being_replaced(db: Db, sign: Proposal) -> bool:
+    return any(one.status == Status.APPROVED for one in await proposals.replacing(db, sign))
+
+
+async def _follow_wording(ctx: Context, db: Db, sign: Proposal, title: str, text: str) -> None:
+    """The file wins."""
+    if text and normalised(text) != normalised(sign.sign.solution):
+        title, text = ctx.scrub(title) or sign.sign.title, ctx.scrub(text)
+        reworded = msgspec.structs.replace(sign.sign, title=title, solution=text)
+        await proposals.change(db, sign, sign=reworded, by_model=False)
+
+
+async def _notice_recurrence(ctx: Context, db: Db, sign: Proposal) -> None:
+    if sign.recurred_at or not sign.written_at:
+        return
+    exposed = await lessons.exposed(db, sign.lesson)
+    if not exposed:
+        return
+    written = sign.written_at.replace(microsecond=0)
+    evidence = await lessons.evidence(db, sign.lesson)
+    if any(seen.failed and seen.session in exposed and seen.at >= written for seen in evidence):
+        await proposals.change(db, sign, recurred_at=ctx.now(), due_at=ctx.now())
+
+
+async def _notice_fading(ctx: Context, db: Db, sign: Proposal) -> None:
+    lesson, now = sign.lesson, ctx.now()
+    removals = [one for one in await proposals.replacing(db, sign) if one.removal]
+    if lesson.confidence(now) > FADED:
+        for removal in removals:
+            if removal.status == Status.PENDING:
+                await proposals.change(db, removal, withdrawn="the sign has been of use since")
+        return
+    # Silence is how a stated rule succeeds, and a project that slept shows nothing either way.
+    if lesson.finding.kind == Kind.DECISION or lesson.submitted:
+        return
+    if any(removal.created_at > lesson.last_evidence for removal in removals):
+        return
+    since = max(lesson.last_evidence, sign.written_at or now)
+    if await transcripts.sessions(db, sign.project, since):
+        more = {"removal": True, "replaces": sign.id, "wording_locked": True, "due_at": now}
+        await proposals.create(db, lesson, sign.sign, sign.target, now, **more)

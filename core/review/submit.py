@@ -1,0 +1,233 @@
+"""Lessons that come ready-made: from a person, a backlog file or an improvement loop."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from ..context import Context
+from ..domain.confidence import PROMOTED
+from ..domain.duplicates import normalised
+from ..domain.errors import UserError
+from ..domain.finding import Finding, Kind, Sighting
+from ..domain.lesson import Lesson, Source
+from ..domain.project import Project
+from ..domain.proposal import Proposal, Status
+from ..domain.sign import Layout, Sign
+from ..instructions import changes, targets
+from ..instructions.changes import Change
+from ..store import lessons, proposals, transcripts
+from ..store.database import Db
+from .draft import InstructionFiles, draft
+from .propose import ALREADY_SAID, promote
+from .verdicts import check_fits_a_card, clean
+
+# A quote is cut after it is redacted, so that the cut cannot hide a secret's shape.
+LONGEST_SCRUBBED, LONGEST_QUOTE = 10_000, 300
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    title: str
+    problem: str
+    solution: str
+    target: str = ""  # relative to the project; empty for its own file
+    source: Source = Source.HAND
+    origin: str = ""  # for the sign; by default the source and the date
+    key: str = ""  # by default the solution's words
+    kind: Kind = Kind.DECISION
+    start: int = PROMOTED
+    quote: str = ""
+    verbatim: bool = False  # it is approved unseen, so it displaces a pending twin's words
+    sign: dict[str, Any] = field(default_factory=dict)  # fields to set on the drafted sign
+
+
+@dataclass(frozen=True)
+class _Drafted:
+    finding: Finding
+    sign: Sign
+    target: Path
+    said: bool  # the instruction files say it already
+
+
+async def submit(
+    ctx: Context,
+    root: Path,
+    entry: Entry,
+    *,
+    again: bool = False,
+    announce: bool = True,
+    files: InstructionFiles | None = None,
+) -> tuple[Proposal, bool]:
+    """The entry's proposal, and whether it is new.
+
+    Handing in the same lesson twice adds nothing. With `again`, one that was rejected or removed
+    is proposed anew, as when a person types it in. Without `announce`, the caller shows the card.
+    A batch passes its `files_of`, so that they are read once.
+    """
+    now = ctx.now()
+    [drafted] = await _draft(ctx, files or await files_of(ctx, root), [entry])
+    async with ctx.store.transaction() as db:
+        project = await transcripts.project_at(db, root)
+        lesson, made = await _earlier(db, project, drafted, again)
+        if made and _displaces(entry, made):
+            typed = {"sign": drafted.sign, "target": drafted.target, "by_model": False}
+            return await proposals.change(db, made, **typed, wording_locked=True), False
+        if made:
+            return await _follow(db, made, entry, drafted, now), False
+        if drafted.said and again:
+            where = project.label(drafted.target)
+            raise UserError(f"{where} says that already, so nothing was added.")
+        if not lesson or not (lesson.current and lesson.finding.offered):
+            lesson = await _save(db, project, entry, drafted, None, now)
+        withdrawn = ALREADY_SAID if drafted.said else ""
+        proposal = await proposals.create(
+            db, lesson, drafted.sign, drafted.target, now, wording_locked=True, withdrawn=withdrawn
+        )
+        if not announce:
+            return await proposals.change(db, proposal, promoted_at=now), True
+        return await promote(db, proposal, now), True
+
+
+async def diff_of(
+    ctx: Context, root: Path, entries: Sequence[Entry], *, again: bool = False
+) -> str:
+    """What handing these in and approving them would change. It stores nothing."""
+    db = ctx.store.read
+    project, files = await transcripts.find_project(db, root), await files_of(ctx, root)
+    edits: dict[Path, list[Change]] = {}
+    for entry, drafted in zip(entries, await _draft(ctx, files, entries), strict=True):
+        _, made = await _earlier(db, project, drafted, again)
+        if made and _displaces(entry, made):
+            made = None
+        if made and not _is_over(made) and made.status != Status.APPLIED:
+            edits.setdefault(made.target, []).append(Change(add=made.sign))
+        elif not made and not drafted.said:
+            edits.setdefault(drafted.target, []).append(Change(add=drafted.sign))
+    diffs = [
+        await asyncio.to_thread(changes.diff, root, target, own, agents=files.agents)
+        for target, own in edits.items()
+    ]
+    return "".join(diffs)
+
+
+async def target_of(ctx: Context, root: Path, named: str) -> Path:
+    """The file that an entry with this `target` would go to."""
+    return await asyncio.to_thread(_target, await files_of(ctx, root), named)
+
+
+async def proposals_in(ctx: Context, root: Path) -> list[Proposal]:
+    db = ctx.store.read
+    return await proposals.having(db, project=await transcripts.find_project(db, root))
+
+
+async def files_of(ctx: Context, root: Path) -> InstructionFiles:
+    db = ctx.store.read
+    return InstructionFiles(
+        root, await transcripts.agents(db, await transcripts.find_project(db, root))
+    )
+
+
+def _target(files: InstructionFiles, named: str) -> Path:
+    return targets.checked(files.root, named) if named else files.target("").path
+
+
+async def _draft(ctx: Context, files: InstructionFiles, entries: Sequence[Entry]) -> list[_Drafted]:
+    return await asyncio.to_thread(lambda: [_draft_one(ctx, files, one) for one in entries])
+
+
+def _draft_one(ctx: Context, files: InstructionFiles, entry: Entry) -> _Drafted:
+    now = ctx.now()
+    solution = _relative(clean(ctx, entry.solution, "solution"), files.root)
+    key = ctx.scrub(entry.key or f"{entry.source}:{normalised(solution) or solution}")
+    target = _target(files, entry.target)
+    folder = _folder(files.root, target)
+    quote = ctx.scrub(entry.quote[:LONGEST_SCRUBBED])[:LONGEST_QUOTE]
+    finding = Finding(
+        key=key,
+        kind=entry.kind,
+        rule=solution,
+        title=clean(ctx, entry.title, "title"),
+        problem=_relative(clean(ctx, entry.problem, "problem"), files.root),
+        evidence=(Sighting(entry.source, key, now, quote),),
+        folder=folder,
+        file_patterns=(f"{folder}/**",) if folder else (),
+    )
+    source = ctx.scrub(entry.origin) or f"{entry.source}, {now:%Y-%m-%d}"
+    sign = draft(finding, source, ctx.config.signs_for(files.root))
+    sign = msgspec.structs.replace(sign, **entry.sign)
+    check_fits_a_card(sign)
+    return _Drafted(finding, sign, target, files.say(sign, target))
+
+
+def _relative(text: str, root: Path) -> str:
+    """One person's path to the checkout is no use to teammates."""
+    return text.replace(f"{root}/", "./")
+
+
+def _folder(root: Path, target: Path) -> str:
+    inner = target.parent.is_relative_to(root) and target.parent not in (root, root / ".claude")
+    return target.parent.relative_to(root).as_posix() if inner else ""
+
+
+async def _earlier(
+    db: Db, project: Project, drafted: _Drafted, again: bool
+) -> tuple[Lesson | None, Proposal | None]:
+    lesson = await lessons.twin(db, project, drafted.finding)
+    # Learnings are a log: two experiments may well end in the same words.
+    is_learning = drafted.sign.layout == Layout.LEARNING
+    if not lesson or (is_learning and lesson.finding.key != drafted.finding.key):
+        return None, None
+    made = [one for one in await proposals.of_lesson(db, lesson.id) if not _is_amendment(one)]
+    if again:
+        # A sign in one folder's file does not stand in for the same in another's.
+        made = [one for one in made if not _is_over(one) and _serves(one, drafted.target)]
+    return lesson, made[-1] if made else None
+
+
+def _serves(proposal: Proposal, target: Path) -> bool:
+    return proposal.status == Status.PENDING or proposal.target == target
+
+
+def _is_amendment(proposal: Proposal) -> bool:
+    """It asks to remove or reword a sign, which handing that sign in again must not approve."""
+    return proposal.removal or (bool(proposal.replaces) and proposal.status == Status.PENDING)
+
+
+def _displaces(entry: Entry, twin: Proposal) -> bool:
+    return entry.verbatim and twin.status == Status.PENDING
+
+
+async def _save(
+    db: Db, project: Project, entry: Entry, drafted: _Drafted, known: Lesson | None, now: datetime
+) -> Lesson:
+    saved = await lessons.save(
+        db, project, drafted.finding, known=known, source=entry.source, start=entry.start, now=now
+    )
+    [lesson] = await lessons.by_ids(db, [saved])
+    return lesson
+
+
+async def _follow(
+    db: Db, proposal: Proposal, entry: Entry, drafted: _Drafted, now: datetime
+) -> Proposal:
+    """A backlog's entry may be corrected in the file, until a reviewer rewords or settles it."""
+    lesson, before = proposal.lesson, proposal.lesson.finding
+    finding = msgspec.structs.replace(drafted.finding, evidence=())
+    is_own = entry.source == Source.BACKLOG and before.key == finding.key
+    as_filed = proposal.sign == proposal.as_found
+    is_open = proposal.status == Status.PENDING
+    if not (is_own and as_filed and is_open) or (before, lesson.peak) == (finding, entry.start):
+        return proposal
+    await _save(db, proposal.project, entry, drafted, lesson, now)
+    moved = drafted.target if before.folder != finding.folder else proposal.target
+    proposal = await proposals.change(db, proposal, sign=drafted.sign, target=moved)
+    return await promote(db, proposal, now)
+
+
+def _is_over(proposal: Proposal) -> bool:
+    return proposal.status in (Status.REJECTED, Status.RETIRED) or bool(proposal.withdrawn)

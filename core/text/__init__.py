@@ -1,0 +1,1 @@
+"""Working with text: decoding files, validating input, parsing shell, removing secrets."""

@@ -1,0 +1,58 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from signkeeper.core.text.shell import LONGEST, parse, with_folders
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("", []),
+        ("make  test 2>&1", [(";", "make", "test")]),
+        ("a && b 2>&1 | c || d; e", [(";", "a"), ("&&", "b"), ("|", "c"), ("||", "d"), (";", "e")]),
+        ("a\n# why\nb \\\n  -x", [(";", "a"), (";", "b", "-x")]),
+        ("""say 'a | b' "c \\"d\\"" e\\ f ''""", [(";", "say", "a | b", 'c "d"', "e f", "")]),
+        ("cat <<'EOF' > f\nrm -r x\nEOF\nrun f", [(";", "cat"), (";", "run", "f")]),
+        ("for f in a b; do lint $f; done", [(";", "lint", "$f")]),
+        ("(cd web && yarn)", [(";", "cd", "web"), ("&&", "yarn")]),
+        ("up && bash -lc 'a | b'", [(";", "up"), ("&&", "a"), ("|", "b")]),
+        ("export A=1 && go", [(";", "export", "A=1"), ("&&", "go")]),
+        pytest.param("x" * (LONGEST + 1), [], id="too long"),
+    ],
+)
+def test_a_line_is_split_into_its_commands(command, expected):
+    assert [(segment.joint, *segment.words) for segment in parse(command)] == expected
+
+
+def test_variables_quotes_and_redirections_are_kept_apart_from_the_words():
+    (segment,) = parse("MODE='a b' ./bin/tool \"x\" >> out.log 2>/dev/null")
+    assert segment.program == "tool"
+    assert segment.env == ("MODE=a b",)
+    assert segment.raw == ("./bin/tool", '"x"')
+    assert segment.writes == ("out.log",)
+    assert segment.silenced
+
+
+def test_a_substitution_comes_before_the_command_that_holds_it():
+    segments = parse('up && show "$(pick -1)"')
+    assert [(one.program, one.nested, one.joint) for one in segments] == [
+        ("up", False, ";"),
+        ("pick", True, ";"),
+        ("show", False, "&&"),
+    ]
+
+
+def test_folders_follow_cd():
+    placed = with_folders(parse("a; cd web && b; cd ../api; c; cd /srv; d"), "/app")
+    assert [folder for segment, folder in placed if segment.program != "cd"] == [
+        "/app",
+        "/app/web",
+        "/app/api",
+        "/srv",
+    ]
+
+
+@given(st.text(alphabet="ab =$()`'\"\\|&;<>\n{}#\udcb2", max_size=40))
+def test_any_text_gives_whole_segments(command):
+    assert all(len(one.words) == len(one.raw) > 0 for one in parse(command))
