@@ -27,7 +27,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from signkeeper.bot.cli import main as signkeeper
 from tests.support.git import git
-from tests.support.running import stumble, work, write_config
+from tests.support.running import failed_wrapper, work, write_config
 from tests.support.telegram import TOKEN, FakeTelegram, Sent
 
 PROCESSES = multiprocessing.get_context("forkserver")
@@ -97,7 +97,7 @@ class Project:
             hook = root / ".git" / "hooks" / "pre-commit"
             hook.write_text("#!/bin/sh\nsleep 0.05\n")
             hook.chmod(0o755)
-        work(root, stumble(), sessions=3)
+        work(root, failed_wrapper(), sessions=3)
 
     def text(self) -> bytes | None:
         with suppress(FileNotFoundError):

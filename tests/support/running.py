@@ -32,7 +32,7 @@ class Clock:
         self._ahead += timedelta(**span)
 
 
-def stumble(task="test", error="error: unrecognized subcommand 'pnpm'"):
+def failed_wrapper(task="test", error="error: unrecognized subcommand 'pnpm'"):
     """A wrapper that fails, and the plain command that works."""
     return [ran(f"wrap pnpm run {task}", error, code=2), ran(f"pnpm run {task}", "all good")]
 
@@ -54,7 +54,7 @@ def work(folder, steps, sessions=1, *, at=None, write=write_claude, **more):
     ]
 
 
-def keeping(clock=None, **settings):
+def context(clock=None, **settings):
     return open_context(Config.model_validate(settings), clock=clock or Clock())
 
 
@@ -62,7 +62,7 @@ def keeping(clock=None, **settings):
 async def daemon(telegram=None, clock=None, **settings):
     """The daemon in this process. `telegram` is the [telegram] table."""
     settings = {"telegram": telegram, "schedule": {"scan_seconds": 0.1}} | settings
-    async with keeping(clock, **settings) as ctx:
+    async with context(clock, **settings) as ctx:
         serving = asyncio.create_task(Daemon(ctx).serve())
         try:
             yield ctx

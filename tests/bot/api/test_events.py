@@ -14,7 +14,7 @@ from tests.support.api import (
     proposed,
     serving,
 )
-from tests.support.running import stumble, until, work
+from tests.support.running import failed_wrapper, until, work
 from tests.support.transcripts import write_lines
 
 
@@ -72,7 +72,7 @@ async def test_the_same_event_twice_adds_nothing_and_another_execution_does(repo
 
 async def test_execution_completed_may_name_a_session(repo):
     async with serving() as api:
-        [file] = work(repo, stumble())
+        [file] = work(repo, failed_wrapper())
         done = await send(api, event("execution.completed", file.stem, None, cwd=str(repo)))
         assert (done["analysis"]["agentType"], done["analysis"]["totalTasks"]) == ("claude", 2)
         assert not log_of(api.ctx, file.stem).exists()
@@ -80,7 +80,7 @@ async def test_execution_completed_may_name_a_session(repo):
 
 async def test_analyze_takes_the_body_that_curl_sends_and_never_a_path(repo, monkeypatch):
     async with serving() as api:
-        [file] = work(repo, stumble())
+        [file] = work(repo, failed_wrapper())
         monkeypatch.chdir(file.parent)
         for headers in ({}, {"Content-Type": "application/x-www-form-urlencoded"}):
             body = f'{{"executionId":"{file.stem}"}}'

@@ -10,7 +10,7 @@ from signkeeper.bot.api.guard import DEEPEST_NESTING, LARGEST_BODY
 from signkeeper.bot.daemon import Daemon
 from signkeeper.core.domain.errors import UserError
 from tests.support.api import TOKEN, answer, client_for, free_port, is_up, serving
-from tests.support.running import keeping, until, write_config
+from tests.support.running import context, until, write_config
 
 ROUTES = {
     ("post", "/api/sia/analyze"),
@@ -111,7 +111,7 @@ async def test_a_bad_query_names_its_parameter():
 async def test_a_busy_port_is_a_clear_error():
     with socket.create_server(("127.0.0.1", 0)) as other:
         port = other.getsockname()[1]
-        async with keeping(api={"port": port, "token": TOKEN}) as ctx:
+        async with context(api={"port": port, "token": TOKEN}) as ctx:
             with pytest.raises(UserError, match=f"port {port}: .*in use.*another `port`"):
                 await Daemon(ctx).serve()
 

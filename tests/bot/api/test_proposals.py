@@ -4,7 +4,7 @@ from datetime import datetime
 from signkeeper.core.review import verdicts
 from tests.support.api import DATE_FIX, answer, date_failure, proposed, serving
 from tests.support.git import git
-from tests.support.running import bad_flag, stumble, until, work
+from tests.support.running import bad_flag, failed_wrapper, until, work
 
 
 async def listed(api, **filters):
@@ -12,7 +12,7 @@ async def listed(api, **filters):
 
 
 async def test_approving_writes_and_commits_at_once_and_then_reads_approved(repo):
-    work(repo, stumble(), 3)
+    work(repo, failed_wrapper(), 3)
     async with serving() as api:
         [pending] = await until(lambda: listed(api, status="pending"))
         [entry] = answer(await api.get("/gotchas"))["gotchas"]

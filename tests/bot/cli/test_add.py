@@ -7,7 +7,7 @@ import pytest
 
 from signkeeper.core.review import verdicts
 from tests.support.git import git
-from tests.support.running import cli, keeping
+from tests.support.running import cli, context
 
 ADD = ("add", "--title", "Tabs", "--problem", "Spaces creep in.", "--solution", "Use tabs.")
 KEY = "ghp_" + "a1B2" * 9
@@ -46,7 +46,7 @@ def test_applying_at_once_writes_the_typed_words_and_not_those_of_a_twin(repo):
 
 def test_adding_a_sign_again_does_not_approve_a_rewording_that_waits(repo):
     async def reword():
-        async with keeping() as ctx:
+        async with context() as ctx:
             await verdicts.revise(ctx, 1, wording={"solution": "Use spaces."})
 
     cli(*ADD, "--apply")

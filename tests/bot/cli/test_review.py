@@ -9,7 +9,7 @@ import pytest
 
 from signkeeper.bot.cli import COMMANDS
 from tests.support.git import git
-from tests.support.running import bad_flag, cli, stumble, work, write_config
+from tests.support.running import bad_flag, cli, failed_wrapper, work, write_config
 
 ADD = ("add", "--title", "Tabs", "--problem", "Spaces creep in.", "--solution", "Use tabs.")
 
@@ -65,7 +65,7 @@ def test_verdicts_by_number(four_lessons):
 
 
 def test_extract_takes_a_path_or_a_session_id(repo):
-    first, second, _ = work(repo, stumble(), sessions=3)
+    first, second, _ = work(repo, failed_wrapper(), sessions=3)
     assert json.loads(cli("extract", first, "--json").stdout)["read"] == 1
     assert json.loads(cli("extract", second.stem, "--json").stdout)["pending"] == 1
     assert json.loads(cli("status", "--json").stdout)["sessions"] == 2
@@ -73,7 +73,7 @@ def test_extract_takes_a_path_or_a_session_id(repo):
 
 
 def test_a_capture_from_elsewhere_can_be_given_its_project(repo):
-    folder = work("/build/agent/app", stumble(), sessions=3)[0].parent
+    folder = work("/build/agent/app", failed_wrapper(), sessions=3)[0].parent
     assert "not on this machine" in cli("extract", folder).stdout
     assert "1 new lesson" in cli("extract", folder, "--project", repo).stdout
 
@@ -124,7 +124,7 @@ def test_settings_shape_the_sign_and_the_commit(repo):
 
 def test_preview_stores_nothing_and_needs_no_config_or_checkout():
     write_config(broken=True)
-    folder = work("/no/such/app", stumble(), sessions=3)[0].parent
+    folder = work("/no/such/app", failed_wrapper(), sessions=3)[0].parent
     [lesson] = json.loads(cli("preview", folder, "--json").stdout)["lessons"]
     assert (lesson["kind"], lesson["confidence"], lesson["promoted"]) == ("gotcha", 0.8, True)
     assert [set(seen) for seen in lesson["evidence"]] == [{"session", "ref"}] * 3
@@ -140,7 +140,7 @@ def test_help_lists_every_command_and_misuse_exits_with_2():
 
 
 def test_start_reviews_in_the_terminal_when_there_is_no_telegram(repo):
-    work(repo, stumble(), sessions=3)
+    work(repo, failed_wrapper(), sessions=3)
     assert "committed on main" in cli("start", typed="a\n").stdout
 
 

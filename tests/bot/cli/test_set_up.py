@@ -14,7 +14,7 @@ import pytest
 from signkeeper.core.config.file import load_config
 from signkeeper.core.config.locations import config_file
 from tests.support.git import git
-from tests.support.running import cli, stumble, until, work, write_config
+from tests.support.running import cli, failed_wrapper, until, work, write_config
 from tests.support.sessions import ran
 from tests.support.telegram import TOKEN, Refusal
 
@@ -74,7 +74,7 @@ def test_doctor_passes_a_sound_set_up_and_says_why_nothing_is_learned(repo, tele
     cli("extract")
     report = cli("doctor").stdout
     assert all(part in report for part in ("@signs_bot", f"{repo}/CLAUDE.md", "No mistake has"))
-    work(repo, stumble(), sessions=2)
+    work(repo, failed_wrapper(), sessions=2)
     cli("extract")
     assert "No lesson is strong enough" in cli("doctor").stdout
 
@@ -88,7 +88,7 @@ def test_doctor_gives_the_cure_for_each_fault(repo, telegram):
     assert list(faults()) == ["config", "transcripts"]
     write_config(telegram=telegram.config())
     telegram.failures["sendChatAction"] = Refusal(400, "Bad Request: chat not found")
-    work(repo, stumble())
+    work(repo, failed_wrapper())
     cli("extract")
     (repo / ".git" / "MERGE_HEAD").write_text(git(repo, "rev-parse", "HEAD"))
     assert "press Start" in faults()["telegram"]
@@ -135,7 +135,7 @@ def test_the_launchd_agent_has_the_users_path(manager, monkeypatch):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 async def test_the_daemon_runs_alone_beside_the_cli_and_stops_cleanly(repo, telegram, stop):
     write_config(telegram=telegram.config())
-    work(repo, stumble(), sessions=3)
+    work(repo, failed_wrapper(), sessions=3)
     telegram.failures["getMe"] = Refusal(401, "Unauthorized")
     with start("run") as running:
         try:

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.running import Clock, daemon, stumble, until, work
+from tests.support.running import Clock, daemon, failed_wrapper, until, work
 
 
 @pytest.fixture
@@ -11,7 +11,7 @@ def clock():
 @pytest.fixture
 async def ctx(repo, telegram, clock):
     """A running daemon whose one card has arrived."""
-    work(repo, stumble(), sessions=3)
+    work(repo, failed_wrapper(), sessions=3)
     async with daemon(telegram.config(), clock) as running:
         await until(lambda: telegram.cards)
         yield running

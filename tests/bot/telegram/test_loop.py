@@ -6,7 +6,7 @@ from signkeeper.core.review import verdicts
 from signkeeper.core.review.apply import apply
 from signkeeper.core.store import proposals
 from tests.support.git import git
-from tests.support.running import daemon, keeping, stumble, until, work
+from tests.support.running import context, daemon, failed_wrapper, until, work
 from tests.support.sessions import ran
 
 RULE = "Run `pnpm run test`, not `wrap pnpm run test`"
@@ -58,7 +58,7 @@ async def test_a_rejection_is_remembered_whatever_evidence_follows(repo, telegra
     approve = card.button("Approve")
     telegram.tap(card, "Reject")
     await until(lambda: "Rejected" in card.text)
-    work(repo, stumble(), sessions=2)
+    work(repo, failed_wrapper(), sessions=2)
 
     async def read_on():
         return (await proposals.get(ctx.store.read, 1)).lesson.peak == 95
@@ -70,7 +70,7 @@ async def test_a_rejection_is_remembered_whatever_evidence_follows(repo, telegra
 
 
 async def test_buttons_and_messages_work_after_a_restart(repo, telegram):
-    work(repo, stumble(), sessions=3)
+    work(repo, failed_wrapper(), sessions=3)
     async with daemon(telegram.config()) as ctx:
         [card] = await until(lambda: telegram.cards)
         await until(lambda: ctx.store.read.value("SELECT count(*) FROM cards"))
@@ -93,14 +93,14 @@ async def test_only_reviewers_are_answered(repo, telegram, card, answer):
 
 
 async def test_a_verdict_in_the_terminal_settles_the_card(card):
-    async with keeping() as other:
+    async with context() as other:
         await verdicts.approve(other, 1, by="someone (terminal)")
         await apply(other)
     await until(lambda: "Approved by someone (terminal)" in card.text and card.button("Undo"))
 
 
 async def test_in_a_group_any_reviewer_decides_and_is_named(repo, telegram):
-    work(repo, stumble(), sessions=3)
+    work(repo, failed_wrapper(), sessions=3)
     async with daemon(telegram.config(chat_id=-100, reviewers=[7, 8])):
         [card] = await until(lambda: telegram.cards)
         telegram.type("approve", user=7, chat=-100)  # talk among people
@@ -112,7 +112,7 @@ async def test_in_a_group_any_reviewer_decides_and_is_named(repo, telegram):
 
 
 async def test_a_group_that_became_a_supergroup_is_followed(repo, telegram):
-    work(repo, stumble(), sessions=3)
+    work(repo, failed_wrapper(), sessions=3)
     telegram.migrated[-5] = -1005
     async with daemon(telegram.config(chat_id=-5)):
         [card] = await until(lambda: telegram.cards)
@@ -130,7 +130,7 @@ async def test_a_group_that_became_a_supergroup_is_followed(repo, telegram):
     ],
 )
 async def test_any_error_text_gives_a_card_that_telegram_takes(repo, telegram, noise, shown):
-    work(repo, stumble(error=f"error: unrecognized subcommand 'pnpm' {noise}"), sessions=3)
+    work(repo, failed_wrapper(error=f"error: unrecognized subcommand 'pnpm' {noise}"), sessions=3)
     async with daemon(telegram.config()):
         [card] = await until(lambda: telegram.cards)
         telegram.tap(card, "Evidence")

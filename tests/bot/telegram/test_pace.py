@@ -7,7 +7,7 @@ import pytest
 from signkeeper.core.learn.scan import scan
 from signkeeper.core.reports.status import overview
 from signkeeper.core.review import outbox, verdicts
-from tests.support.running import bad_flag, daemon, keeping, stumble, until, work
+from tests.support.running import bad_flag, context, daemon, failed_wrapper, until, work
 from tests.support.telegram import Refusal
 
 
@@ -25,12 +25,12 @@ async def test_a_long_history_gives_a_digest_and_the_best_cards(repo, telegram, 
 
 
 async def test_a_lesson_is_sent_when_it_crosses_80_and_not_before(repo, telegram, answer):
-    work(repo, stumble(), sessions=2)
+    work(repo, failed_wrapper(), sessions=2)
     async with daemon(telegram.config()) as ctx:
         await until(lambda: verdicts.waiting(ctx))
         await answer("/status")
         assert telegram.cards == []
-        work(repo, stumble())
+        work(repo, failed_wrapper())
         [card] = await until(lambda: telegram.cards)
     assert "why now: a third session took it to 80%" in card.text
 
@@ -38,7 +38,7 @@ async def test_a_lesson_is_sent_when_it_crosses_80_and_not_before(repo, telegram
 async def test_pause_holds_cards_until_resume(repo, telegram, answer):
     async with daemon(telegram.config()) as ctx:
         await answer("/pause")
-        work(repo, stumble(), sessions=3)
+        work(repo, failed_wrapper(), sessions=3)
         await until(lambda: verdicts.waiting(ctx))
         assert "paused" in (await answer("/status")).text
         assert telegram.cards == []
@@ -49,7 +49,7 @@ async def test_pause_holds_cards_until_resume(repo, telegram, answer):
 async def test_quiet_hours_hold_cards(telegram, clock):
     local = clock().astimezone()
     hours = f"{local - timedelta(hours=1):%H:%M}-{local + timedelta(hours=1):%H:%M}"
-    async with keeping(clock, telegram=telegram.config(quiet_hours=hours)) as ctx:
+    async with context(clock, telegram=telegram.config(quiet_hours=hours)) as ctx:
         assert not await outbox.may_speak(ctx, ctx.config.telegram)
         clock.skip(hours=2)
         assert await outbox.may_speak(ctx, ctx.config.telegram)
@@ -57,9 +57,9 @@ async def test_quiet_hours_hold_cards(telegram, clock):
 
 @pytest.mark.parametrize(("switch", "news", "sent"), [(1, 1, 1), (1, 0, 0), (0, 1, 0)])
 async def test_the_weekly_digest_needs_news(repo, telegram, clock, switch, news, sent):
-    async with keeping(clock, telegram=telegram.config(weekly_digest=bool(switch))) as ctx:
+    async with context(clock, telegram=telegram.config(weekly_digest=bool(switch))) as ctx:
         assert await outbox.digest(ctx, ctx.config.telegram) is None
-        work(repo, stumble(), sessions=2 * news)
+        work(repo, failed_wrapper(), sessions=2 * news)
         await scan(ctx)
         clock.skip(days=6)
         assert await outbox.digest(ctx, ctx.config.telegram) is None
@@ -87,7 +87,7 @@ async def test_the_weekly_digest_reaches_the_chat(repo, telegram, ctx, clock):
     ],
 )
 async def test_an_outage_is_reported_and_caught_up(repo, telegram, method, refusal, said):
-    work(repo, stumble(), sessions=3)
+    work(repo, failed_wrapper(), sessions=3)
     telegram.failures[method] = refusal
     async with daemon(telegram.config()) as ctx:
 

@@ -12,7 +12,7 @@ from signkeeper.core.review import apply as applying
 from signkeeper.core.review import outbox, verdicts
 from signkeeper.core.store import cards
 from tests.support.git import HangingHook, git
-from tests.support.running import bad_flag, daemon, keeping, stumble, until, work
+from tests.support.running import bad_flag, context, daemon, failed_wrapper, until, work
 from tests.support.telegram import Refusal, Sent
 
 
@@ -34,8 +34,8 @@ def fail_at_first(monkeypatch, module, name, times):
 
 async def test_a_hanging_hook_holds_up_no_other_project_and_no_answer(repo, telegram, answer):
     other = shutil.copytree(repo, repo.with_name("app_two"))
-    work(repo, stumble(), sessions=4)
-    work(other, stumble(), sessions=3)
+    work(repo, failed_wrapper(), sessions=4)
+    work(other, failed_wrapper(), sessions=3)
     hook = HangingHook(repo)
     async with daemon(telegram.config()):
         await until(lambda: len(telegram.cards) == 2)
@@ -50,7 +50,7 @@ async def test_a_hanging_hook_holds_up_no_other_project_and_no_answer(repo, tele
 
 
 async def test_a_stop_during_a_hanging_hook_leaves_no_lock_and_loses_nothing(repo, telegram):
-    work(repo, stumble(), sessions=3)
+    work(repo, failed_wrapper(), sessions=3)
     hook = HangingHook(repo)
     async with daemon(telegram.config()):
         [card] = await until(lambda: telegram.cards)
@@ -68,7 +68,7 @@ async def test_a_command_says_why_it_waits(repo, telegram, card, caplog, monkeyp
     hook = HangingHook(repo)
     telegram.tap(card, "Approve")
     await until(hook.is_waiting)
-    async with keeping() as terminal:
+    async with context() as terminal:
         waiting = asyncio.create_task(applying.apply(terminal))
         await until(lambda: "other commit in app_one" in caplog.text)
         hook.release()
@@ -78,7 +78,7 @@ async def test_a_command_says_why_it_waits(repo, telegram, card, caplog, monkeyp
 @pytest.mark.parametrize("fault", ["refused", "no facts"])
 async def test_a_bad_card_rests_while_the_others_go_on(repo, telegram, clock, monkeypatch, fault):
     work(repo, bad_flag("worst"), sessions=4)
-    work(repo, stumble(), sessions=3)
+    work(repo, failed_wrapper(), sessions=3)
     send, gather = telegram.sendMessage, delivery.card_for
 
     def refusing(**message):
@@ -105,7 +105,7 @@ async def test_a_bad_card_rests_while_the_others_go_on(repo, telegram, clock, mo
 
 async def test_a_card_whose_record_cannot_be_stored_is_sent_once(repo, telegram, monkeypatch):
     fail_at_first(monkeypatch, outbox, "sent", times=1)
-    work(repo, stumble(), sessions=3)
+    work(repo, failed_wrapper(), sessions=3)
     async with daemon(telegram.config()) as ctx:
         await until(lambda: cards.latest(ctx.store.read, 1))
     assert len(telegram.messages) == 1
@@ -119,7 +119,7 @@ async def test_a_verdict_that_cannot_be_stored_is_excused_once(telegram, card, m
 
 
 async def test_a_restart_repeats_no_verdict_but_the_last(repo, telegram):
-    work(repo, stumble(), sessions=3)
+    work(repo, failed_wrapper(), sessions=3)
     async with daemon(telegram.config()) as ctx:
         [card] = await until(lambda: telegram.cards)
         await until(lambda: cards.latest(ctx.store.read, 1))

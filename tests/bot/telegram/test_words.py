@@ -8,7 +8,7 @@ from signkeeper.core.review import verdicts
 from signkeeper.core.review.submit import Entry, submit
 from signkeeper.core.store import proposals
 from tests.support.git import git
-from tests.support.running import bad_flag, daemon, keeping, stumble, until, work
+from tests.support.running import bad_flag, context, daemon, failed_wrapper, until, work
 
 
 @pytest.mark.parametrize(
@@ -165,7 +165,7 @@ async def test_signs_are_paged_and_include_those_written_by_hand(repo, telegram,
 async def test_add_asks_for_the_rule_and_the_project(tmp_path, repo, telegram, ctx, answer):
     other = tmp_path / "other"
     other.mkdir()
-    work(other, stumble())
+    work(other, failed_wrapper())
     await until(lambda: ctx.store.read.value("SELECT count(*) = 2 FROM projects"))
     await answer("/add")
     question = await answer("Keep migrations reversible.")
@@ -179,7 +179,7 @@ async def test_add_asks_for_the_rule_and_the_project(tmp_path, repo, telegram, c
 @pytest.fixture
 async def rival(repo):
     """An applied sign, #1, that says the opposite of what the transcripts teach."""
-    async with keeping() as ctx:
+    async with context() as ctx:
         solution = "Run `wrap pnpm run test`, not `pnpm run test`."
         await submit(ctx, repo, Entry(title="Wrap", problem="Noise.", solution=solution))
         await verdicts.approve(ctx, 1, by="someone")

@@ -10,7 +10,7 @@ from signkeeper.core.reports.status import overview
 from signkeeper.core.store import proposals
 from tests.support.examples import blocks, run_lines
 from tests.support.git import git
-from tests.support.running import cli, daemon, keeping, stumble, until, work, write_config
+from tests.support.running import cli, context, daemon, failed_wrapper, until, work, write_config
 
 PLACE = Path(".claude/learnings/backlog.yaml")
 SECRET = "ghp_" + "a1B2c3D4e5" * 4
@@ -55,7 +55,7 @@ def test_entries_arrive_pending_whatever_the_file_claims(repo):
 
 async def test_low_medium_and_high_start_at_50_65_and_80_and_only_high_is_a_card(repo):
     write(*(entry(level, confidence=level) for level in ("low", "medium", "high")))
-    async with keeping() as ctx:
+    async with context() as ctx:
         new = (await backlog_import.pick_up(ctx, repo)).new
         assert [one.lesson.confidence(ctx.now()) for one in new] == [50, 65, 80]
         assert await proposals.due(ctx.store.read, ctx.now()) == new[2:]
@@ -223,7 +223,7 @@ def test_extract_picks_up_the_backlog_of_the_current_project():
 
 
 async def test_the_daemon_picks_up_a_known_projects_backlog(repo):
-    work(repo, stumble())
+    work(repo, failed_wrapper())
     async with daemon() as ctx:
         write(entry(confidence="high"))
         [card] = await until(lambda: proposals.due(ctx.store.read, ctx.now()))
@@ -236,7 +236,7 @@ async def test_a_scan_does_not_open_an_unchanged_backlog(repo, monkeypatch):
     monkeypatch.setattr(
         backlog_import, "read_text", lambda file: opened.append(file) or read_text(file)
     )
-    async with keeping() as ctx:
+    async with context() as ctx:
         await scan(ctx, here=repo)
         await scan(ctx)
     assert len(opened) == 1
@@ -244,15 +244,15 @@ async def test_a_scan_does_not_open_an_unchanged_backlog(repo, monkeypatch):
 
 async def test_an_excluded_projects_backlog_is_left_alone(repo):
     write(entry())
-    async with keeping(projects={"exclude": [repo.name]}) as ctx:
+    async with context(projects={"exclude": [repo.name]}) as ctx:
         assert (await scan(ctx, here=repo)).new == []
 
 
 @pytest.mark.parametrize("cure", [lambda: write(entry()), PLACE.unlink], ids=["fixed", "deleted"])
 async def test_a_broken_backlog_stops_no_scan_and_shows_in_status_until_it_is_fixed(repo, cure):
-    work(repo, stumble(), 3)
+    work(repo, failed_wrapper(), 3)
     PLACE.write_text("version: [")
-    async with keeping() as ctx:
+    async with context() as ctx:
         assert (await scan(ctx)).new
     async with daemon() as ctx:  # which starts by clearing every report
         before = ctx.now()
@@ -264,7 +264,7 @@ async def test_a_broken_backlog_stops_no_scan_and_shows_in_status_until_it_is_fi
         [[problem]] = await until(problems_after_a_scan)
         assert "backlog.yaml, line 1" in problem
     cure()
-    async with keeping() as ctx:
+    async with context() as ctx:
         await scan(ctx)
         assert (await overview(ctx)).problems == []
 
@@ -275,7 +275,7 @@ def test_an_export_has_each_status_and_importing_it_adds_nothing(repo):
     cli("approve", 1, "--solution", "Do it\nanother way.")
     cli("reject", 2)
     cli("review", "--no-apply", typed="a\nq\n")
-    work(repo, stumble(), 3)
+    work(repo, failed_wrapper(), 3)
     cli("extract")
     before = status()
     cli("backlog", "export", "--force")

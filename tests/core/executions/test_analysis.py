@@ -6,7 +6,7 @@ from signkeeper.core.domain.session import Action
 from signkeeper.core.executions.tasks import tasks_of
 from signkeeper.core.transcripts.reader import read
 from tests.support.api import DATE_FIX, date_failure, event
-from tests.support.running import cli, stumble, work
+from tests.support.running import cli, failed_wrapper, work
 from tests.support.sessions import ROOT, call, edited, ran
 from tests.support.transcripts import write_claude, write_codex, write_lines
 
@@ -78,9 +78,9 @@ def test_a_read_is_retried_on_a_namesake_and_an_edit_on_the_same_file(action, la
 
 
 def test_analysing_again_changes_nothing(repo):
-    work(repo, stumble(), 2)
+    work(repo, failed_wrapper(), 2)
     cli("extract")
-    [file] = work(repo, stumble())
+    [file] = work(repo, failed_wrapper())
     first, second = analyzed(file), analyzed(file)
     [gotcha] = first["analysis"]["extractedGotchas"]
     assert first["updatedEntries"] == [gotcha["knowledgeEntryId"]]
@@ -158,7 +158,7 @@ def test_a_build_log_is_analysed_past_its_bad_lines_and_then_known_by_its_id(rep
 
 
 def test_the_commands_of_a_build_agent_are_mined_like_any_others(repo, tmp_path):
-    failing, working = stumble()
+    failing, working = failed_wrapper()
     for name in ("a", "b", "c"):
         records = [
             event(
@@ -178,7 +178,7 @@ def test_a_log_from_another_machine_is_reported_on_and_can_be_given_a_project(re
 
 
 def test_what_is_not_one_execution_is_a_clear_error(repo, tmp_path):
-    files = work(repo, stumble(), 2)
+    files = work(repo, failed_wrapper(), 2)
     other = write_lines(tmp_path / "other.jsonl", [{"hello": 1}])
     for source, said in [
         ("unknown-id", "no execution or session"),

@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from tests.support.examples import blocks, run_lines
-from tests.support.running import bad_flag, cli, stumble, work
+from tests.support.running import bad_flag, cli, failed_wrapper, work
 from tests.support.transcripts import write_claude, write_lines
 
 CAPTURES = Path("captures")
@@ -41,7 +41,7 @@ def test_the_summary_has_the_sprints_own_lessons_and_is_the_same_twice(repo):
     work(repo, bad_flag("lint"), 2)
     cli("extract")
     for name in "abc":
-        capture(name, repo, stumble())
+        capture(name, repo, failed_wrapper())
     found = summary()
     [lesson] = found["lessons"]
     assert (found["sessions"], found["calls"], found["failed_calls"]) == (3, 6, 3)
@@ -51,18 +51,22 @@ def test_the_summary_has_the_sprints_own_lessons_and_is_the_same_twice(repo):
 
 
 def test_the_summary_says_which_signs_held_and_recurred(repo):
-    work(repo, stumble(), 3)
+    work(repo, failed_wrapper(), 3)
     cli("extract")
     cli("approve", 1)
     later = datetime.now(UTC) + timedelta(minutes=1)
-    for name, steps in {"a": stumble()[1:], "b": stumble()[1:], "c": stumble()}.items():
+    for name, steps in {
+        "a": failed_wrapper()[1:],
+        "b": failed_wrapper()[1:],
+        "c": failed_wrapper(),
+    }.items():
         write_claude(name, repo, steps, at=later, folder=CAPTURES)
     assert "held in 2 sessions, recurred in 1" in cli("sprint", CAPTURES).stdout
 
 
 def test_captures_from_another_machine_need_their_project(repo):
     for name in "ab":
-        capture(name, "/runner/build/app", stumble())
+        capture(name, "/runner/build/app", failed_wrapper())
     assert "--project" in cli("sprint", CAPTURES, code=1).stderr
     assert summary("--project", repo)["lessons"][0]["project"] == str(repo)
 
@@ -73,9 +77,9 @@ def test_a_folder_without_captures_is_an_error():
 
 
 def test_the_workflow_step_passes_the_transcript_and_its_backlog_is_summed_up(repo):
-    work(repo, stumble())
+    work(repo, failed_wrapper())
     cli("extract")
-    transcript = capture("a", repo, stumble())
+    transcript = capture("a", repo, failed_wrapper())
     backlog = Path(".claude/learnings/backlog.yaml")
     backlog.parent.mkdir(parents=True)
     backlog.write_text(blocks("docs/backlog.md", "yaml")[0])
@@ -90,6 +94,6 @@ def test_the_workflow_step_passes_the_transcript_and_its_backlog_is_summed_up(re
 
 
 def test_the_documented_commands_work(repo):
-    capture("a", repo, stumble())
+    capture("a", repo, failed_wrapper())
     _, printed = run_lines(blocks("docs/integrations.md", "sh")[0])
     assert printed.startswith("Sprint summary: 1 session, 2 calls, 1 failed.")

@@ -11,7 +11,7 @@ from signkeeper.core.extractors.registry import EXTRACTORS
 from signkeeper.core.learn import ingest, parallel, preview
 from signkeeper.core.learn.scan import scan
 from signkeeper.core.review import verdicts
-from tests.support.running import bad_flag, cli, keeping, stumble, work
+from tests.support.running import bad_flag, cli, context, failed_wrapper, work
 
 JUNK = {
     "not JSON": (b"\x89PNG\r\n\x1a\n....\n", "holds no JSON record"),
@@ -25,7 +25,7 @@ junk = pytest.mark.parametrize(("content", "why"), JUNK.values(), ids=JUNK)
 @pytest.fixture
 def folder(repo):
     """Three sessions that teach one lesson."""
-    return work(repo, stumble(), sessions=3)[0].parent
+    return work(repo, failed_wrapper(), sessions=3)[0].parent
 
 
 def previewed(path):
@@ -98,7 +98,7 @@ def test_one_extractors_bug_spares_the_others(folder, monkeypatch, part):
 
 async def test_one_extractors_bug_spares_the_others_in_a_scan(folder, monkeypatch, caplog):
     monkeypatch.setattr(ingest, "extractors", lambda _: with_broken("rules", observe=broken))
-    async with keeping() as ctx:
+    async with context() as ctx:
         assert (await scan(ctx)).read == 3
         assert len(await verdicts.waiting(ctx)) == 1
     assert "failed in rules" in caplog.text

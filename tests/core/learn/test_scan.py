@@ -13,13 +13,13 @@ from signkeeper.core.review.apply import apply
 from signkeeper.core.review.maintain import decay
 from signkeeper.core.store import lessons
 from tests.support.git import git
-from tests.support.running import bad_flag, keeping, stumble, work
+from tests.support.running import bad_flag, context, failed_wrapper, work
 from tests.support.sessions import ran
 
 
 @pytest.fixture
 async def ctx():
-    async with keeping() as opened:
+    async with context() as opened:
         yield opened
 
 
@@ -29,24 +29,24 @@ async def peaks(ctx):
 
 
 async def test_a_rescan_opens_nothing_and_adds_nothing(ctx, repo, monkeypatch):
-    work(repo, stumble(), sessions=2)
+    work(repo, failed_wrapper(), sessions=2)
     assert await peaks(ctx) == [("app_one", 65)]
     monkeypatch.setattr(ingest, "read", pytest.fail)
     assert await peaks(ctx) == [("app_one", 65)]
 
 
 async def test_a_copied_or_forked_session_counts_once(ctx, repo):
-    first, _ = work(repo, stumble(), sessions=2)
+    first, _ = work(repo, failed_wrapper(), sessions=2)
     shutil.copy(first, first.with_name("copy.jsonl"))
     forked = first.read_text().replace(f'"sessionId": "{first.stem}"', '"sessionId": "fork"')
-    [more] = work(repo, stumble())
+    [more] = work(repo, failed_wrapper())
     first.with_name("fork.jsonl").write_text(forked + more.read_text().replace(more.stem, "fork"))
     more.unlink()
     assert await peaks(ctx) == [("app_one", 65)]
 
 
 async def test_a_half_written_last_line_is_read_exactly_once(ctx, repo):
-    *_, last = work(repo, stumble(), sessions=3)
+    *_, last = work(repo, failed_wrapper(), sessions=3)
     lines = last.read_bytes().splitlines(keepends=True)
     last.write_bytes(lines[0] + lines[1][:40])
     assert await peaks(ctx) == [("app_one", 65)]
@@ -58,7 +58,7 @@ async def test_a_half_written_last_line_is_read_exactly_once(ctx, repo):
 
 
 async def test_a_malformed_line_is_counted_and_skipped(ctx, repo):
-    first, _ = work(repo, stumble(), sessions=2)
+    first, _ = work(repo, failed_wrapper(), sessions=2)
     first.write_text('{"type": "user", oops\n' + first.read_text())
     assert (await scan(ctx)).malformed == 1
     assert await peaks(ctx) == [("app_one", 65)]
@@ -66,7 +66,7 @@ async def test_a_malformed_line_is_counted_and_skipped(ctx, repo):
 
 @pytest.mark.parametrize("lose", [Path.unlink, lambda file: file.write_text("")])
 async def test_evidence_and_its_sign_outlive_the_transcript(ctx, repo, lose):
-    files = work(repo, stumble(), sessions=3)
+    files = work(repo, failed_wrapper(), sessions=3)
     await scan(ctx)
     proposal = await verdicts.approve(ctx, 1, by="someone")
     await apply(ctx)
@@ -82,7 +82,7 @@ async def test_evidence_and_its_sign_outlive_the_transcript(ctx, repo, lose):
 async def test_a_capture_that_is_overwritten_keeps_its_earlier_sessions(ctx, repo, tmp_path):
     capture = tmp_path / "session.jsonl"
     for _ in range(3):
-        work(repo, stumble())[0].replace(capture)
+        work(repo, failed_wrapper())[0].replace(capture)
         await scan(ctx, [capture])
     assert await peaks(ctx) == [("app_one", 80)]
 
@@ -91,18 +91,18 @@ async def test_subfolders_and_worktrees_belong_to_the_main_checkout(ctx, repo, t
     tree = tmp_path / "tree"
     (repo / "web").mkdir()
     git(repo, "worktree", "add", str(tree))
-    work(repo / "web", stumble())
-    work(tree, stumble())
+    work(repo / "web", failed_wrapper())
+    work(tree, failed_wrapper())
     assert await peaks(ctx) == [("app_one", 65)]
     git(repo, "worktree", "remove", str(tree))
-    work(tree, stumble())
+    work(tree, failed_wrapper())
     assert await peaks(ctx) == [("app_one", 80)]
 
 
 async def test_the_home_folder_and_vanished_folders_are_skipped(ctx, tmp_path):
     git(Path.home(), "init")  # as for dotfiles
     for folder in (Path.home(), tmp_path / "gone", "/"):
-        work(folder, stumble(), sessions=3)
+        work(folder, failed_wrapper(), sessions=3)
     assert (await scan(ctx)).skipped.total() == 9
     assert await verdicts.waiting(ctx) == []
 
@@ -110,7 +110,7 @@ async def test_the_home_folder_and_vanished_folders_are_skipped(ctx, tmp_path):
 async def test_a_plain_folder_gets_its_sign_without_a_commit(ctx):
     git(Path.home(), "init")
     (folder := Path.home() / "notes").mkdir()
-    work(folder, stumble(), sessions=3)
+    work(folder, failed_wrapper(), sessions=3)
     await scan(ctx)
     await verdicts.approve(ctx, 1, by="someone")
     [applied] = await apply(ctx)
@@ -132,12 +132,12 @@ async def test_a_plain_folder_gets_its_sign_without_a_commit(ctx):
     ],
 )
 async def test_projects_can_be_included_or_excluded(repo, projects, wanted):
-    work(repo, stumble(), sessions=3)
-    async with keeping(projects=projects) as ctx:
+    work(repo, failed_wrapper(), sessions=3)
+    async with context(projects=projects) as ctx:
         assert bool(await peaks(ctx)) == wanted
-    async with keeping() as ctx:
+    async with context() as ctx:
         assert await peaks(ctx) == [("app_one", 80)]
-    async with keeping(projects=projects) as ctx:
+    async with context(projects=projects) as ctx:
         await decay(ctx)
         assert bool(await verdicts.waiting(ctx)) == wanted
 
@@ -153,7 +153,7 @@ async def test_projects_can_be_included_or_excluded(repo, projects, wanted):
 )
 async def test_what_the_files_say_already_is_not_proposed(ctx, repo, line, proposed):
     (repo / "CLAUDE.md").write_text(f"# App\n\n{line}\n")
-    work(repo, stumble(), sessions=3)
+    work(repo, failed_wrapper(), sessions=3)
     assert bool(await peaks(ctx)) == proposed
 
 
@@ -167,7 +167,7 @@ async def test_a_fix_with_an_absolute_path_is_written_as_a_relative_one(ctx, rep
 
 
 async def test_preview_and_a_scan_find_the_same(ctx, repo):
-    work(repo, stumble(), sessions=4)
+    work(repo, failed_wrapper(), sessions=4)
     work(repo, bad_flag("tidy"), sessions=2)
     await scan(ctx)
     previewed = preview(Path(os.environ["CLAUDE_CONFIG_DIR"]))
@@ -179,7 +179,7 @@ async def test_preview_and_a_scan_find_the_same(ctx, repo):
 
 
 async def test_our_own_bug_is_shown_and_its_files_are_read_again_later(ctx, repo, monkeypatch):
-    work(repo, stumble(), sessions=3)
+    work(repo, failed_wrapper(), sessions=3)
     with monkeypatch.context() as broken:
         broken.setattr(ingest, "read", lambda path: 1 / 0)
         broken.setattr(os, "getpid", lambda: 1)

@@ -14,7 +14,7 @@ from signkeeper.core.review import outbox, verdicts
 from signkeeper.core.review.card import card_for
 from signkeeper.core.store import proposals
 from tests.support.model import completion, stand_in
-from tests.support.running import Clock, daemon, keeping, stumble, until, work, write_config
+from tests.support.running import Clock, context, daemon, failed_wrapper, until, work, write_config
 from tests.support.sessions import said
 
 PLAIN = "`pnpm run test`, not `wrap pnpm run test`"
@@ -31,8 +31,8 @@ def model(model):
 @pytest.fixture
 async def ctx(model, telegram, repo):
     """With one card due, which the model would reword."""
-    work(repo, stumble(), 3)
-    async with keeping(model=model.config(), telegram=telegram.config()) as ctx:
+    work(repo, failed_wrapper(), 3)
+    async with context(model=model.config(), telegram=telegram.config()) as ctx:
         await scan(ctx)
         yield ctx
 
@@ -43,7 +43,7 @@ async def reworded(ctx):
 
 
 async def test_a_card_arrives_reworded_says_so_and_commits_that_text(model, telegram, repo):
-    work(repo, stumble(), 3)
+    work(repo, failed_wrapper(), 3)
     async with daemon(telegram.config(), model=model.config()):
         [card] = await until(lambda: telegram.cards)
         assert BETTER in card.text
@@ -83,8 +83,8 @@ async def test_without_a_good_answer_the_plain_card_goes_at_once(ctx, model, fai
 
 
 async def test_with_the_budget_spent_the_plain_card_goes_at_once(model, telegram, repo):
-    work(repo, stumble(), 3)
-    async with keeping(model=model.config(tokens_per_day=0), telegram=telegram.config()) as ctx:
+    work(repo, failed_wrapper(), 3)
+    async with context(model=model.config(tokens_per_day=0), telegram=telegram.config()) as ctx:
         await scan(ctx)
         await reworded(ctx)
         assert PLAIN in (await outbox.next_card(ctx, ctx.config.telegram)).sign.solution
@@ -93,7 +93,7 @@ async def test_with_the_budget_spent_the_plain_card_goes_at_once(model, telegram
 
 async def test_a_rewording_outlasts_new_evidence_and_is_asked_for_once(ctx, model, repo):
     await reworded(ctx)
-    work(repo, stumble())
+    work(repo, failed_wrapper())
     await scan(ctx)
     proposal = await reworded(ctx)
     assert BETTER in proposal.sign.solution
@@ -117,9 +117,9 @@ async def test_what_was_shown_is_not_reworded(ctx, model):
 
 
 async def test_a_fix_that_the_user_wrote_in_the_config_is_not_reworded(model, telegram, repo):
-    work(repo, stumble(), 3)
+    work(repo, failed_wrapper(), 3)
     rules = [{"name": "wrapper", "error": "unrecognized subcommand", "fix": f"Run {PLAIN}."}]
-    async with keeping(model=model.config(), telegram=telegram.config(), rules=rules) as ctx:
+    async with context(model=model.config(), telegram=telegram.config(), rules=rules) as ctx:
         await scan(ctx)
         await reworded(ctx)
         assert PLAIN in (await outbox.next_card(ctx, ctx.config.telegram)).sign.solution
@@ -127,7 +127,7 @@ async def test_a_fix_that_the_user_wrote_in_the_config_is_not_reworded(model, te
 
 
 async def test_a_model_that_hangs_holds_up_no_scan_and_a_card_only_briefly(model, telegram, repo):
-    work(repo, [said(QUOTE), *stumble()], 3)
+    work(repo, [said(QUOTE), *failed_wrapper()], 3)
     clock = Clock()
     model.awake.clear()
     async with daemon(telegram.config(), clock, model=model.config()) as ctx:
@@ -139,7 +139,7 @@ async def test_a_model_that_hangs_holds_up_no_scan_and_a_card_only_briefly(model
             return await ctx.store.read.value("SELECT reworded FROM rewordings")
 
         await until(lambda: len(model.prompts) == 2)
-        work(repo, stumble())
+        work(repo, failed_wrapper())
         await until(sessions_read)
         clock.skip(seconds=30)
         [card] = await until(lambda: telegram.cards)

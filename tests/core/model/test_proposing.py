@@ -11,7 +11,7 @@ from signkeeper.core.config.schema import Model
 from signkeeper.core.learn.preview import preview
 from signkeeper.core.learn.previewing import Sitting
 from signkeeper.core.transcripts.own_calls import FOLDER_PREFIX, OPENING
-from tests.support.running import cli, stumble, work, write_config
+from tests.support.running import cli, failed_wrapper, work, write_config
 from tests.support.sessions import ran, said
 
 QUOTE, RULE = "amounts are stored in cents", "Amounts are stored in cents."
@@ -123,7 +123,9 @@ def test_a_later_statement_takes_an_earlier_one_back(model, repo):
 @pytest.mark.parametrize(("folder", "opening"), [(f"{FOLDER_PREFIX}x", ""), ("app", OPENING)])
 def test_our_own_calls_are_not_read_back(model, repo, folder, opening):
     (repo / folder).mkdir()
-    work(repo / folder, [said(f"{opening} From now on never edit the ledger."), *stumble()], 3)
+    work(
+        repo / folder, [said(f"{opening} From now on never edit the ledger."), *failed_wrapper()], 3
+    )
     assert lessons(model) == []
     assert model.prompts == []
     assert json.loads(cli("extract", "--json").stdout)["read"] == 0
@@ -149,7 +151,7 @@ def test_the_flag_with_no_model_says_how_to_set_one_up(command):
 
 @pytest.mark.parametrize(("budget", "why"), [(100_000, "answered 503"), (10, "budget is spent")])
 def test_preview_lists_what_the_rules_found_whatever_the_model_does(model, repo, budget, why):
-    work(repo, [said(QUOTE), *stumble()], 3)
+    work(repo, [said(QUOTE), *failed_wrapper()], 3)
     model.failure = (503, b"", {})
     write_config(model=model.config(tokens_per_day=budget))
     result = cli("preview", transcripts(), "--model")

@@ -15,7 +15,7 @@ from signkeeper.core.reports.status import overview
 from signkeeper.core.review import verdicts
 from signkeeper.core.store import proposals
 from tests.support.model import TOKENS, completion
-from tests.support.running import Clock, cli, keeping, stumble, work, write_config
+from tests.support.running import Clock, cli, context, failed_wrapper, work, write_config
 from tests.support.sessions import said
 from tests.support.transcripts import write_claude
 
@@ -35,7 +35,7 @@ def chatter(count):
 
 
 def test_with_no_model_nothing_is_imported_or_stored(repo):
-    work(repo, [said(QUOTE), *stumble()], 3)
+    work(repo, [said(QUOTE), *failed_wrapper()], 3)
     script = """
 import asyncio, os, pathlib, sys
 import signkeeper.bot.cli.extract, signkeeper.bot.cli.preview, signkeeper.bot.daemon
@@ -78,7 +78,7 @@ async def test_it_can_approve_nothing_and_set_no_confidence(model, repo):
     claims = {"confidence": 1, "explicit": True, "status": "approved", "sessions": 9}
     answer = {"lessons": [{"quote": QUOTE, "rule": RULE, **claims}] * 3, **claims}
     model.failure = (200, completion(json.dumps(answer)), {})
-    async with keeping(model=model.config()) as ctx:
+    async with context(model=model.config()) as ctx:
         [proposal] = await catch_up(ctx)
     assert (proposal.status, proposal.lesson.peak, proposal.due_at) == (Status.PENDING, 50, None)
     assert RULE not in (repo / "CLAUDE.md").read_text()
@@ -88,7 +88,7 @@ async def test_what_the_file_says_or_a_reviewer_rejected_is_not_proposed(model, 
     (repo / "CLAUDE.md").write_text("- Dates are stored in UTC.\n")
     work(repo, [said(QUOTE), said("dates are stored in UTC")])
     model.lessons = {QUOTE: RULE, "dates are stored in UTC": "Dates are stored in UTC."}
-    async with keeping(model=model.config()) as ctx:
+    async with context(model=model.config()) as ctx:
         [proposal] = await catch_up(ctx)
         await verdicts.reject(ctx, proposal.id, by="dev")
         work(repo, [said(f"Fix the total. {QUOTE}")])
@@ -96,8 +96,8 @@ async def test_what_the_file_says_or_a_reviewer_rejected_is_not_proposed(model, 
 
 
 async def test_its_wording_adds_no_session_to_a_lesson_of_the_same_words(model, repo):
-    work(repo, stumble(), 2)
-    async with keeping(model=model.config()) as ctx:
+    work(repo, failed_wrapper(), 2)
+    async with context(model=model.config()) as ctx:
         [other] = await catch_up(ctx)
         await verdicts.revise(ctx, other.id, wording={"solution": RULE})
         work(repo, [said(QUOTE)])
@@ -108,7 +108,7 @@ async def test_its_wording_adds_no_session_to_a_lesson_of_the_same_words(model, 
 
 async def test_no_message_is_read_twice(model, repo):
     first, second = chatter(2)
-    async with keeping(model=model.config()) as ctx:
+    async with context(model=model.config()) as ctx:
         original = write_claude("grows", repo, [first], at=EARLIER)
         await catch_up(ctx)
         write_claude("grows", repo, [first, second], at=EARLIER)
@@ -116,14 +116,14 @@ async def test_no_message_is_read_twice(model, repo):
         fork = original.read_text().replace('"sessionId": "grows"', '"sessionId": "fork"')
         original.with_name("fork.jsonl").write_text(fork)
         work(repo, [first])
-    async with keeping(model=model.config()) as ctx:
+    async with context(model=model.config()) as ctx:
         await catch_up(ctx)
     assert [model.times_shown(one.text) for one in (first, second)] == [1, 1]
 
 
 async def test_a_cached_answer_is_evidence_when_the_words_come_again(model, repo):
     model.lessons = {QUOTE: RULE}
-    async with keeping(model=model.config()) as ctx:
+    async with context(model=model.config()) as ctx:
         original = write_claude("first", repo, [said(QUOTE)], at=EARLIER)
         fork = original.read_text().replace('"sessionId": "first"', '"sessionId": "fork"')
         original.with_name("fork.jsonl").write_text(fork)
@@ -136,9 +136,9 @@ async def test_a_cached_answer_is_evidence_when_the_words_come_again(model, repo
 async def test_older_sessions_are_read_newest_first_as_each_days_budget_allows(model, repo):
     messages, clock = chatter(BATCH + 1), Clock()
     work(repo, messages)
-    async with keeping() as ctx:
+    async with context() as ctx:
         await scan(ctx)
-    async with keeping(clock, model=model.config(tokens_per_day=1800)) as ctx:
+    async with context(clock, model=model.config(tokens_per_day=1800)) as ctx:
         await catch_up(ctx)
         await catch_up(ctx)
         assert [model.times_shown(one.text) for one in messages] == [0] + [1] * BATCH
@@ -151,9 +151,9 @@ async def test_older_sessions_are_read_newest_first_as_each_days_budget_allows(m
 
 async def test_a_project_that_was_excluded_since_is_not_sent(model, repo):
     work(repo, [said(QUOTE)])
-    async with keeping(model=model.config()) as ctx:
+    async with context(model=model.config()) as ctx:
         await scan(ctx)
-    async with keeping(model=model.config(), projects={"exclude": [repo.name]}) as ctx:
+    async with context(model=model.config(), projects={"exclude": [repo.name]}) as ctx:
         await catch_up(ctx)
     assert model.prompts == []
 
@@ -169,7 +169,7 @@ async def test_a_project_that_was_excluded_since_is_not_sent(model, repo):
 async def test_what_it_could_not_read_waits_for_later(model, repo, failure, shown, spent):
     [transcript], clock = work(repo, [said(QUOTE)]), Clock()
     model.lessons, model.failure = {QUOTE: RULE}, failure
-    async with keeping(clock, model=model.config()) as ctx:
+    async with context(clock, model=model.config()) as ctx:
         assert await catch_up(ctx) == []
         await catch_up(ctx)
         status = await overview(ctx)
@@ -185,7 +185,7 @@ async def test_what_it_could_not_read_waits_for_later(model, repo, failure, show
 async def test_a_rate_limit_is_waited_out_for_as_long_as_it_asks(model, repo):
     work(repo, [said(QUOTE)])
     model.failure, clock = (429, b"", {"Retry-After": 3600}), Clock()
-    async with keeping(clock, model=model.config()) as ctx:
+    async with context(clock, model=model.config()) as ctx:
         for minutes, calls in ((0, 1), (59, 1), (2, 2)):
             clock.skip(minutes=minutes)
             await catch_up(ctx)
@@ -197,7 +197,7 @@ async def test_a_message_that_the_model_chokes_on_does_not_hold_up_the_rest(mode
     work(repo, [said(QUOTE), *chatter(3)])
     model.lessons, clock = {QUOTE: RULE}, Clock()
     model.failure, model.chokes_on = failure, "w02x"
-    async with keeping(clock, model=model.config()) as ctx:
+    async with context(clock, model=model.config()) as ctx:
         for _ in range(6):
             await catch_up(ctx)
             clock.skip(minutes=40)

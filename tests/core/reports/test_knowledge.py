@@ -8,7 +8,7 @@ from signkeeper.core.domain.knowledge import Query
 from signkeeper.core.reports.knowledge import look_up
 from signkeeper.core.store import lessons, transcripts
 from tests.support.api import answer, serving
-from tests.support.running import Clock, cli, keeping, stumble, work
+from tests.support.running import Clock, cli, context, failed_wrapper, work
 
 
 async def know(ctx, root, rule, kind=Kind.GOTCHA, sessions=1, **fields):
@@ -52,7 +52,7 @@ async def rules(ctx, **query):
     ],
 )
 async def test_a_query_takes_a_glob_or_a_path(repo, pattern, asked, matches):
-    async with keeping() as ctx:
+    async with context() as ctx:
         await know(ctx, repo, "about files", file_patterns=("other.txt", pattern))
         await know(ctx, repo, "about no file")
         assert await rules(ctx, file=asked) == ["about files"] * matches
@@ -104,7 +104,7 @@ async def test_knowledge_is_queried_by_type_file_action_confidence_and_project(r
 
 async def test_the_confidence_that_is_filtered_on_has_decayed(repo):
     clock = Clock()
-    async with keeping(clock) as ctx:
+    async with context(clock) as ctx:
         await know(ctx, repo, "old", sessions=2)
         clock.skip(days=29)
         assert await rules(ctx, min_confidence=0.65) == ["old"]
@@ -115,7 +115,7 @@ async def test_the_confidence_that_is_filtered_on_has_decayed(repo):
 
 
 async def test_lapsed_and_merged_lessons_are_left_out(repo):
-    async with keeping() as ctx:
+    async with context() as ctx:
         ids = [await know(ctx, repo, rule) for rule in ("kept", "merged", "lapsed")]
         async with ctx.store.transaction() as db:
             kept, merged, lapsed = await lessons.by_ids(db, ids)
@@ -126,7 +126,7 @@ async def test_lapsed_and_merged_lessons_are_left_out(repo):
 
 def test_the_command_lists_what_was_extracted(repo):
     assert "Nothing matches" in cli("knowledge").stdout
-    work(repo, stumble(), 3)
+    work(repo, failed_wrapper(), 3)
     cli("extract")
     found = json.loads(cli("knowledge", "--type", "gotcha", "--action", "RUN", "--json").stdout)
     [entry] = found["entries"]

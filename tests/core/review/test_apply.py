@@ -14,7 +14,7 @@ from signkeeper.core.review.maintain import decay, watch_signs
 from signkeeper.core.review.submit import Entry, submit
 from signkeeper.core.store import proposals
 from tests.support.git import HangingHook, git
-from tests.support.running import keeping, until
+from tests.support.running import context, until
 
 TABS, SPACES = "Indent with tabs.", "Prefer four spaces everywhere."
 
@@ -22,7 +22,7 @@ TABS, SPACES = "Indent with tabs.", "Prefer four spaces everywhere."
 @pytest.fixture
 async def ctx(repo):
     """Proposal #1 is approved, and nothing is written yet."""
-    async with keeping() as opened:
+    async with context() as opened:
         await submit(opened, repo, Entry(title="Tabs", problem="Mixed.", solution=TABS))
         await verdicts.approve(opened, 1, by="someone")
         yield opened

@@ -22,7 +22,7 @@ from signkeeper.core.review.maintain import decay
 from signkeeper.core.review.submit import Entry, submit
 from signkeeper.core.store import proposals
 from tests.support.git import git
-from tests.support.running import Clock, bad_flag, keeping, stumble, work
+from tests.support.running import Clock, bad_flag, context, failed_wrapper, work
 from tests.support.sessions import ran
 from tests.support.transcripts import write_codex, write_gemini
 
@@ -60,9 +60,9 @@ async def its_record(ctx):
 @pytest.fixture
 async def ctx(repo):
     """Sign #1 is applied, after three failures in four sessions."""
-    work(repo, stumble(), sessions=3)
+    work(repo, failed_wrapper(), sessions=3)
     work(repo, HOLDS)
-    async with keeping(Clock()) as opened:
+    async with context(Clock()) as opened:
         await scan(opened)
         await approved(opened, 1)
         yield opened
@@ -77,10 +77,10 @@ async def test_sessions_that_get_it_right_count_as_held(ctx, repo):
 async def test_a_session_says_nothing_unless_it_tried_with_the_sign(ctx, repo, tmp_path):
     git(repo, "worktree", "add", "-b", "old", str(tmp_path / "tree"), "HEAD~1")
     await after(ctx, repo, [ran("ls", "src")])
-    await after(ctx, repo, stumble(), branch="old")
+    await after(ctx, repo, failed_wrapper(), branch="old")
     await after(ctx, tmp_path / "tree", HOLDS, branch="old")
-    await after(ctx, repo, stumble(), instructions="# App\n")
-    await after(ctx, repo, stumble(), write=write_codex)  # it does not load CLAUDE.md
+    await after(ctx, repo, failed_wrapper(), instructions="# App\n")
+    await after(ctx, repo, failed_wrapper(), write=write_codex)  # it does not load CLAUDE.md
     long_session = [*[ran("ls")] * 300, *HOLDS]
     work(repo, long_session, at=ctx.now() - timedelta(hours=10, minutes=2))
     assert await after(ctx, repo, [ran("ls")]) == []
@@ -95,14 +95,14 @@ async def test_a_branch_or_a_record_that_has_the_sign_counts(ctx, repo):
 
 
 async def test_a_recurrence_is_told_once_with_its_cures(ctx, repo):
-    assert await after(ctx, repo, stumble()) == [1]
+    assert await after(ctx, repo, failed_wrapper()) == [1]
     text = await card(ctx, 1)
     assert all(
         part in text for part in ("happened again", "1 of 1 since", "Reword", "Move", "remove")
     )
     async with ctx.store.transaction() as db:
         await proposals.change(db, await proposals.get(db, 1), due_at=None)
-    assert await after(ctx, repo, stumble()) == []
+    assert await after(ctx, repo, failed_wrapper()) == []
 
 
 async def test_rewording_a_sign_takes_its_own_approval_and_keeps_the_record(ctx, repo):
@@ -148,7 +148,7 @@ async def test_a_sign_that_was_kept_is_not_asked_about_again(ctx, repo):
 
 
 async def test_a_stated_rule_never_fades_out(repo):
-    async with keeping(Clock()) as ctx:
+    async with context(Clock()) as ctx:
         await submit(ctx, repo, Entry(title="Tabs", problem="Spaces.", solution="Use tabs."))
         await approved(ctx, 1)
         ctx.now.skip(days=900)
@@ -156,19 +156,19 @@ async def test_a_stated_rule_never_fades_out(repo):
 
 
 async def test_an_unapplied_lesson_goes_dormant_until_new_evidence(repo):
-    work(repo, stumble(), sessions=2)
-    async with keeping(Clock()) as ctx:
+    work(repo, failed_wrapper(), sessions=2)
+    async with context(Clock()) as ctx:
         await scan(ctx)
         ctx.now.skip(days=209)
         assert len(await verdicts.waiting(ctx)) == (await overview(ctx)).counts["pending"] == 1
         ctx.now.skip(days=1)
         assert len(await verdicts.waiting(ctx)) == (await overview(ctx)).counts["pending"] == 0
-        assert await after(ctx, repo, stumble()) == [1]
+        assert await after(ctx, repo, failed_wrapper()) == [1]
 
 
 async def test_a_card_that_fell_below_80_while_it_waited_is_not_sent(repo):
-    work(repo, stumble(), sessions=3)
-    async with keeping(Clock()) as ctx:
+    work(repo, failed_wrapper(), sessions=3)
+    async with context(Clock()) as ctx:
         assert await after(ctx, repo, [ran("ls")]) == [1]
         ctx.now.skip(days=30)
         assert await after(ctx, repo, [ran("ls")]) == []
@@ -187,7 +187,7 @@ async def test_a_sign_reworded_by_hand_stays_so(ctx, repo):
 async def test_a_sign_deleted_by_hand_is_neither_put_back_nor_asked_again(ctx, repo):
     (repo / "CLAUDE.md").write_text("# App\n")
     await decay(ctx)
-    assert await after(ctx, repo, stumble(), sessions=3) == []
+    assert await after(ctx, repo, failed_wrapper(), sessions=3) == []
     await apply(ctx)
     assert "deleted by hand" in await card(ctx, 1)
     assert (repo / "CLAUDE.md").read_text() == "# App\n"
@@ -205,15 +205,15 @@ async def test_a_branch_switch_is_no_deletion_and_an_undo_waits_for_the_branch(c
 
 
 async def test_a_project_can_name_its_branch_or_ask_for_no_commits(repo):
-    work(repo, stumble(), sessions=3)
+    work(repo, failed_wrapper(), sessions=3)
     work(repo, bad_flag("tidy"), sessions=2)
-    async with keeping(project={str(repo): {"branch": "docs"}}) as ctx:
+    async with context(project={str(repo): {"branch": "docs"}}) as ctx:
         await scan(ctx)
         assert "CLAUDE.md on docs" in await card(ctx, 1)
         assert (await approved(ctx, 1)).status == "approved"
         git(repo, "switch", "-c", "docs")
         assert (await apply(ctx))[0].branch == "docs"
-    async with keeping(project={"app_one": {"commit": False}}) as ctx:
+    async with context(project={"app_one": {"commit": False}}) as ctx:
         assert (await approved(ctx, 2)).status == "applied"
         assert (await overview(ctx)).problems == []
     assert git(repo, "status", "--short") == "M CLAUDE.md"
@@ -223,15 +223,15 @@ async def test_the_card_warns_of_the_budget_and_names_the_weakest_sign(ctx, repo
     await after(ctx, repo, bad_flag("tidy"), sessions=3)
     assert "budget" not in await card(ctx, 2)
     for budget in ({"max_lines": 14}, {"max_tokens": 90}):
-        async with keeping(signs=budget) as tight:
+        async with context(signs=budget) as tight:
             assert "Weakest sign to drop: #1" in await card(tight, 2)
 
 
 async def test_a_lesson_of_several_projects_is_offered_for_the_global_file(repo, tmp_path):
     (tmp_path / "other").mkdir()
     for folder in (repo, tmp_path / "other"):
-        work(folder, stumble(), sessions=3)
-    async with keeping() as ctx:
+        work(folder, failed_wrapper(), sessions=3)
+    async with context() as ctx:
         await scan(ctx)
         assert "Use my global file" in await card(ctx, 1)
         await verdicts.revise(ctx, 1, target=(await card_for(ctx, 1)).suggested.path)
@@ -242,10 +242,10 @@ async def test_a_lesson_of_several_projects_is_offered_for_the_global_file(repo,
 
 
 async def test_several_agents_add_up_and_the_card_says_who_will_not_see_it(repo):
-    work(repo, stumble())
-    work(repo, stumble(), write=write_codex)
-    work(repo, stumble(), write=write_gemini)
-    async with keeping() as ctx:
+    work(repo, failed_wrapper())
+    work(repo, failed_wrapper(), write=write_codex)
+    work(repo, failed_wrapper(), write=write_gemini)
+    async with context() as ctx:
         await scan(ctx)
         text = await card(ctx, 1)
     assert "80%" in text
@@ -253,8 +253,8 @@ async def test_several_agents_add_up_and_the_card_says_who_will_not_see_it(repo)
 
 
 async def test_geminis_sign_goes_to_the_file_that_it_loads(repo):
-    work(repo, stumble(), sessions=3, write=write_gemini)
-    async with keeping() as ctx:
+    work(repo, failed_wrapper(), sessions=3, write=write_gemini)
+    async with context() as ctx:
         await scan(ctx)
         await approved(ctx, 1)
     assert RULE in git(repo, "show", "HEAD:GEMINI.md")
@@ -262,18 +262,18 @@ async def test_geminis_sign_goes_to_the_file_that_it_loads(repo):
 
 async def test_the_sign_goes_to_the_agent_that_makes_the_mistake(repo):
     work(repo, HOLDS, sessions=5)
-    work(repo, stumble(), sessions=3, write=write_codex)
-    async with keeping() as ctx:
+    work(repo, failed_wrapper(), sessions=3, write=write_codex)
+    async with context() as ctx:
         await scan(ctx)
         assert "· AGENTS.md" in await card(ctx, 1)
 
 
 async def test_a_commit_claims_only_the_signs_that_it_holds(repo):
-    work(repo, stumble(), sessions=3)
+    work(repo, failed_wrapper(), sessions=3)
     work(repo, bad_flag("tidy"), sessions=2)
     git(repo, "branch", "old")
     (repo / "CLAUDE.md").write_text("# App, edited\n")
-    async with keeping() as ctx:
+    async with context() as ctx:
         await scan(ctx)
         assert "uncommitted changes" in (await approved(ctx, 1)).blocked_reason
         git(repo, "commit", "-am", "Mine, with the sign")

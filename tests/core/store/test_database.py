@@ -12,7 +12,7 @@ from signkeeper.core.review import verdicts as review
 from signkeeper.core.review.submit import Entry, submit
 from signkeeper.core.store import database, state
 from signkeeper.core.store.database import open_store
-from tests.support.running import cli, keeping
+from tests.support.running import cli, context
 
 
 @pytest.fixture
@@ -33,7 +33,7 @@ async def test_a_failed_transaction_leaves_nothing_and_shows_nothing(path):
 
 
 async def test_of_two_racing_verdicts_one_wins(repo):
-    async with keeping() as one, keeping() as other:
+    async with context() as one, context() as other:
         await submit(one, repo, Entry(title="Tabs", problem="Spaces.", solution="Use tabs."))
         verdicts = review.approve(one, 1, by="a"), review.reject(other, 1, by="b")
         results = await asyncio.gather(*verdicts, return_exceptions=True)

@@ -21,7 +21,7 @@ from signkeeper.core.reports.status import overview
 from signkeeper.core.review import verdicts
 from signkeeper.core.review.apply import apply
 from tests.support.git import git
-from tests.support.running import stumble, work
+from tests.support.running import failed_wrapper, work
 from tests.support.sessions import ROOT
 
 FORMATS = sorted((Path(__file__).parent / "formats").iterdir())
@@ -37,7 +37,7 @@ async def test_an_earlier_state_opens_whole_and_goes_on(folder, repo):
     git(repo, "commit", "-am", "Signs")
 
     next_day = datetime.fromisoformat(written) + timedelta(days=1)
-    work(repo, stumble(), at=next_day)
+    work(repo, failed_wrapper(), at=next_day)
     async with open_context(clock=lambda: next_day) as ctx:
         await scan(ctx)
         status = await overview(ctx)
