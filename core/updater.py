@@ -20,7 +20,7 @@ from .domain.errors import UserError
 from .domain.lesson import Source
 from .domain.proposal import Proposal, Status
 from .domain.sign import Layout
-from .exchange.learnings import Learning, LearningType, checked, from_iteration
+from .exchange.learnings import Learning, LearningType, from_iteration, validate_learning
 from .instructions import files
 from .instructions.signs import read_signs
 from .projects import project_of
@@ -36,7 +36,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, kw_only=True)
 class Recorded:
-    """What came of `record`. A dry run gives only `file` and `diff`."""
+    """The result of `record`. A dry run sets only `file` and `diff`."""
 
     file: Path
     diff: str  # what approving them changes in the file
@@ -58,13 +58,16 @@ def record(
 ) -> Recorded:
     """Propose one learning or a batch for review or, with `apply`, commit them together.
 
-    `target` is an instruction file, relative to the project's root; by default the one that its
-    agents load. Without `create`, a missing file is an error.
+    `target` is an instruction file, relative to the project's root. The default is the file that
+    the project's agents load. Without `create`, a missing file is an error.
     """
     given = [learnings] if isinstance(learnings, Learning) else list(learnings)
-    if not all(isinstance(one, Learning) for one in given):
+    if not all(isinstance(learning, Learning) for learning in given):
         raise UserError("Only `Learning` records can be recorded. Make each with `Learning(…)`.")
-    batch = [checked(asdict(one), f"Learning {place}") for place, one in enumerate(given, 1)]
+    batch = [
+        validate_learning(asdict(learning), f"Learning {position}")
+        for position, learning in enumerate(given, 1)
+    ]
     root = project_of(Path(project))
 
     async def work() -> Recorded:
@@ -72,33 +75,42 @@ def record(
             file = await target_of(ctx, root, os.fspath(target))
             if not (create or file.exists()):
                 raise files.Refusal(file, "does not exist", "Create it, or allow it to be created")
-            entries = [_entry(ctx, one, os.path.relpath(file, root)) for one in batch]
-            # This meets every refusal that the edit would, before anything is stored.
-            diff = await diff_of(ctx, root, entries)
+            submissions = [
+                _submission(ctx, learning, os.path.relpath(file, root)) for learning in batch
+            ]
+            # Computing the diff raises any error that the edit would, before anything is stored.
+            diff = await diff_of(ctx, root, submissions)
             if dry_run:
                 return Recorded(file=file, diff=diff)
-            there = await files_of(ctx, root)
-            handed = [
-                await submit(ctx, root, one, announce=not apply, files=there) for one in entries
+            instruction_files = await files_of(ctx, root)
+            submitted = [
+                await submit(ctx, root, submission, announce=not apply, files=instruction_files)
+                for submission in submissions
             ]
-            done = await _apply(ctx, [one for one, _ in handed]) if apply else []
+            done = (
+                await _approve_and_apply(ctx, [proposal for proposal, _ in submitted])
+                if apply
+                else []
+            )
         return Recorded(
             file=file,
             diff=diff,
-            proposals=tuple(one.id for one, _ in handed),
-            added=sum(new and not one.withdrawn for one, new in handed),
-            written=sum(one.status == Status.APPLIED for one in done),
-            commit=next((one.commit_id for one in done if one.commit_id), ""),
-            trouble=next((one.blocked_reason for one in done if one.blocked_reason), ""),
+            proposals=tuple(proposal.id for proposal, _ in submitted),
+            added=sum(new and not proposal.withdrawn for proposal, new in submitted),
+            written=sum(proposal.status == Status.APPLIED for proposal in done),
+            commit=next((proposal.commit_id for proposal in done if proposal.commit_id), ""),
+            trouble=next(
+                (proposal.blocked_reason for proposal in done if proposal.blocked_reason), ""
+            ),
         )
 
-    return _wait_for(work())
+    return _run_blocking(work())
 
 
 def read(
     *, project: str | os.PathLike[str] = ".", target: str | os.PathLike[str] = ""
 ) -> list[Learning]:
-    """The learnings as they stand in the file, those written by hand too. It keeps no outcome."""
+    """The learnings in the file, including hand-written ones. The file stores no `outcome`."""
     root = project_of(Path(project))
 
     async def find() -> Path:
@@ -114,14 +126,14 @@ def read(
             iteration=sign.iteration,
             tags=sign.tags,
         )
-        for sign in read_signs(files.read(_wait_for(find())) or "")
+        for sign in read_signs(files.read(_run_blocking(find())) or "")
         if sign.layout == Layout.LEARNING
     ]
 
 
-def _entry(ctx: Context, learning: Learning, file: str) -> Entry:
+def _submission(ctx: Context, learning: Learning, file: str) -> Entry:
     hypothesis, iteration = ctx.scrub(learning.hypothesis), ctx.scrub(learning.iteration)
-    # The date is no part of it, or a loop that is run again tomorrow would repeat itself.
+    # The date is left out, so that running the same loop tomorrow adds no duplicates.
     identity = (Source.LOOP, file, learning.type, iteration, hypothesis, *learning.lesson.split())
     return Entry(
         title=hypothesis[: LONGEST["title"]],
@@ -143,15 +155,21 @@ def _entry(ctx: Context, learning: Learning, file: str) -> Entry:
     )
 
 
-async def _apply(ctx: Context, handed: Sequence[Proposal]) -> list[Proposal]:
-    """A verdict that a person gave stands: what they rejected or removed is left out."""
+async def _approve_and_apply(ctx: Context, submitted: Sequence[Proposal]) -> list[Proposal]:
+    """Leaves out whatever a person has rejected or removed."""
     unwritten = (Status.PENDING, Status.APPROVED)
-    numbers = sorted({one.id for one in handed if one.status in unwritten and not one.withdrawn})
+    numbers = sorted(
+        {
+            proposal.id
+            for proposal in submitted
+            if proposal.status in unwritten and not proposal.withdrawn
+        }
+    )
     await approve_together(ctx, numbers, by=f"the {Source.LOOP}")
     return [await proposals.get(ctx.store.read, number) for number in numbers]
 
 
-def _wait_for(work: Coroutine[Any, Any, T]) -> T:
-    """In a thread of its own, since the caller may be inside an event loop."""
+def _run_blocking(work: Coroutine[Any, Any, T]) -> T:
+    """Uses its own thread, since the caller may already be inside an event loop."""
     with ThreadPoolExecutor(1) as pool:
         return pool.submit(asyncio.run, work).result()

@@ -9,8 +9,8 @@ from pydantic.alias_generators import to_camel
 from starlette.exceptions import HTTPException
 
 from ...core.domain.errors import Conflict, NotFound, StoreError, UserError
-from ...core.text.files import field_name
 from ...core.text.redact import redact
+from ...core.text.validation import field_name
 from ..views.json import Shape
 
 MEANINGS = {

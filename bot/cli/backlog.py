@@ -77,9 +77,9 @@ def validate_command(file: Path | None, project: Path | None, as_json: bool) -> 
     loaded = backlog_import.load(_chosen(file, root), root)
     faults = [redact(fault) for fault in loaded.faults]
     if as_json:
-        show_json({"valid": len(loaded.items), "faults": faults})
+        show_json({"valid": len(loaded.entries), "faults": faults})
     else:
-        show(f"{count(len(loaded.items), 'valid lesson')}, {len(faults)} at fault.")
+        show(f"{count(len(loaded.entries), 'valid lesson')}, {len(faults)} at fault.")
     _fail_on(faults)
 
 

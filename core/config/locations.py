@@ -9,7 +9,7 @@ from ..domain.session import Agent
 
 
 def expanded(path: str | Path) -> Path:
-    """With `~` spelt out. Unlike `Path.expanduser`, it bears a user that does not exist."""
+    """Expand `~`. Unlike `Path.expanduser`, this does not raise for an unknown `~user`."""
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
@@ -21,19 +21,19 @@ def agent_home(agent: Agent) -> Path:
     return expanded(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude")
 
 
-def _chosen_home() -> Path | None:
+def _home_override() -> Path | None:
     home = os.environ.get("SIGNKEEPER_HOME")
     return expanded(home).absolute() if home else None
 
 
 def config_file() -> Path:
-    return (_chosen_home() or platformdirs.user_config_path("signkeeper")) / "config.toml"
+    return (_home_override() or platformdirs.user_config_path("signkeeper")) / "config.toml"
 
 
 def state_folder() -> Path:
-    return _chosen_home() or platformdirs.user_data_path("signkeeper")
+    return _home_override() or platformdirs.user_data_path("signkeeper")
 
 
 def execution_logs(state: Path) -> Path:
-    """The folder of the events that build agents have sent."""
+    """The folder that holds the events that build agents have posted."""
     return state / "executions"

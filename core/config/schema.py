@@ -1,4 +1,8 @@
-"""The settings in config.toml. `config_file.py` reads them, and words what is wrong."""
+"""The settings in config.toml: a class for each table, and a field for each key.
+
+To add a key, add a field with a default here, then describe it in docs/config.md and
+config.example.toml. A validator's message follows the key's name: "`api` has a port and no token".
+"""
 
 import os
 import re
@@ -6,7 +10,7 @@ from datetime import time
 from fnmatch import fnmatchcase
 from pathlib import Path
 from string import Formatter
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, get_args
 from urllib.parse import urlsplit
 
 from pydantic import (
@@ -25,14 +29,14 @@ TELEGRAM_URL = "https://api.telegram.org"
 BOT_TOKEN = re.compile(r"\d+:[\w-]+", re.ASCII)
 
 
-def _web_address(url: str) -> str:
+def _check_web_address(url: str) -> str:
     parts = urlsplit(url)
     if parts.scheme not in ("http", "https") or not parts.hostname:
         raise ValueError("is not a web address. Start it with http:// or https://")
     return url.rstrip("/")
 
 
-def _pattern(pattern: str) -> str:
+def _check_regex(pattern: str) -> str:
     try:
         re.compile(pattern)
     except re.error as error:
@@ -40,22 +44,24 @@ def _pattern(pattern: str) -> str:
     return pattern
 
 
-def _place(place: str) -> str:
-    path = expanded(place)
-    return str(path.resolve()) if path.is_absolute() else place
+def _resolve_project_pattern(pattern: str) -> str:
+    path = expanded(pattern)
+    return str(path.resolve()) if path.is_absolute() else pattern
 
 
-WebAddress = Annotated[str, AfterValidator(_web_address)]
+WebAddress = Annotated[str, AfterValidator(_check_web_address)]
 # A project's folder, a folder above it, a glob, or the project's bare name.
-Checkout = Annotated[str, AfterValidator(_place)]
+ProjectPattern = Annotated[str, AfterValidator(_resolve_project_pattern)]
 
 
-def covers(place: str, root: Path) -> bool:
+def _matches_project(pattern: str, root: Path) -> bool:
     names = [root.name, str(root), *map(str, root.parents)]
-    return any(name == place or fnmatchcase(name, place) for name in names)
+    return any(name == pattern or fnmatchcase(name, pattern) for name in names)
 
 
 class Section(BaseModel):
+    """A table of config.toml. Unknown keys are errors, so that a typo is never ignored."""
+
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True, hide_input_in_errors=True)
 
 
@@ -70,7 +76,7 @@ class Telegram(Section):
 
     @field_validator("token")
     @classmethod
-    def _has_token(cls, token: str) -> str:
+    def _check_token(cls, token: str) -> str:
         token = (os.environ.get(TOKEN_VARIABLE) or token).strip()
         if not token:
             raise ValueError(f"is missing. Add it, set {TOKEN_VARIABLE}, or run `signkeeper init`")
@@ -80,7 +86,7 @@ class Telegram(Section):
 
     @field_validator("reviewers")
     @classmethod
-    def _has_reviewer(cls, reviewers: list[int]) -> list[int]:
+    def _check_reviewers(cls, reviewers: list[int]) -> list[int]:
         if not reviewers:
             raise ValueError(
                 "names no reviewer, so nobody could approve a card. "
@@ -90,25 +96,25 @@ class Telegram(Section):
 
     @field_validator("quiet_hours")
     @classmethod
-    def _is_span(cls, hours: str) -> str:
+    def _check_quiet_hours(cls, hours: str) -> str:
         try:
-            return hours and "{:%H:%M}-{:%H:%M}".format(*_span(hours))
+            return hours and "{:%H:%M}-{:%H:%M}".format(*_parse_hours(hours))
         except ValueError:
             raise ValueError('is not a span of hours. Write it like "22:00-08:00"') from None
 
     def is_quiet(self, local: time) -> bool:
         if not self.quiet_hours:
             return False
-        start, end = _span(self.quiet_hours)
+        start, end = _parse_hours(self.quiet_hours)
         return start <= local < end if start <= end else not end <= local < start
 
 
-def _span(hours: str) -> tuple[time, time]:
+def _parse_hours(hours: str) -> tuple[time, time]:
     start, end = (time.fromisoformat(part.strip().zfill(5)) for part in re.split("[-–]", hours))
     return start, end
 
 
-class Schedule(Section):
+class ScheduleSettings(Section):
     scan_seconds: float = Field(default=60, ge=0.1, le=86_400)
 
 
@@ -123,7 +129,7 @@ class Signs(Section):
 
     @field_validator("commit_message")
     @classmethod
-    def _is_template(cls, template: str) -> str:
+    def _check_commit_message(cls, template: str) -> str:
         cure = "Use some text, with any of {action}, {title}, {file} and {number}"
         try:
             names = {name for _, name, _, _ in Formatter().parse(template) if name is not None}
@@ -135,29 +141,33 @@ class Signs(Section):
         raise ValueError(f"is not a template that can be filled. {cure}")
 
 
-class Projects(Section):
-    include: list[Checkout] = []
-    exclude: list[Checkout] = []
+class ProjectFilter(Section):
+    include: list[ProjectPattern] = []
+    exclude: list[ProjectPattern] = []
 
     def wants(self, root: Path) -> bool:
-        included = not self.include or any(covers(place, root) for place in self.include)
-        return included and not any(covers(place, root) for place in self.exclude)
+        included = not self.include or any(
+            _matches_project(pattern, root) for pattern in self.include
+        )
+        return included and not any(_matches_project(pattern, root) for pattern in self.exclude)
 
 
-class Rule(Section):
+class PredefinedRule(Section):
+    """The user's own fix for errors that match a regular expression."""
+
     name: str = Field(min_length=1)
-    error: Annotated[str, Field(min_length=1), AfterValidator(_pattern)]
+    error: Annotated[str, Field(min_length=1), AfterValidator(_check_regex)]
     fix: str = Field(min_length=1)
     files: str = ""
     category: str = ""
 
 
-class Api(Section):
+class ApiSettings(Section):
     port: int | None = Field(default=None, ge=1, le=65535)
     token: str = Field(default="", repr=False)
 
     @model_validator(mode="after")
-    def _has_token(self) -> Self:
+    def _check_token(self) -> Self:
         if self.port and not self.token.strip():
             raise ValueError('has a port and no token. Add token = "…", a long random text')
         return self
@@ -173,13 +183,13 @@ class Model(Section):
 
     @field_validator("key")
     @classmethod
-    def _fits_a_header(cls, key: str) -> str:
-        if not re.fullmatch(r"[!-~]*", key.strip()):
+    def _check_key(cls, key: str) -> str:
+        if not re.fullmatch(r"[!-~]*", key.strip()):  # it is sent in an HTTP header
             raise ValueError("holds a space or a character that no key has. Copy it again")
         return key.strip()
 
     @model_validator(mode="after")
-    def _has_one_back_end(self) -> Self:
+    def _check_back_end(self) -> Self:
         if bool(self.url) == bool(self.command):
             raise ValueError('needs one back end. Give either url = "…" or command = "claude"')
         return self
@@ -187,27 +197,39 @@ class Model(Section):
 
 class Config(Section):
     telegram: Telegram | None = None
-    schedule: Schedule = Schedule()
+    schedule: ScheduleSettings = ScheduleSettings()
     signs: Signs = Signs()
-    projects: Projects = Projects()
-    project: dict[Checkout, Signs] = {}
-    rules: list[Rule] = []
-    api: Api = Api()
+    projects: ProjectFilter = ProjectFilter()
+    project: dict[ProjectPattern, Signs] = {}
+    rules: list[PredefinedRule] = []
+    api: ApiSettings = ApiSettings()
     model: Model | None = None
 
     def signs_for(self, root: Path) -> Signs:
-        """[signs], with what each [project."…"] table that covers this project sets."""
+        """The [signs] table, overridden by each [project."…"] table that matches this project."""
         signs = self.signs
-        for place, own in self.project.items():
-            if covers(place, root):
-                signs = signs.model_copy(update=own.model_dump(exclude_unset=True))
+        for pattern, overrides in self.project.items():
+            if _matches_project(pattern, root):
+                signs = signs.model_copy(update=overrides.model_dump(exclude_unset=True))
         return signs
 
     @property
     def secrets(self) -> list[str]:
-        held = (
+        """Removed from everything that is stored, logged or sent. List a new secret key here."""
+        configured = (
             self.telegram and self.telegram.token,
             self.api.token.strip(),
             self.model and self.model.key,
         )
-        return [secret for secret in held if secret]
+        return [secret for secret in configured if secret]
+
+
+def allowed_keys(table: tuple[int | str, ...]) -> list[str]:
+    """The keys of a table, given its location as pydantic reports it, such as ("rules", 0)."""
+    if not table:
+        return list(Config.model_fields)
+    annotation = Config.model_fields[str(table[0])].annotation
+    for option in (*get_args(annotation), annotation):
+        if isinstance(option, type) and issubclass(option, Section):
+            return list(option.model_fields)
+    return []

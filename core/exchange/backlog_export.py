@@ -11,10 +11,17 @@ from ..instructions.loading import PERSONAL
 from ..review.submit import proposals_in
 from ..review.verdicts import LONGEST
 from ..text.files import read_text, write_whole
-from .backlog_format import Claim, Item, Level, dump, is_untouched_export, parse
-from .backlog_import import STARTS, Counterparts
+from .backlog_format import (
+    BacklogEntry,
+    BacklogStatus,
+    ConfidenceLevel,
+    dump,
+    is_unedited_export,
+    parse,
+)
+from .backlog_import import STARTING_CONFIDENCE, ProposalIndex
 
-CLAIMS: dict[Status, Claim] = {
+BACKLOG_STATUSES: dict[Status, BacklogStatus] = {
     Status.PENDING: "pending",
     Status.APPROVED: "approved",
     Status.APPLIED: "applied",
@@ -24,29 +31,28 @@ CLAIMS: dict[Status, Claim] = {
 
 
 async def exported(ctx: Context, root: Path) -> str:
-    made = await proposals_in(ctx, root)
-    # Of a lesson's several proposals, the latest that still stands speaks for it.
-    made.sort(key=lambda one: (one.status != Status.RETIRED, one.id))
-    latest = {one.lesson.id: one for one in made if _is_shared(one)}
-    return dump([_item(latest[lesson]) for lesson in sorted(latest)], ctx.now())
+    proposals = await proposals_in(ctx, root)
+    # A lesson may have several proposals. Export the latest, preferring one that is not retired.
+    proposals.sort(key=lambda proposal: (proposal.status != Status.RETIRED, proposal.id))
+    latest = {proposal.lesson.id: proposal for proposal in proposals if _is_shared(proposal)}
+    return dump([_as_entry(latest[lesson]) for lesson in sorted(latest)], ctx.now())
 
 
 async def export_to(ctx: Context, root: Path, file: Path, *, force: bool = False) -> None:
     if file.exists() and not force:
-        _refuse_to_lose(file, await proposals_in(ctx, root))
+        _check_safe_to_overwrite(file, await proposals_in(ctx, root))
     write_whole(file, await exported(ctx, root))
 
 
-def _refuse_to_lose(file: Path, made: Sequence[Proposal]) -> None:
-
+def _check_safe_to_overwrite(file: Path, proposals: Sequence[Proposal]) -> None:
     text = read_text(file)
-    if text.strip() and not is_untouched_export(text):
+    if text.strip() and not is_unedited_export(text):
         raise UserError(
             f"{file} holds what someone else wrote, so it was left alone. "
             "Name another file, or replace it with --force."
         )
-    known = Counterparts(made)
-    if unknown := [one.id for one in parse(text, file).items if not known.match(one)]:
+    known = ProposalIndex(proposals)
+    if unknown := [entry.id for entry in parse(text, file).entries if not known.match(entry)]:
         raise UserError(
             f"{file} has entries that are not imported, such as {unknown[0]!r}, so it was left "
             f"alone. Import it first, or replace it with --force."
@@ -54,21 +60,23 @@ def _refuse_to_lose(file: Path, made: Sequence[Proposal]) -> None:
 
 
 def _is_shared(proposal: Proposal) -> bool:
-    """What a person keeps in a personal or global file is no business of teammates."""
+    """Teammates read the export, so leave out signs for personal and global files."""
     target, is_undecided = proposal.target, proposal.status in (Status.PENDING, Status.REJECTED)
     is_private = target.name == PERSONAL or not target.is_relative_to(proposal.project.root)
     is_amendment = proposal.removal or (proposal.replaces and is_undecided)
     return not (is_private or is_amendment or proposal.withdrawn)
 
 
-def _item(proposal: Proposal) -> Item:
+def _as_entry(proposal: Proposal) -> BacklogEntry:
     sign = proposal.sign
     words = re.findall(r"[^\W_]+", sign.title.lower())
-    levels: list[Level] = [name for name, start in STARTS.items() if proposal.lesson.peak >= start]
-    return Item(
-        # The sign's mark at the end is how an import knows it again.
+    levels: list[ConfidenceLevel] = [
+        name for name, start in STARTING_CONFIDENCE.items() if proposal.lesson.peak >= start
+    ]
+    return BacklogEntry(
+        # An import recognizes the entry by the sign's id at the end.
         id=f"{'-'.join(words)[:60].rstrip('-') or 'sign'}-{sign.id}",
-        status=CLAIMS[proposal.status],
+        status=BACKLOG_STATUSES[proposal.status],
         title=sign.title[: LONGEST["title"]] or "Untitled",
         problem=sign.problem[: LONGEST["problem"]] or "Not recorded.",
         solution=sign.solution[: LONGEST["solution"]],

@@ -1,4 +1,4 @@
-"""The text of a backlog.yaml. Anyone can commit one, so nothing in it is trusted."""
+"""Parsing and writing backlog.yaml. Anyone can commit one, so nothing in it is trusted."""
 
 import hashlib
 from collections.abc import Sequence
@@ -11,23 +11,23 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 
 from ..domain.errors import UserError
 from ..review.verdicts import LONGEST
-from ..text.files import pasting_slip
-from ..text.validation import Form, Text, any_case, at_most, faults, folded
+from ..text.files import copy_paste_hint
+from ..text.validation import LenientModel, Text, any_case, at_most, describe_errors, normalize_key
 
-MOST_ENTRIES = 1000
-DEEPEST = 12
-SEAL = "# Exported by signkeeper. Checksum: "
+MAX_ENTRIES = 1000
+MAX_DEPTH = 12
+CHECKSUM_PREFIX = "# Exported by signkeeper. Checksum: "
 
-Level = Literal["low", "medium", "high"]
-Claim = Literal["pending", "approved", "rejected", "applied"]
+ConfidenceLevel = Literal["low", "medium", "high"]
+BacklogStatus = Literal["pending", "approved", "rejected", "applied"]
 
 
-class Origin(Form):
+class EntrySource(LenientModel):
     command: Text = ""
     error: Text = ""
 
 
-def _as_origin(source: object) -> object:
+def _text_as_error(source: object) -> object:
     return {"error": source} if isinstance(source, str) else source
 
 
@@ -35,94 +35,97 @@ def _forward_slashes(path: str) -> str:
     return path.replace("\\", "/")
 
 
-class Item(Form):
+class BacklogEntry(LenientModel):
     id: Annotated[Text, at_most(100)]
-    status: Annotated[Claim, any_case] = "pending"
+    status: Annotated[BacklogStatus, any_case] = "pending"
     title: Annotated[Text, at_most(LONGEST["title"])]
     problem: Annotated[Text, at_most(LONGEST["problem"])]
     solution: Annotated[Text, at_most(LONGEST["solution"])]
     target: Annotated[Text, at_most(500), AfterValidator(_forward_slashes)] = ""
-    confidence: Annotated[Level, any_case] = "low"
-    source: Annotated[Origin, BeforeValidator(_as_origin)] = Origin()
+    confidence: Annotated[ConfidenceLevel, any_case] = "low"
+    source: Annotated[EntrySource, BeforeValidator(_text_as_error)] = EntrySource()
 
 
-def _is_supported(version: str) -> str:
+def _check_version(version: str) -> str:
     if version not in ("1", "1.0"):
         raise ValueError("must be 1, the only one that this signkeeper reads")
     return version
 
 
-class _Head(Form):
-    version: Annotated[Text, AfterValidator(_is_supported)]
+class _Document(LenientModel):
+    version: Annotated[Text, AfterValidator(_check_version)]
     extracted_from: Annotated[Text, at_most(200)] = Field(default="", alias="extracted-from")
-    learnings: Annotated[list[Any], Field(max_length=MOST_ENTRIES)] = Field(default=[])
+    learnings: Annotated[list[Any], Field(max_length=MAX_ENTRIES)] = Field(default=[])
 
 
 @dataclass(frozen=True)
 class Backlog:
     extracted_from: str
-    items: list[Item]
-    faults: list[str]  # one for each entry that is left out of `items`
+    entries: list[BacklogEntry]
+    faults: list[str]  # one for each entry that is left out of `entries`
 
 
 def parse(text: str, name: object) -> Backlog:
-    """A bad entry is a fault. Only what spoils the whole file is an error."""
-    data = _load(text, name)
+    """Skip and report each bad entry. Raise UserError only if the whole file is unusable."""
+    data = _load_yaml(text, name)
     if data is None:
         return Backlog("", [], [])
     try:
-        head = _Head.model_validate(data)
+        document = _Document.model_validate(data)
     except ValidationError as error:
-        raise UserError(f"{name}: {faults(error)} See `signkeeper backlog template`.") from None
-    if "learnings" not in map(folded, data):
+        raise UserError(
+            f"{name}: {describe_errors(error)} See `signkeeper backlog template`."
+        ) from None
+    if "learnings" not in map(normalize_key, data):
         raise UserError(f"{name}: `learnings` is missing. Put the entries in a list under it.")
-    items: dict[str, Item] = {}
-    found = []
-    for place, fields in enumerate(head.learnings, 1):
+    entries: dict[str, BacklogEntry] = {}
+    problems = []
+    for position, fields in enumerate(document.learnings, 1):
         try:
-            item = Item.model_validate(fields) if fields else None
+            entry = BacklogEntry.model_validate(fields) if fields else None
         except ValidationError as error:
-            found.append(f"Entry {_called(fields, place)}: {faults(error)}")
+            problems.append(f"Entry {_entry_label(fields, position)}: {describe_errors(error)}")
             continue
-        if item and items.setdefault(item.id, item) != item:
-            found.append(f"Entry {item.id!r}: `id` is used twice. Give each entry its own.")
-    return Backlog(head.extracted_from, list(items.values()), found)
+        if entry and entries.setdefault(entry.id, entry) != entry:
+            problems.append(f"Entry {entry.id!r}: `id` is used twice. Give each entry its own.")
+    return Backlog(document.extracted_from, list(entries.values()), problems)
 
 
-def dump(items: Sequence[Item], now: datetime) -> str:
+def dump(entries: Sequence[BacklogEntry], now: datetime) -> str:
     document = {
         "version": 1,
         "extracted-from": "signkeeper",
         "extracted-at": f"{now:%Y-%m-%dT%H:%M:%SZ}",
-        "learnings": [item.model_dump(exclude={"source"}) for item in items],
+        "learnings": [entry.model_dump(exclude={"source"}) for entry in entries],
     }
-    return _sealed(
+    return _with_checksum(
         yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)
     )
 
 
-def is_untouched_export(text: str) -> bool:
-    return text == _sealed(text.partition("\n")[2])
+def is_unedited_export(text: str) -> bool:
+    """Whether the checksum on the first line still matches the rest."""
+    return text == _with_checksum(text.partition("\n")[2])
 
 
-def _sealed(body: str) -> str:
-    return f"{SEAL}{hashlib.sha256(body.encode()).hexdigest()[:12]}\n{body}"
+def _with_checksum(body: str) -> str:
+    return f"{CHECKSUM_PREFIX}{hashlib.sha256(body.encode()).hexdigest()[:12]}\n{body}"
 
 
-def _called(fields: object, place: int) -> str:
+def _entry_label(fields: object, position: int) -> str:
     pairs = fields.items() if isinstance(fields, dict) else ()
-    name = next((value for key, value in pairs if folded(key) == "id"), None)
-    return repr(name[:100]) if name and isinstance(name, str) else str(place)
+    name = next((value for key, value in pairs if normalize_key(key) == "id"), None)
+    return repr(name[:100]) if name and isinstance(name, str) else str(position)
 
 
-def _load(text: str, name: object) -> Any:
+def _load_yaml(text: str, name: object) -> Any:
     try:
         return yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
-        # Not str(error), which quotes the file.
+        # str(error) would quote the file, which may hold a secret.
         mark = error.problem_mark or error.context_mark
         where = f"{name}, line {mark.line + 1}" if mark else name
-        cure = pasting_slip(text) or "Indent with spaces, and put text in quotes."
+        cure = copy_paste_hint(text) or "Indent with spaces, and put text in quotes."
         advice = f"this is not valid YAML ({error.problem}). {cure}"
         raise UserError(f"{where}: {error.note or advice}") from None
     except (yaml.YAMLError, ValueError, OverflowError):
@@ -130,16 +133,18 @@ def _load(text: str, name: object) -> Any:
 
 
 class _Loader(yaml.BaseLoader):
-    """Builds only text, lists and mappings: no tag runs, and `title: No` stays a word."""
+    """Builds only text, lists and mappings: tags run no code, and `title: No` stays a string."""
 
     depth = 0
 
     def compose_node(self, parent: Any, index: Any) -> Any:
         event = self.peek_event()  # type: ignore[no-untyped-call]
         if isinstance(event, yaml.AliasEvent):
-            raise _refusal(event, "aliases (*name) are not read. Write the value out, or quote it.")
-        if self.depth >= DEEPEST:
-            raise _refusal(event, "this nests too deeply. See `signkeeper backlog template`.")
+            raise _yaml_error(
+                event, "aliases (*name) are not read. Write the value out, or quote it."
+            )
+        if self.depth >= MAX_DEPTH:
+            raise _yaml_error(event, "this nests too deeply. See `signkeeper backlog template`.")
         self.depth += 1
         node = super().compose_node(parent, index)
         self.depth -= 1
@@ -153,15 +158,15 @@ class _Loader(yaml.BaseLoader):
         seen = set()
         for key, _ in node.value:
             if key.value in seen:
-                raise _refusal(
+                raise _yaml_error(
                     key, "this key is given twice. Remove one, or start an entry with -."
                 )
             seen.add(key.value)
         return mapping
 
 
-def _refusal(place: Any, advice: str) -> yaml.MarkedYAMLError:
-    return yaml.MarkedYAMLError(problem_mark=place.start_mark, note=advice)
+def _yaml_error(event_or_node: Any, advice: str) -> yaml.MarkedYAMLError:
+    return yaml.MarkedYAMLError(problem_mark=event_or_node.start_mark, note=advice)
 
 
 class _Dumper(yaml.SafeDumper):

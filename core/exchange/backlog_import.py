@@ -1,4 +1,4 @@
-"""A project's backlog.yaml: an exchange format for lessons. The store stays the record."""
+"""Importing a backlog file: each of its entries becomes a pending proposal."""
 
 import asyncio
 import logging
@@ -18,23 +18,24 @@ from ..instructions.loading import real
 from ..review.submit import Entry, files_of, proposals_in, submit
 from ..store import state, transcripts
 from ..text.files import read_text
-from .backlog_format import Backlog, Item, Level, parse
+from .backlog_format import Backlog, BacklogEntry, ConfidenceLevel, parse
 
 log = logging.getLogger(__name__)
 
 PLACE = Path(".claude/learnings/backlog.yaml")
-STARTS: dict[Level, int] = {"low": 50, "medium": 65, "high": 80}
-FAULTS_SHOWN = 3
+STARTING_CONFIDENCE: dict[ConfidenceLevel, int] = {"low": 50, "medium": 65, "high": 80}
+MAX_PROBLEMS_SHOWN = 3
 
 
 @dataclass
 class Imported:
     new: list[Proposal] = field(default_factory=list)
-    known: int = 0
+    known: int = 0  # how many entries had a proposal already
     faults: list[str] = field(default_factory=list)
 
 
 def own_file(root: Path) -> Path:
+    """The project's own backlog, which every scan imports."""
     if not real(root / PLACE).is_relative_to(root):
         raise UserError(
             f"{root / PLACE} is reached through a link that leaves the project, so it is not "
@@ -44,119 +45,125 @@ def own_file(root: Path) -> Path:
 
 
 def load(file: Path, root: Path) -> Backlog:
-    """The entries that could be imported into this project, and what is wrong with the rest."""
+    """The entries that can be imported into this project, and a problem for each of the rest."""
     backlog = parse(read_text(file), file)
-    refusals = {named: _refusal(root, named) for named in {one.target for one in backlog.items}}
-    faults = [
-        f"Entry {one.id!r}: `target` {refusal}"
-        for one in backlog.items
-        if (refusal := refusals[one.target])
-    ]
-    items = [one for one in backlog.items if not refusals[one.target]]
-    return Backlog(backlog.extracted_from, items, backlog.faults + faults)
+    named_targets = {entry.target for entry in backlog.entries}
+    target_errors = {target: _target_error(root, target) for target in named_targets}
+    entries, problems = [], list(backlog.faults)
+    for entry in backlog.entries:
+        if error := target_errors[entry.target]:
+            problems.append(f"Entry {entry.id!r}: `target` {error}")
+        else:
+            entries.append(entry)
+    return Backlog(backlog.extracted_from, entries, problems)
 
 
-def _refusal(root: Path, named: str) -> str:
+def _target_error(root: Path, target: str) -> str:
     try:
-        if named:
-            targets.checked(root, named)
+        if target:
+            targets.checked(root, target)
     except UserError as error:
         return str(error)
     return ""
 
 
 async def import_file(ctx: Context, root: Path, file: Path) -> Imported:
-    """Every entry arrives pending, whatever it claims. A bad one does not hold up the others."""
+    """Entries become pending whatever their `status` says. A bad entry is skipped and reported."""
     backlog = await asyncio.to_thread(load, file, root)
-    imported = Imported(faults=[*map(ctx.scrub, backlog.faults)])
-    known, files = Counterparts(await proposals_in(ctx, root)), await files_of(ctx, root)
-    for item in backlog.items:
-        entry = _entry(item, backlog.extracted_from)
-        # The entry's own proposal goes on to `hand_in`, which follows corrections to it.
-        if (earlier := known.match(item)) and earlier.lesson.finding.key != entry.key:
-            imported.known += 1
+    result = Imported(faults=[*map(ctx.scrub, backlog.faults)])
+    known, files = ProposalIndex(await proposals_in(ctx, root)), await files_of(ctx, root)
+    for entry in backlog.entries:
+        submission = _submission(entry, backlog.extracted_from)
+        # Skip an entry that repeats another proposal. One that matches its own earlier import is
+        # submitted again, so that corrections in the file reach the proposal.
+        if (earlier := known.match(entry)) and earlier.lesson.finding.key != submission.key:
+            result.known += 1
             continue
         try:
-            proposal, is_new = await submit(ctx, root, entry, files=files)
+            proposal, is_new = await submit(ctx, root, submission, files=files)
         except StoreError:
             raise
         except UserError as error:
-            imported.faults.append(ctx.scrub(f"Entry {item.id!r}: {error}"))
+            result.faults.append(ctx.scrub(f"Entry {entry.id!r}: {error}"))
             continue
         if is_new and not proposal.withdrawn:
-            imported.new.append(proposal)
+            result.new.append(proposal)
         else:
-            imported.known += 1
-    return imported
+            result.known += 1
+    return result
 
 
 async def pick_up(ctx: Context, root: Path, *, afresh: bool = False) -> Imported:
-    """Import the project's own backlog if it has changed. What is wrong goes to `status`."""
-    key, stamp = f"{Source.BACKLOG}:{root}", _stamp(root / PLACE)
+    """Import the project's own backlog if it has changed. Problems appear in `status`."""
+    key, stamp = f"{Source.BACKLOG}:{root}", _file_stamp(root / PLACE)
     if not (afresh or ctx.config.projects.wants(root)):
         stamp = ""
-    # The trouble is kept with the stamp, since a daemon clears all reports when it starts.
-    seen, _, trouble = (await state.get(ctx.store.read, key)).partition("\n")
-    imported = Imported()
-    if stamp != seen or afresh:
-        imported, trouble = await _attempt(ctx, root) if stamp else (imported, "")
+    # The problem is saved with the stamp, because the daemon clears all reports when it starts
+    # and an unchanged file is not read again.
+    last_stamp, _, problem = (await state.get(ctx.store.read, key)).partition("\n")
+    result = Imported()
+    if stamp != last_stamp or afresh:
+        result, problem = await _try_import(ctx, root) if stamp else (result, "")
         async with ctx.store.transaction() as db:
-            if stamp:  # so that later scans come back to it, even if no entry was sound
+            if (
+                stamp
+            ):  # register the project, so that later scans check it even if no entry was valid
                 await transcripts.project_at(db, root)
-            await state.put(db, key, stamp and f"{stamp}\n{ctx.scrub(trouble)}")
-    await ctx.report(key, trouble)
-    return imported
+            await state.put(db, key, stamp and f"{stamp}\n{ctx.scrub(problem)}")
+    await ctx.report(key, problem)
+    return result
 
 
-async def _attempt(ctx: Context, root: Path) -> tuple[Imported, str]:
+async def _try_import(ctx: Context, root: Path) -> tuple[Imported, str]:
     try:
-        imported = await import_file(ctx, root, own_file(root))
+        result = await import_file(ctx, root, own_file(root))
     except StoreError:
-        raise  # not the file's fault, so it must be read again
+        raise  # the file may be fine, so the next scan must try again
     except Exception as error:
         if not isinstance(error, UserError):
             log.exception("Could not import %s", root / PLACE)
-            error = UserError(f"{root / PLACE} could not be imported, by a fault in signkeeper.")
+            error = UserError(f"{root / PLACE} could not be imported, due to a bug in signkeeper.")
         return Imported(faults=[ctx.scrub(str(error))]), str(error)
-    shown = " ".join(imported.faults[:FAULTS_SHOWN])
-    if len(imported.faults) > FAULTS_SHOWN:
+    shown = " ".join(result.faults[:MAX_PROBLEMS_SHOWN])
+    if len(result.faults) > MAX_PROBLEMS_SHOWN:
         shown += " `signkeeper backlog validate` lists more."
-    return imported, f"{root / PLACE}: {shown}" if shown else ""
+    return result, f"{root / PLACE}: {shown}" if shown else ""
 
 
-def _stamp(file: Path) -> str:
+def _file_stamp(file: Path) -> str:
+    """A text that changes whenever the file does; "" if there is no file."""
     try:
         stat = file.stat()
     except OSError:
         return "unreadable" if os.path.lexists(file) else ""
-    # The change time notices a cure by chmod, too.
+    # ctime is included so that making the file readable with chmod counts as a change.
     return f"{stat.st_ino}:{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}"
 
 
-def _entry(item: Item, extracted_from: str) -> Entry:
+def _submission(entry: BacklogEntry, extracted_from: str) -> Entry:
     return Entry(
-        title=item.title,
-        problem=item.problem,
-        solution=item.solution,
-        target=item.target,
+        title=entry.title,
+        problem=entry.problem,
+        solution=entry.solution,
+        target=entry.target,
         source=Source.BACKLOG,
         kind=Kind.GOTCHA,
         origin=extracted_from and f"{Source.BACKLOG}, {extracted_from}",
-        # With the title, since a loop may call each run's first entry `learning-1`.
-        key=f"{Source.BACKLOG} · {item.id} · {normalised(item.title)}",
-        start=STARTS[item.confidence],
-        quote=item.source.error or item.source.command,
+        # The title is part of the key, since a loop may name each run's first entry `learning-1`.
+        key=f"{Source.BACKLOG} · {entry.id} · {normalised(entry.title)}",
+        start=STARTING_CONFIDENCE[entry.confidence],
+        quote=entry.source.error or entry.source.command,
     )
 
 
-class Counterparts:
-    """Finds the proposal that an entry stands for, even if it was reworded since an export."""
+class ProposalIndex:
+    """Finds the proposal that matches an entry, even if it was reworded after an export."""
 
-    def __init__(self, made: Sequence[Proposal]) -> None:
-        self._by_words = {normalised(one.sign.solution): one for one in made}
-        self._by_mark = {one.sign.id: one for one in made}
+    def __init__(self, proposals: Sequence[Proposal]) -> None:
+        self._by_solution = {normalised(proposal.sign.solution): proposal for proposal in proposals}
+        self._by_sign_id = {proposal.sign.id: proposal for proposal in proposals}
 
-    def match(self, item: Item) -> Proposal | None:
-        words = normalised(item.solution)
-        by_mark = self._by_mark.get(item.id.rpartition("-")[2])
-        return by_mark or (self._by_words.get(words) if words else None)
+    def match(self, entry: BacklogEntry) -> Proposal | None:
+        solution = normalised(entry.solution)
+        by_sign_id = self._by_sign_id.get(entry.id.rpartition("-")[2])
+        return by_sign_id or (self._by_solution.get(solution) if solution else None)

@@ -1,4 +1,4 @@
-"""What an improvement loop learns, and the JSON in which it says so."""
+"""An improvement loop's learnings, and the JSON formats that they arrive in."""
 
 import datetime
 import json
@@ -11,12 +11,12 @@ from pydantic import AfterValidator, BeforeValidator, Field, FiniteFloat, Valida
 
 from ..domain.errors import UserError
 from ..review.verdicts import LONGEST
-from ..text.files import pasting_slip
-from ..text.validation import Form, Text, any_case, at_most, faults, folded
+from ..text.files import copy_paste_hint
+from ..text.validation import LenientModel, Text, any_case, at_most, describe_errors, normalize_key
 
 LearningType = Literal["success", "failure", "insight"]
-FILES_NAMED = 8
-F = TypeVar("F", bound=Form)
+MAX_FILES_NAMED = 8
+M = TypeVar("M", bound=LenientModel)
 
 
 def _today() -> str:
@@ -36,16 +36,16 @@ class Learning:
     tags: tuple[str, ...] = ()
 
 
-def _day(stamp: object) -> str:
+def _parse_date(stamp: object) -> str:
     try:
-        # PowerShell and JavaScript differ after the day, and only the day is kept.
+        # Programs format the time of day differently, and only the date is needed.
         return datetime.date.fromisoformat(re.split("[Tt ]", str(stamp).strip())[0]).isoformat()
     except ValueError:
         raise ValueError("is not a date. Write it as YYYY-MM-DD") from None
 
 
-def _listed(value: object) -> object:
-    """PowerShell writes a list of one as its item."""
+def _as_list(value: object) -> object:
+    """PowerShell writes a list with one item as just that item."""
     return [value] if isinstance(value, str) else value
 
 
@@ -53,41 +53,44 @@ def _one_line(text: str) -> str:
     return " ".join(text.split())
 
 
-def _whole(number: object) -> object:
+def _drop_zero_fraction(number: object) -> object:
+    """Iteration 5.0 is iteration 5."""
     return int(number) if isinstance(number, float) and number.is_integer() else number
 
 
-Label = Annotated[Text, AfterValidator(_one_line), at_most(60), BeforeValidator(_whole)]
-Day = Annotated[str, BeforeValidator(_day)]
+Label = Annotated[
+    Text, AfterValidator(_one_line), at_most(60), BeforeValidator(_drop_zero_fraction)
+]
+Date = Annotated[str, BeforeValidator(_parse_date)]
 
 
-class _Given(Form):
+class _LearningInput(LenientModel):
     type: Annotated[LearningType, any_case]
     hypothesis: Annotated[Text, AfterValidator(_one_line), at_most(300)]
     outcome: Annotated[Text, at_most(LONGEST["problem"])] = ""
     lesson: Annotated[Text, at_most(LONGEST["solution"])]
-    # These four are two pairs: the JSON's name for a field, and `Learning`'s.
-    timestamp: Day = ""
-    date: Day = ""
+    # The JSON says `timestamp` and `iterationId` where `Learning` says `date` and `iteration`.
+    timestamp: Date = ""
+    date: Date = ""
     iteration_id: Label = Field(default="", alias="iterationId")
     iteration: Label = ""
-    tags: Annotated[list[Label], BeforeValidator(_listed)] = Field(default=[], max_length=12)
+    tags: Annotated[list[Label], BeforeValidator(_as_list)] = Field(default=[], max_length=12)
 
 
-class _Modification(Form):
+class _Modification(LenientModel):
     type: Text = "Unknown improvement"
-    files: Annotated[list[Text], BeforeValidator(_listed)] = Field(default=[])
+    files: Annotated[list[Text], BeforeValidator(_as_list)] = Field(default=[])
 
 
-class _Cost(Form):
+class _Cost(LenientModel):
     experiment: FiniteFloat = 0
 
 
-class _Evaluation(Form):
+class _Evaluation(LenientModel):
     failed_at: Text = Field(default="", alias="failedAt")
 
 
-class _Iteration(Form):
+class _Iteration(LenientModel):
     type: Annotated[Text, any_case]
     number: Label = Field(default="", alias="iterationNumber")
     modification: _Modification = _Modification()
@@ -95,8 +98,8 @@ class _Iteration(Form):
     evaluation: _Evaluation = Field(default=_Evaluation(), alias="evaluationDetails")
 
 
-def checked(fields: object, name: str) -> Learning:
-    given = _filled(_Given, fields, name)
+def validate_learning(fields: object, name: str) -> Learning:
+    given = _validate(_LearningInput, fields, name)
     return Learning(
         type=given.type,
         hypothesis=given.hypothesis,
@@ -109,13 +112,13 @@ def checked(fields: object, name: str) -> Learning:
 
 
 def from_iteration(result: Mapping[str, Any]) -> list[Learning]:
-    """What one iteration's result teaches, which may be nothing."""
+    """The learnings in one iteration's result. There may be none."""
     fields = dict(result) if isinstance(result, Mapping) else result
-    iteration = _filled(_Iteration, fields, "The iteration result")
+    iteration = _validate(_Iteration, fields, "The iteration result")
     found: list[tuple[LearningType, str, str, str]] = []
     if iteration.type == "improvement-found":
         change = iteration.modification
-        lesson = f"Successfully improved {_named(change.files)}"
+        lesson = f"Successfully improved {_list_files(change.files)}"
         found.append(("success", change.type, "Passed all evaluation tiers", lesson))
     if iteration.type == "no-improvements" and iteration.cost.experiment > 0:
         lesson = "Experimentation did not yield passing improvements this iteration"
@@ -124,30 +127,38 @@ def from_iteration(result: Mapping[str, Any]) -> list[Learning]:
         lesson = f"Need to improve {tier} tier performance"
         found.append(("insight", f"{tier} tier", "Capability gap identified", lesson))
     return [
-        Learning(type=kind, hypothesis=idea, outcome=end, lesson=lesson, iteration=iteration.number)
-        for kind, idea, end, lesson in found
+        Learning(
+            type=kind,
+            hypothesis=hypothesis,
+            outcome=outcome,
+            lesson=lesson,
+            iteration=iteration.number,
+        )
+        for kind, hypothesis, outcome, lesson in found
     ]
 
 
 def from_json(text: str, name: str) -> list[Learning]:
-    """One learning, one iteration result, or a list of either."""
+    """Parse a learning, an iteration result, or a list of either. `name` appears in errors."""
     try:
-        data = json.loads(text, object_pairs_hook=_without_repeats)
+        data = json.loads(text, object_pairs_hook=_reject_duplicate_keys)
     except json.JSONDecodeError as error:
-        cure = pasting_slip(text) or (
+        cure = copy_paste_hint(text) or (
             "Give one object or one list, with straight quotes, and no comment or trailing comma."
         )
         raise UserError(
             f"{name}, line {error.lineno}: this is not valid JSON ({error.msg}). {cure}"
         ) from None
     except (RecursionError, ValueError):
-        raise UserError(f"{name} nests too deeply, or has an endless number. Check it.") from None
+        raise UserError(
+            f"{name} nests too deeply, or has a number that is too long. Check it."
+        ) from None
     learnings = []
-    for place, item in enumerate(data if isinstance(data, list) else [data], 1):
+    for position, item in enumerate(data if isinstance(data, list) else [data], 1):
         if _is_iteration(item):
             learnings += from_iteration(item)
         else:
-            learnings.append(checked(item, f"{name}, learning {place}"))
+            learnings.append(validate_learning(item, f"{name}, learning {position}"))
     return learnings
 
 
@@ -163,14 +174,14 @@ def to_json(learning: Learning) -> dict[str, object]:
     }
 
 
-def _filled(form: type[F], fields: object, name: str) -> F:
+def _validate(model: type[M], fields: object, name: str) -> M:
     try:
-        return form.model_validate(fields)
+        return model.model_validate(fields)
     except ValidationError as error:
-        raise UserError(f"{name}: {faults(error)}") from None
+        raise UserError(f"{name}: {describe_errors(error)}") from None
 
 
-def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
+def _reject_duplicate_keys(pairs: list[tuple[str, object]]) -> dict[str, object]:
     fields: dict[str, object] = {}
     for key, value in pairs:
         if key in fields:
@@ -180,13 +191,15 @@ def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
 
 
 def _is_iteration(item: object) -> bool:
-    fields = {folded(key): value for key, value in item.items()} if isinstance(item, dict) else {}
+    fields = (
+        {normalize_key(key): value for key, value in item.items()} if isinstance(item, dict) else {}
+    )
     if fields.keys() & {"hypothesis", "lesson"}:
         return False
-    is_known = folded(fields.get("type")) in ("improvementfound", "noimprovements")
+    is_known = normalize_key(fields.get("type")) in ("improvementfound", "noimprovements")
     return is_known or bool(fields.keys() & {"iterationnumber", "evaluationdetails"})
 
 
-def _named(files: list[str]) -> str:
-    more = f" and {len(files) - FILES_NAMED} more" if len(files) > FILES_NAMED else ""
-    return (", ".join(files[:FILES_NAMED]) or "target files") + more
+def _list_files(files: list[str]) -> str:
+    more = f" and {len(files) - MAX_FILES_NAMED} more" if len(files) > MAX_FILES_NAMED else ""
+    return (", ".join(files[:MAX_FILES_NAMED]) or "target files") + more

@@ -1,1 +1,1 @@
-"""Reports on one run of an agent or of a task runner."""
+"""Reports on executions. An execution is one agent session, or one run of a build agent."""

@@ -18,7 +18,7 @@ from ..transcripts.folders import find_session
 from ..transcripts.reader import read
 from .tasks import Task, tasks_of
 
-ANALYSED = "analysed:"
+PUBLISHED_PREFIX = "analysed:"  # of keys in existing databases, so the spelling stays
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,11 +26,11 @@ class Analysis:
     execution: str
     agent: Agent
     tasks: list[Task]
-    malformed: int
-    lessons: list[Known]  # all that it is evidence for
+    malformed: int  # lines that could not be read
+    lessons: list[Known]  # every lesson that this execution is evidence for
     skipped: str  # why nothing could be learned from it
-    at: datetime  # when it was first analysed as it stands
-    # What this analysis added to the store; nothing, the second time.
+    at: datetime  # when it was first analyzed with these tasks
+    # What this analysis added to the store. Both are empty when it is repeated.
     new: list[Known]
     strengthened: list[int]
 
@@ -42,7 +42,7 @@ def log_of(ctx: Context, execution: str) -> Path:
 
 
 async def transcripts_of(ctx: Context, execution: str) -> list[Path]:
-    """The transcripts and logs of an id, which is never taken for a path."""
+    """The transcripts and event log with this id. The id is untrusted, so never used as a path."""
     files = await asyncio.to_thread(find_session, execution)
     files += [log_of(ctx, execution), *await transcripts.paths(ctx.store.read, execution)]
     if files := [file for file in dict.fromkeys(files) if file.is_file()]:
@@ -55,13 +55,13 @@ async def transcripts_of(ctx: Context, execution: str) -> list[Path]:
 
 async def analyse(ctx: Context, files: Sequence[Path], project: Path | None = None) -> Analysis:
     """Report on the execution in these files, and store what it teaches."""
-    sessions = await asyncio.to_thread(_read, files)
+    sessions = await asyncio.to_thread(_read_execution, files)
     main, db = sessions[0], ctx.store.read
     calls = {call.ref: call for session in sessions for call in session.calls}
     tasks = await asyncio.to_thread(tasks_of, list(calls.values()), main.cwd)
     scanned = await scan(ctx, files, project=project)
     lessons = await knowledge.seen_in(db, main.id)
-    own = {one.lesson.id for one in lessons}
+    lesson_ids = {known.lesson.id for known in lessons}
     return Analysis(
         execution=main.id,
         agent=main.agent,
@@ -69,9 +69,11 @@ async def analyse(ctx: Context, files: Sequence[Path], project: Path | None = No
         malformed=sum(session.malformed for session in sessions),
         lessons=lessons,
         skipped=next(iter(scanned.skipped), "") if scanned.skipped.total() == len(files) else "",
-        at=await _announce(ctx, main.id, tasks),
-        new=await knowledge.with_source(db, [one for one in scanned.new if one in own]),
-        strengthened=[one for one in scanned.strengthened if one in own],
+        at=await _publish_once(ctx, main.id, tasks),
+        new=await knowledge.with_source(
+            db, [lesson for lesson in scanned.new if lesson in lesson_ids]
+        ),
+        strengthened=[lesson for lesson in scanned.strengthened if lesson in lesson_ids],
     )
 
 
@@ -84,7 +86,7 @@ def totals(tasks: Sequence[Task]) -> dict[str, int]:
     }
 
 
-def _read(files: Sequence[Path]) -> list[Session]:
+def _read_execution(files: Sequence[Path]) -> list[Session]:
     sessions = [session for session in map(read, files) if session]
     if not sessions:
         raise UserError("That holds no session and no build log. Name a transcript, or a log.")
@@ -95,9 +97,11 @@ def _read(files: Sequence[Path]) -> list[Session]:
     return sessions
 
 
-async def _announce(ctx: Context, execution: str, tasks: Sequence[Task]) -> datetime:
-    """Publish an analysis once, and give the time of that."""
-    key = ANALYSED + hashlib.sha256(ascii((execution, tasks)).encode()).hexdigest()
+async def _publish_once(ctx: Context, execution: str, tasks: Sequence[Task]) -> datetime:
+    """Publish the event unless these tasks were analyzed before. Return when it was published."""
+    # The hash covers the class and field names of Task, Failure and Outcome. Renaming one would
+    # make every execution that users have analyzed look new.
+    key = PUBLISHED_PREFIX + hashlib.sha256(ascii((execution, tasks)).encode()).hexdigest()
     async with ctx.store.transaction() as db:
         if earlier := await state.get_time(db, key):
             return earlier

@@ -1,4 +1,7 @@
-"""Events from a build agent. Each joins its execution's log, which is read as any transcript is."""
+"""Receiving a build agent's events.
+
+Each event is appended to its execution's log, which is then scanned like any other transcript.
+"""
 
 import asyncio
 import os
@@ -14,45 +17,47 @@ from ..transcripts.folders import find_session
 from ..transcripts.reader import starting_folder
 from .analysis import Analysis, analyse, log_of, transcripts_of
 
-FREE_TEXT = ("error", "stack", "content", "command")
+FREE_TEXT_FIELDS = ("error", "stack", "content", "command")
 
 
 async def record_task(ctx: Context, event: BuildEvent) -> Scanned:
     """Keep a task's event, and learn from it at once."""
-    return await scan(ctx, [await _log(ctx, event)])
+    return await scan(ctx, [await _log_event(ctx, event)])
 
 
 async def complete(ctx: Context, event: BuildEvent) -> Analysis:
-    """An execution has ended: one whose events came here, or a session."""
+    """Analyze an execution that has ended. Its id may also be that of an agent's session."""
     assert event.type is EventType.EXECUTION_COMPLETED
     execution = event.execution_id
     is_logged = log_of(ctx, execution).exists()
-    if is_logged or (event.cwd and not await _is_on_disk(ctx, execution)):
-        await _log(ctx, event)
+    if is_logged or (event.cwd and not await _has_transcript(ctx, execution)):
+        await _log_event(ctx, event)
     return await analyse(ctx, await transcripts_of(ctx, execution))
 
 
-async def _is_on_disk(ctx: Context, execution: str) -> bool:
+async def _has_transcript(ctx: Context, execution: str) -> bool:
     known = await transcripts.paths(ctx.store.read, execution)
     return bool(known or await asyncio.to_thread(find_session, execution))
 
 
-async def _log(ctx: Context, event: BuildEvent) -> Path:
+async def _log_event(ctx: Context, event: BuildEvent) -> Path:
     log = log_of(ctx, event.execution_id)
     started_in = await asyncio.to_thread(starting_folder, log)
     if event.cwd or not started_in:
-        root = await _project(ctx, event.cwd)
-        if started_in and root != await _project(ctx, started_in):
+        root = await _project_root(ctx, event.cwd)
+        if started_in and root != await _project_root(ctx, started_in):
             raise Conflict(
                 f"executionId `{event.execution_id}` belongs to {started_in}. "
                 "Give each project's executions ids of their own."
             )
-    scrubbed = {name: ctx.scrub(getattr(event, name)) for name in FREE_TEXT}
-    await asyncio.to_thread(_append, log, event.model_copy(update=scrubbed).line().encode() + b"\n")
+    scrubbed = {name: ctx.scrub(getattr(event, name)) for name in FREE_TEXT_FIELDS}
+    await asyncio.to_thread(
+        _append_once, log, event.model_copy(update=scrubbed).line().encode() + b"\n"
+    )
     return log
 
 
-async def _project(ctx: Context, cwd: str) -> Path:
+async def _project_root(ctx: Context, cwd: str) -> Path:
     if not cwd:
         raise UserError("cwd is missing. Give the project's folder in an execution's first event.")
     try:
@@ -66,7 +71,7 @@ async def _project(ctx: Context, cwd: str) -> Path:
     return root
 
 
-def _append(log: Path, line: bytes) -> None:
+def _append_once(log: Path, line: bytes) -> None:
     log.parent.mkdir(mode=0o700, exist_ok=True)
     with log.open("a+b") as file:
         file.seek(0)

@@ -1,4 +1,4 @@
-"""What the sessions of one sprint taught. Asking twice gives the same answer."""
+"""The end-of-sprint summary: the lessons that came up in a folder of captured sessions."""
 
 import asyncio
 from collections.abc import Sequence
@@ -20,12 +20,12 @@ from ..transcripts.reader import read
 
 @dataclass(frozen=True)
 class Met:
-    """A lesson that came up in the sprint, in counts of the sprint's sessions."""
+    """A lesson that came up in the sprint. Each number counts sessions of the sprint."""
 
     proposal: Proposal
-    seen: int  # it went wrong, or was said
-    held: int  # its sign was loaded, and it went right
-    recurred: int  # its sign was loaded, and it went wrong
+    seen: int  # the mistake was made, or the rule was stated
+    held: int  # the sign was loaded, and the agent got it right
+    recurred: int  # the sign was loaded, and the mistake was made anyway
 
 
 @dataclass(frozen=True)
@@ -36,50 +36,55 @@ class Summary:
     lessons: list[Met]
     backlog: list[Proposal]  # entries of the projects' backlogs that wait for review
     faults: list[str]
-    pending: int  # all that waits for review in the sprint's projects
+    pending: int  # how many proposals wait for review in the sprint's projects
 
 
 async def summarise(ctx: Context, files: Sequence[Path]) -> Summary:
-    """The files must have been scanned. It picks up the backlogs, which a step may have filled."""
-    counted = await transcripts.sessions_in(ctx.store.read, files)
-    projects = {project for project, _ in counted.values()}
-    met, faults = [], []
-    for project in sorted(projects, key=lambda one: one.id):
+    """Summarize files that were already scanned. Also imports the projects' backlogs."""
+    sessions_by_file = await transcripts.sessions_in(ctx.store.read, files)
+    projects = {project for project, _ in sessions_by_file.values()}
+    sprint_lessons, faults = [], []
+    for project in sorted(projects, key=lambda project: project.id):
         faults += (await pick_up(ctx, project.root, afresh=True)).faults
-        sessions = {session for own, session in counted.values() if own == project}
-        met += await _met(ctx, project, sessions)
-    offered = [one for one in await waiting(ctx) if one.project in projects]
-    outcomes = await asyncio.to_thread(_outcomes, list(counted))
+        sessions = {session for owner, session in sessions_by_file.values() if owner == project}
+        sprint_lessons += await _sprint_lessons(ctx, project, sessions)
+    pending = [proposal for proposal in await waiting(ctx) if proposal.project in projects]
+    outcomes = await asyncio.to_thread(_call_outcomes, list(sessions_by_file))
     return Summary(
-        sessions=len(set(counted.values())),
+        sessions=len(set(sessions_by_file.values())),
         calls=len(outcomes),
         failed_calls=outcomes.count(Outcome.FAILED),
-        lessons=sorted(met, key=lambda one: rank(one.proposal, ctx.now())),
-        backlog=[one for one in offered if one.lesson.source == Source.BACKLOG],
+        lessons=sorted(sprint_lessons, key=lambda lesson: rank(lesson.proposal, ctx.now())),
+        backlog=[proposal for proposal in pending if proposal.lesson.source == Source.BACKLOG],
         faults=faults,
-        pending=len(offered),
+        pending=len(pending),
     )
 
 
-async def _met(ctx: Context, project: Project, sessions: set[str]) -> list[Met]:
+async def _sprint_lessons(ctx: Context, project: Project, sessions: set[str]) -> list[Met]:
     db = ctx.store.read
-    made = await proposals.having(db, project=project)
-    # A sign speaks for its lesson before any proposal to reword or remove it.
-    made.sort(key=lambda one: (one.status == Status.APPLIED, not one.replaces, one.id))
-    met = []
-    for proposal in {one.lesson.id: one for one in made if not one.withdrawn}.values():
+    all_proposals = await proposals.having(db, project=project)
+    # Show one proposal a lesson: its applied sign, rather than a proposal to reword or remove it.
+    all_proposals.sort(
+        key=lambda proposal: (proposal.status == Status.APPLIED, not proposal.replaces, proposal.id)
+    )
+    sprint_lessons = []
+    by_lesson = {
+        proposal.lesson.id: proposal for proposal in all_proposals if not proposal.withdrawn
+    }
+    for proposal in by_lesson.values():
         evidence = await lessons.evidence(db, proposal.lesson)
-        tried = {one.session for one in evidence} & sessions
-        failed = {one.session for one in evidence if one.failed} & sessions
+        tried = {sighting.session for sighting in evidence} & sessions
+        failed = {sighting.session for sighting in evidence if sighting.failed} & sessions
         exposed = await lessons.exposed(db, proposal.lesson)
         held = (tried - failed) & exposed
         if failed or held:
-            met.append(Met(proposal, len(failed), len(held), len(failed & exposed)))
-    return met
+            sprint_lessons.append(Met(proposal, len(failed), len(held), len(failed & exposed)))
+    return sprint_lessons
 
 
-def _outcomes(files: Sequence[Path]) -> list[Outcome]:
-    """By call, so that one which is in two captures counts once."""
+def _call_outcomes(files: Sequence[Path]) -> list[Outcome]:
+    """The outcome of each call. A call that appears in two captures counts once."""
     outcomes: dict[str, Outcome] = {}
     for file in files:
         with suppress(UserError):  # deleted or damaged since the scan

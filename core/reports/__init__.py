@@ -1,1 +1,1 @@
-"""Answers to questions about the current state. Nothing here changes it."""
+"""The facts behind `status`, `list`, `knowledge` and `doctor`."""

@@ -1,4 +1,4 @@
-"""Checks of everything that signkeeper depends on. Each fault comes with its cure."""
+"""Checks of everything that signkeeper depends on. Each problem says how to fix it."""
 
 import asyncio
 import os
@@ -19,7 +19,10 @@ from ..transcripts.reader import find_transcripts
 from .status import Overview, overview
 
 Level = Literal["ok", "note", "fault"]
-PROBE = Sign(id="probe", title="Title", problem="A problem.", solution="A solution.", origin="-")
+# Never written: it is used to ask whether a sign could be written.
+SAMPLE_SIGN = Sign(
+    id="probe", title="Title", problem="A problem.", solution="A solution.", origin="-"
+)
 
 
 @dataclass(frozen=True)
@@ -29,33 +32,35 @@ class Check:
     text: str
 
 
-def _outcome(topic: str, fault: str, otherwise: str) -> Check:
-    return Check(topic, "fault", fault) if fault else Check(topic, "ok", otherwise)
+def _check_result(topic: str, problem: str, ok_text: str) -> Check:
+    return Check(topic, "fault", problem) if problem else Check(topic, "ok", ok_text)
 
 
 async def examine(ctx: Context) -> list[Check]:
     db = ctx.store.read
-    sound = await db.value("PRAGMA quick_check(1)") == "ok"
+    is_intact = await db.value("PRAGMA quick_check(1)") == "ok"
     damage = f"It is damaged. Restore {ctx.folder} from a backup, or move it away."
-    checks = [_outcome("database", "" if sound else damage, str(ctx.folder))]
-    checks += await asyncio.to_thread(lambda: list(_folders()))
+    checks = [_check_result("database", "" if is_intact else damage, str(ctx.folder))]
+    checks += await asyncio.to_thread(lambda: list(_check_transcript_folders()))
     for project in await transcripts.projects(db):
         if ctx.config.projects.wants(project.root):
             files = InstructionFiles(project.root, await transcripts.agents(db, project))
-            checks.append(await asyncio.to_thread(_project, project, files))
+            checks.append(await asyncio.to_thread(_check_project, project, files))
     if settings := ctx.config.model:
         from ..model.check import check
 
-        checks.append(_outcome("model", await check(settings), "it answers in the form asked for"))
+        checks.append(
+            _check_result("model", await check(settings), "it answers in the expected format")
+        )
     status = await overview(ctx)
     checks += [Check("status", "fault", problem) for problem in status.problems]
     for reason, count in (await transcripts.skipped(db)).most_common(5):
         checks.append(Check("skipped", "note", f"{count} of the transcripts: {reason}"))
-    return [*checks, _learning(status, await waiting(ctx))]
+    return [*checks, _check_learning(status, await waiting(ctx))]
 
 
-def _folders() -> Iterator[Check]:
-    folders = [(agent, one) for agent, own in transcript_folders().items() for one in own]
+def _check_transcript_folders() -> Iterator[Check]:
+    folders = [(agent, path) for agent, paths in transcript_folders().items() for path in paths]
     found = 0
     for agent, folder in folders:
         if folder.is_dir() and not os.access(folder, os.R_OK | os.X_OK):
@@ -73,24 +78,24 @@ def _folders() -> Iterator[Check]:
         )
 
 
-def _project(project: Project, files: InstructionFiles) -> Check:
+def _check_project(project: Project, files: InstructionFiles) -> Check:
     root = project.root
     if not root.is_dir():
         return Check(project.name, "note", f"{root} is gone, so its lessons are not offered.")
     target = files.target("")
     in_git = (root / ".git").exists()
-    fault = changes.obstacle(root, target.path, PROBE, agents=files.agents)
-    fault = fault or (git.git_trouble(root) if in_git else "")
+    problem = changes.obstacle(root, target.path, SAMPLE_SIGN, agents=files.agents)
+    problem = problem or (git.git_trouble(root) if in_git else "")
     text = f"signs go to {target.path}" + ("" if in_git else ", with no commits: it is not in git")
-    if target.unseen_by and not fault:
+    if target.unseen_by and not problem:
         unseen = " and ".join(target.unseen_by)
         return Check(project.name, "note", f"{text}, which {unseen} does not load")
-    return _outcome(project.name, fault, text)
+    return _check_result(project.name, problem, text)
 
 
-def _learning(status: Overview, offered: list[Proposal]) -> Check:
-    """Why nothing is being learned, or sent, if that is so."""
-    strong = sum(one.promoted_at is not None for one in offered)
+def _check_learning(status: Overview, pending: list[Proposal]) -> Check:
+    """If no cards are arriving, explain why."""
+    strong = sum(proposal.promoted_at is not None for proposal in pending)
     if not status.last_scan and not status.sessions:
         why = "Nothing has been scanned yet. Run `signkeeper extract`, or `signkeeper run`."
     elif not status.sessions:
@@ -102,12 +107,12 @@ def _learning(status: Overview, offered: list[Proposal]) -> Check:
             f"Sessions read: {status.sessions}. No mistake has come back in them together with "
             "a fix, and no lasting rule was stated. That takes a few sessions in one project."
         )
-    elif offered and not strong:
+    elif pending and not strong:
         why = (
             "No lesson is strong enough for a card, which takes three sessions and a fix that "
-            f"worked. Weaker ones in `signkeeper review`: {len(offered)}."
+            f"worked. Weaker ones in `signkeeper review`: {len(pending)}."
         )
     else:
-        text = f"sessions read: {status.sessions}; lessons that wait: {len(offered)}"
+        text = f"sessions read: {status.sessions}; lessons awaiting review: {len(pending)}"
         return Check("learning", "ok", text)
     return Check("learning", "note", why)

@@ -25,13 +25,13 @@ async def look_up(ctx: Context, query: Query) -> Page:
     return Page(await knowledge.with_source(db, ids), total)
 
 
-async def projects_meant(ctx: Context, named: str) -> list[Project]:
-    """Those that a name or a folder's absolute path means; with neither, all."""
+async def projects_meant(ctx: Context, name_or_path: str) -> list[Project]:
+    """The projects with this name or at this absolute path. An empty name selects all."""
     projects = await transcripts.projects(ctx.store.read)
-    if not named:
+    if not name_or_path:
         return projects
-    root = Path(named)
+    root = Path(name_or_path)
     if root.is_absolute():
         with suppress(UserError):  # a project's folder may be gone
             root = project_of(root)
-    return [project for project in projects if project.root == root or project.name == named]
+    return [project for project in projects if project.root == root or project.name == name_or_path]

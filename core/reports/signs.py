@@ -1,4 +1,4 @@
-"""The signs that stand in the files, with the record of those that are ours."""
+"""The signs in a project's instruction files. Those that signkeeper wrote have a track record."""
 
 import asyncio
 import os
@@ -26,11 +26,11 @@ class Listed:
     sign: Sign
     proposal: Proposal | None = None  # None: written by hand, or by a teammate
     track_record: TrackRecord | None = None
-    elsewhere: tuple[str, ...] | None = None  # not in the checkout, but on these branches
+    elsewhere: tuple[str, ...] | None = None  # if the checkout lacks it: the branches that have it
 
 
 async def list_signs(ctx: Context, root: Path | None = None) -> list[Listed]:
-    """Those of one project, or of all that are known."""
+    """The signs of the project at `root`, or of every known project."""
     await watch_signs(ctx)
     db = ctx.store.read
     projects = (
@@ -40,12 +40,12 @@ async def list_signs(ctx: Context, root: Path | None = None) -> list[Listed]:
     for project in projects:
         if os.access(project.root, os.X_OK):
             applied = await proposals.having(db, Status.APPLIED, project=project)
-            ours = [(one, await track_record_of(db, one)) for one in applied]
-            listed += await asyncio.to_thread(_in_files, ctx, project, ours)
+            ours = [(proposal, await track_record_of(db, proposal)) for proposal in applied]
+            listed += await asyncio.to_thread(_signs_in_project, ctx, project, ours)
     return listed
 
 
-def _in_files(
+def _signs_in_project(
     ctx: Context, project: Project, ours: list[tuple[Proposal, TrackRecord]]
 ) -> list[Listed]:
     listed = []
@@ -57,14 +57,14 @@ def _in_files(
         listed.append(
             Listed(project, proposal.target, proposal.sign, proposal, track_record, elsewhere)
         )
-    known = {(one.path, one.sign.id) for one in listed}
+    known = {(entry.path, entry.sign.id) for entry in listed}
     for path in targets.instruction_files(project.root):
         # People keep keys in their instruction files, and the list may leave the machine.
-        signs = [_scrubbed(ctx, sign) for sign in read_signs(text_of(path))]
+        signs = [_scrub_sign(ctx, sign) for sign in read_signs(text_of(path))]
         listed += [Listed(project, path, sign) for sign in signs if (path, sign.id) not in known]
     return listed
 
 
-def _scrubbed(ctx: Context, sign: Sign) -> Sign:
+def _scrub_sign(ctx: Context, sign: Sign) -> Sign:
     fields = ("title", "problem", "solution", "origin")
     return structs.replace(sign, **{name: ctx.scrub(getattr(sign, name)) for name in fields})

@@ -12,7 +12,7 @@ from ..learn.scan import LAST_SCAN
 from ..review.outbox import PAUSED
 from ..store import model, proposals, state, transcripts
 
-LEAST_SPACE = 2**20
+MIN_FREE_BYTES = 2**20
 
 
 @dataclass(frozen=True)
@@ -37,14 +37,18 @@ class Overview:
 
 async def overview(ctx: Context) -> Overview:
     db, now = ctx.store.read, ctx.now()
-    owing = [one for one in await proposals.owing(db) if one.blocked_reason]
-    # Excluding a project is how to be rid of one that is gone for good.
-    stuck = [_stuck(one) for one in owing if ctx.config.projects.wants(one.project.root)]
-    if faulty := await transcripts.faulty(db):
-        stuck.append(f"{faulty} of the transcripts could not be read in full. {OUR_FAULT}")
-    # Measured here, since a full disk is the one trouble that cannot be stored.
-    if shutil.disk_usage(ctx.folder).free < LEAST_SPACE:
-        stuck.append(f"The disk of {ctx.folder} is full, so nothing is kept. Free some space.")
+    blocked = [proposal for proposal in await proposals.owing(db) if proposal.blocked_reason]
+    # A user who has deleted a project silences its problems by excluding it in the config.
+    problems = [
+        _describe_blocked(proposal)
+        for proposal in blocked
+        if ctx.config.projects.wants(proposal.project.root)
+    ]
+    if unreadable := await transcripts.faulty(db):
+        problems.append(f"{unreadable} of the transcripts could not be read in full. {OUR_FAULT}")
+    # Checked on each request, since a report of a full disk could not have been stored.
+    if shutil.disk_usage(ctx.folder).free < MIN_FREE_BYTES:
+        problems.append(f"The disk of {ctx.folder} is full, so nothing is kept. Free some space.")
     return Overview(
         now=now,
         counts=await proposals.counts(db, now),
@@ -52,7 +56,7 @@ async def overview(ctx: Context) -> Overview:
         sessions=await transcripts.sessions(db),
         last_scan=await state.get_time(db, LAST_SCAN),
         paused=bool(await state.get(db, PAUSED)),
-        problems=await state.troubles(db) + stuck,
+        problems=await state.troubles(db) + problems,
         model=await _model_use(ctx),
     )
 
@@ -65,7 +69,7 @@ async def _model_use(ctx: Context) -> ModelUse | None:
     return ModelUse(spent.tokens, spent.calls, settings.tokens_per_day, unread)
 
 
-def _stuck(proposal: Proposal) -> str:
+def _describe_blocked(proposal: Proposal) -> str:
     what = "is not committed" if proposal.pending_work == PendingWork.COMMIT else "is waiting"
     return (
         f"#{proposal.id} in {proposal.project.name} {what}: {proposal.blocked_reason.rstrip('.')}."

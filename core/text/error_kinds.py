@@ -1,13 +1,13 @@
-"""What kind of error a text reports, and the stack trace in it."""
+"""Reading an error's output: its category, and the stack trace in it."""
 
 import re
 from functools import cache
 
 UNKNOWN = "unknown"
-LONGEST_TRACE = 40  # lines
+MAX_TRACE_LINES = 40
 
-# The first match wins, so a cause ("no such table") comes before what reports it ("FAIL").
-_KINDS = {
+# The first match wins, so causes ("no such table") are listed before symptoms ("FAIL").
+_CATEGORY_PATTERNS = {
     "database": r"sqlite_[a-z]+|sqlite3?\.?\w*error|sqlstate|no such (?:table|column)"
     r"|constraint failed|violates [\w -]+ constraint|(?:relation|column) \S+ does not exist"
     r"|database is locked|duplicate key|(?:integrity|operational)error|unknown datatype"
@@ -49,26 +49,29 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 
 
 def categorise(error_text: str) -> str:
-    """One word for the error's kind, such as "type" or "import"; else "unknown"."""
+    """The error's category, such as "type" or "import", or "unknown"."""
     text = error_text.lower()
-    return next((kind for kind, sign in _KINDS.items() if _compiled(sign).search(text)), UNKNOWN)
+    for category, pattern in _CATEGORY_PATTERNS.items():
+        if _compiled(pattern).search(text):
+            return category
+    return UNKNOWN
 
 
 def stack_trace(output: str) -> str:
-    """The first stack trace in the output, with the line that states its error; else ""."""
+    """The first stack trace in the output, with its error message, or ""."""
     lines = output.splitlines()
     for index, line in enumerate(lines):
         if re.match(_TRACE_START, line):
-            return _shortened(_headed_trace(lines[index:]))
+            return _shorten(_trace_from_heading(lines[index:]))
         if re.match(_FRAME, line):
-            return _shortened(_stated_error(lines[:index]) + _frames(lines[index:]))
+            return _shorten(_last_nonblank_line(lines[:index]) + _leading_frames(lines[index:]))
     return ""
 
 
-def _headed_trace(lines: list[str]) -> list[str]:
+def _trace_from_heading(lines: list[str]) -> list[str]:
     for index, line in enumerate(lines[1:], 1):
         if not line.startswith((" ", "\t")) and not _is_go_call(lines[0], line):
-            # Python alone states the error after the frames.
+            # Only Python prints the error message after the frames.
             return lines[: index + 1 if lines[0].startswith("Traceback") else index]
     return lines
 
@@ -77,17 +80,17 @@ def _is_go_call(heading: str, line: str) -> bool:
     return heading.startswith("goroutine") and re.match(_GO_CALL, line) is not None
 
 
-def _stated_error(above: list[str]) -> list[str]:
+def _last_nonblank_line(above: list[str]) -> list[str]:
     return [line for line in above if line.strip()][-1:]
 
 
-def _frames(lines: list[str]) -> list[str]:
+def _leading_frames(lines: list[str]) -> list[str]:
     end = next((i for i, line in enumerate(lines) if not re.match(_FRAME, line)), len(lines))
     return lines[:end]
 
 
-def _shortened(lines: list[str]) -> str:
-    if len(lines) > LONGEST_TRACE:
-        half = LONGEST_TRACE // 2
+def _shorten(lines: list[str]) -> str:
+    if len(lines) > MAX_TRACE_LINES:
+        half = MAX_TRACE_LINES // 2
         lines = [*lines[:half], "…", *lines[-half:]]
     return "\n".join(lines).rstrip()

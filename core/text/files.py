@@ -1,15 +1,14 @@
-"""Reading and replacing files that people edit, and saying what is wrong with them."""
+"""Reading and writing the text files that people edit by hand, such as the config."""
 
 import codecs
 import tempfile
-from collections.abc import Iterable
 from pathlib import Path
 
 from ..domain.errors import UserError
 
 LARGEST_FILE = 2**20
 # UTF-32 first: its little-endian mark begins like UTF-16's.
-MARKS = (
+BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
     (codecs.BOM_UTF16_LE, "utf-16"),
@@ -18,10 +17,11 @@ MARKS = (
 
 
 def decode(data: bytes, name: object) -> str:
-    """Text as an editor or PowerShell saved it, with plain line ends."""
+    """Decode UTF-8, or UTF-16 or -32 as PowerShell saves it. `name` appears in errors."""
     if len(data) > LARGEST_FILE:
         raise UserError(f"{name} is larger than 1 MB. Split it, or check that it is the right one.")
-    encoding = next((encoding for mark, encoding in MARKS if data.startswith(mark)), "utf-8-sig")
+    marked = (encoding for mark, encoding in BYTE_ORDER_MARKS if data.startswith(mark))
+    encoding = next(marked, "utf-8-sig")
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:
@@ -43,27 +43,24 @@ def read_text(path: Path) -> str:
 
 
 def write_whole(path: Path, text: str, *, private: bool = False) -> None:
-    """Whole or not at all. Others can never read a private file, not even for a moment."""
+    """A crash leaves the old file or the new one. Only its owner can ever read a `private` file."""
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        draft = Path(folder, path.name)
-        draft.touch(mode=0o600 if private else 0o666)
-        draft.write_text(text, encoding="utf-8")
-        draft.replace(path)
+        temporary = Path(folder, path.name)
+        temporary.touch(mode=0o600 if private else 0o666)
+        temporary.write_text(text, encoding="utf-8")
+        temporary.replace(path)
 
 
-def pasting_slip(text: str) -> str:
-    """For text that would not parse: a cause that no parser names, with its cure, or ""."""
+def copy_paste_hint(text: str) -> str:
+    """Advice for text that failed to parse because of how it was pasted; otherwise "".
+
+    Parsers report these mistakes as an unexpected character, which the user cannot see.
+    """
     if text.lstrip().startswith("```"):
         return "Remove the Markdown fence (```) around it."
     if "\xa0" in text:
         line = text.count("\n", 0, text.index("\xa0")) + 1
-        return f"Line {line} has a no-break space, as a web page gives. Type a plain one there."
+        return f"Line {line} has a no-break space, perhaps from a web page. Type a plain space."
     return ""
-
-
-def field_name(location: Iterable[int | str]) -> str:
-    """pydantic's ("rules", 0, "fix") as a person would write it: rules[1].fix."""
-    parts = (f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in location)
-    return "".join(parts).removeprefix(".")

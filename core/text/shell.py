@@ -1,4 +1,4 @@
-"""A shell command line as the simple commands in it, in the order that they run."""
+"""Splitting a shell command line into its simple commands, in the order that they run."""
 
 import posixpath
 import re
@@ -11,13 +11,13 @@ from msgspec import Struct, structs
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
 
-LONGEST = 20_000  # characters; anything longer is a file being written
+MAX_COMMAND_LENGTH = 20_000  # a longer command is a file being written
 
 _SHELLS = frozenset({"sh", "bash", "zsh"})
-_JOINTS = {"&&": "&&", "||": "||", "|": "|", "|&": "|", ";": ";", "&": ";"}
+_OPERATORS = {"&&": "&&", "||": "||", "|": "|", "|&": "|", ";": ";", "&": ";"}
 _COMMANDS = frozenset({"command", "declaration_command", "unset_command"})
 _SUBSTITUTIONS = frozenset({"command_substitution", "process_substitution"})
-_NOT_PLAIN = re.compile(r"[^\w ./:@%+,=*?~^-]|^\s*\w+=")
+_NEEDS_PARSER = re.compile(r"[^\w ./:@%+,=*?~^-]|^\s*\w+=")
 _QUOTED = re.compile(r"""\$?'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)""", re.DOTALL)
 _ESCAPED = re.compile(r'\\(["\\$`])')
 _ABSOLUTE = re.compile(r"[/~$]|[A-Za-z]:/")
@@ -29,10 +29,10 @@ class Segment(Struct, frozen=True, gc=False):
     words: tuple[str, ...]  # without their quotes; never empty
     raw: tuple[str, ...]  # the same words, as typed
     env: tuple[str, ...] = ()  # the NAME=value words before the program
-    joint: str = ";"  # what ties it to the one before: ";", "&&", "||" or "|"
+    joint: str = ";"  # the operator before it: ";", "&&", "||" or "|"
     writes: tuple[str, ...] = ()  # the files that its output is sent to
-    silenced: bool = False  # its errors are thrown away
-    nested: bool = False  # inside `$(…)` or backticks; it comes before the command that holds it
+    silenced: bool = False  # stderr goes to /dev/null
+    nested: bool = False  # inside `$(…)` or backticks; listed before the outer command
 
     @property
     def program(self) -> str:
@@ -41,19 +41,19 @@ class Segment(Struct, frozen=True, gc=False):
 
 @lru_cache(maxsize=256)
 def parse(command: str) -> tuple[Segment, ...]:
-    """Loops and groups are flattened, and `bash -c '…'` is opened. Bad syntax gives what it can."""
-    if len(command) > LONGEST:
+    """Flatten loops, groups and `bash -c '…'`. On a syntax error, return the parts that parse."""
+    if len(command) > MAX_COMMAND_LENGTH:
         return ()
     plain = command.removesuffix(" 2>&1")
-    if not _NOT_PLAIN.search(plain):
+    if not _NEEDS_PARSER.search(plain):
         words = tuple(plain.split())
         return (Segment(words, words),) if words else ()
-    walk = _Walk()
+    collector = _SegmentCollector()
     try:
-        walk.visit(_parser().parse(command.encode(errors="replace")).root_node)
+        collector.visit(_parser().parse(command.encode(errors="replace")).root_node)
     except RecursionError:
         return ()
-    return tuple(walk.segments)
+    return tuple(collector.segments)
 
 
 def with_folders(segments: Iterable[Segment], cwd: str) -> Iterator[tuple[Segment, str]]:
@@ -71,7 +71,7 @@ def resolve(path: str, folder: str) -> str:
 
 @cache
 def _parser() -> "Parser":
-    # Imported on first use: most commands of the program never parse a shell line.
+    # Imported on first use: most signkeeper commands never parse a shell line.
     import tree_sitter_bash
     from tree_sitter import Language, Parser
 
@@ -83,15 +83,15 @@ def _text(node: "Node") -> str:
 
 
 def _unquote(word: str) -> str:
-    return _QUOTED.sub(_inside, word)
+    return _QUOTED.sub(_quoted_content, word)
 
 
-def _inside(quoted: re.Match[str]) -> str:
+def _quoted_content(quoted: re.Match[str]) -> str:
     single, double, escaped = quoted.groups()
     return _ESCAPED.sub(r"\1", double) if double else single or escaped or ""
 
 
-class _Walk:
+class _SegmentCollector:
     def __init__(self, *, nested: bool = False) -> None:
         self.segments: list[Segment] = []
         self.joint = ";"
@@ -99,14 +99,14 @@ class _Walk:
 
     def visit(self, node: "Node") -> None:
         kind = node.type
-        if kind in _JOINTS:
-            self.joint = _JOINTS[kind]
+        if kind in _OPERATORS:
+            self.joint = _OPERATORS[kind]
         elif kind in _COMMANDS:
             self._command(node)
         elif kind == "file_redirect":
             self._redirect(node)
         elif kind in _SUBSTITUTIONS:
-            inner = _Walk(nested=True)
+            inner = _SegmentCollector(nested=True)
             for child in node.children:
                 inner.visit(child)
             self.segments += inner.segments

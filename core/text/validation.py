@@ -1,8 +1,9 @@
-"""Checking data that people and other programs wrote, however they spelt its keys."""
+"""Validating input with pydantic, and putting pydantic's errors into plain words."""
 
 import difflib
 import re
 import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any
 
 from pydantic import (
@@ -15,12 +16,12 @@ from pydantic import (
 )
 from pydantic_core import ErrorDetails
 
-from .files import field_name
+from .terminal import ESCAPE_SEQUENCE
 
-# A terminal's colour codes, then any other control.
-_CONTROLS = re.compile("\x1b\\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-_SURROGATES = re.compile("[\ud800-\udfff]")
-_EXPECTED = {
+MAX_ERRORS_SHOWN = 5
+# What a value should have been, by pydantic's error type. A TOML user needs other advice than a
+# JSON or YAML user, since the config is strict about quotes.
+TYPE_NAMES = {
     "string_type": "text",
     "list_type": "a list",
     "float_type": "a number",
@@ -28,17 +29,29 @@ _EXPECTED = {
     "float_parsing": "a number, such as 1.5",
     "model_type": "a set of named fields",
 }
+TOML_TYPE_NAMES = {
+    "int_type": "a whole number, without quotes",
+    "float_type": "a number, without quotes",
+    "bool_type": "true or false, without quotes",
+    "string_type": "text in quotes",
+    "list_type": "a list in square brackets",
+    "dict_type": "a table",
+    "model_type": "a table, under a [heading] of that name",
+}
+_CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_SURROGATES = re.compile("[\ud800-\udfff]")
 
 
-def _plain(value: object) -> object:
+def _clean_text(value: object) -> object:
     if not isinstance(value, str):
         return value
-    # A no-break space looks right on a card, and breaks the command that it is in.
-    text = _SURROGATES.sub("\ufffd", _CONTROLS.sub("", value)).replace("\xa0", " ")
+    text = _CONTROL_CHARACTERS.sub("", ESCAPE_SEQUENCE.sub("", value))
+    # A no-break space looks right on a card, but breaks the command that contains it.
+    text = _SURROGATES.sub("\ufffd", text).replace("\xa0", " ")
     return unicodedata.normalize("NFC", text).strip()
 
 
-Text = Annotated[str, BeforeValidator(_plain)]
+Text = Annotated[str, BeforeValidator(_clean_text)]
 any_case = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
 
 
@@ -51,54 +64,78 @@ def at_most(characters: int) -> AfterValidator:
     return AfterValidator(check)
 
 
-class Form(BaseModel):
-    """`iterationId` and `Iteration_ID` are one key, and a blank value is an absent one.
+class LenientModel(BaseModel):
+    """A model for data that people and other programs write.
 
-    Other tools add keys of their own, so an unknown key is refused only if it looks like a slip.
+    `iterationId` and `Iteration_ID` are the same key, and a blank value counts as missing. Other
+    tools add keys of their own, so an unknown key is an error only if it looks like a typo.
     """
 
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, hide_input_in_errors=True)
 
     @model_validator(mode="before")
     @classmethod
-    def _known_keys(cls, data: Any) -> Any:
+    def _match_keys(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return data
         names = [field.alias or name for name, field in cls.model_fields.items()]
-        known = {folded(name): name for name in names}
-        given = {folded(key): key for key in data}
-        absent = known.keys() - given.keys()
+        known = {normalize_key(name): name for name in names}
+        given = {normalize_key(key): key for key in data}
+        missing = [name for normal, name in known.items() if normal not in given]
         for key in data:
-            if folded(key) in known:
-                if given[folded(key)] != key:
-                    raise ValueError(f"has `{known[folded(key)]}` twice. Remove one")
-            elif like := difflib.get_close_matches(folded(key), absent, 1, cutoff=0.85):
-                raise ValueError(f"has the unknown key {key!r}. Rename it to `{known[like[0]]}`")
-        values = {name: data[given[key]] for key, name in known.items() if key in given}
-        return {name: value for name, value in values.items() if _plain(value) not in (None, "")}
+            normal = normalize_key(key)
+            if normal in known:
+                if given[normal] != key:
+                    raise ValueError(f"has `{known[normal]}` twice. Remove one")
+            elif intended := _closest_key(key, missing, similarity=0.85):
+                raise ValueError(f"has the unknown key {key!r}. Rename it to `{intended}`")
+        values = {name: data[given[normal]] for normal, name in known.items() if normal in given}
+        return {key: value for key, value in values.items() if _clean_text(value) not in (None, "")}
 
 
-def folded(key: object) -> str:
+def normalize_key(key: object) -> str:
     return re.sub(r"[-_\s]", "", str(key)).lower()
 
 
-def faults(error: ValidationError) -> str:
-    """Each field at fault, with the cure. It quotes no value, since one may be a secret."""
-    return " ".join(f"{_subject(fault)} {_complaint(fault)}." for fault in error.errors()[:5])
+def _closest_key(key: object, names: Iterable[str], *, similarity: float) -> str:
+    known = {normalize_key(name): name for name in names}
+    matches = difflib.get_close_matches(normalize_key(key), known, 1, cutoff=similarity)
+    return known[matches[0]] if matches else ""
 
 
-def _subject(fault: ErrorDetails) -> str:
-    return f"`{field_name(fault['loc'])}`" if fault["loc"] else "it"
+def describe_errors(error: ValidationError) -> str:
+    """A sentence or two for each wrong field."""
+    return " ".join(f"{describe_error(detail)}." for detail in error.errors()[:MAX_ERRORS_SHOWN])
 
 
-def _complaint(fault: ErrorDetails) -> str:
-    kind = fault["type"]
-    if kind == "missing":
-        return "is missing or empty. Add it"
-    if kind == "value_error":
-        return str(fault["ctx"]["error"])
-    if kind == "literal_error":
-        return f"must be {fault['ctx']['expected']}"
-    if kind in _EXPECTED:
-        return f"must be {_EXPECTED[kind]}"
-    return f"is not allowed: {fault['msg'].replace('Input', 'it')}"
+def describe_error(
+    detail: ErrorDetails,
+    type_names: Mapping[str, str] = TYPE_NAMES,
+    allowed_keys: Sequence[str] = (),
+) -> str:
+    """Name the field, what is wrong and how to fix it, with no final full stop.
+
+    The value is never quoted, since it may be a secret.
+    """
+    subject = f"`{field_name(detail['loc'])}`" if detail["loc"] else "it"
+    match detail["type"]:
+        case "missing":
+            return f"{subject} is missing or empty. Add it"
+        case "extra_forbidden":
+            intended = _closest_key(detail["loc"][-1], allowed_keys, similarity=0.7)
+            choices = ", ".join(allowed_keys)
+            fix = f"Rename it to `{intended}`" if intended else f"Use one of {choices}"
+            return f"{subject} is an unknown key. {fix}, or remove it"
+        case "value_error":  # from one of our validators, whose message continues the sentence
+            return f"{subject} {detail['ctx']['error']}"
+        case "literal_error":
+            return f"{subject} must be {detail['ctx']['expected']}"
+        case kind if kind in type_names:
+            return f"{subject} must be {type_names[kind]}"
+    return f"{subject} is not allowed: {detail['msg'].replace('Input', 'it')}"
+
+
+def field_name(location: Iterable[int | str]) -> str:
+    """Turn pydantic's ("rules", 0, "fix") into "rules[1].fix"."""
+    parts = (f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in location)
+    return "".join(parts).removeprefix(".")

@@ -3,8 +3,10 @@
 import re
 from typing import Any
 
+from ..text.terminal import ESCAPE_SEQUENCE
+
 KEPT = 4096  # characters at each end of a long output
-_ANSI = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-Z]|.?)")
+_ANSI = re.compile(rf"{ESCAPE_SEQUENCE.pattern}|\x1b.?")  # also a sequence that was cut short
 _LEADING_TAG = re.compile(r"\s*<([a-zA-Z][\w-]*)(?:[ \t][^<>\n]*)?>")
 _PLAIN_HARNESS_TAGS = ("skill", "system", "tick", "INSTRUCTIONS", "image")
 

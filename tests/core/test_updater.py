@@ -81,7 +81,7 @@ def test_a_batch_is_one_commit():
     recorded = updater.record([replace(CACHE, iteration=str(n)) for n in range(3)], apply=True)
     assert (recorded.written, commits()) == (3, 1)
     assert git(".", "rev-parse", "HEAD").startswith(recorded.commit)
-    assert [one.iteration for one in updater.read()] == ["2", "1", "0"]
+    assert [learning.iteration for learning in updater.read()] == ["2", "1", "0"]
 
 
 @pytest.mark.parametrize(

@@ -12,14 +12,14 @@ from tests.support.examples import blocks, run_lines
 from tests.support.git import git
 from tests.support.running import cli, context, daemon, failed_wrapper, until, work, write_config
 
-PLACE = Path(".claude/learnings/backlog.yaml")
+BACKLOG = Path(".claude/learnings/backlog.yaml")
 SECRET = "ghp_" + "a1B2c3D4e5" * 4
 
 
 @pytest.fixture(autouse=True)
 def in_project(repo, monkeypatch):
     monkeypatch.chdir(repo)
-    PLACE.parent.mkdir(parents=True)
+    BACKLOG.parent.mkdir(parents=True)
 
 
 def entry(name="seed", **fields):
@@ -32,7 +32,7 @@ def text_of(*entries):
 
 
 def write(*entries):
-    PLACE.write_text(text_of(*entries))
+    BACKLOG.write_text(text_of(*entries))
 
 
 def waiting():
@@ -48,7 +48,7 @@ def test_entries_arrive_pending_whatever_the_file_claims(repo):
     write(*(entry(claim, status=claim) for claim in claims))
     cli("backlog", "import")
     cli("apply")
-    assert [one["status"] for one in waiting()] == ["pending"] * 4
+    assert [proposal["status"] for proposal in waiting()] == ["pending"] * 4
     assert git(repo, "diff", "HEAD") == ""
     assert git(repo, "rev-list", "--count", "HEAD") == "1"
 
@@ -57,14 +57,14 @@ async def test_low_medium_and_high_start_at_50_65_and_80_and_only_high_is_a_card
     write(*(entry(level, confidence=level) for level in ("low", "medium", "high")))
     async with context() as ctx:
         new = (await backlog_import.pick_up(ctx, repo)).new
-        assert [one.lesson.confidence(ctx.now()) for one in new] == [50, 65, 80]
+        assert [proposal.lesson.confidence(ctx.now()) for proposal in new] == [50, 65, 80]
         assert await proposals.due(ctx.store.read, ctx.now()) == new[2:]
 
 
 def test_an_approved_entry_goes_to_its_target_with_its_origin(repo):
     (repo / "api").mkdir()
     solution = "Quote it:\n```sh\nyq '.a['\"$N\"']'\n```\n"
-    PLACE.write_text(
+    BACKLOG.write_text(
         "extracted-from: sprint-4\n" + text_of(entry(target="api\\CLAUDE.md", solution=solution))
     )
     cli("backlog", "import")
@@ -81,7 +81,7 @@ def test_rereading_adds_nothing_and_a_rejection_is_remembered():
     write(entry("one", solution="Reworded."), entry("two"), entry("one") | {"id": "renamed"})
     imported = json.loads(cli("backlog", "import", "--json").stdout)
     assert imported == {"new": [], "known": 3, "faults": []}
-    assert [one["number"] for one in waiting()] == [2]
+    assert [proposal["number"] for proposal in waiting()] == [2]
 
 
 def test_an_id_that_is_used_again_for_another_lesson_is_another_entry():
@@ -91,7 +91,7 @@ def test_an_id_that_is_used_again_for_another_lesson_is_another_entry():
     assert len(waiting()) == 2
 
 
-def test_a_correction_in_the_file_reaches_the_proposal_and_voids_what_was_seen():
+def test_a_correction_in_the_file_reaches_the_proposal_and_makes_a_new_revision():
     write(entry())
     cli("backlog", "import")
     write(entry(solution="Run `make seeds`.", confidence="high"))
@@ -108,7 +108,7 @@ def test_a_reviewers_wording_outlasts_a_correction_in_the_file():
     cli("review", typed="e Seed first.\nq\n")
     write(entry(solution="Run `make seeds`."))
     cli("backlog", "import")
-    assert [one["solution"] for one in waiting()] == ["Seed first."]
+    assert [proposal["solution"] for proposal in waiting()] == ["Seed first."]
 
 
 @pytest.mark.parametrize(
@@ -127,11 +127,11 @@ def test_a_reviewers_wording_outlasts_a_correction_in_the_file():
     ],
 )
 @pytest.mark.parametrize("command", ["validate", "import"])
-def test_a_bad_entry_is_named_by_id_and_field_and_spares_the_others(command, fields, named):
+def test_a_bad_entry_is_named_by_id_and_field_and_the_others_are_kept(command, fields, named):
     write(entry("bad", **fields), entry("good"))
-    told = cli("backlog", command, code=1).stderr
-    assert "Entry 'bad'" in told
-    assert named in told
+    error = cli("backlog", command, code=1).stderr
+    assert "Entry 'bad'" in error
+    assert named in error
     assert status()["pending"] == (command == "import")
 
 
@@ -157,18 +157,22 @@ def test_a_bad_entry_is_named_by_id_and_field_and_spares_the_others(command, fie
     ids=lambda value: value[:24],
 )
 def test_a_broken_or_hostile_file_gets_a_message_that_names_the_cause(text, cause):
-    PLACE.write_text(text)
+    BACKLOG.write_text(text)
     assert cause in cli("backlog", "validate", code=1).stderr
 
 
 def test_tags_run_nothing_and_words_stay_words(repo):
-    PLACE.write_text(
+    BACKLOG.write_text(
         "version: 1\nhook: !!python/object/apply:os.mkdir [made]\nlearnings:\n"
         '- {id: 007, title: No, problem: 1.10, solution: "\\e[2JWait \\udcb2.", target: null}\n'
     )
     cli("backlog", "import")
-    [one] = waiting()
-    assert (one["title"], one["problem"], one["solution"]) == ("No", "1.10", "Wait \ufffd.")
+    [proposal] = waiting()
+    assert (proposal["title"], proposal["problem"], proposal["solution"]) == (
+        "No",
+        "1.10",
+        "Wait \ufffd.",
+    )
     assert not (repo / "made").exists()
 
 
@@ -185,7 +189,7 @@ def test_secrets_reach_neither_the_store_nor_a_message(tmp_path):
 def test_a_link_out_of_the_project_is_not_followed(command, tmp_path):
     outside = tmp_path / "outside.yaml"
     outside.write_text(text_of(entry()))
-    PLACE.symlink_to(outside)
+    BACKLOG.symlink_to(outside)
     assert "link that leaves the project" in cli("backlog", command, code=1).stderr
     cli("extract")
     assert status()["pending"] == 0
@@ -204,12 +208,14 @@ def test_a_link_out_of_the_project_is_not_followed(command, tmp_path):
     ],
 )
 def test_it_reads_the_same_however_it_was_saved(saved):
-    PLACE.write_bytes(saved(text_of(entry(title="Café", confidence="high"))))
+    BACKLOG.write_bytes(saved(text_of(entry(title="Café", confidence="high"))))
     cli("backlog", "import")
-    assert [(one["title"], one["confidence"]) for one in waiting()] == [("Café", 0.8)]
+    assert [(proposal["title"], proposal["confidence"]) for proposal in waiting()] == [
+        ("Café", 0.8)
+    ]
 
 
-def test_the_config_names_the_same_pasting_slips():
+def test_the_config_gives_the_same_copy_paste_hints():
     write_config().write_text("[signs]\ncommit =\xa0false\n")
     assert "Line 2 has a no-break space" in cli("status", code=1).stderr
 
@@ -248,10 +254,10 @@ async def test_an_excluded_projects_backlog_is_left_alone(repo):
         assert (await scan(ctx, here=repo)).new == []
 
 
-@pytest.mark.parametrize("cure", [lambda: write(entry()), PLACE.unlink], ids=["fixed", "deleted"])
-async def test_a_broken_backlog_stops_no_scan_and_shows_in_status_until_it_is_fixed(repo, cure):
+@pytest.mark.parametrize("fix", [lambda: write(entry()), BACKLOG.unlink], ids=["fixed", "deleted"])
+async def test_a_broken_backlog_stops_no_scan_and_shows_in_status_until_it_is_fixed(repo, fix):
     work(repo, failed_wrapper(), 3)
-    PLACE.write_text("version: [")
+    BACKLOG.write_text("version: [")
     async with context() as ctx:
         assert (await scan(ctx)).new
     async with daemon() as ctx:  # which starts by clearing every report
@@ -263,7 +269,7 @@ async def test_a_broken_backlog_stops_no_scan_and_shows_in_status_until_it_is_fi
 
         [[problem]] = await until(problems_after_a_scan)
         assert "backlog.yaml, line 1" in problem
-    cure()
+    fix()
     async with context() as ctx:
         await scan(ctx)
         assert (await overview(ctx)).problems == []
@@ -279,10 +285,10 @@ def test_an_export_has_each_status_and_importing_it_adds_nothing(repo):
     cli("extract")
     before = status()
     cli("backlog", "export", "--force")
-    exported = yaml.safe_load(PLACE.read_text())["learnings"]
+    exported = yaml.safe_load(BACKLOG.read_text())["learnings"]
     claims = ["applied", "rejected", "approved", "pending", "pending"]
-    assert [one["status"] for one in exported] == claims
-    assert [one["confidence"] for one in exported[-2:]] == ["low", "high"]
+    assert [item["status"] for item in exported] == claims
+    assert [item["confidence"] for item in exported[-2:]] == ["low", "high"]
     assert json.loads(cli("backlog", "import", "--json").stdout)["known"] == 5
     assert status() == before
 
@@ -297,26 +303,26 @@ def test_an_export_replaces_only_an_unedited_export_of_what_is_known(monkeypatch
     write(entry())
     cli("backlog", "import")
     assert "someone else wrote" in cli("backlog", "export", code=1).stderr
-    assert PLACE.read_text() == text_of(entry())
+    assert BACKLOG.read_text() == text_of(entry())
     cli("backlog", "export", "--force")
     cli("backlog", "export")
-    exported = PLACE.read_text()
-    PLACE.write_text(exported + "# A note.\n")
+    exported = BACKLOG.read_text()
+    BACKLOG.write_text(exported + "# A note.\n")
     assert "someone else wrote" in cli("backlog", "export", code=1).stderr
-    PLACE.write_text(exported)
+    BACKLOG.write_text(exported)
     monkeypatch.setenv("SIGNKEEPER_HOME", str(tmp_path / "teammate"))
     assert "not imported" in cli("backlog", "export", code=1).stderr
 
 
 def test_the_template_is_valid_and_proposes_nothing_until_it_is_filled_in():
     template = cli("backlog", "template").stdout
-    PLACE.write_text(template)
+    BACKLOG.write_text(template)
     assert "0 valid lessons" in cli("backlog", "validate").stdout
-    PLACE.write_text(template.replace("\n# - ", "\n- ").replace("\n#   ", "\n  "))
+    BACKLOG.write_text(template.replace("\n# - ", "\n- ").replace("\n#   ", "\n  "))
     assert "1 valid lesson," in cli("backlog", "validate").stdout
 
 
 def test_the_documented_example_and_commands_work():
-    PLACE.write_text(blocks("docs/backlog.md", "yaml")[0])
+    BACKLOG.write_text(blocks("docs/backlog.md", "yaml")[0])
     *_, exported = run_lines(blocks("docs/backlog.md", "sh")[0])
     assert "Run `make migrate` before `make test`." in exported

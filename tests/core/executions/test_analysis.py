@@ -2,20 +2,16 @@ import json
 
 import pytest
 
-from signkeeper.core.domain.session import Action
-from signkeeper.core.executions.tasks import tasks_of
 from signkeeper.core.transcripts.reader import read
 from tests.support.api import DATE_FIX, date_failure, event
 from tests.support.running import cli, failed_wrapper, work
-from tests.support.sessions import ROOT, call, edited, ran
+from tests.support.sessions import ROOT, edited, ran
 from tests.support.transcripts import write_claude, write_codex, write_lines
 
 TRACE = (
     'Traceback (most recent call last):\n  File "cart.py", line 3, in total\n'
     "ModuleNotFoundError: No module named 'prices'"
 )
-FAILED, RETRIED = event("task.failed", error="boom"), event("task.retried")
-PASSED, ENDED = event("task.completed"), event("execution.completed", task=None)
 
 
 def analyzed(*words):
@@ -37,7 +33,7 @@ def test_a_session_gives_its_tasks_errors_stack_traces_and_changed_files(repo, w
     [file] = work(repo, steps, write=write)
     analysis = analyzed(read(file).id)["analysis"]
     assert counts(analysis) == [4, 2, 2, 1]
-    errors = [(one["category"], one["stackTrace"]) for one in analysis["errors"]]
+    errors = [(error["category"], error["stackTrace"]) for error in analysis["errors"]]
     assert errors == [("import", TRACE), ("permission", "")]
     assert analysis["filesChanged"] == ["src/cart.py"]
     assert [task["filesChanged"] for task in analysis["tasks"]] == [[], ["src/cart.py"], [], []]
@@ -46,38 +42,7 @@ def test_a_session_gives_its_tasks_errors_stack_traces_and_changed_files(repo, w
     assert "4 tasks: 2 passed, 2 failed, 1 retried." in shown and "  src/cart.py" in shown
 
 
-@pytest.mark.parametrize(
-    ("failed", "later", "retried"),
-    [
-        ("mill test", "mill test | tail -5", True),
-        ("mill test", "wrap mill test", True),
-        ("mill check --colour", "mill check --color", True),
-        ("git status", "git diff", False),
-        ("cd packages/checkout/server && mill", "cd packages/checkout/server && ls", False),
-    ],
-)
-def test_in_a_session_a_retry_is_a_like_call_that_works(failed, later, retried):
-    assert tasks_of([ran(failed, "no", code=1), ran(later)], ROOT)[0].retried is retried
-
-
-@pytest.mark.parametrize(
-    ("action", "later", "retried"),
-    [
-        (Action.READ, "config/lint.yaml", True),
-        (Action.READ, "docs/other.yml", False),
-        (Action.EDIT, "docs/lint.yml", True),
-        (Action.EDIT, "config/lint.yml", False),
-    ],
-)
-def test_a_read_is_retried_on_a_namesake_and_an_edit_on_the_same_file(action, later, retried):
-    calls = [
-        call(action, "tool", path="docs/lint.yml", failed=True),
-        call(action, "tool", path=later),
-    ]
-    assert tasks_of(calls, ROOT)[0].retried is retried
-
-
-def test_analysing_again_changes_nothing(repo):
+def test_analyzing_again_changes_nothing(repo):
     work(repo, failed_wrapper(), 2)
     cli("extract")
     [file] = work(repo, failed_wrapper())
@@ -87,29 +52,6 @@ def test_analysing_again_changes_nothing(repo):
     assert second == first | {"updatedEntries": []}
     [entry] = json.loads(cli("knowledge", "--type", "gotcha", "--json").stdout)["entries"]
     assert entry["occurrences"] == 3
-
-
-@pytest.mark.parametrize(
-    ("events", "outcome", "retried", "errors"),
-    [
-        pytest.param([PASSED], "ok", False, 0, id="passed"),
-        pytest.param([FAILED, FAILED, ENDED], "failed", False, 1, id="the same line twice"),
-        pytest.param([FAILED, FAILED | {"attempt": 2}], "failed", True, 2, id="two attempts"),
-        pytest.param([FAILED, RETRIED], "unknown", True, 1, id="the retry still runs"),
-        pytest.param([FAILED, RETRIED, PASSED], "ok", True, 1, id="the retry passed"),
-        pytest.param([FAILED, RETRIED, ENDED], "ok", True, 1, id="it never failed again"),
-        pytest.param(
-            [FAILED, RETRIED, ENDED | {"status": "failed"}], "unknown", True, 1, id="a bad end"
-        ),
-        pytest.param([FAILED, RETRIED | {"success": True}], "ok", True, 1, id="it says so"),
-        pytest.param([FAILED, RETRIED | {"success": False}, ENDED], "failed", True, 1, id="no"),
-        pytest.param([RETRIED | {"error": "boom"}, ENDED], "ok", True, 1, id="only a retry"),
-    ],
-)
-def test_a_build_task_ends_as_its_last_attempt(tmp_path, events, outcome, retried, errors):
-    [task] = tasks_of(read(write_lines(tmp_path / "log.jsonl", events)).calls, "")
-    assert (task.id, task.outcome, task.retried) == ("T1", outcome, retried)
-    assert len(task.failures) == errors
 
 
 @pytest.mark.parametrize(
@@ -137,7 +79,7 @@ def test_the_usual_spellings_give_the_same_call(tmp_path, record):
     assert (call.action, call.path, call.output) == ("edit", "a.ts", "TypeError: x\n  at y")
 
 
-def test_a_build_log_is_analysed_past_its_bad_lines_and_then_known_by_its_id(repo, tmp_path):
+def test_a_build_log_is_analyzed_past_its_bad_lines_and_then_known_by_its_id(repo, tmp_path):
     records = [
         {"type": "execution.started", "cwd": str(repo)},
         date_failure(repo) | {"cwd": None},

@@ -21,8 +21,8 @@ def in_project(repo, monkeypatch):
 def capture(name, folder, steps):
     """As `--output-format stream-json` prints a session."""
     records = [{"type": "system", "subtype": "init", "cwd": str(folder)}]
-    for place, step in enumerate(steps):
-        ref = f"{name}-{place}"
+    for position, step in enumerate(steps):
+        ref = f"{name}-{position}"
         use = {"type": "tool_use", "id": ref, "name": "Bash", "input": {"command": step.command}}
         failed = bool(step.exit_code)
         output = f"Exit code {step.exit_code}\n" * failed + step.output
@@ -90,7 +90,7 @@ def test_the_workflow_step_passes_the_transcript_and_its_backlog_is_summed_up(re
     assert json.loads(cli("status", "--json").stdout)["pending"] == 2
     found = summary()
     assert len(found["lessons"]) == 1
-    assert [one["title"] for one in found["backlog"]] == ["Migrate before testing"]
+    assert [proposal["title"] for proposal in found["backlog"]] == ["Migrate before testing"]
 
 
 def test_the_documented_commands_work(repo):

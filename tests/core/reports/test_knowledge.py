@@ -23,7 +23,7 @@ async def know(ctx, root, rule, kind=Kind.GOTCHA, sessions=1, **fields):
 
 
 async def rules(ctx, **query):
-    return [one.lesson.finding.rule for one in (await look_up(ctx, Query(**query))).entries]
+    return [entry.lesson.finding.rule for entry in (await look_up(ctx, Query(**query))).entries]
 
 
 @pytest.mark.parametrize(
@@ -83,7 +83,10 @@ async def test_knowledge_is_queried_by_type_file_action_confidence_and_project(r
         await know(api.ctx, repo, "dates", Kind.GOTCHA, 3, **about)
         for path, query, expected in cases:
             entries, total = answer(await api.get(path, params=query)).values()
-            assert ([one["content"] for one in entries], total) == (expected.split(), len(entries))
+            assert ([entry["content"] for entry in entries], total) == (
+                expected.split(),
+                len(entries),
+            )
 
         page = answer(await api.get("/knowledge", params={"limit": 1, "offset": 1}))
         beyond = answer(await api.get("/knowledge", params={"offset": 10**30, "limit": 10**30}))

@@ -1,6 +1,6 @@
 import pytest
 
-from signkeeper.core.text.error_kinds import LONGEST_TRACE, categorise, stack_trace
+from signkeeper.core.text.error_kinds import MAX_TRACE_LINES, categorise, stack_trace
 
 
 @pytest.mark.parametrize(
@@ -52,5 +52,5 @@ def test_prose_is_no_stack_trace():
 def test_a_long_trace_keeps_both_ends():
     frames = "".join(f"    at f{n} (a.js:1:1)\n" for n in range(500))
     lines = stack_trace(f"RangeError: too deep\n{frames}").splitlines()
-    assert len(lines) == LONGEST_TRACE + 1
+    assert len(lines) == MAX_TRACE_LINES + 1
     assert (lines[0], lines[-1]) == ("RangeError: too deep", "    at f499 (a.js:1:1)")

@@ -49,7 +49,7 @@ def test_a_token_is_known_by_its_shape(token):
 
 
 @pytest.mark.parametrize("place", PLACES)
-def test_a_secret_is_known_by_its_place(place):
+def test_a_secret_is_known_by_its_context(place):
     hidden = place.replace("§", "[redacted]")
     assert redact(place.replace("§", "hunter2")) == hidden == redact(hidden)
 
@@ -133,7 +133,7 @@ def test_a_record_is_redacted_at_every_depth_but_keeps_its_ids():
     assert redact_record(record("hunter2", TOKENS[0])) == record("[redacted]", "[redacted]")
 
 
-def test_a_secret_glued_to_another_goes_too():
+def test_a_secret_that_touches_another_goes_too():
     assert redact(f"{TOKENS[0]}--password hunter2") == "[redacted]--password [redacted]"
 
 

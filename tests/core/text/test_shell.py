@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from signkeeper.core.text.shell import LONGEST, parse, with_folders
+from signkeeper.core.text.shell import MAX_COMMAND_LENGTH, parse, with_folders
 
 
 @pytest.mark.parametrize(
@@ -18,7 +18,7 @@ from signkeeper.core.text.shell import LONGEST, parse, with_folders
         ("(cd web && yarn)", [(";", "cd", "web"), ("&&", "yarn")]),
         ("up && bash -lc 'a | b'", [(";", "up"), ("&&", "a"), ("|", "b")]),
         ("export A=1 && go", [(";", "export", "A=1"), ("&&", "go")]),
-        pytest.param("x" * (LONGEST + 1), [], id="too long"),
+        pytest.param("x" * (MAX_COMMAND_LENGTH + 1), [], id="too long"),
     ],
 )
 def test_a_line_is_split_into_its_commands(command, expected):
@@ -36,7 +36,7 @@ def test_variables_quotes_and_redirections_are_kept_apart_from_the_words():
 
 def test_a_substitution_comes_before_the_command_that_holds_it():
     segments = parse('up && show "$(pick -1)"')
-    assert [(one.program, one.nested, one.joint) for one in segments] == [
+    assert [(segment.program, segment.nested, segment.joint) for segment in segments] == [
         ("up", False, ";"),
         ("pick", True, ";"),
         ("show", False, "&&"),
@@ -55,4 +55,4 @@ def test_folders_follow_cd():
 
 @given(st.text(alphabet="ab =$()`'\"\\|&;<>\n{}#\udcb2", max_size=40))
 def test_any_text_gives_whole_segments(command):
-    assert all(len(one.words) == len(one.raw) > 0 for one in parse(command))
+    assert all(len(segment.words) == len(segment.raw) > 0 for segment in parse(command))
