@@ -5,12 +5,12 @@ import subprocess
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
+from signkeeper.core.agents.sessions import starting_folder
 from signkeeper.core.config.schema import Config
 from signkeeper.core.context import open_context
 from signkeeper.core.domain.confidence import FIRST
 from signkeeper.core.domain.finding import Finding, Kind, Sighting
 from signkeeper.core.store import lessons, transcripts
-from signkeeper.core.transcripts.reader import starting_folder
 
 # Where the value of `uuid`, `sessionId`, `tool_use_id` and the like begins.
 _ID = re.compile(rb'[iI][dD]": ?"')

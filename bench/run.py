@@ -18,7 +18,7 @@ import inputs
 import replies
 from machine import SIGNKEEPER, Command, Machine, Timing, one_core
 
-from signkeeper.core.transcripts.reader import find_transcripts
+from signkeeper.core.agents.sessions import find_transcripts
 
 TIMES = 10
 LESSONS = 10_000

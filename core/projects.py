@@ -4,11 +4,11 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
+from .agents.registry import default_file_names
 from .config.locations import expanded
 from .domain.errors import UserError
 from .domain.project import Checkout
 from .instructions.git import git_folder
-from .instructions.loading import AGENTS, CLAUDE, GEMINI
 
 
 class NoProject(UserError):
@@ -88,7 +88,7 @@ def _recalled(path: Path, remembered: Mapping[str, Checkout]) -> Checkout | None
 
 
 def _top(folders: list[Path]) -> Path | None:
-    for marks in ((".git",), (CLAUDE, AGENTS, GEMINI)):
+    for marks in ((".git",), default_file_names()):
         for folder in folders:
             if any((folder / mark).exists() for mark in marks):
                 return folder

@@ -15,7 +15,8 @@ from ...core.executions import events
 from ...core.store import events as stored
 from ...core.store import knowledge, proposals
 from ...core.store.state import Event
-from ...core.transcripts.build_events import BuildEvent, EventType
+from ...core.transcripts.build_events import BuildEvent
+from ...core.transcripts.event_types import EventType
 from ..views.json import Analyzed, ClaudeMdProposal, ExecutionAnalysis, KnowledgeEntry, Shape
 from .problems import documented
 from .state import ApiState, Shared

@@ -2,12 +2,12 @@ from pathlib import Path
 
 import click
 
+from ...core.agents.registry import transcript_folders
 from ...core.context import Context
 from ...core.learn.scan import Scanned, named_transcripts, scan
 from ...core.projects import current_project_if_any
 from ...core.review.maintain import decay
 from ...core.review.verdicts import waiting
-from ...core.transcripts.folders import transcript_folders
 from ..views.text import bold, clip, count, dim, line, with_code
 from .context import project_option, with_context
 from .terminal import json_option, progress_bar, show, show_json, tell

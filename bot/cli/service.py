@@ -9,6 +9,7 @@ from pathlib import Path
 
 import click
 
+from ...core.agents.registry import agent_variables
 from ...core.config.file import load_config
 from ...core.config.locations import state_folder
 from ...core.config.schema import TOKEN_VARIABLE
@@ -22,9 +23,7 @@ KEPT = (
     "PATH",
     "LANG",
     "SIGNKEEPER_HOME",
-    "CLAUDE_CONFIG_DIR",
-    "CODEX_HOME",
-    "GEMINI_CLI_HOME",
+    *agent_variables(),
     "XDG_CONFIG_HOME",
     "XDG_DATA_HOME",
     "HTTPS_PROXY",

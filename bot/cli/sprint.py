@@ -3,11 +3,11 @@ from pathlib import Path
 
 import click
 
+from ...core.agents.sessions import find_transcripts
 from ...core.context import Context
 from ...core.domain.errors import UserError
 from ...core.domain.proposal import Proposal
 from ...core.executions.sprint import Met, Summary, summarise
-from ...core.transcripts.reader import find_transcripts
 from ..views.text import Line, bold, clip, count, dim, line, with_code
 from .context import project_option, with_context
 from .extract import extract, skipped_lines

@@ -2,17 +2,16 @@
 
 from collections.abc import Iterator
 
+from ...core.agents.registry import agent_name
 from ...core.domain.confidence import PROMOTED
 from ...core.domain.finding import Kind
 from ...core.domain.lesson import Lesson, Source
 from ...core.domain.proposal import PendingWork, Proposal, Status
-from ...core.domain.session import Agent
 from ...core.domain.track_record import TrackRecord
 from ...core.review.card import Card
 from ...core.review.propose import PREDEFINED
 from .text import Line, Span, bold, clip, code, count, day, dim, line, with_code
 
-AGENTS = {Agent.CLAUDE: "Claude Code", Agent.CODEX: "Codex", Agent.GEMINI: "Gemini CLI"}
 SIGHTINGS_SHOWN = 8
 
 
@@ -86,7 +85,7 @@ def evidence_lines(card: Card) -> list[Line]:
     total = f"{count(len(card.failures), 'time')} in {count(len(latest), 'session')}"
     lines = [line(bold(f"Evidence for #{card.proposal.id}"), f": {total}")]
     for seen in latest[:SIGHTINGS_SHOWN]:
-        agent = AGENTS.get(Agent(seen.agent), "")
+        agent = agent_name(seen.agent)
         source = f"{agent} session {seen.session}" if agent else seen.session
         lines.append(line(dim(f"{seen.at.astimezone():%Y-%m-%d %H:%M} · {clip(source, 80)}")))
         if seen.quote:
@@ -190,7 +189,7 @@ def _warnings(card: Card) -> Iterator[str]:
     if warning := card.proposal.lesson.finding.warning:
         yield warning
     if card.target and card.target.unseen_by:
-        unseen = " and ".join(AGENTS[agent] for agent in card.target.unseen_by)
+        unseen = " and ".join(map(agent_name, card.target.unseen_by))
         yield f"{unseen} will not see this file."
     if over := card.overrun:
         size = f"{over.tokens:,} tokens and {count(over.lines, 'line')}"

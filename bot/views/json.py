@@ -6,6 +6,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
+from ...core.agents.build_log import task_of
 from ...core.domain.finding import Kind
 from ...core.domain.knowledge import Known
 from ...core.domain.proposal import Proposal, Status
@@ -15,7 +16,6 @@ from ...core.executions.analysis import Analysis, totals
 from ...core.instructions.signs import LEARNINGS_TITLE, SIGNS_TITLE, render
 from ...core.reports.knowledge import Page
 from ...core.text.error_kinds import categorise
-from ...core.transcripts.build_log import task_of
 
 Verdict = Literal["pending", "approved", "rejected"]
 

@@ -1,24 +1,14 @@
-"""Where signkeeper and the agents keep their own files."""
+"""Where signkeeper keeps its own files."""
 
 import os
 from pathlib import Path
 
 import platformdirs
 
-from ..domain.session import Agent
-
 
 def expanded(path: str | Path) -> Path:
     """Expand `~`. Unlike `Path.expanduser`, this does not raise for an unknown `~user`."""
     return Path(os.path.expanduser(path))  # noqa: PTH111
-
-
-def agent_home(agent: Agent) -> Path:
-    if agent == Agent.CODEX:
-        return expanded(os.environ.get("CODEX_HOME") or "~/.codex")
-    if agent == Agent.GEMINI:
-        return expanded(os.environ.get("GEMINI_CLI_HOME") or "~") / ".gemini"
-    return expanded(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude")
 
 
 def _home_override() -> Path | None:

@@ -6,12 +6,9 @@ from typing import Any
 
 from msgspec import Struct
 
-
-class Agent(StrEnum):
-    CLAUDE = "claude"
-    CODEX = "codex"
-    GEMINI = "gemini"
-    OTHER = "other"
+# The `id` of an agent in `core/agents/`, such as "claude".
+AgentId = str
+OTHER_AGENT: AgentId = "other"  # A build agent that is known only through its event log.
 
 
 class Action(StrEnum):
@@ -78,7 +75,7 @@ class Session(Struct, frozen=True, kw_only=True):
     """One transcript file. A subagent's file carries its parent's `id`."""
 
     id: str
-    agent: Agent
+    agent: AgentId
     cwd: str  # where it started, with forward slashes; empty if never recorded
     cwd_hash: str = ""  # with no `cwd`: the SHA-256 of that folder's path, if that was recorded
     started: datetime

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from ..agents.registry import is_personal_file
 from ..context import Context
 from ..domain.errors import UserError
 from ..domain.proposal import Proposal, Status
-from ..instructions.loading import PERSONAL
 from ..review.submit import proposals_in
 from ..review.verdicts import LONGEST
 from ..text.files import read_text, write_whole
@@ -62,7 +62,7 @@ def _check_safe_to_overwrite(file: Path, proposals: Sequence[Proposal]) -> None:
 def _is_shared(proposal: Proposal) -> bool:
     """Teammates read the export, so leave out signs for personal and global files."""
     target, is_undecided = proposal.target, proposal.status in (Status.PENDING, Status.REJECTED)
-    is_private = target.name == PERSONAL or not target.is_relative_to(proposal.project.root)
+    is_private = is_personal_file(target) or not target.is_relative_to(proposal.project.root)
     is_amendment = proposal.removal or (proposal.replaces and is_undecided)
     return not (is_private or is_amendment or proposal.withdrawn)
 

@@ -14,10 +14,9 @@ from ..domain.finding import Kind
 from ..domain.lesson import Source
 from ..domain.proposal import Proposal
 from ..instructions import targets
-from ..instructions.loading import real
 from ..review.submit import Entry, files_of, proposals_in, submit
 from ..store import state, transcripts
-from ..text.files import read_text
+from ..text.files import read_text, real_path
 from .backlog_format import Backlog, BacklogEntry, ConfidenceLevel, parse
 
 log = logging.getLogger(__name__)
@@ -36,7 +35,7 @@ class Imported:
 
 def own_file(root: Path) -> Path:
     """The project's own backlog, which every scan imports."""
-    if not real(root / PLACE).is_relative_to(root):
+    if not real_path(root / PLACE).is_relative_to(root):
         raise UserError(
             f"{root / PLACE} is reached through a link that leaves the project, so it is not "
             "used. Put the file itself there."
@@ -61,7 +60,7 @@ def load(file: Path, root: Path) -> Backlog:
 def _target_error(root: Path, target: str) -> str:
     try:
         if target:
-            targets.checked(root, target)
+            targets.resolve_for_adding(root, target)
     except UserError as error:
         return str(error)
     return ""

@@ -7,15 +7,14 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+from ..agents.sessions import find_session, read
 from ..config.locations import execution_logs
 from ..context import Context
 from ..domain.errors import NotFound, UserError
 from ..domain.knowledge import Known
-from ..domain.session import Agent, Outcome, Session
+from ..domain.session import AgentId, Outcome, Session
 from ..learn.scan import scan
 from ..store import knowledge, state, transcripts
-from ..transcripts.folders import find_session
-from ..transcripts.reader import read
 from .tasks import Task, tasks_of
 
 PUBLISHED_PREFIX = "analysed:"  # of keys in existing databases, so the spelling stays
@@ -24,7 +23,7 @@ PUBLISHED_PREFIX = "analysed:"  # of keys in existing databases, so the spelling
 @dataclass(frozen=True, kw_only=True)
 class Analysis:
     execution: str
-    agent: Agent
+    agent: AgentId
     tasks: list[Task]
     malformed: int  # lines that could not be read
     lessons: list[Known]  # every lesson that this execution is evidence for

@@ -7,14 +7,14 @@ import asyncio
 import os
 from pathlib import Path
 
+from ..agents.sessions import find_session, starting_folder
 from ..context import Context
 from ..domain.errors import Conflict, UserError
 from ..learn.scan import Scanned, scan
 from ..projects import NoProject, locate
 from ..store import transcripts
-from ..transcripts.build_events import BuildEvent, EventType
-from ..transcripts.folders import find_session
-from ..transcripts.reader import starting_folder
+from ..transcripts.build_events import BuildEvent
+from ..transcripts.event_types import EventType
 from .analysis import Analysis, analyse, log_of, transcripts_of
 
 FREE_TEXT_FIELDS = ("error", "stack", "content", "command")

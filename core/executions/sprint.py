@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..agents.sessions import read
 from ..context import Context
 from ..domain.errors import UserError
 from ..domain.lesson import Source
@@ -15,7 +16,6 @@ from ..domain.session import Outcome
 from ..exchange.backlog_import import pick_up
 from ..review.verdicts import rank, waiting
 from ..store import lessons, proposals, transcripts
-from ..transcripts.reader import read
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ from pathlib import PurePosixPath
 
 from rapidfuzz.fuzz import token_set_ratio
 
+from ..agents.build_log import task_of
 from ..domain.session import Action, Call, Outcome
 from ..text.error_kinds import categorise, stack_trace
 from ..text.redact import redact
 from ..text.shell import parse, resolve
-from ..transcripts.build_log import task_of
 
 RETRY_WINDOW = 20  # a retry must come within this many calls of the failure
 MIN_SIMILARITY = 80  # out of 100; allows for a changed flag or wrapper

@@ -10,26 +10,15 @@ from pathlib import Path
 from threading import Event
 from typing import Literal
 
+from ..agents.registry import is_global_file, is_personal_file
 from ..domain.errors import UserError
-from ..domain.session import Agent
+from ..domain.session import AgentId
 from ..domain.sign import Sign
-from . import editor, files, git
-from .commits import Edit, Receipt, commit_edit, is_bare
-from .loading import PERSONAL, global_files, real
+from ..text.files import real_path
+from . import editor, files, git, targets
+from .commits import Edit, WriteResult, commit_edit, is_bare
 from .outline import FILE_MARK, outline
 from .signs import marked_signs, render
-from .targets import checked, located
-
-__all__ = [
-    "Change",
-    "Presence",
-    "Receipt",
-    "carry_out",
-    "diff",
-    "obstacle",
-    "presence",
-    "uncommitted",
-]
 
 
 @dataclass(frozen=True)
@@ -48,7 +37,7 @@ class Presence:
     branches: tuple[str, ...] = ()
 
 
-def carry_out(
+def write_and_commit(
     root: Path,
     path: Path,
     changes: Sequence[Change],
@@ -58,50 +47,50 @@ def carry_out(
     branch: str = "",
     timeout: float = 120,
     stop: Event | None = None,
-    agents: Collection[Agent] = (),
-) -> Receipt:
+    agents: Collection[AgentId] = (),
+) -> WriteResult:
     """Writes and commits all that is outstanding on one file. Safe to repeat after any crash.
 
     `agents` are those that work in the project. Unless they are known, Codex's limit is kept.
     Setting `stop` ends a commit that hangs, as its timeout would.
     """
-    root = real(root)
+    root = real_path(root)
     # A global file is shared by all projects.
-    with _alone_in(Path.home() if real(root / path) in global_files().values() else root):
-        path = located(root, path, allow_global=True)
+    with _alone_in(Path.home() if is_global_file(real_path(root / path)) else root):
+        path = targets.resolve(root, path, allow_global=True)
         files.discard_draft(path)
         never = _never_committed(root, path)
         if not never and (reason := _reason_to_wait(root, path, branch, commit=commit)):
             written = all(change.written for change in changes)
-            return Receipt(written, branch=git.current_branch(root), reason=reason, retry=True)
+            return WriteResult(written, branch=git.current_branch(root), reason=reason, retry=True)
         old, new = _planned(root, path, changes, agents=agents)
         if new != old:
             files.replace(path, old, new)
         if never:
-            return Receipt(written=True, reason=never, warning=_exposure(root, path))
+            return WriteResult(written=True, reason=never, warning=_exposure(root, path))
         if not commit or not changes:
             reason = "commits are switched off" if changes else "nothing was changed"
-            return Receipt(written=True, branch=git.current_branch(root), reason=reason)
+            return WriteResult(written=True, branch=git.current_branch(root), reason=reason)
         edit = Edit(root, git.name_in(root, path), new, _net_effect(changes))
         return commit_edit(edit, message, timeout, stop)
 
 
-def uncommitted(root: Path, path: Path) -> set[str]:
+def uncommitted_signs(root: Path, path: Path) -> set[str]:
     """The signs in which the file differs from HEAD: those that a commit of it would hold."""
     name = git.name_in(root, path)
     try:
-        in_file = marked_signs(files.read(real(root / path)) or "")
+        in_file = marked_signs(files.read(real_path(root / path)) or "")
     except UserError:
         return set()
     return in_file.keys() ^ marked_signs(git.stored_text(root, "HEAD", name) or "").keys()
 
 
 def diff(
-    root: Path, path: Path, changes: Sequence[Change], *, agents: Collection[Agent] = ()
+    root: Path, path: Path, changes: Sequence[Change], *, agents: Collection[AgentId] = ()
 ) -> str:
-    """What `carry_out` would write, as a unified diff. It refuses what that would refuse."""
-    root = real(root)
-    path = located(root, path, allow_global=True)
+    """What `write_and_commit` would write, as a unified diff. It refuses what that would refuse."""
+    root = real_path(root)
+    path = targets.resolve(root, path, allow_global=True)
     old, new = _planned(root, path, changes, agents=agents)
     name = path.relative_to(root if path.is_relative_to(root) else path.anchor).as_posix()
     lines = difflib.unified_diff(
@@ -114,11 +103,13 @@ def diff(
     return "".join(line if line.endswith(("\n", "\r")) else line + unended for line in lines)
 
 
-def obstacle(root: Path, path: Path, sign: Sign, *, agents: Collection[Agent] = ()) -> str:
-    """Why `carry_out` would refuse to add this sign, or ""."""
+def reason_to_refuse(
+    root: Path, path: Path, sign: Sign, *, agents: Collection[AgentId] = ()
+) -> str:
+    """Why `write_and_commit` would refuse to add this sign, or ""."""
     try:
-        target = located(root, path, allow_global=True)
-        _planned(real(root), target, [Change(add=sign)], agents=agents)
+        target = targets.resolve(root, path, allow_global=True)
+        _planned(real_path(root), target, [Change(add=sign)], agents=agents)
     except UserError as error:
         return str(error)
     return ""
@@ -126,8 +117,8 @@ def obstacle(root: Path, path: Path, sign: Sign, *, agents: Collection[Agent] = 
 
 def presence(root: Path, path: Path, sign_id: str, commit: str) -> Presence:
     """Whether a sign that was written is still there. In doubt, it is "elsewhere"."""
-    root = real(root)
-    path = real(root / path)
+    root = real_path(root)
+    path = real_path(root / path)
     try:
         text = files.read(path)
     except UserError:
@@ -170,9 +161,9 @@ def _alone_in(root: Path) -> Iterator[None]:
 
 
 def _never_committed(root: Path, path: Path) -> str:
-    if path in global_files().values():
+    if is_global_file(path):
         return "it is your global file"
-    if path.name == PERSONAL:
+    if is_personal_file(path):
         return "it is your personal file"
     if not git.git_folder(root):
         return "the project is not a git repository"
@@ -180,7 +171,7 @@ def _never_committed(root: Path, path: Path) -> str:
 
 
 def _exposure(root: Path, path: Path) -> str:
-    name = git.name_in(root, path) if path.name == PERSONAL and path.exists() else ""
+    name = git.name_in(root, path) if is_personal_file(path) and path.exists() else ""
     if name and not git.is_ignored(root, name):
         return f"git does not ignore {name}. Add it to .gitignore to keep it to yourself."
     return ""
@@ -210,7 +201,7 @@ def _net_effect(changes: Sequence[Change]) -> dict[str, Sign | None]:
 
 
 def _planned(
-    root: Path, path: Path, changes: Sequence[Change], *, agents: Collection[Agent]
+    root: Path, path: Path, changes: Sequence[Change], *, agents: Collection[AgentId]
 ) -> tuple[str | None, str | None]:
     """The file's text before and after, None being no file."""
     old = files.read(path)
@@ -221,11 +212,10 @@ def _planned(
     files.refuse_if_in_conflict(path, start)
     before = marked_signs(start)
     if added := [one for one, sign in marked_signs(text).items() if sign != before.get(one)]:
-        checked(root, path, allow_global=True)
+        targets.resolve_for_adding(root, path, allow_global=True)
         files.refuse_if_generated(path, start)
         files.refuse_if_too_big(path, text.encode())
-        if not agents or Agent.CODEX in agents:
-            files.refuse_if_cut_off(root, path, text, added[-1])
+        files.refuse_if_cut_off(root, path, text, added[-1], agents)
     files.refuse_if_unwritable(path)
     return old, None if is_bare(text) else text
 

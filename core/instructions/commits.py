@@ -15,7 +15,7 @@ _COMPLAINT_LENGTH = 300
 
 
 @dataclass(frozen=True)
-class Receipt:
+class WriteResult:
     written: bool
     commit: str = ""
     branch: str = ""
@@ -35,7 +35,7 @@ class Edit:
     wanted: dict[str, Sign | None]  # What each sign that we touched should be; None is gone.
 
 
-def commit_edit(edit: Edit, message: str, timeout: float, stop: Event | None) -> Receipt:
+def commit_edit(edit: Edit, message: str, timeout: float, stop: Event | None) -> WriteResult:
     try:
         if done := _already_committed(edit):
             _catch_index_up(edit)
@@ -59,11 +59,13 @@ def _words(sign: Sign) -> str:
     return re.sub(r"[\s\\*_]", "", render(sign))
 
 
-def _uncommitted(edit: Edit, reason: str, *, retry: bool = True) -> Receipt:
-    return Receipt(written=True, branch=git.current_branch(edit.root), reason=reason, retry=retry)
+def _uncommitted(edit: Edit, reason: str, *, retry: bool = True) -> WriteResult:
+    return WriteResult(
+        written=True, branch=git.current_branch(edit.root), reason=reason, retry=retry
+    )
 
 
-def _already_committed(edit: Edit) -> Receipt | None:
+def _already_committed(edit: Edit) -> WriteResult | None:
     """The receipt if HEAD has the signs as the file has them: a crash or a person got there."""
     if not git.run(edit.root, "rev-parse", "--git-dir").ok:
         return None
@@ -83,7 +85,7 @@ def _already_committed(edit: Edit) -> Receipt | None:
     then = marked_signs(git.stored_text(edit.root, commit, edit.name) or "")
     if any(then.get(one) != in_head.get(one) for one in added):
         commit = git.last_commit(edit.root, edit.name, [])
-    return Receipt(written=True, commit=commit, branch=git.current_branch(edit.root))
+    return WriteResult(written=True, commit=commit, branch=git.current_branch(edit.root))
 
 
 def _catch_index_up(edit: Edit) -> None:
@@ -95,10 +97,10 @@ def _catch_index_up(edit: Edit) -> None:
         git.run(edit.root, "reset", "--quiet", "--", git.literal(edit.name))
 
 
-def _gone_from_file(edit: Edit, sign_ids: list[str]) -> Receipt:
+def _gone_from_file(edit: Edit, sign_ids: list[str]) -> WriteResult:
     for branch in git.branches_with(edit.root, edit.name, sign_ids[-1]):
         if commit := git.last_commit(edit.root, edit.name, sign_ids, among=f"refs/heads/{branch}"):
-            return Receipt(written=True, commit=commit, branch=branch)
+            return WriteResult(written=True, commit=commit, branch=branch)
     if git.is_stashed(edit.root, edit.name, sign_ids[-1]):
         return _uncommitted(edit, "the sign is in your stash")
     return _uncommitted(edit, f"the sign is no longer in {edit.name}", retry=False)
@@ -133,7 +135,7 @@ def _apart_from(sign_ids: set[str], text: str | None) -> str:
     return "" if is_bare(text) else text
 
 
-def _commit(edit: Edit, message: str, timeout: float, stop: Event | None) -> Receipt:
+def _commit(edit: Edit, message: str, timeout: float, stop: Event | None) -> WriteResult:
     root, file = edit.root, git.literal(edit.name)
     before = git.head(root)
     staged = git.run(root, "diff", "--cached", "--name-only", "--no-renames", "-z").names
@@ -154,7 +156,9 @@ def _commit(edit: Edit, message: str, timeout: float, stop: Event | None) -> Rec
     stale = [edit.name, *(name for name in extra if name not in staged)]
     git.run(root, "reset", "--quiet", "--", *map(git.literal, stale))
     warning = f"A git hook added other files to the commit: {', '.join(extra)}." if extra else ""
-    return Receipt(written=True, commit=commit, branch=git.current_branch(root), warning=warning)
+    return WriteResult(
+        written=True, commit=commit, branch=git.current_branch(root), warning=warning
+    )
 
 
 def _why_not(outcome: git.Outcome, timeout: float) -> str:

@@ -4,12 +4,14 @@ import errno
 import os
 import re
 import stat
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
+from ..agents.loading import MAX_BYTES
+from ..agents.registry import all_agents
 from ..domain.errors import UserError
-from ..domain.session import Agent
-from .loading import MAX_BYTES, View, codex_budget, text_of
+from ..domain.session import AgentId
 from .outline import outline
 from .signs import placed_signs
 
@@ -90,17 +92,17 @@ def refuse_if_generated(path: Path, text: str) -> None:
             raise Refusal(path, fault, "Put the sign in that tool's source, or in another file")
 
 
-def refuse_if_cut_off(root: Path, path: Path, text: str, sign_id: str) -> None:
-    """Codex reads only so many bytes of its files together, the root's first."""
-    chain = View(root, path.parent, written=path).loaded_by(Agent.CODEX)
-    if path not in chain:
-        return
+def refuse_if_cut_off(
+    root: Path, path: Path, text: str, sign_id: str, agent_ids: Collection[AgentId]
+) -> None:
+    """Refuse if an agent would stop reading before the sign ends. With no ids, check them all."""
     page = outline(text)
-    stop = max((one.lines.stop for one in placed_signs(page) if one.id == sign_id), default=0)
-    ahead = [text_of(above) for above in chain[: chain.index(path)]]
-    if len("".join([*ahead, *page.raw[:stop]]).encode()) > codex_budget():
-        fault = f"is cut off by Codex after {codex_budget() / 1024:g} KiB, before the sign"
-        raise Refusal(path, fault, "Shorten it, or raise project_doc_max_bytes in Codex's config")
+    ends = (placed.lines.stop for placed in placed_signs(page) if placed.id == sign_id)
+    up_to_sign = "".join(page.raw[: max(ends, default=0)])
+    for agent in all_agents():
+        is_used = not agent_ids or agent.id in agent_ids
+        if is_used and (found := agent.size_problem(root, path, up_to_sign)):
+            raise Refusal(path, found.problem, found.cure)
 
 
 def replace(path: Path, old: str | None, new: str | None) -> None:

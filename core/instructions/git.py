@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from threading import Event
 
+from ..text.files import real_path
 from .editor import has_sign
-from .loading import real
 
 NOT_RUN, TIMED_OUT = -1000, -1001
 _GRACE_SECONDS = 3
@@ -145,7 +145,7 @@ def stored_text(root: Path, revision: str, name: str, *, checked_out: bool = Fal
 def name_in(root: Path, path: Path) -> str:
     """A file's name in the repository at `root`, or "" if it lies outside or in another one."""
     root = root.resolve()
-    path = real(root / path)
+    path = real_path(root / path)
     owner = next((folder for folder in path.parents if git_folder(folder)), None)
     return path.relative_to(root).as_posix() if owner == root else ""
 
@@ -236,7 +236,7 @@ def busy(root: Path) -> str:
     return ""
 
 
-def git_trouble(root: Path) -> str:
+def commit_problem(root: Path) -> str:
     """What stands in the way of commits, as a sentence with its cure. A plain folder has none."""
     trouble = (cannot_commit(root) or busy(root)) if git_folder(root) else ""
     return f"Signs cannot be committed, because {trouble}." if trouble else ""

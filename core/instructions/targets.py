@@ -6,204 +6,224 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from posixpath import basename, dirname
 from typing import Literal
 
-from ..domain.errors import UserError
-from ..domain.session import Agent
-from . import git
-from .loading import (
-    AGENTS,
-    CLAUDE,
-    CLAUDE_FAMILY,
-    GEMINI,
-    OVERRIDE,
-    PERSONAL,
-    View,
-    codex_names,
-    gemini_names,
-    global_files,
-    has_claude_file,
+from ..agents.base import Agent
+from ..agents.loading import (
+    AGENTS_MD,
+    WorkingFolder,
+    has_content,
     only_imports,
-    real,
-    speaks,
-    text_of,
+    read_or_empty,
     with_imports,
 )
+from ..agents.registry import (
+    all_agents,
+    default_agent,
+    default_file_names,
+    is_global_file,
+    is_personal_file,
+)
+from ..domain.errors import UserError
+from ..domain.session import AgentId
+from ..text.files import real_path
+from . import git
 
 Scope = Literal["project", "folder", "personal", "global"]
 
-_READERS = (Agent.CLAUDE, Agent.CODEX, Agent.GEMINI)
-_NOT_THE_PROJECTS = {"node_modules", "vendor", "venv", "target", "dist", "build", "__pycache__"}
-_MOST_FOLDERS = 20_000
+# For a project without git, whose folders have to be walked to find its instruction files.
+_SKIPPED_FOLDERS = {"node_modules", "vendor", "venv", "target", "dist", "build", "__pycache__"}
+_MAX_FOLDERS = 20_000
 
 
 @dataclass(frozen=True)
 class Target:
+    """An instruction file that a sign could go to."""
+
     path: Path
     scope: Scope
-    unseen_by: tuple[Agent, ...] = ()
+    unseen_by: tuple[AgentId, ...] = ()  # The project's agents that do not load it.
 
 
-def choose(root: Path, folder: str, agents: Collection[Agent]) -> Target:
-    """The shared file that most of the agents load, as near to `folder` as may be."""
-    root = real(root)
-    readers = _readers(root, agents)
-    targets = _shared_targets(root, _folder(root, folder), readers)
-    # With none, the usual file is named all the same, so that the card can say what is wrong.
-    return targets[0] if targets else Target(root / _usual_name(root, readers[0]), "project")
+def choose(root: Path, folder: str, agent_ids: Collection[AgentId]) -> Target:
+    """The shared file that most of the agents load, preferring one in `folder`."""
+    root = real_path(root)
+    agents = _project_agents(root, agent_ids)
+    targets = _shared_targets(root, _folder_or_root(root, folder), agents)
+    # If no file will do, the usual one is named anyway, so that the card can say what is wrong.
+    return targets[0] if targets else Target(root / agents[0].preferred_file(root), "project")
 
 
-def alternatives(root: Path, folder: str, agents: Collection[Agent]) -> list[Target]:
-    """Every sensible file, the one that `choose` gives first."""
-    root = real(root)
-    readers = _readers(root, agents)
-    shared = _shared_targets(root, _folder(root, folder), readers)
-    paths = [global_files()[agent] for agent in readers]
-    if Agent.CLAUDE in readers:
-        paths = [*_permitted(root, [root / PERSONAL]), *paths]
-    return list(dict.fromkeys([*shared, *(describe(root, path, readers) for path in paths)]))
+def alternatives(root: Path, folder: str, agent_ids: Collection[AgentId]) -> list[Target]:
+    """Every file that a person might pick, starting with the one that `choose` gives."""
+    root = real_path(root)
+    agents = _project_agents(root, agent_ids)
+    shared = _shared_targets(root, _folder_or_root(root, folder), agents)
+    personal = [root / agent.personal_file for agent in agents if agent.personal_file]
+    private = [*_valid_targets(root, personal), *(agent.global_file() for agent in agents)]
+    ids = [agent.id for agent in agents]
+    paths = map(real_path, private)
+    return list(dict.fromkeys([*shared, *(describe(root, path, ids) for path in paths)]))
 
 
-def describe(root: Path, path: Path, agents: Collection[Agent]) -> Target:
-    root = real(root)
-    path = real(root / path)
-    readers = _readers(root, agents)
-    if path in global_files().values():
-        unseen = (agent for agent in readers if global_files()[agent] != path)
+def describe(root: Path, path: Path, agent_ids: Collection[AgentId]) -> Target:
+    """A file's scope, and which of the agents do not load it."""
+    root = real_path(root)
+    path = real_path(root / path)
+    agents = _project_agents(root, agent_ids)
+    if is_global_file(path):
+        unseen = (agent.id for agent in agents if real_path(agent.global_file()) != path)
         return Target(path, "global", tuple(unseen))
-    return _described(root, path, _folder_served(root, path), readers)
+    return _target(root, path, _folder_served(root, path), agents)
 
 
-def checked(root: Path, path: str | Path, *, allow_global: bool = False) -> Path:
-    """The real file behind a target that a person or a backlog named, if a sign may go there."""
-    target = located(root, path, allow_global=allow_global)
-    if target not in global_files().values() and (hidden := _hidden_by(real(root), target)):
+def resolve_for_adding(root: Path, path: str | Path, *, allow_global: bool = False) -> Path:
+    """Like `resolve`, but also refuses a file whose creation would hide another from an agent."""
+    target = resolve(root, path, allow_global=allow_global)
+    if not is_global_file(target) and (hidden := _file_hidden_by(real_path(root), target)):
         raise UserError(
             f"Writing {target.name} would stop agents from loading {hidden}. "
-            f"Put the sign in {hidden.name}, or create a {CLAUDE} that imports it (@{AGENTS})."
+            f"Put the sign in {hidden.name}, "
+            f"or create a {default_agent().default_file} that imports it (@{AGENTS_MD})."
         )
     return target
 
 
-def located(root: Path, path: str | Path, *, allow_global: bool = False) -> Path:
-    """`checked`, without asking what the file would hide: enough for taking a sign out."""
-    root = real(root)
+def resolve(root: Path, path: str | Path, *, allow_global: bool = False) -> Path:
+    """The real instruction file behind a path that a person or a backlog gave.
+
+    For a folder, that is the file that `choose` picks. Raises `UserError` for any other file.
+    """
+    root = real_path(root)
+    example = default_agent().default_file
     if not str(path).isprintable():
-        raise UserError(f"{str(path)!r} is not a file name. Name a file such as {CLAUDE}.")
+        raise UserError(f"{str(path)!r} is not a file name. Name a file such as {example}.")
     given = root / (Path.home() / str(path)[2:] if str(path).startswith("~/") else path)
-    target = real(given)
-    if allow_global and target in global_files().values():
+    target = real_path(given)
+    if allow_global and is_global_file(target):
         return target
     if not target.is_relative_to(root):
         linked = Path(os.path.normpath(given)).is_relative_to(root)
         where = "is reached through a link that leaves" if linked else "is outside"
         raise UserError(f"{path} {where} the project. Name an instruction file in {root}.")
     if _under_git(root, target):
-        raise UserError(f"{path} is under .git. Name an instruction file such as {CLAUDE}.")
-    if _is_folder(target) and target.name not in _names(root):
-        return located(root, choose(root, str(target), ()).path)
+        raise UserError(f"{path} is under .git. Name an instruction file such as {example}.")
+    if _is_folder(target) and target.name not in _base_names(root):
+        return resolve(root, choose(root, str(target), ()).path)
     if not _is_instruction_file(root, given, target):
+        *names, last = default_file_names()
         raise UserError(
-            f"{path} is not an instruction file. Name a {CLAUDE}, {AGENTS} or {GEMINI}, "
+            f"{path} is not an instruction file. Name a {', '.join(names)} or {last}, "
             "or a folder that exists."
         )
     return target
 
 
 def instruction_files(root: Path) -> list[Path]:
-    """The project's instruction files, links followed, the shallowest first."""
-    root = real(root)
-    paths = {real(path) for path in _named_files(root)}
+    """The project's instruction files, with links resolved, the shallowest first."""
+    root = real_path(root)
+    paths = {real_path(path) for path in _find_by_name(root)}
     inside = (path for path in paths if path.is_relative_to(root) and not _under_git(root, path))
     return sorted(filter(Path.is_file, inside), key=lambda path: (len(path.parts), path))
 
 
 def loaded_text(root: Path, target: Path) -> str:
-    """What the project already tells an agent that reads `target`."""
-    root = real(root)
-    target = real(root / target)
+    """Everything that the project already tells an agent that loads `target`."""
+    root = real_path(root)
+    target = real_path(root / target)
     folders = [root, *(folder for folder in target.parents if root in folder.parents)]
-    paths = [folder / name for folder in folders for name in (*_names(root), *CLAUDE_FAMILY)]
-    with suppress(OSError):
-        paths += sorted((root / ".claude" / "rules").rglob("*.md"))
-    inside = [path for path in map(real, paths) if path.is_relative_to(root)]
-    return "\n\n".join(filter(None, map(text_of, with_imports(root, [*inside, target]))))
+    names = sorted(_file_names(root), key=dirname)
+    paths = [folder / name for folder in folders for name in names]
+    paths += [path for agent in all_agents() for path in agent.rule_files(root)]
+    inside = [path for path in map(real_path, paths) if path.is_relative_to(root)]
+    return "\n\n".join(filter(None, map(read_or_empty, with_imports(root, [*inside, target]))))
 
 
-def _readers(root: Path, agents: Collection[Agent]) -> list[Agent]:
-    """The agents to write for: those named or, failing that, those whose files exist."""
-    if named := [agent for agent in _READERS if agent in agents]:
-        return named
-    readers = []
-    claude_loads = [path for path in View(root, root).loaded_by(Agent.CLAUDE) if speaks(path)]
-    if claude_loads:
-        readers.append(Agent.CLAUDE)
-    for agent in (Agent.CODEX, Agent.GEMINI):
-        if any(path not in claude_loads for path in View(root, root).loaded_by(agent)[:1]):
-            readers.append(agent)
-    return readers or [Agent.CLAUDE]
+def _project_agents(root: Path, agent_ids: Collection[AgentId]) -> list[Agent]:
+    """The agents with these ids. If there are none, the agents whose files the project has."""
+    if known := [agent for agent in all_agents() if agent.id in agent_ids]:
+        return known
+    default, *others = all_agents()
+    working = WorkingFolder(root, root)
+    defaults_files = list(filter(has_content, default.loaded_files(working)))
+    agents = [default] if defaults_files else []
+    for agent in others:
+        # A file that the default agent loads too is no evidence that another agent is used.
+        files = agent.loaded_files(working)
+        if files and files[0] not in defaults_files:
+            agents.append(agent)
+    return agents or [default]
 
 
-def _shared_targets(root: Path, folder: Path, readers: list[Agent]) -> list[Target]:
+def _shared_targets(root: Path, folder: Path, agents: list[Agent]) -> list[Target]:
+    """The files in the root and in `folder` that at least one agent loads, the best first."""
     targets = [
-        _described(root, path, place, readers)
+        _target(root, path, place, agents)
         for place in dict.fromkeys([root, folder])
-        for path in _permitted(root, _candidates(root, place, readers))
+        for path in _valid_targets(root, _candidates(root, place, agents))
     ]
-    seen: dict[Path, Target] = {}
+    by_path: dict[Path, Target] = {}
     for target in targets:
-        if len(target.unseen_by) < len(readers):
-            # A folder's file may be a link to the root's, and is then the root's.
-            seen.setdefault(target.path, target)
-    return sorted(seen.values(), key=_rank)
+        if len(target.unseen_by) < len(agents):
+            # A folder's file that is a link to the root's file counts as the root's.
+            by_path.setdefault(target.path, target)
+    return sorted(by_path.values(), key=_rank)
 
 
 def _rank(target: Target) -> tuple[int, bool, bool, bool]:
+    """Best is a file that most agents load; then a folder's; then one with rules of its own."""
     path = target.path
-    return len(target.unseen_by), target.scope != "folder", only_imports(path), not speaks(path)
+    return (
+        len(target.unseen_by),
+        target.scope != "folder",
+        only_imports(path),
+        not has_content(path),
+    )
 
 
-def _candidates(root: Path, folder: Path, readers: list[Agent]) -> list[Path]:
-    usual = [folder / name for name in (CLAUDE, AGENTS, _usual_name(root, readers[-1]))]
-    others = [folder / name for name in (f".claude/{CLAUDE}", *_names(root)) if name != PERSONAL]
-    return [*usual, *filter(speaks, others)]
+def _candidates(root: Path, folder: Path, agents: list[Agent]) -> list[Path]:
+    """The files that may be created in a folder, then the other shared files that it has."""
+    creatable = (default_agent().default_file, AGENTS_MD, agents[-1].preferred_file(root))
+    others = (folder / name for name in _file_names(root))
+    existing = [path for path in others if not is_personal_file(path) and has_content(path)]
+    return [*(folder / name for name in creatable), *existing]
 
 
-def _usual_name(root: Path, agent: Agent) -> str:
-    if agent == Agent.GEMINI:
-        return gemini_names(root)[0]
-    return AGENTS if agent == Agent.CODEX else CLAUDE
-
-
-def _permitted(root: Path, paths: list[Path]) -> list[Path]:
-    permitted = []
+def _valid_targets(root: Path, paths: list[Path]) -> list[Path]:
+    valid = []
     for path in dict.fromkeys(paths):
         with suppress(UserError):
-            permitted.append(checked(root, path))
-    return permitted
+            valid.append(resolve_for_adding(root, path))
+    return valid
 
 
-def _described(root: Path, path: Path, folder: Path, readers: list[Agent]) -> Target:
-    view = View(root, folder, written=path)
-    unseen = {agent for agent in readers if path not in view.loaded_by(agent)}
-    if folder != root and not speaks(path):
-        # Codex loads a folder's file only when started there; one that exists suggests that it is.
-        unseen.add(Agent.CODEX)
-    scope: Scope = "project" if folder == root else "folder"
-    if path.name == PERSONAL:
-        scope = "personal"
-    return Target(path, scope, tuple(agent for agent in readers if agent in unseen))
+def _target(root: Path, path: Path, folder: Path, agents: list[Agent]) -> Target:
+    working = WorkingFolder(root, folder, planned_file=path)
+    # Some agents load a subfolder's file only when they are started there. If the file already
+    # exists, assume that they are.
+    is_new_in_subfolder = folder != root and not has_content(path)
+    unseen_by = tuple(
+        agent.id
+        for agent in agents
+        if path not in agent.loaded_files(working)
+        or (is_new_in_subfolder and not agent.loads_subfolder_files)
+    )
+    if is_personal_file(path):
+        return Target(path, "personal", unseen_by)
+    return Target(path, "project" if folder == root else "folder", unseen_by)
 
 
 def _folder_served(root: Path, path: Path) -> Path:
-    the_roots = (real(root / name) for name in (*_names(root), *CLAUDE_FAMILY))
-    if not path.is_relative_to(root) or path in the_roots:
+    """The folder that a file gives instructions for: `api` for `api/.claude/CLAUDE.md`."""
+    root_files = (real_path(root / name) for name in _file_names(root))
+    if not path.is_relative_to(root) or path in root_files:
         return root
-    return path.parent.parent if path.parent.name == ".claude" else path.parent
+    return path.parent.parent if path.parent.name in _agent_folders(root) else path.parent
 
 
-def _folder(root: Path, folder: str) -> Path:
-    path = real(root / folder) if folder.isprintable() else root
+def _folder_or_root(root: Path, folder: str) -> Path:
+    path = real_path(root / folder) if folder.isprintable() else root
     usable = path.is_relative_to(root) and _is_folder(path) and not _under_git(root, path)
     return path if usable else root
 
@@ -219,49 +239,55 @@ def _under_git(root: Path, path: Path) -> bool:
     return ".git" in (part.lower() for part in path.relative_to(root).parts)
 
 
-def _names(root: Path) -> list[str]:
-    return list(dict.fromkeys([CLAUDE, PERSONAL, *codex_names(), GEMINI, *gemini_names(root)]))
+def _file_names(root: Path) -> list[str]:
+    """Every instruction file that some agent looks for in a folder, relative to that folder."""
+    return list(dict.fromkeys(name for agent in all_agents() for name in agent.file_names(root)))
+
+
+def _base_names(root: Path) -> list[str]:
+    return list(dict.fromkeys(map(basename, _file_names(root))))
+
+
+def _agent_folders(root: Path) -> set[str]:
+    """Subfolders such as `.claude`, whose instruction file applies to the folder above."""
+    return set(filter(None, map(dirname, _file_names(root))))
 
 
 def _is_instruction_file(root: Path, given: Path, target: Path) -> bool:
-    names = _names(root)
+    """True if it has an instruction file's name, or is Markdown that such a name links to."""
+    names = _base_names(root)
     if target.name in names:
         return True
     is_markdown = target.suffix.lower() == ".md"
-    return is_markdown and (given.name in names or target in map(real, _named_files(root)))
+    return is_markdown and (given.name in names or target in map(real_path, _find_by_name(root)))
 
 
-def _hidden_by(root: Path, path: Path) -> Path | None:
-    """An AGENTS.md that is loaded today, and would not be once `path` held a sign."""
-    if speaks(path):
+def _file_hidden_by(root: Path, path: Path) -> Path | None:
+    """A file that an agent loads today, and would stop loading once `path` held a sign."""
+    if has_content(path):
         return None
-    if path.name == OVERRIDE:
-        return path.with_name(AGENTS) if speaks(path.with_name(AGENTS)) else None
-    folder = path.parent.parent if path.parent.name == ".claude" else path.parent
-    if path.name not in CLAUDE_FAMILY or has_claude_file(folder):
-        return None
-    for above in (folder, *folder.parents):
-        if speaks(above / AGENTS):
-            return above / AGENTS
-    below = (one for one in _named_files(root) if one.name == AGENTS and folder in one.parents)
-    return next((one for one in below if speaks(one) and not has_claude_file(one.parent)), None)
+    hidden = (agent.file_hidden_by(path, lambda: _find_by_name(root)) for agent in all_agents())
+    return next(filter(None, hidden), None)
 
 
-def _named_files(root: Path) -> list[Path]:
-    names = _names(root)
-    # These count even when git ignores them, as it does a personal file.
-    at_root = [root / name for name in (*names, *CLAUDE_FAMILY) if os.path.lexists(root / name)]
+def _find_by_name(root: Path) -> list[Path]:
+    """The paths in the project that have an instruction file's name, with links unresolved."""
+    names = _base_names(root)
+    # The root's files count even if git ignores them, as it usually does a personal file.
+    found = [root / name for name in _file_names(root) if os.path.lexists(root / name)]
     if git.git_folder(root):
         patterns = [f":(glob)**/{name}" for name in names]
         listed = git.run(root, "ls-files", "-zco", "--exclude-standard", "--", *patterns)
         if listed.ok:
-            return [*at_root, *(root / name for name in listed.names)]
-    found = at_root
-    for folder, inner, files in islice(os.walk(root), _MOST_FOLDERS):
-        inner[:] = [name for name in inner if _is_worth_walking(name)]
+            return [*found, *(root / name for name in listed.names)]
+    agent_folders = _agent_folders(root)
+    for folder, subfolders, files in islice(os.walk(root), _MAX_FOLDERS):
+        subfolders[:] = [
+            name for name in subfolders if name in agent_folders or not _is_skipped(name)
+        ]
         found += [Path(folder, name) for name in files if name in names]
     return found
 
 
-def _is_worth_walking(folder: str) -> bool:
-    return folder == ".claude" or not (folder.startswith(".") or folder in _NOT_THE_PROJECTS)
+def _is_skipped(folder_name: str) -> bool:
+    return folder_name.startswith(".") or folder_name in _SKIPPED_FOLDERS

@@ -10,6 +10,7 @@ from typing import Any
 
 import msgspec
 
+from ..agents.sessions import read
 from ..config.schema import Config
 from ..domain.errors import UserError
 from ..domain.project import Checkout
@@ -20,7 +21,6 @@ from ..extractors.rules import Rule
 from ..projects import NoProject, locate
 from ..store.transcripts import FAULTY, IngestedFile
 from ..transcripts.own_calls import is_own_call
-from ..transcripts.reader import read
 from . import pipeline
 
 log = logging.getLogger(__name__)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct, structs
 
+from ..agents.sessions import find_transcripts, read, starting_folder
 from ..domain.confidence import FADED, PROMOTED, confidence
 from ..domain.errors import UserError
 from ..domain.finding import Finding, Note
@@ -18,7 +19,6 @@ from ..extractors.contract import Extractor
 from ..extractors.registry import EXTRACTORS
 from ..text.redact import redact
 from ..transcripts.own_calls import is_own_call
-from ..transcripts.reader import find_transcripts, read, starting_folder
 from . import pipeline
 from .parallel import map_forked, usable_cores
 

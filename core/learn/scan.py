@@ -7,13 +7,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ..agents.registry import transcript_folders
+from ..agents.sessions import find_session, find_transcripts
 from ..config.locations import execution_logs, expanded
 from ..context import Context
 from ..domain.errors import NotFound
 from ..store import model, state, transcripts
 from ..store.transcripts import IngestedFile
-from ..transcripts.folders import find_session, transcript_folders
-from ..transcripts.reader import find_transcripts
 from .ingest import Ingester
 from .save_lessons import draw_lessons
 from .signs_loaded import record_exposure
@@ -89,9 +89,7 @@ async def scan(
 
 
 async def _pick_up_backlogs(ctx: Context, here: Path | None, scanned: Scanned) -> None:
-    from ..exchange.backlog_import import (
-        pick_up,  # YAML is slow to import, and `status` imports this module
-    )
+    from ..exchange.backlog_import import pick_up
 
     known = [one.root for one in await transcripts.projects(ctx.store.read)]
     for root in dict.fromkeys([*known, here] if here else known):

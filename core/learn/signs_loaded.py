@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ..context import Context
 from ..domain.proposal import Proposal, Status
-from ..domain.session import Agent
+from ..domain.session import OTHER_AGENT
 from ..domain.track_record import was_loaded
 from ..instructions import git, targets
 from ..store import lessons, proposals
@@ -40,7 +40,7 @@ def _had(reading: IngestedFile, sign: Proposal) -> bool:
         return False
     if session.instructions:
         return was_loaded(sign.sign.solution, session.instructions)
-    if session.agent == Agent.OTHER:
+    if session.agent == OTHER_AGENT:
         return False
     if targets.describe(root, sign.target, [session.agent]).unseen_by:
         return False

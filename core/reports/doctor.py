@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from ..agents.registry import agent_variables, transcript_folders
+from ..agents.sessions import find_transcripts
 from ..context import Context
 from ..domain.project import Project
 from ..domain.proposal import Proposal
@@ -14,8 +16,6 @@ from ..instructions import changes, git
 from ..review.draft import InstructionFiles
 from ..review.verdicts import waiting
 from ..store import transcripts
-from ..transcripts.folders import transcript_folders
-from ..transcripts.reader import find_transcripts
 from .status import Overview, overview
 
 Level = Literal["ok", "note", "fault"]
@@ -70,11 +70,12 @@ def _check_transcript_folders() -> Iterator[Check]:
             found += count
             yield Check(agent, "ok", f"transcripts in {folder}: {count}")
     if not found:
+        *variables, last = agent_variables()
         yield Check(
             "transcripts",
             "fault",
             f"There are none in {', '.join(str(folder) for _, folder in folders)}. Work with an "
-            "agent first, or set CLAUDE_CONFIG_DIR, CODEX_HOME or GEMINI_CLI_HOME as it has them.",
+            f"agent first, or set {', '.join(variables)} or {last} as it has them.",
         )
 
 
@@ -84,8 +85,8 @@ def _check_project(project: Project, files: InstructionFiles) -> Check:
         return Check(project.name, "note", f"{root} is gone, so its lessons are not offered.")
     target = files.target("")
     in_git = (root / ".git").exists()
-    problem = changes.obstacle(root, target.path, SAMPLE_SIGN, agents=files.agents)
-    problem = problem or (git.git_trouble(root) if in_git else "")
+    problem = changes.reason_to_refuse(root, target.path, SAMPLE_SIGN, agents=files.agents)
+    problem = problem or (git.commit_problem(root) if in_git else "")
     text = f"signs go to {target.path}" + ("" if in_git else ", with no commits: it is not in git")
     if target.unseen_by and not problem:
         unseen = " and ".join(target.unseen_by)

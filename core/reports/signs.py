@@ -7,13 +7,13 @@ from pathlib import Path
 
 from msgspec import structs
 
+from ..agents.loading import read_or_empty
 from ..context import Context
 from ..domain.project import Project
 from ..domain.proposal import Proposal, Status
 from ..domain.sign import Sign
 from ..domain.track_record import TrackRecord
 from ..instructions import changes, targets
-from ..instructions.loading import text_of
 from ..instructions.signs import read_signs
 from ..review.maintain import track_record_of, watch_signs
 from ..store import proposals, transcripts
@@ -60,7 +60,7 @@ def _signs_in_project(
     known = {(entry.path, entry.sign.id) for entry in listed}
     for path in targets.instruction_files(project.root):
         # People keep keys in their instruction files, and the list may leave the machine.
-        signs = [_scrub_sign(ctx, sign) for sign in read_signs(text_of(path))]
+        signs = [_scrub_sign(ctx, sign) for sign in read_signs(read_or_empty(path))]
         listed += [Listed(project, path, sign) for sign in signs if (path, sign.id) not in known]
     return listed
 

@@ -15,7 +15,8 @@ from ..domain.errors import UserError
 from ..domain.project import Project
 from ..domain.proposal import PendingWork, Proposal, Status
 from ..instructions import changes, git
-from ..instructions.changes import Change, Receipt
+from ..instructions.changes import Change
+from ..instructions.commits import WriteResult
 from ..store import proposals, transcripts
 from ..store.database import Db
 from .verdicts import approve, replaced_by, retire
@@ -120,7 +121,7 @@ async def _pay(
             one for one in owing if one.target == target and one.pending_work == PendingWork.COMMIT
         ]
         if along:  # Not those that someone has committed since, or that are on another branch.
-            signs = await asyncio.to_thread(changes.uncommitted, project.root, target)
+            signs = await asyncio.to_thread(changes.uncommitted_signs, project.root, target)
             along = [one for one in along if one.sign.id in signs]
         batch = [one for one in owing if one in own or one in along]
         receipt = await _apply_to_file(ctx, batch, commit)
@@ -152,7 +153,7 @@ async def dry_run(ctx: Context, planned: Sequence[Proposal]) -> str:
     return "".join(diffs)
 
 
-async def _apply_to_file(ctx: Context, batch: list[Proposal], commit: bool) -> Receipt:
+async def _apply_to_file(ctx: Context, batch: list[Proposal], commit: bool) -> WriteResult:
     root, target = batch[0].project.root, batch[0].target
     settings = ctx.config.signs_for(root)
     # Replacements come last, so that nothing puts back what they take out.
@@ -160,11 +161,11 @@ async def _apply_to_file(ctx: Context, batch: list[Proposal], commit: bool) -> R
     edits = [await _change(ctx.store.read, one) for one in in_order]
     agents = await transcripts.agents(ctx.store.read, batch[0].project)
 
-    def carry_out(stop: Event) -> Receipt:
+    def write_and_commit(stop: Event) -> WriteResult:
         try:
             if away := next(filter(None, map(_out_of_reach, batch)), ""):
-                return Receipt(written=False, reason=away, retry=True)
-            return changes.carry_out(
+                return WriteResult(written=False, reason=away, retry=True)
+            return changes.write_and_commit(
                 root,
                 target,
                 edits,
@@ -176,13 +177,13 @@ async def _apply_to_file(ctx: Context, batch: list[Proposal], commit: bool) -> R
             )
         except (UserError, OSError) as error:
             if all(map(_never_arrived, batch)):
-                return Receipt(written=True)
-            return Receipt(written=False, reason=str(error), retry=True)
+                return WriteResult(written=True)
+            return WriteResult(written=False, reason=str(error), retry=True)
 
-    return await _in_own_thread(carry_out, batch[0].project)
+    return await _in_own_thread(write_and_commit, batch[0].project)
 
 
-async def _in_own_thread(work: Callable[[Event], Receipt], project: Project) -> Receipt:
+async def _in_own_thread(work: Callable[[Event], WriteResult], project: Project) -> WriteResult:
     """Hooks that hang must not use up the shared threads. Cancelling stops git, and awaits it."""
     stop = Event()
     with ThreadPoolExecutor(1) as thread:
@@ -241,7 +242,7 @@ def _action(proposal: Proposal) -> str:
 
 
 async def _record(
-    ctx: Context, db: Db, proposal: Proposal, receipt: Receipt, *, commit: bool
+    ctx: Context, db: Db, proposal: Proposal, receipt: WriteResult, *, commit: bool
 ) -> Proposal:
     now, pause = ctx.now(), retry_pause(ctx)
     facts: dict[str, object] = {"blocked_reason": ctx.scrub(receipt.reason)}

@@ -5,6 +5,7 @@ import math
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from ..agents.loading import read_or_empty
 from ..config.schema import Signs
 from ..context import Context
 from ..domain.duplicates import nearest, normalised
@@ -12,7 +13,6 @@ from ..domain.lesson import Evidence
 from ..domain.proposal import Proposal, Status
 from ..domain.track_record import TrackRecord
 from ..instructions import changes, git, targets
-from ..instructions.loading import text_of
 from ..instructions.signs import render
 from ..instructions.targets import Target
 from ..store import lessons, proposals, transcripts
@@ -122,7 +122,9 @@ def _with_files(ctx: Context, card: Card, files: InstructionFiles, others: list[
         card,
         neighbour=None if card.replaced else _neighbour(ctx, proposal, files, others),
         overrun=_overrun(card, others, settings),
-        obstacle=changes.obstacle(root, proposal.target, proposal.sign, agents=files.agents),
+        obstacle=changes.reason_to_refuse(
+            root, proposal.target, proposal.sign, agents=files.agents
+        ),
     )
 
 
@@ -147,7 +149,7 @@ def _overrun(card: Card, others: list[Proposal], budget: Signs) -> Overrun | Non
     target = card.proposal.target
     if card.replaced and card.replaced.target == target:
         return None
-    text = f"{text_of(target)}\n{card.text}"
+    text = f"{read_or_empty(target)}\n{card.text}"
     size, lines = tokens(text), len(text.splitlines())
     if size <= budget.max_tokens and lines <= budget.max_lines:
         return None

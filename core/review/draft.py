@@ -12,7 +12,7 @@ from ..config.schema import Signs
 from ..domain.duplicates import Said
 from ..domain.finding import Finding, Kind
 from ..domain.lesson import Evidence
-from ..domain.session import Agent
+from ..domain.session import AgentId
 from ..domain.sign import Layout, Sign
 from ..instructions import editor, targets
 from ..instructions.signs import read_signs, render
@@ -33,11 +33,11 @@ def origin(finding: Finding, evidence: Sequence[Evidence]) -> str:
     return f"{verb} in {sessions} session{'s' * (sessions != 1)}, {failures[-1].at:%Y-%m-%d}"
 
 
-def erring_agent(evidence: Sequence[Evidence]) -> Agent | None:
+def erring_agent(evidence: Sequence[Evidence]) -> AgentId | None:
     """The agent that most of the failing sessions were with."""
     agents = Counter({seen.session: seen.agent for seen in evidence if seen.failed}.values())
     [(agent, sessions)] = agents.most_common(1)
-    return Agent(agent) if 2 * sessions > agents.total() else None
+    return agent if 2 * sessions > agents.total() else None
 
 
 def draft(finding: Finding, source: str, settings: Signs) -> Sign:
@@ -65,13 +65,13 @@ def _as_logged(learning: Sign) -> tuple[str, str]:
 class InstructionFiles:
     """A project's instruction files, each read once. It blocks."""
 
-    def __init__(self, root: Path, agents: Collection[Agent]) -> None:
+    def __init__(self, root: Path, agents: Collection[AgentId]) -> None:
         self.root, self.agents = root, agents
-        self._targets: dict[tuple[str, Agent | None], Target] = {}
+        self._targets: dict[tuple[str, AgentId | None], Target] = {}
         self._said: dict[Path, Said] = {}
         self._logs: dict[Path, set[tuple[str, str]]] = {}
 
-    def target(self, folder: str, needed_by: Agent | None = None) -> Target:
+    def target(self, folder: str, needed_by: AgentId | None = None) -> Target:
         """Where no file reaches every agent, one that reaches the agent that needs the sign."""
         if (folder, needed_by) not in self._targets:
             target = targets.choose(self.root, folder, self.agents)

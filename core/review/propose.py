@@ -14,7 +14,7 @@ from ..domain.duplicates import normalised
 from ..domain.lesson import Lesson
 from ..domain.project import Project
 from ..domain.proposal import Proposal, Status
-from ..domain.session import Agent
+from ..domain.session import AgentId
 from ..domain.sign import Sign
 from ..store import lessons, model, proposals, transcripts
 from ..store.database import Db
@@ -24,7 +24,7 @@ PREDEFINED = "rules"  # the source of the lessons whose fix is given word for wo
 ALREADY_SAID = "the instruction files say it already"
 
 # The third is the file that was chosen for it, or else the agent that most needs the sign.
-_Candidate = tuple[Lesson, Sign, Path | Agent | None]
+_Candidate = tuple[Lesson, Sign, Path | AgentId | None]
 
 
 @dataclass(frozen=True)

@@ -133,7 +133,7 @@ async def files_of(ctx: Context, root: Path) -> InstructionFiles:
 
 
 def _target(files: InstructionFiles, named: str) -> Path:
-    return targets.checked(files.root, named) if named else files.target("").path
+    return targets.resolve_for_adding(files.root, named) if named else files.target("").path
 
 
 async def _draft(ctx: Context, files: InstructionFiles, entries: Sequence[Entry]) -> list[_Drafted]:

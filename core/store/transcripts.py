@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import Path
 
 from ..domain.project import Checkout, Project
-from ..domain.session import Agent, Session
+from ..domain.session import OTHER_AGENT, AgentId, Session
 from .database import Db
 
 FAULTY = ":fault:"  # in the stamp of a file that our own bug kept from being read in full
@@ -120,10 +120,10 @@ async def lineages(db: Db, project: Project) -> list[tuple[str, str]]:
     return [(row[0], row[1]) for row in rows]
 
 
-async def agents(db: Db, project: Project) -> set[Agent]:
+async def agents(db: Db, project: Project) -> set[AgentId]:
     """The agents that work in a project and read instruction files."""
     rows = await db.all("SELECT DISTINCT agent FROM transcripts WHERE project = ?", project.id)
-    return {Agent(row[0]) for row in rows} - {Agent.OTHER}
+    return {row[0] for row in rows} - {OTHER_AGENT}
 
 
 async def sessions(db: Db, project: Project | None = None, since: datetime | None = None) -> int:

@@ -1,6 +1,7 @@
 """Reading and writing the text files that people edit by hand, such as the config."""
 
 import codecs
+import os
 import tempfile
 from pathlib import Path
 
@@ -14,6 +15,11 @@ BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+
+
+def real_path(path: Path) -> Path:
+    """Resolve links. Unlike `Path.resolve`, this does not raise if they form a loop."""
+    return Path(os.path.realpath(path))
 
 
 def decode(data: bytes, name: object) -> str:

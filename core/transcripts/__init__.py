@@ -1,1 +1,1 @@
-"""One reader for each agent, all giving the same `Session`."""
+"""What the agents' readers share: bytes to lines, lines to records, and records to steps."""

@@ -1,7 +1,6 @@
-"""One event of a build agent, in any of the usual spellings: a line of its log, or a request."""
+"""One event from a build agent, as a line of its log or the body of an API request."""
 
 from datetime import datetime
-from enum import StrEnum
 from typing import Annotated, Any
 
 from pydantic import (
@@ -17,7 +16,8 @@ from pydantic import (
 from pydantic.alias_generators import to_camel
 
 from ..text.redact import redact
-from .steps import string
+from .content import as_string
+from .event_types import EventType, flattened
 
 PASSED = ("success", "succeeded", "successful", "passed", "completed", "done", "ok")
 FAILED = ("failure", "failed", "error")
@@ -26,14 +26,8 @@ Identifier = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x0
 Text = Annotated[str, BeforeValidator(lambda text: redact(text) if isinstance(text, str) else text)]
 
 
-class EventType(StrEnum):
-    TASK_FAILED = "task.failed"
-    TASK_RETRIED = "task.retried"
-    TASK_COMPLETED = "task.completed"
-    EXECUTION_COMPLETED = "execution.completed"
-
-
-def _spelt(*names: str, default: object = "") -> Any:
+def _aliases(*names: str, default: object = "") -> Any:
+    """A field that is accepted under any of these names."""
     return Field(default=default, validation_alias=AliasChoices(*names), validate_default=True)
 
 
@@ -46,56 +40,44 @@ class BuildEvent(BaseModel):
 
     type: EventType
     execution_id: Identifier
-    task_id: Identifier | None = _spelt("taskId", "task_id", default=None)
+    task_id: Identifier | None = _aliases("taskId", "task_id", default=None)
     cwd: str = Field(
         default="", max_length=4096, description="A project's folder; required in the first event."
     )
     timestamp: datetime | None = None
     attempt: int | None = None
     success: bool | None = None
-    error: Text = _spelt("error", "errorMessage", "error_message", "message")
-    stack: Text = _spelt("stack", "stackTrace", "stack_trace")
-    action: Text = _spelt("action", "actionType", "action_type")
-    file_path: Text = _spelt("filePath", "file_path", "file", "path")
-    files: list[Text] = _spelt("files", "filesChanged", "filesModified", default=[])
+    error: Text = _aliases("error", "errorMessage", "error_message", "message")
+    stack: Text = _aliases("stack", "stackTrace", "stack_trace")
+    action: Text = _aliases("action", "actionType", "action_type")
+    file_path: Text = _aliases("filePath", "file_path", "file", "path")
+    files: list[Text] = _aliases("files", "filesChanged", "filesModified", default=[])
     content: Text = ""
     command: Text = ""
     exit_code: int | None = None
 
     @model_validator(mode="before")
     @classmethod
-    def _plain(cls, given: Any) -> Any:
-        if not isinstance(given, dict):
-            return given
-        fields = flattened(given)
+    def _normalise(cls, value: Any) -> Any:
+        if not isinstance(value, dict):
+            return value
+        fields = flattened(value)
         if isinstance(error := fields.get("error"), dict):
-            fields = {"stack": string(error.get("stack"))} | fields
-            parts = string(error.get("name")), string(error.get("message"))
+            fields = {"stack": as_string(error.get("stack"))} | fields
+            parts = as_string(error.get("name")), as_string(error.get("message"))
             fields["error"] = ": ".join(filter(None, parts))
-        status = string(fields.get("status") or fields.get("outcome")).lower()
+        status = as_string(fields.get("status") or fields.get("outcome")).lower()
         if status in PASSED + FAILED:
             fields.setdefault("success", status in PASSED)
         return fields
 
     @field_validator("task_id")
     @classmethod
-    def _has_task(cls, task_id: str | None, seen: ValidationInfo) -> str | None:
-        if not task_id and seen.data.get("type", "").startswith("task."):
+    def _require_task_id(cls, task_id: str | None, info: ValidationInfo) -> str | None:
+        if not task_id and info.data.get("type", "").startswith("task."):
             raise ValueError("a task's event needs a taskId")
         return task_id
 
     def line(self) -> str:
-        """The same for two events that say the same, however each was spelt."""
+        """The event as one line of JSON. Equal events give equal lines, whatever their aliases."""
         return self.model_dump_json(by_alias=True, exclude_defaults=True)
-
-
-def flattened(record: dict[str, Any]) -> dict[str, Any]:
-    fields = dict(record)
-    for envelope in ("data", "payload"):
-        if isinstance(inner := record.get(envelope), dict):
-            fields |= inner
-    # A payload may have a `type` of its own, such as the task's.
-    names = [record.get("type"), record.get("event"), fields.get("type"), fields.get("event")]
-    known = [name for name in names if name in list(EventType)]
-    fields["type"] = next(filter(None, known + names), None)
-    return {name: value for name, value in fields.items() if value is not None}

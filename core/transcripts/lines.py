@@ -14,11 +14,15 @@ MEGABYTE = 1 << 20
 MAX_LINE = 64 * MEGABYTE
 MAX_FILE = 2048 * MEGABYTE
 BUFFER = 64 << 10
+_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
 
 @contextmanager
 def open_lines(path: Path) -> Iterator[Iterator[bytes]]:
-    """A line longer than `MAX_LINE` comes in pieces. An indented document comes as one line."""
+    """The file's lines, decompressed if it is zstd.
+
+    A line longer than `MAX_LINE` comes in pieces. An indented JSON document comes as one line.
+    """
     try:
         with ExitStack() as stack:
             if not path.is_file():
@@ -26,8 +30,8 @@ def open_lines(path: Path) -> Iterator[Iterator[bytes]]:
             if path.stat().st_size > MAX_FILE:
                 raise _too_large(path)
             file = stack.enter_context(io.BufferedReader(io.FileIO(path), BUFFER))
-            if file.peek(4).startswith(b"\x28\xb5\x2f\xfd"):
-                yield _unpacked(file, path)
+            if file.peek(4).startswith(_ZSTD_MAGIC):
+                yield _decompressed_lines(file, path)
             else:
                 yield _lines(file, path)
     except OSError as error:
@@ -44,15 +48,15 @@ def _lines(file: "io.BufferedReader[Any]", path: Path) -> Iterator[bytes]:
         head = head.removeprefix(codecs.BOM_UTF8)
     encoding = _wide_encoding(head)
     if _is_indented(head.decode(encoding or "utf-8", "ignore")):
-        return iter([_document(file, encoding, path)])
+        return iter([_whole_document(file, encoding, path)])
     if encoding is None:
         return iter(partial(file.readline, MAX_LINE), b"")
     text = codecs.getreader(encoding)(file, "replace")
-    return _narrowed(iter(partial(text.read, BUFFER), ""))
+    return _utf8_lines(iter(partial(text.read, BUFFER), ""))
 
 
 def _wide_encoding(head: bytes) -> str | None:
-    """PowerShell's `>` writes UTF-16. With no mark, the NULs around ASCII give it away."""
+    """UTF-16, which PowerShell's `>` writes, or UTF-32. Without a BOM, a NUL by `{` shows it."""
     if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
         return "utf-32"
     if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
@@ -65,7 +69,7 @@ def _is_indented(head: str) -> bool:
     return (first.rstrip(), rest.lstrip()[:1]) in (("{", '"'), ("[", "{"))
 
 
-def _document(file: IO[bytes], encoding: str | None, path: Path) -> bytes:
+def _whole_document(file: IO[bytes], encoding: str | None, path: Path) -> bytes:
     data = file.read(MAX_LINE)
     if file.read(1):
         raise UserError(
@@ -75,7 +79,7 @@ def _document(file: IO[bytes], encoding: str | None, path: Path) -> bytes:
     return (data.decode(encoding, "replace").encode() if encoding else data) + b"\n"
 
 
-def _narrowed(chunks: Iterator[str]) -> Iterator[bytes]:
+def _utf8_lines(chunks: Iterator[str]) -> Iterator[bytes]:
     line = bytearray()
     for chunk in chunks:
         for piece in chunk.encode().splitlines(keepends=True):
@@ -86,7 +90,7 @@ def _narrowed(chunks: Iterator[str]) -> Iterator[bytes]:
     yield bytes(line)
 
 
-def _unpacked(file: IO[bytes], path: Path) -> Iterator[bytes]:
+def _decompressed_lines(file: IO[bytes], path: Path) -> Iterator[bytes]:
     import zstandard
 
     stream = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)

@@ -1,11 +1,11 @@
-"""How our own questions to a model are known, should its client save them as sessions."""
+"""Recognise signkeeper's own questions to a model, in case the client saved them as sessions."""
 
 from posixpath import basename
 
 from ..domain.session import Message, Session
 
 FOLDER_PREFIX = "signkeeper-question-"
-# It also keeps the client from taking a prompt's first character for a command.
+# Starts every prompt. It also stops the client from reading a leading `/` or `!` as a command.
 OPENING = "This is an automatic question from signkeeper."
 
 

@@ -1,4 +1,4 @@
-"""Lines as typed records. One bad line never costs the file, nor one bad field its line."""
+"""Decode JSON lines into typed records. A bad line or field is skipped, and the rest is kept."""
 
 import codecs
 import json
@@ -14,15 +14,18 @@ T = TypeVar("T")
 
 UNDECODABLE = (msgspec.DecodeError, ValueError, RecursionError)
 MAX_BAD_FIELDS = 16
-_OPENINGS = (b'{"parentUuid":', b'{"timestamp":')
+# How a record usually begins, for finding one in the middle of a damaged line.
+_RECORD_STARTS = (b'{"parentUuid":', b'{"timestamp":')
 _PADDING = re.compile(r"[\s\0\x1a\ufeff]*")
 
 
-class Records(Generic[T]):
-    def __init__(self, source: Iterable[bytes], kind: type[T]) -> None:
+class RecordStream(Generic[T]):
+    """Iterates over the records in `source`, and counts the lines it skips in `malformed`."""
+
+    def __init__(self, source: Iterable[bytes], record_type: type[T]) -> None:
         self.malformed = 0
         self._source = iter(source)
-        self._decoder = msgspec.json.Decoder(kind)
+        self._decoder = msgspec.json.Decoder(record_type)
 
     def __iter__(self) -> Iterator[T]:
         decode = self._decoder.decode
@@ -33,34 +36,36 @@ class Records(Generic[T]):
                 yield from self._recover(line)
 
     def _recover(self, line: bytes) -> Iterator[T]:
+        """Whatever can be saved from a line that the fast, strict decoder refused."""
         if len(line) >= lines.MAX_LINE and not line.endswith(b"\n"):
             self.malformed += 1
             next((piece for piece in self._source if piece.endswith(b"\n")), None)
             return
-        values, whole = _values(as_text(line))
+        values, whole = _leading_values(decode_bytes(line))
         if not values and line.endswith(b"\n"):
-            # An agent that was killed mid-line appends its next record to the stump.
-            start = max(line.rfind(opening) for opening in _OPENINGS)
-            values = _values(as_text(line[start:]))[0] if start > 0 else []
-        if len(values) == 1 and isinstance(values[0], list):  # as `--output-format json` prints
+            # An agent that was killed mid-line appends its next record to the unfinished one.
+            start = max(line.rfind(opening) for opening in _RECORD_STARTS)
+            values = _leading_values(decode_bytes(line[start:]))[0] if start > 0 else []
+        if len(values) == 1 and isinstance(values[0], list):  # From `--output-format json`.
             values = values[0]
-        records = [_conform(value, self._decoder) for value in values]
-        # With no newline yet, the agent is still writing the line: the next scan reads it.
+        records = [_decode_leniently(value, self._decoder) for value in values]
+        # A line without a newline is still being written. The next scan will read it.
         if None in records or (not whole and line.endswith(b"\n")):
             self.malformed += 1
         yield from (record for record in records if record is not None)
 
 
-def loads(data: bytes | str | msgspec.Raw) -> Any:
-    """Any JSON value that was left for later, or None."""
+def parse_json(data: bytes | str | msgspec.Raw) -> Any:
+    """The JSON value in `data`, or None if there is none."""
     try:
         return msgspec.json.decode(data)
     except UNDECODABLE:
-        values, _ = _values(data if isinstance(data, str) else as_text(bytes(data)))
-        return _conform(values[0], msgspec.json.Decoder()) if values else None
+        values, _ = _leading_values(data if isinstance(data, str) else decode_bytes(bytes(data)))
+        return _decode_leniently(values[0], msgspec.json.Decoder()) if values else None
 
 
-def as_text(data: bytes) -> str:
+def decode_bytes(data: bytes) -> str:
+    """Decode as UTF-8, reading any invalid bytes as Windows-1252."""
     return data.decode("utf-8", "signkeeper.latin")
 
 
@@ -72,9 +77,9 @@ def _read_as_latin(error: UnicodeError) -> tuple[str, int]:
 codecs.register_error("signkeeper.latin", _read_as_latin)
 
 
-def _values(text: str) -> tuple[list[Any], bool]:
+def _leading_values(text: str) -> tuple[list[Any], bool]:
     """The JSON values that a line starts with, and whether they make up all of it."""
-    decoder = json.JSONDecoder(strict=False, parse_constant=_nothing, parse_float=_finite)
+    decoder = json.JSONDecoder(strict=False, parse_constant=_as_null, parse_float=_finite)
     values: list[Any] = []
     position = 0
     while (padding := _PADDING.match(text, position)) and padding.end() < len(text):
@@ -88,7 +93,7 @@ def _values(text: str) -> tuple[list[Any], bool]:
     return values, True
 
 
-def _nothing(_: str) -> None:
+def _as_null(_: str) -> None:
     return None
 
 
@@ -105,20 +110,20 @@ def _encode(value: Any) -> bytes:
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").encode()
 
 
-def _conform(value: Any, decoder: msgspec.json.Decoder[T]) -> T | None:
-    """The record, less any field whose type is not the one expected."""
+def _decode_leniently(value: Any, decoder: msgspec.json.Decoder[T]) -> T | None:
+    """Decode a record, dropping any field that has the wrong type."""
     for _ in range(MAX_BAD_FIELDS):
         try:
             return decoder.decode(_encode(value))
         except msgspec.ValidationError as error:
-            if not _drop(value, str(error).partition(" - at `$")[2]):
+            if not _drop_field(value, str(error).partition(" - at `$")[2]):
                 break
         except UNDECODABLE:
             break
     return None
 
 
-def _drop(value: Any, path: str) -> bool:
+def _drop_field(value: Any, path: str) -> bool:
     """Remove what a path such as `.message.content[0].id` names."""
     keys = [name or int(index) for name, index in re.findall(r"\.([\w$]+)|\[(\d+)\]", path)]
     if not keys:

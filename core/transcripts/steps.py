@@ -1,11 +1,11 @@
-"""Build steps the same way for every agent.
+"""Build a session's steps (calls and messages) in the same way for every agent.
 
-Commands, typed words and errors are redacted here, while they are whole: once an extractor has
-split or clipped them, a secret may be past recognising.
+Secrets are removed from commands, messages and errors here, while the text is still whole.
+After an extractor has split or shortened it, a secret might no longer be recognised.
 """
 
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -13,105 +13,120 @@ from msgspec import Struct
 
 from ..domain.session import Action, Call, Channel, Message, Outcome
 from ..text.redact import redact
-from .text import tidy
+from .content import as_string, clean_output
 
 MAX_NESTING = 64
-_TOOLS = {
-    Action.SHELL: "Bash PowerShell exec_command shell shell_command local_shell run_shell_command",
-    Action.READ: "Read NotebookRead read_file view_image",
-    Action.SEARCH: "Grep Glob LS glob grep_search search_file_content list_directory "
-    "read_many_files grep_files list_dir",
-    Action.CREATE: "Write write_file",
-    Action.EDIT: "Edit MultiEdit NotebookEdit replace",
-}
-ACTIONS = {tool: action for action, tools in _TOOLS.items() for tool in tools.split()}
-# When one of these works, its output is a file's content, and teaches nothing.
-QUIET_TOOLS = frozenset(
-    tool for tool, action in ACTIONS.items() if action not in (Action.SHELL, Action.SEARCH)
-)
 _PATH_KEYS = ("file_path", "path", "notebook_path", "absolute_path", "dir_path")
-# Looking a member up on its enum costs as much as building a step.
+# For speed: looking up an enum's member takes as long as building a step.
 _SHELL, _READ, _CREATE, _EDIT = Action.SHELL, Action.READ, Action.CREATE, Action.EDIT
 _OTHER, _OK = Action.OTHER, Outcome.OK
 
 
-class Result(Struct, frozen=True, gc=False):
+class ToolResult(Struct, frozen=True, gc=False):
     outcome: Outcome
     output: str = ""
     exit_code: int | None = None
 
 
-NO_RESULT = Result(Outcome.UNKNOWN)
-WORKED = Result(Outcome.OK)
+NO_RESULT = ToolResult(Outcome.UNKNOWN)
+OK_WITHOUT_OUTPUT = ToolResult(Outcome.OK)
 
 
-class Clock:
-    """The times of one file. A record with none has the one before it, or else the file's."""
+class TranscriptClock:
+    """Follows the time through a transcript.
+
+    A record without a timestamp gets the previous record's, or else the file's modification time.
+    """
 
     def __init__(self, modified: datetime) -> None:
         self.now = self.modified = modified
-        self._seen: list[datetime] = []
+        self._timestamps: list[datetime] = []
 
-    def tick(self, stamp: datetime | None) -> datetime:
-        # A placeholder such as year 1 would overflow the arithmetic of decay.
+    def advance(self, stamp: datetime | None) -> datetime:
+        # Ignore placeholders such as year 1, which would overflow later date arithmetic.
         if stamp is not None and 1970 < stamp.year < 3000:
             if stamp.tzinfo is not UTC:
                 stamp = stamp.astimezone(UTC) if stamp.tzinfo else stamp.replace(tzinfo=UTC)
             self.now = stamp
-            self._seen.append(stamp)
+            self._timestamps.append(stamp)
         return self.now
 
     @property
     def started(self) -> datetime:
-        return min(self._seen, default=self.now)
+        return min(self._timestamps, default=self.now)
 
     @property
     def ended(self) -> datetime:
-        return max(self._seen, default=self.now)
+        return max(self._timestamps, default=self.now)
 
 
-def exited(code: int, output: str) -> Result:
-    return Result(Outcome.FAILED if code else Outcome.OK, output, code)
+def exit_result(code: int, output: str) -> ToolResult:
+    return ToolResult(Outcome.FAILED if code else Outcome.OK, output, code)
 
 
-def call(
-    ref: str, at: datetime, cwd: str, thread: str, tool: str, given: dict[str, Any], result: Result
-) -> Call:
-    action = ACTIONS.get(tool, _OTHER)
-    command = path = before = after = ""
-    arguments: dict[str, Any] = {}
-    unsandboxed = False
-    if action is _SHELL:
-        command = redact(string(given.get("command")))
-        unsandboxed = given.get("dangerouslyDisableSandbox") is True or _is_escalated(given)
-    else:
-        path = _path(given)
-        if action is _EDIT:
-            before, after = _change(given)
-        elif action is _CREATE:
-            after = string(given.get("content"))
-        elif action is not _READ and _is_shallow(given, MAX_NESTING):
-            arguments = given
-    output = result.output
-    if output:
-        output = tidy(output) if result.outcome is _OK else redact(tidy(output))
-    return Call(
-        ref=ref,
-        at=at,
-        cwd=cwd,
-        tool=tool,
-        action=action,
-        outcome=result.outcome,
-        exit_code=result.exit_code,
-        command=command,
-        path=path,
-        before=before,
-        after=after,
-        arguments=arguments,
-        output=output,
-        unsandboxed=unsandboxed,
-        thread=thread,
-    )
+class ToolTable:
+    """What each tool does, by its name."""
+
+    def __init__(self, tables: Iterable[Mapping[Action, str]]) -> None:
+        self._actions = {
+            tool: action
+            for table in tables
+            for action, tools in table.items()
+            for tool in tools.split()
+        }
+        self.shells = self._tools_for(_SHELL)
+        # When one of these succeeds, its output is only a file's content, and is not kept.
+        self.file_tools = self._tools_for(_READ, _CREATE, _EDIT)
+
+    def _tools_for(self, *actions: Action) -> frozenset[str]:
+        return frozenset(tool for tool, action in self._actions.items() if action in actions)
+
+    def call(
+        self,
+        ref: str,
+        at: datetime,
+        cwd: str,
+        thread: str,
+        tool: str,
+        tool_input: dict[str, Any],
+        result: ToolResult,
+    ) -> Call:
+        """Build a call. An agent whose arguments have other names than these renames them first."""
+        action = self._actions.get(tool, _OTHER)
+        command = path = before = after = ""
+        arguments: dict[str, Any] = {}
+        unsandboxed = False
+        if action is _SHELL:
+            command = redact(as_string(tool_input.get("command")))
+            unsandboxed = _asks_to_leave_sandbox(tool_input)
+        else:
+            path = _path(tool_input)
+            if action is _EDIT:
+                before, after = _old_and_new_text(tool_input)
+            elif action is _CREATE:
+                after = as_string(tool_input.get("content"))
+            elif action is not _READ and _is_shallow(tool_input, MAX_NESTING):
+                arguments = tool_input
+        output = result.output
+        if output:
+            output = clean_output(output) if result.outcome is _OK else redact(clean_output(output))
+        return Call(
+            ref=ref,
+            at=at,
+            cwd=cwd,
+            tool=tool,
+            action=action,
+            outcome=result.outcome,
+            exit_code=result.exit_code,
+            command=command,
+            path=path,
+            before=before,
+            after=after,
+            arguments=arguments,
+            output=output,
+            unsandboxed=unsandboxed,
+            thread=thread,
+        )
 
 
 def message(ref: str, at: datetime, text: str, channel: Channel = Channel.PROMPT) -> Message:
@@ -119,50 +134,47 @@ def message(ref: str, at: datetime, text: str, channel: Channel = Channel.PROMPT
 
 
 def without_lone_prompt(steps: Sequence[Call | Message]) -> list[Call | Message]:
-    """For a session that a program started: one prompt is its script, several a conversation."""
+    """For a headless session: a single prompt came from a script, so it is dropped."""
     lone = sum(isinstance(step, Message) for step in steps) == 1
     return [step for step in steps if not (lone and isinstance(step, Message))]
 
 
-def string(value: Any) -> str:
-    return value if isinstance(value, str) else ""
-
-
-def slashed(path: str) -> str:
+def forward_slashes(path: str) -> str:
     return path.removeprefix("\\\\?\\").replace("\\", "/") if "\\" in path else path
 
 
-def folder_in(cwd: str, given: Any) -> str:
+def call_folder(cwd: str, tool_input: Any) -> str:
     """The folder that a call asked to run in, which may be relative to the session's."""
-    if not (folder := slashed(string(given))):
+    if not (folder := forward_slashes(as_string(tool_input))):
         return cwd
     has_drive = folder[1:3] == ":/"
     return folder if has_drive else posixpath.normpath(posixpath.join(cwd, folder))
 
 
-def _is_escalated(given: dict[str, Any]) -> bool:
+def _asks_to_leave_sandbox(tool_input: dict[str, Any]) -> bool:
     return (
-        given.get("sandbox_permissions") == "require_escalated"
-        or given.get("with_escalated_permissions") is True
+        tool_input.get("dangerouslyDisableSandbox") is True
+        or tool_input.get("sandbox_permissions") == "require_escalated"
+        or tool_input.get("with_escalated_permissions") is True
     )
 
 
-def _path(given: dict[str, Any]) -> str:
+def _path(tool_input: dict[str, Any]) -> str:
     for key in _PATH_KEYS:
-        if isinstance(path := given.get(key), str):
-            return slashed(path)
+        if isinstance(path := tool_input.get(key), str):
+            return forward_slashes(path)
     return ""
 
 
-def _change(given: dict[str, Any]) -> tuple[str, str]:
-    if isinstance(edits := given.get("edits"), list):
+def _old_and_new_text(tool_input: dict[str, Any]) -> tuple[str, str]:
+    if isinstance(edits := tool_input.get("edits"), list):
         edits = [edit for edit in edits if isinstance(edit, dict)]
         return (
-            "\n".join(string(edit.get("old_string")) for edit in edits),
-            "\n".join(string(edit.get("new_string")) for edit in edits),
+            "\n".join(as_string(edit.get("old_string")) for edit in edits),
+            "\n".join(as_string(edit.get("new_string")) for edit in edits),
         )
-    after = given.get("new_string") or given.get("new_source")
-    return string(given.get("old_string")), string(after)
+    after = tool_input.get("new_string") or tool_input.get("new_source")
+    return as_string(tool_input.get("old_string")), as_string(after)
 
 
 def _is_shallow(value: dict[str, Any] | list[Any], levels: int) -> bool:

@@ -3,7 +3,13 @@
 from datetime import UTC, datetime, timedelta
 from itertools import count
 
-from signkeeper.core.domain.session import Action, Agent, Call, Message, Outcome, Session
+from signkeeper.core.domain.session import (
+    Action,
+    Call,
+    Message,
+    Outcome,
+    Session,
+)
 from signkeeper.core.learn import pipeline
 
 ROOT = "/home/dev/app"
@@ -34,7 +40,7 @@ def said(text, **fields):
     return Message(**_stamp(), text=text, **fields)
 
 
-def session(*steps, agent=Agent.CLAUDE):
+def session(*steps, agent="claude"):
     return Session(
         id=f"session-{next(_ticks)}",
         agent=agent,

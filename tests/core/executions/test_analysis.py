@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from signkeeper.core.transcripts.reader import read
+from signkeeper.core.agents.sessions import read
 from tests.support.api import DATE_FIX, date_failure, event
 from tests.support.running import cli, failed_wrapper, work
 from tests.support.sessions import ROOT, edited, ran

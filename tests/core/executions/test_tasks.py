@@ -1,8 +1,8 @@
 import pytest
 
+from signkeeper.core.agents.sessions import read
 from signkeeper.core.domain.session import Action
 from signkeeper.core.executions.tasks import tasks_of
-from signkeeper.core.transcripts.reader import read
 from tests.support.api import event
 from tests.support.sessions import ROOT, call, ran
 from tests.support.transcripts import write_lines

@@ -1,7 +1,7 @@
 import pytest
 from msgspec.structs import replace
 
-from signkeeper.core.domain.session import Action, Agent
+from signkeeper.core.domain.session import Action
 from signkeeper.core.extractors.checkout import CheckoutPaths
 from signkeeper.core.extractors.paths import PATHS
 from tests.support.sessions import ROOT, call, findings, ran, session
@@ -152,7 +152,7 @@ def test_the_right_folder_may_be_found_in_another_session():
 )
 def test_shell_readers_miss_files_too(command, error, code):
     seen = [
-        session(ran(command, error, code=code), ran("nl -ba ops/ci.yaml"), agent=Agent.CODEX)
+        session(ran(command, error, code=code), ran("nl -ba ops/ci.yaml"), agent="codex")
         for _ in range(2)
     ]
     assert rules(*seen) == ["Use `ops/ci.yaml`; there is no `ci.yml`."]

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from signkeeper.core.instructions.changes import Change, Presence, Receipt, carry_out, presence
+from signkeeper.core.instructions.changes import Change, Presence, presence, write_and_commit
+from signkeeper.core.instructions.commits import WriteResult
 from signkeeper.core.instructions.editor import add, has_sign, remove
-from signkeeper.core.instructions.git import branch_has, current_branch, git_trouble, head
+from signkeeper.core.instructions.git import branch_has, commit_problem, current_branch, head
 from tests.support.git import git
 from tests.support.signs import lay_out, sign
 
@@ -19,7 +20,7 @@ ADD, ADDED, UNDO = Change(add=sign()), Change(add=sign(), written=True), Change(
 
 def apply(repo, *changes, name=FILE, **options):
     options = {"commit": True, "message": "#12 Add a sign"} | options
-    return carry_out(repo, repo / name, changes, **options)
+    return write_and_commit(repo, repo / name, changes, **options)
 
 
 def shell(repo, script):
@@ -48,10 +49,10 @@ def is_written(repo):
 def test_a_sign_is_one_commit_and_its_undo_another(repo):
     original = (repo / FILE).read_bytes()
     receipt = apply(repo, ADD)
-    assert receipt == Receipt(written=True, commit=head(repo), branch="main")
+    assert receipt == WriteResult(written=True, commit=head(repo), branch="main")
     assert apply(repo, ADD) == apply(repo, ADDED) == receipt
     assert git(repo, "log", "-1", "--format=%s") == "#12 Add a sign"
-    assert apply(repo, UNDO) == apply(repo, UNDO) == Receipt(True, head(repo), "main")
+    assert apply(repo, UNDO) == apply(repo, UNDO) == WriteResult(True, head(repo), "main")
     assert ((repo / FILE).read_bytes(), commits(repo), status(repo)) == (original, 3, "")
 
 
@@ -101,7 +102,7 @@ def test_a_sign_that_a_person_committed_is_reported_with_that_commit(repo):
     shell(repo, "echo mine >> CLAUDE.md")
     apply(repo, ADD)
     shell(repo, "git commit -am Mine")
-    assert apply(repo, ADDED) == Receipt(True, head(repo), "main")
+    assert apply(repo, ADDED) == WriteResult(True, head(repo), "main")
 
 
 def test_a_persons_rewording_is_not_committed_for_them(repo):
@@ -177,7 +178,7 @@ def test_a_hook_that_reformats_the_file_causes_no_loop(repo, ending):
     spacing = "awk '{print} /^###/ {print \"\"}' CLAUDE.md > .git/x; cat .git/x > CLAUDE.md"
     hook(repo, f"[ -e .git/x ] && exit 0; {spacing}; {ending}")
     receipts = [apply(repo, change) for change in (ADD, ADDED, ADDED)]
-    assert receipts[1] == receipts[2] == Receipt(True, head(repo), "main")
+    assert receipts[1] == receipts[2] == WriteResult(True, head(repo), "main")
     assert (commits(repo), git(repo, "diff", "--cached")) == (2, "")
 
 
@@ -202,14 +203,14 @@ def test_it_waits_without_writing_and_finishes_later(repo, start, finish, reason
     assert (receipt.written, receipt.retry, is_written(repo)) == (False, True, False)
     assert reason in receipt.reason
     shell(repo, finish)
-    assert apply(repo, ADD, branch="main") == Receipt(True, head(repo), "main")
+    assert apply(repo, ADD, branch="main") == WriteResult(True, head(repo), "main")
 
 
 def test_a_worktree_has_its_own_branch_and_state(repo, tmp_path):
     tree = tmp_path / "tree"
     git(repo, "worktree", "add", "-b", "topic/x", tree)
     git(repo, "bisect", "start")
-    assert apply(tree, ADD) == Receipt(True, head(tree), "topic/x")
+    assert apply(tree, ADD) == WriteResult(True, head(tree), "topic/x")
     assert branch_has(repo, "topic/x", repo / FILE, "a1")
     assert not branch_has(repo, "main", repo / FILE, "a1")
 
@@ -248,31 +249,31 @@ def test_variables_of_a_calling_git_are_ignored(repo, tmp_path, monkeypatch):
 
 
 def test_without_git_the_sign_is_still_written(repo, monkeypatch):
-    assert git_trouble(repo) == ""
+    assert commit_problem(repo) == ""
     monkeypatch.setenv("PATH", "")
     assert "git could not be run" in apply(repo, ADD).reason
-    assert "install it" in git_trouble(repo)
+    assert "install it" in commit_problem(repo)
     assert is_written(repo)
 
 
 def test_trouble_names_its_cure(repo, tmp_path, monkeypatch):
-    assert (git_trouble(tmp_path), current_branch(tmp_path), head(tmp_path)) == ("", "", "")
+    assert (commit_problem(tmp_path), current_branch(tmp_path), head(tmp_path)) == ("", "", "")
     git(repo, "checkout", "--detach")
-    assert (current_branch(repo), "check out a branch" in git_trouble(repo)) == ("", True)
+    assert (current_branch(repo), "check out a branch" in commit_problem(repo)) == ("", True)
     monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
-    assert "safe.directory" in git_trouble(repo)
+    assert "safe.directory" in commit_problem(repo)
 
 
 def test_two_callers_at_once_make_one_commit(repo):
     with ThreadPoolExecutor() as pool:
         receipts = set(pool.map(lambda _: apply(repo, ADD), range(3)))
-    assert (receipts, commits(repo)) == ({Receipt(True, head(repo), "main")}, 2)
+    assert (receipts, commits(repo)) == ({WriteResult(True, head(repo), "main")}, 2)
 
 
 KILLED = """
 import os, sys
 from pathlib import Path
-from signkeeper.core.instructions.changes import Change, carry_out
+from signkeeper.core.instructions.changes import Change, write_and_commit
 from tests.support.signs import sign
 
 def die_at(event, arguments):
@@ -280,7 +281,8 @@ def die_at(event, arguments):
         os.kill(os.getpid(), 9)
 
 sys.addaudithook(die_at)
-carry_out(Path(sys.argv[1]), Path("api/CLAUDE.md"), [Change(sign())], commit=True, message="Add")
+write_and_commit(Path(sys.argv[1]), Path("api/CLAUDE.md"), [Change(sign())], commit=True,
+    message="Add")
 """
 
 
@@ -290,7 +292,7 @@ def test_a_kill_at_any_step_ends_in_one_sign_and_one_commit(repo, step):
         [sys.executable, "-c", KILLED, repo, step], cwd=Path(__file__).parents[3]
     )
     assert killed.returncode == -signal.SIGKILL
-    assert apply(repo, ADD, name="api/CLAUDE.md") == Receipt(True, head(repo), "main")
+    assert apply(repo, ADD, name="api/CLAUDE.md") == WriteResult(True, head(repo), "main")
     assert (repo / "api" / FILE).read_text().count("frobw") == 1
     assert (commits(repo), status(repo)) == (2, "")
 

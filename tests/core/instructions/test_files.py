@@ -6,8 +6,7 @@ from pathlib import Path
 import pytest
 
 from signkeeper.core.domain.errors import UserError
-from signkeeper.core.domain.session import Agent
-from signkeeper.core.instructions.changes import Change, carry_out, diff, obstacle
+from signkeeper.core.instructions.changes import Change, diff, reason_to_refuse, write_and_commit
 from signkeeper.core.instructions.editor import add, has_sign
 from signkeeper.core.instructions.signs import read_signs
 from tests.support.signs import bullet, lay_out, learning, sign
@@ -23,7 +22,7 @@ def root(tmp_path):
 
 
 def write(root, *changes, name="CLAUDE.md", **options):
-    return carry_out(root, root / name, changes, commit=True, message="Add", **options)
+    return write_and_commit(root, root / name, changes, commit=True, message="Add", **options)
 
 
 def test_a_plain_folder_is_written_and_never_committed(root):
@@ -87,7 +86,7 @@ def test_a_file_that_must_be_left_alone_stays_whole(root, content, complaint):
     path.write_bytes(content)
     with pytest.raises(UserError, match=complaint) as refusal:
         write(root, ADD, name=path.name)
-    assert obstacle(root, path, sign()) == str(refusal.value)
+    assert reason_to_refuse(root, path, sign()) == str(refusal.value)
     assert [one.read_bytes() for one in root.iterdir()] == [content]
 
 
@@ -104,17 +103,17 @@ def test_a_file_that_must_be_left_alone_stays_whole(root, content, complaint):
 )
 def test_a_file_that_only_looks_so_is_written(root, text):
     lay_out(root, {"CLAUDE.md": text})
-    assert obstacle(root, root / "CLAUDE.md", sign()) == ""
+    assert reason_to_refuse(root, root / "CLAUDE.md", sign()) == ""
 
 
 def test_codex_cuts_off_the_whole_chain_and_only_where_it_works(root):
     lay_out(root, {"AGENTS.md": "## Signs\n\n## Rest\n" + LONG, "api/AGENTS.md": "x\n"})
     nested = root / "api" / "AGENTS.md"
-    assert obstacle(root, root / "AGENTS.md", sign()) == ""
-    assert "cut off" in obstacle(root, nested, sign())
-    assert obstacle(root, nested, sign(), agents=[Agent.CLAUDE]) == ""
+    assert reason_to_refuse(root, root / "AGENTS.md", sign()) == ""
+    assert "cut off" in reason_to_refuse(root, nested, sign())
+    assert reason_to_refuse(root, nested, sign(), agents=["claude"]) == ""
     lay_out(Path(os.environ["CODEX_HOME"]), {"config.toml": "project_doc_max_bytes = 65536"})
-    assert obstacle(root, nested, sign()) == ""
+    assert reason_to_refuse(root, nested, sign()) == ""
 
 
 @pytest.mark.parametrize(

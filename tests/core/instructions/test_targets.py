@@ -4,20 +4,20 @@ from pathlib import Path
 import pytest
 
 from signkeeper.core.domain.errors import UserError
-from signkeeper.core.domain.session import Agent
+from signkeeper.core.domain.session import OTHER_AGENT
 from signkeeper.core.instructions.targets import (
     Target,
     alternatives,
-    checked,
     choose,
     describe,
     instruction_files,
     loaded_text,
+    resolve_for_adding,
 )
 from tests.support.git import git
 from tests.support.signs import lay_out
 
-C, X, G = Agent.CLAUDE, Agent.CODEX, Agent.GEMINI
+C, X, G = "claude", "codex", "gemini"
 CLAUDE, AGENTS, GEMINI = "CLAUDE.md", "AGENTS.md", "GEMINI.md"
 GEMINI_READS_AGENTS = {".gemini/settings.json": '{"context": {"fileName": ["AGENTS.md"]}}'}
 
@@ -32,7 +32,7 @@ def root(tmp_path):
     ("files", "agents", "expected", "unseen_by"),
     [
         ({}, [], CLAUDE, []),
-        ({}, [Agent.OTHER], CLAUDE, []),
+        ({}, [OTHER_AGENT], CLAUDE, []),
         ({}, [X], AGENTS, []),
         ({}, [G], GEMINI, []),
         ({}, [C, X], AGENTS, []),
@@ -68,7 +68,7 @@ def test_the_file_is_the_one_that_the_agents_load(root, files, agents, expected,
     target = choose(root, "", agents)
     assert target == Target(root / expected, "project", tuple(unseen_by))
     assert describe(root, target.path, agents) == target
-    assert checked(root, target.path) == target.path
+    assert resolve_for_adding(root, target.path) == target.path
 
 
 @pytest.mark.parametrize(
@@ -146,7 +146,7 @@ def test_no_alternative_hides_agents_md(root):
 def test_a_bad_target_is_refused(root, files, path, complaint):
     lay_out(root, files)
     with pytest.raises(UserError, match=complaint):
-        checked(root, path)
+        resolve_for_adding(root, path)
 
 
 @pytest.mark.parametrize(
@@ -160,15 +160,15 @@ def test_a_bad_target_is_refused(root, files, path, complaint):
 )
 def test_a_good_target_gives_the_real_file(root, path, expected):
     lay_out(root, {"docs/a.md": "x", CLAUDE: "-> docs/a.md"})
-    assert checked(root, path) == root / expected
+    assert resolve_for_adding(root, path) == root / expected
 
 
 def test_a_global_file_passes_only_when_allowed(root):
     path = Path(os.environ["CODEX_HOME"], AGENTS)
-    assert checked(root, path, allow_global=True) == path
+    assert resolve_for_adding(root, path, allow_global=True) == path
     for refused, allowed in [(path, False), (path.with_name(CLAUDE), True)]:
         with pytest.raises(UserError, match="outside"):
-            checked(root, refused, allow_global=allowed)
+            resolve_for_adding(root, refused, allow_global=allowed)
 
 
 @pytest.mark.parametrize("is_repository", [True, False])

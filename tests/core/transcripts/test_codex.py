@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from signkeeper.core.transcripts.reader import read
+from signkeeper.core.agents.sessions import read
 from tests.support.transcripts import write_lines
 
 PARENT, OLD_TURN, FORK, OWN_TURN = (f"0190000{n}-0000-7000-8000-000000000000" for n in range(4))

@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
+from signkeeper.core.agents.registry import transcript_folders
+from signkeeper.core.agents.sessions import find_session, find_transcripts
 from signkeeper.core.domain.errors import UserError
-from signkeeper.core.transcripts.folders import find_session, transcript_folders
-from signkeeper.core.transcripts.reader import find_transcripts
 from tests.support.sessions import START, said
 from tests.support.transcripts import write_claude, write_codex, write_gemini, write_lines
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from signkeeper.core.transcripts.reader import read, starting_folder
+from signkeeper.core.agents.sessions import read, starting_folder
 from tests.support.transcripts import write_lines
 
 STAMP = "2026-03-02T09:00:00.000Z"

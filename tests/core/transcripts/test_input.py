@@ -10,11 +10,11 @@ import msgspec
 import pytest
 import zstandard
 
+from signkeeper.core.agents.sessions import find_transcripts, read, starting_folder
 from signkeeper.core.domain.errors import UserError
 from signkeeper.core.domain.session import Action
 from signkeeper.core.transcripts import lines
-from signkeeper.core.transcripts.reader import find_transcripts, read, starting_folder
-from signkeeper.core.transcripts.text import tidy
+from signkeeper.core.transcripts.content import clean_output
 from tests.support.sessions import START, call, edited, ran, said
 from tests.support.transcripts import write_claude, write_codex, write_gemini, write_lines
 
@@ -198,4 +198,4 @@ def test_every_real_format_is_read_whole(shared, tmp_path):
 @pytest.mark.parametrize("gap", ["\n", " "])
 def test_the_cut_in_a_long_output_leaves_no_half_of_a_secret(gap):
     secret = "ghp_" + "a1B2" * 9
-    assert set(tidy(gap.join([secret] * 500)).split()) == {secret, "…"}
+    assert set(clean_output(gap.join([secret] * 500)).split()) == {secret, "…"}

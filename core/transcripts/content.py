@@ -1,18 +1,23 @@
-"""What a tool printed and what a person typed, less what the harness put around them."""
+"""Get at what a tool printed or a person typed, without what the agent added around it."""
 
 import re
 from typing import Any
 
 from ..text.terminal import ESCAPE_SEQUENCE
 
-KEPT = 4096  # characters at each end of a long output
+_KEPT_AT_EACH_END = 4096  # Characters of a long output.
 _ANSI = re.compile(rf"{ESCAPE_SEQUENCE.pattern}|\x1b.?")  # also a sequence that was cut short
 _LEADING_TAG = re.compile(r"\s*<([a-zA-Z][\w-]*)(?:[ \t][^<>\n]*)?>")
-_PLAIN_HARNESS_TAGS = ("skill", "system", "tick", "INSTRUCTIONS", "image")
+_OTHER_INJECTED_TAGS = ("skill", "system", "tick", "INSTRUCTIONS", "image")
+
+
+def as_string(value: Any) -> str:
+    """A field that should be a string, or "" if it is anything else."""
+    return value if isinstance(value, str) else ""
 
 
 def text_of(content: Any) -> str:
-    """Content is a string, or a list of blocks of which some hold text."""
+    """The text of a message's content, which is a string or a list of blocks."""
     if isinstance(content, str):
         return content
     if isinstance(content, dict):
@@ -33,10 +38,11 @@ def between(text: str, opening: str, closing: str) -> str:
     return text.partition(opening)[2].partition(closing)[0]
 
 
-def tidy(output: str) -> str:
-    if len(output) > 2 * KEPT:
-        # The cuts fall between lines, or else words: half a secret would not be recognised.
-        head, tail = output[:KEPT], output[-KEPT:]
+def clean_output(output: str) -> str:
+    """A tool's output without colours or carriage returns, and without its middle if long."""
+    if len(output) > 2 * _KEPT_AT_EACH_END:
+        # Cut between lines, or else between words: half a secret would not be redacted.
+        head, tail = output[:_KEPT_AT_EACH_END], output[-_KEPT_AT_EACH_END:]
         head = head.rpartition("\n")[0] or head.rpartition(" ")[0] or head
         tail = tail.partition("\n")[2] or tail.partition(" ")[2] or tail
         output = f"{head}\n…\n{tail}"
@@ -47,24 +53,24 @@ def tidy(output: str) -> str:
     return output.strip("\n")
 
 
-def typed(text: str) -> str:
-    """Drop the tagged blocks that harnesses and editors put before a person's words.
+def typed_text(text: str) -> str:
+    """Drop the tagged blocks that agents and editors put before what a person typed.
 
-    Their names change monthly, but unlike HTML's they hold a hyphen or an underscore.
+    The tags change often. Unlike HTML tags, nearly all have a hyphen or an underscore in them.
     """
     text = without_blocks(text, "system-reminder")
     position = 0
-    while (tag := _LEADING_TAG.match(text, position)) and _is_harness_tag(tag[1]):
-        if tag[1].endswith("notification"):  # what follows one is the harness's too
+    while (tag := _LEADING_TAG.match(text, position)) and _is_injected_tag(tag[1]):
+        if tag[1].endswith("notification"):  # The text after it is not typed either.
             return ""
         closing = f"</{tag[1]}>"
         end = text.find(closing, tag.end())
         if end < 0:
-            # A person who asks about `<my-button>` goes on in the same line.
+            # An unclosed tag followed by a space was typed, as in `<my-button> is broken`.
             return text[position:].strip() if text.startswith(" ", tag.end()) else ""
         position = end + len(closing)
     return text[position:].replace("\r\n", "\n").strip()
 
 
-def _is_harness_tag(name: str) -> bool:
-    return "-" in name or "_" in name or name in _PLAIN_HARNESS_TAGS
+def _is_injected_tag(name: str) -> bool:
+    return "-" in name or "_" in name or name in _OTHER_INJECTED_TAGS

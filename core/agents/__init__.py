@@ -1,0 +1,1 @@
+"""The coding agents, one file each. `base.py` says what a file holds; `registry.py` lists them."""

@@ -1,0 +1,543 @@
+"""Claude Code: its session files, subagent files and `stream-json` captures, and CLAUDE.md."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping
+from datetime import datetime
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, ClassVar
+from zlib import crc32
+
+from msgspec import Raw, Struct, field
+
+from ..config.locations import expanded
+from ..domain.session import Action, Call, Channel, Message, Outcome, Session
+from ..text.files import real_path
+from ..transcripts import steps
+from ..transcripts.content import as_string, between, text_of, typed_text, without_blocks
+from ..transcripts.records import RecordStream, parse_json
+from ..transcripts.steps import (
+    NO_RESULT,
+    OK_WITHOUT_OUTPUT,
+    ToolResult,
+    ToolTable,
+    TranscriptClock,
+    forward_slashes,
+)
+from .base import Agent, TranscriptFile
+from .loading import AGENTS_MD, WorkingFolder, has_content, with_imports
+
+CLAUDE_MD, PERSONAL_MD = "CLAUDE.md", "CLAUDE.local.md"
+_FILE_NAMES = (CLAUDE_MD, f".claude/{CLAUDE_MD}", PERSONAL_MD)
+_RECORD_TYPES = ("user", "assistant", "system", "progress", "attachment", "queue-operation")
+
+
+class ClaudeCode(Agent):
+    id = "claude"
+    name = "Claude Code"
+    variables = ("CLAUDE_CONFIG_DIR",)
+    tools: ClassVar[Mapping[Action, str]] = {
+        Action.SHELL: "Bash PowerShell",
+        Action.READ: "Read NotebookRead",
+        Action.SEARCH: "Grep Glob LS",
+        Action.CREATE: "Write",
+        Action.EDIT: "Edit MultiEdit NotebookEdit",
+    }
+    default_file = CLAUDE_MD
+    personal_file = PERSONAL_MD
+
+    def transcript_folders(self) -> list[Path]:
+        return [_home() / "projects"]
+
+    def find_session(
+        self, session_id: str, files: list[Path], id_of: Callable[[Path], str]
+    ) -> list[Path]:
+        own = [file for file in files if file.stem == session_id]
+        folders = {file.parent for file in own}
+        below = [file for file in files if (session_id, "subagents") in pairwise(file.parts)]
+        # Older versions put a subagent's file beside its parent's.
+        beside = [
+            file for file in files if file.parent in folders and file.name.startswith("agent-")
+        ]
+        return own + below + [file for file in beside if id_of(file) == session_id]
+
+    def recognises(self, record: dict[str, Any]) -> bool:
+        has_id = any(as_string(record.get(key)) for key in ("uuid", "sessionId", "session_id"))
+        has_message = isinstance(record.get("message"), dict)
+        return record.get("type") in _RECORD_TYPES and (has_id or has_message)
+
+    def starting_folder(self, path: Path, lines: Iterable[bytes]) -> str:
+        folders = (record.cwd for record in RecordStream(lines, ClaudeRecord))
+        return forward_slashes(next(filter(None, folders), ""))
+
+    def read(self, transcript: TranscriptFile) -> Session:
+        records = RecordStream(map(_without_result_copy, transcript.lines), ClaudeRecord)
+        parser = _ClaudeParser(transcript.clock, transcript.tools)
+        parser.add_all(records)
+        return Session(
+            id=parser.id or transcript.path.stem,
+            agent=self.id,
+            cwd=parser.first_cwd,
+            started=transcript.clock.started,
+            ended=transcript.clock.ended,
+            steps=tuple(parser.finish()),
+            lineage=parser.lineage,
+            branch=parser.branch,
+            instructions=tuple(parser.instructions),
+            malformed=records.malformed,
+        )
+
+    def file_names(self, root: Path) -> list[str]:
+        return list(_FILE_NAMES)
+
+    def global_file(self) -> Path:
+        return _home() / CLAUDE_MD
+
+    def loaded_files(self, working: WorkingFolder) -> list[Path]:
+        files = working.files(_FILE_NAMES)
+        if not files and not _ignores_agents_md(working.path):
+            files = working.files([AGENTS_MD])
+        return with_imports(working.root, files)
+
+    def rule_files(self, root: Path) -> list[Path]:
+        try:
+            return sorted((root / ".claude" / "rules").rglob("*.md"))
+        except OSError:
+            return []
+
+    def file_hidden_by(self, path: Path, project_files: Callable[[], list[Path]]) -> Path | None:
+        """The first CLAUDE.md hides every AGENTS.md in its folder, above it and below it."""
+        folder = path.parent.parent if path.parent.name == ".claude" else path.parent
+        if path.name not in _FILE_NAMES or _ignores_agents_md(folder):
+            return None
+        for above in (folder, *folder.parents):
+            if has_content(above / AGENTS_MD):
+                return above / AGENTS_MD
+        for file in project_files():
+            is_below = file.name == AGENTS_MD and folder in file.parents
+            if is_below and has_content(file) and not _ignores_agents_md(file.parent):
+                return file
+        return None
+
+
+AGENT = ClaudeCode()
+
+
+def _home() -> Path:
+    return expanded(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude")
+
+
+def _ignores_agents_md(folder: Path) -> bool:
+    """True if there is a CLAUDE.md in the folder or above it, even above the repository.
+
+    The user's global file does not count.
+    """
+    global_files = {_home() / CLAUDE_MD, Path.home() / ".claude" / CLAUDE_MD}
+    global_files |= {real_path(path.parent) / CLAUDE_MD for path in global_files}
+    paths = (above / name for above in (folder, *folder.parents) for name in _FILE_NAMES)
+    return any(has_content(path) for path in paths if path not in global_files)
+
+
+# The records of a transcript. Fields that are not listed here are skipped without being decoded.
+
+
+class ContentBlock(Struct, gc=False):
+    type: str = ""
+    text: str = ""
+    id: str = ""
+    name: str = ""
+    input: dict[str, Any] | None = None
+    tool_use_id: str = ""
+    is_error: bool | None = None
+    # Decoded only on demand: most results are the contents of files, which are not needed.
+    content: Raw = Raw(b"null")
+
+
+class MessageBody(Struct, gc=False):
+    content: str | list[ContentBlock] = ""
+
+
+class Attachment(Struct, rename="camel", gc=False):
+    type: str = ""
+    prompt: Any = None
+    command_mode: str = "prompt"
+    is_meta: bool = False
+    origin: Any = None
+    files: Any = None
+    content: Any = None
+
+
+class SubagentProgress(Struct, rename="camel", gc=False):
+    agent_id: str = ""
+    message: "ClaudeRecord | str | None" = None
+
+
+class ClaudeRecord(Struct, rename="camel", gc=False):
+    type: str = ""
+    uuid: str = ""
+    parent_uuid: str | None = None
+    timestamp: datetime | None = None
+    cwd: str = ""
+    session_id: str = ""
+    git_branch: str | None = None
+    message: MessageBody | None = None
+    data: SubagentProgress | None = None
+    attachment: Attachment | None = None
+    operation: str = ""
+    content: Any = None
+    entrypoint: str = ""
+    origin: Any = None
+    agent_id: str = ""
+    is_sidechain: bool = False
+    is_meta: bool = False
+    is_compact_summary: bool = False
+    is_synthetic: bool = False
+    plan_content: str | None = None
+    stream_id: str = field(default="", name="session_id")
+    stream_parent: str | None = field(default=None, name="parent_tool_use_id")
+
+
+_LONG_LINE = 2000
+_KEY_AFTER_COPY = b',"sourceToolAssistantUUID":"'
+
+
+def _without_result_copy(line: bytes) -> bytes:
+    """For speed, cut out `toolUseResult`: it repeats the result, and is half of all bytes.
+
+    The cut is made only if the keys are in their usual order, and the line names the same parent
+    at both ends. Otherwise the line might hold two records, and the cut would lose one.
+    """
+    if len(line) < _LONG_LINE or (end := line.rfind(_KEY_AFTER_COPY, -1000)) < 0:
+        return line
+    parent = line[end + len(_KEY_AFTER_COPY) :].partition(b'"')[0]
+    if not line.startswith(b'{"parentUuid":"%b"' % parent):
+        return line
+    start = line.find(b'Z","toolUseResult":', 0, end)
+    if start < 0 or line.find(b'"tool_result"', 0, start) < 0:
+        return line
+    return line[: start + len(b'Z"')] + line[end:]
+
+
+# From records to steps.
+
+
+class _PendingCall(Struct, gc=False):
+    """A call whose result has not been read yet. The result may be anywhere in the file."""
+
+    block: ContentBlock
+    at: datetime
+    cwd: str
+    thread: str
+    position: int  # Its position among the session's steps.
+
+
+class _ClaudeParser:
+    def __init__(self, clock: TranscriptClock, tools: ToolTable) -> None:
+        self.id = self.first_cwd = self.lineage = self.branch = ""
+        self.instructions: dict[str, None] = {}
+        self._clock = clock
+        self._tools = tools
+        self._cwd = self._raw_cwd = ""
+        self._headless = False
+        self._steps: list[Call | Message | None] = []  # None keeps a position for a later step.
+        self._refs: set[str] = set()
+        self._pending: dict[str, _PendingCall] = {}
+        self._early_results: dict[str, ContentBlock] = {}  # Results that came before their calls.
+        self._threads: dict[str | None, str] = {}
+        self._enqueued: list[tuple[int, Message]] = []
+
+    def add_all(self, records: Iterable[ClaudeRecord]) -> None:
+        last = ClaudeRecord()
+        for record in records:
+            if (body := record.message) is not None:
+                last = record
+                # For speed: half of the model's records are only text or thinking.
+                if record.type == "assistant" and self.lineage and not record.is_sidechain:
+                    blocks = body.content
+                    if type(blocks) is list and len(blocks) == 1 and not blocks[0].id:
+                        continue
+                self._add_turn(record)
+            elif record.data is None:
+                self._add_other(record)
+            elif isinstance(relayed := record.data.message, ClaudeRecord):
+                self._add_blocks(relayed, self._advance(record), record.data.agent_id or "agent")
+        self._advance(last)
+
+    def _add_turn(self, record: ClaudeRecord) -> None:
+        at = self._advance(record)
+        thread = self._thread(record) if record.is_sidechain or record.stream_parent else ""
+        if not self.lineage and not thread:
+            self.lineage = record.uuid
+        if self._add_blocks(record, at, thread) and record.type == "user" and not thread:
+            self._add_prompt(record, at)
+
+    def _add_other(self, record: ClaudeRecord) -> None:
+        at = self._advance(record)
+        if record.operation == "enqueue":
+            words, _ = _typed_in_prompt(text_of(record.content))
+            if words and not words.startswith(("<", "{", "/")) and not record.is_sidechain:
+                queued = steps.message(_derived_ref(at, words), at, words, Channel.QUEUED)
+                self._enqueued.append((len(self._steps), queued))
+                self._steps.append(None)
+        elif record.attachment is not None:
+            self._add_attachment(record, record.attachment, at)
+
+    def finish(self) -> list[Call | Message]:
+        for pending in list(self._pending.values()):
+            self._complete_call(pending, self._early_results.get(pending.block.id))
+        if self._enqueued:
+            self._add_undelivered()
+        found = [step for step in self._steps if step is not None]
+        return steps.without_lone_prompt(found) if self._headless else found
+
+    def _advance(self, record: ClaudeRecord) -> datetime:
+        """Note the record's folder, session id and branch, and return its time."""
+        if record.cwd != self._raw_cwd and record.cwd:
+            self._raw_cwd, self._cwd = record.cwd, forward_slashes(record.cwd)
+            self.first_cwd = self.first_cwd or self._cwd
+        # A fork may start with records that carry the original's id, so the last id wins.
+        self.id = record.session_id or record.stream_id or self.id
+        self.branch = self.branch or record.git_branch or ""
+        return self._clock.advance(record.timestamp)
+
+    def _thread(self, record: ClaudeRecord) -> str:
+        if named := record.agent_id or record.stream_parent:
+            return named
+        # Version 1.0 mixes its subagents' records. Only the chain of parents tells them apart.
+        thread = self._threads.get(record.parent_uuid) or record.uuid or "agent"
+        self._threads[record.uuid] = thread
+        return thread
+
+    def _add_blocks(self, record: ClaudeRecord, at: datetime, thread: str) -> bool:
+        """Add the record's calls and results. Returns whether it also holds text."""
+        content = record.message.content if record.message else ""
+        if isinstance(content, str):
+            return True
+        has_text = False
+        for block in content:
+            if block.type == "tool_result":
+                if pending := self._pending.pop(block.tool_use_id, None):
+                    self._complete_call(pending, block)
+                elif block.tool_use_id not in self._refs:
+                    self._early_results[block.tool_use_id] = block
+            elif block.type == "tool_use":
+                if block.id and block.id not in self._refs:
+                    self._refs.add(block.id)
+                    self._pending[block.id] = _PendingCall(
+                        block, at, self._cwd, thread, len(self._steps)
+                    )
+                    self._steps.append(None)
+            elif block.text:
+                has_text = True
+        return has_text
+
+    def _complete_call(self, pending: _PendingCall, answer: ContentBlock | None) -> None:
+        ref, tool, tool_input = pending.block.id, pending.block.name, pending.block.input or {}
+        if answer is None:
+            result = NO_RESULT
+        elif tool in self._tools.file_tools and not answer.is_error:
+            result = OK_WITHOUT_OUTPUT
+        else:
+            text = text_of(parse_json(answer.content))
+            result = _tool_result(text, tool in self._tools.shells, answer.is_error)
+        # In a `stream-json` capture, the first calls come before any timestamp.
+        at = pending.at if pending.at is not self._clock.modified else self._clock.now
+        self._steps[pending.position] = self._tools.call(
+            ref, at, pending.cwd, pending.thread, tool, tool_input, result
+        )
+        if answer is None or not (answer.is_error or tool == "AskUserQuestion"):
+            return
+        if result.outcome is Outcome.REFUSED:
+            self._add_message(ref, _typed_in_refusal(result.output, tool_input), Channel.REFUSAL)
+        elif result.outcome is Outcome.OK:
+            self._add_message(ref, _typed_in_answers(result.output, tool_input), Channel.ANSWER)
+
+    def _add_prompt(self, record: ClaudeRecord, at: datetime) -> None:
+        injected = record.is_meta or record.is_compact_summary or record.is_synthetic
+        if injected or record.plan_content or not record.message or _is_automated(record.origin):
+            return
+        if not self._headless and record.origin is None:
+            self._headless = record.entrypoint.startswith("sdk")
+        content = record.message.content
+        texts = [content] if isinstance(content, str) else [block.text for block in content]
+        parts = [pair for pair in map(_typed_in_prompt, texts) if pair[0]]
+        if parts:
+            words = "\n".join(text for text, _ in parts)
+            self._add_message_once(record.uuid or _derived_ref(at, words), words, parts[0][1])
+
+    def _add_attachment(self, record: ClaudeRecord, attachment: Attachment, at: datetime) -> None:
+        if attachment.type == "queued_command":
+            injected = attachment.is_meta or record.is_sidechain or _is_automated(attachment.origin)
+            if attachment.command_mode == "prompt" and not injected:
+                words, _ = _typed_in_prompt(text_of(attachment.prompt))
+                self._add_message_once(
+                    record.uuid or _derived_ref(at, words), words, Channel.QUEUED
+                )
+        elif attachment.type in ("instructions", "nested_memory"):
+            files = attachment.files if isinstance(attachment.files, list) else [attachment.content]
+            for file in files:
+                text = file.get("content") if isinstance(file, dict) else file
+                if text and isinstance(text, str):
+                    self.instructions[text] = None
+
+    def _add_undelivered(self) -> None:
+        """Add the queued messages that do not appear again later, alone or within another."""
+        last_position = {
+            line.strip(): position
+            for position, step in enumerate(self._steps)
+            if isinstance(step, Message)
+            for line in step.text.splitlines()
+        }
+        for position, queued in self._enqueued:
+            lines = queued.text.splitlines()
+            delivered = all(last_position.get(line.strip(), -1) > position for line in lines)
+            if not delivered and queued.ref not in self._refs:
+                self._refs.add(queued.ref)
+                self._steps[position] = queued
+
+    def _add_message_once(self, ref: str, words: str, channel: Channel) -> None:
+        if ref not in self._refs:
+            self._refs.add(ref)
+            self._add_message(ref, words, channel)
+
+    def _add_message(self, ref: str, words: str, channel: Channel) -> None:
+        if words:
+            self._steps.append(steps.message(ref, self._clock.now, words, channel))
+
+
+def _is_automated(origin: Any) -> bool:
+    return isinstance(origin, dict) and origin.get("kind", "human") != "human"
+
+
+def _derived_ref(at: datetime, words: str) -> str:
+    """A ref for a message that has no id."""
+    return f"{at.isoformat()}-{crc32(words.encode()):08x}"
+
+
+# Claude Code tells only in prose how a call ended and who wrote a message.
+
+_EXIT = re.compile(r"(?:Error: )?Exit code (-?\d{1,10})\b\n?")
+_REFUSED_BY_PERSON = (
+    "The user doesn't want to",
+    "User rejected",
+    "Permission for this tool use was",
+)
+_REFUSED_BY_RULE = re.compile(
+    r"Permission (?:to \w+|for this \w+) |Claude requested permissions|PreToolUse:|Blocked: "
+    r"|Hook PreToolUse|[^\n]{0,80}(?:operation blocked by hook|requires? approval)"
+)
+_CANCELLED = ("Sibling tool call errored", "Cancelled: ", "[Request interrupted", "Interrupted by")
+_BACKGROUND = (
+    "Command running in background",
+    "Command was manually backgrounded",
+    "Command did not complete within",
+)
+_NOT_TYPED = (
+    "Implement the following plan:",
+    "[Request interrupted by user",
+    "Operation stopped by hook",
+    "Stop hook feedback:",
+    "This session is being continued from a previous",
+    "Caveat: The messages below were generated",
+    "Base directory for this skill:",
+    "Unknown slash command:",
+    "Unknown skill:",
+    "[Image: ",
+    "Tool loaded.",
+)
+_BARE_COMMANDS = re.compile(r"/[\w:-]++(?:\s++/[\w:-]++)*+")
+_AFTER_ANSWERS = re.compile(r"\. (?:You can now continue|Read the answers)[^\n]*\Z")
+_OK = Outcome.OK  # For speed: looking up an enum's member is slow.
+
+
+def _tool_result(text: str, is_shell: bool, is_error: bool | None) -> ToolResult:
+    if "<" in text:
+        text = _unwrapped(text)
+    if is_shell and (reset := text.rfind("Shell cwd was reset to ", -1000)) >= 0:
+        text = text[:reset]
+    if is_error:
+        return _error_result(text)
+    if not is_shell:
+        return ToolResult(_OK, text)
+    return (
+        ToolResult(Outcome.UNKNOWN, text)
+        if text.startswith(_BACKGROUND)
+        else ToolResult(_OK, text, 0)
+    )
+
+
+def _unwrapped(text: str) -> str:
+    text = without_blocks(text, "system-reminder")
+    if text.startswith("<tool_use_error>"):
+        return between(text, "<tool_use_error>", "</tool_use_error>")
+    if text.startswith("<persisted-output>"):
+        return between(text, "):\n", "</persisted-output>").removesuffix("...\n")
+    return text
+
+
+def _error_result(text: str) -> ToolResult:
+    if status := _EXIT.match(text):
+        output = text[status.end() :]
+        if output.startswith("[Request interrupted"):
+            return ToolResult(Outcome.UNKNOWN, output)
+        return ToolResult(Outcome.FAILED, output, int(status[1]))
+    if text.startswith(_REFUSED_BY_PERSON) or _REFUSED_BY_RULE.match(text):
+        return ToolResult(Outcome.REFUSED, text)
+    return ToolResult(Outcome.UNKNOWN if text.startswith(_CANCELLED) else Outcome.FAILED, text)
+
+
+def _typed_in_prompt(text: str) -> tuple[str, Channel]:
+    """The part of a prompt that the person typed, and where they typed it."""
+    if text.lstrip().startswith(("<command-name>", "<command-message>")):
+        return between(text, "<command-args>", "</command-args>").strip(), Channel.ARGUMENTS
+    words = typed_text(text)
+    if words.startswith(_NOT_TYPED) or _BARE_COMMANDS.fullmatch(words):
+        words = ""
+    return words, Channel.PROMPT
+
+
+def _typed_in_refusal(refusal: str, tool_input: dict[str, Any]) -> str:
+    """What the person typed when they refused a call."""
+    if not refusal.startswith(_REFUSED_BY_PERSON):
+        return ""
+    words = refusal.partition("the user said:\n")[2].partition("\n\nNote: The user's next")[0]
+    # If the person chooses to discuss a question instead, Claude Code writes this text for them.
+    if "questions" in tool_input and words.lstrip().startswith(("The user ", "User ")):
+        return ""
+    return words.strip()
+
+
+def _typed_in_answers(text: str, tool_input: dict[str, Any]) -> str:
+    """What the person typed in `"question"="answer", …`, leaving out the options they picked."""
+    questions = {
+        as_string(asked.get("question")): asked for asked in _objects(tool_input, "questions")
+    }
+    starts = sorted((text.find(f'"{question}"='), question) for question in questions)
+    text = _AFTER_ANSWERS.sub("", text)
+    words = []
+    for start, question in reversed(starts):
+        if start >= 0:
+            reply = text[start:].removeprefix(f'"{question}"=').removesuffix(", ")
+            words.append(_typed_in_answer(reply, _objects(questions[question], "options")))
+            text = text[:start]
+    return "\n".join(filter(None, reversed(words)))
+
+
+def _typed_in_answer(reply: str, options: list[dict[str, Any]]) -> str:
+    reply, _, notes = reply.partition(" user notes: ")
+    reply = re.split(r" selected (?:preview|markdown):", reply)[0]
+    answer = reply[1:].removesuffix('"') if reply.startswith('"') else ""
+    # Several choices are joined by commas, but a label may contain commas too.
+    rest = f", {answer}, "
+    for label in sorted(
+        (as_string(option.get("label")) for option in options), key=len, reverse=True
+    ):
+        rest = rest.replace(f", {label}, ", ", ")
+    own = dict.fromkeys([rest[2:-2].strip(), notes.strip()])
+    return "\n".join(filter(None, own))
+
+
+def _objects(parent: dict[str, Any], key: str) -> list[dict[str, Any]]:
+    items = parent.get(key)
+    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []

@@ -1,0 +1,542 @@
+"""Codex: its transcripts, which it calls rollouts, and AGENTS.md."""
+
+import os
+import re
+import shlex
+import tomllib
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+
+from msgspec import Raw, Struct, field
+from msgspec.structs import replace
+
+from ..config.locations import expanded
+from ..domain.errors import UserError
+from ..domain.session import Action, Call, Message, Outcome, Session
+from ..transcripts import steps
+from ..transcripts.content import as_string, between, text_of, typed_text
+from ..transcripts.lines import open_lines
+from ..transcripts.records import RecordStream, parse_json
+from ..transcripts.steps import (
+    NO_RESULT,
+    OK_WITHOUT_OUTPUT,
+    ToolResult,
+    ToolTable,
+    TranscriptClock,
+    exit_result,
+    forward_slashes,
+)
+from .base import Agent, SizeProblem, TranscriptFile
+from .loading import AGENTS_MD, WorkingFolder, has_content, markdown_names, read_or_empty
+
+OVERRIDE_MD = "AGENTS.override.md"  # Loaded instead of the AGENTS.md beside it.
+_DEFAULT_MAX_BYTES = 32 * 1024
+_RECORD_TYPES = ("session_meta", "turn_context", "response_item", "event_msg")
+# A fork starts with a copy of the original's records, all written at once. This pause ends them.
+_PAUSE_AFTER_COPY = timedelta(seconds=1)
+
+
+class Codex(Agent):
+    id = "codex"
+    name = "Codex"
+    variables = ("CODEX_HOME",)
+    tools: ClassVar[Mapping[Action, str]] = {
+        Action.SHELL: "exec_command shell shell_command local_shell",
+        Action.READ: "read_file view_image",
+        Action.SEARCH: "grep_files list_dir",
+    }
+    default_file = AGENTS_MD
+    loads_subfolder_files = False
+
+    def transcript_folders(self) -> list[Path]:
+        return [_home() / "sessions", _home() / "archived_sessions"]
+
+    def extra_transcript_names(self, folder: str, names: set[str]) -> Iterable[str]:
+        """Compressed rollouts, unless the uncompressed file is there too."""
+        compressed = (name for name in names if name.endswith(".jsonl.zst"))
+        return (name for name in compressed if name.removesuffix(".zst") not in names)
+
+    def find_session(
+        self, session_id: str, files: list[Path], id_of: Callable[[Path], str]
+    ) -> list[Path]:
+        # A file is named `rollout-<time>-<id>`, and a subagent starts no earlier than its parent.
+        named = [file for file in files if file.name.partition(".")[0].endswith(f"-{session_id}")]
+        own = [file for file in named if id_of(file) == session_id]
+        if not own:
+            return []
+        since = own[0].name.partition(session_id)[0]
+        later = [file for file in files if file.name >= since]
+        return own + [file for file in later if _parent_id_in(file) == session_id]
+
+    def recognises(self, record: dict[str, Any]) -> bool:
+        return record.get("type") in _RECORD_TYPES
+
+    def starting_folder(self, path: Path, lines: Iterable[bytes]) -> str:
+        folders = (record.payload.cwd for record in RecordStream(lines, CodexRecord))
+        return forward_slashes(next(filter(None, folders), ""))
+
+    def read(self, transcript: TranscriptFile) -> Session:
+        records = RecordStream(transcript.lines, CodexRecord)
+        parser = _CodexParser(transcript.clock, transcript.tools)
+        for record in records:
+            parser.add(record)
+        meta = parser.meta or RecordPayload()
+        own_id = meta.id or transcript.path.name.partition(".")[0]
+        thread = own_id if isinstance(meta.source, dict) and "subagent" in meta.source else ""
+        found = list(parser.finish(thread))
+        is_headless = meta.source in ("exec", "mcp")
+        return Session(
+            id=_parent_id(meta) or own_id,
+            agent=self.id,
+            cwd=parser.first_cwd,
+            started=transcript.clock.started,
+            ended=transcript.clock.ended,
+            steps=tuple(steps.without_lone_prompt(found) if is_headless else found),
+            lineage="" if thread else parser.original_id or own_id,
+            branch=(meta.git and meta.git.branch) or "",
+            instructions=tuple(filter(None, parser.instructions)),
+            malformed=records.malformed,
+        )
+
+    def file_names(self, root: Path) -> list[str]:
+        fallbacks = _settings().get("project_doc_fallback_filenames")
+        return [OVERRIDE_MD, AGENTS_MD, *markdown_names(fallbacks)]
+
+    def global_file(self) -> Path:
+        return _home() / (OVERRIDE_MD if has_content(_home() / OVERRIDE_MD) else AGENTS_MD)
+
+    def loaded_files(self, working: WorkingFolder) -> list[Path]:
+        """At most one file from each folder, and no imports."""
+        names = self.file_names(working.root)
+        return [
+            path for folder in working.folders() for path in working.files_in(folder, names)[:1]
+        ]
+
+    def file_hidden_by(self, path: Path, project_files: Callable[[], list[Path]]) -> Path | None:
+        beside = path.parent / AGENTS_MD
+        return beside if path.name == OVERRIDE_MD and has_content(beside) else None
+
+    def size_problem(self, root: Path, path: Path, text: str) -> SizeProblem | None:
+        """Codex joins its files, the root's first, and reads only so many bytes of them."""
+        loaded = self.loaded_files(WorkingFolder(root, path.parent, planned_file=path))
+        if path not in loaded:
+            return None
+        earlier = [read_or_empty(file) for file in loaded[: loaded.index(path)]]
+        setting = _settings().get("project_doc_max_bytes")
+        limit = setting if isinstance(setting, int) else _DEFAULT_MAX_BYTES
+        if len("".join([*earlier, text]).encode()) <= limit:
+            return None
+        return SizeProblem(
+            f"is cut off by Codex after {limit / 1024:g} KiB, before the sign",
+            "Shorten it, or raise project_doc_max_bytes in Codex's config",
+        )
+
+
+AGENT = Codex()
+
+
+def _home() -> Path:
+    return expanded(os.environ.get("CODEX_HOME") or "~/.codex")
+
+
+def _settings() -> dict[str, object]:
+    try:
+        return tomllib.loads(read_or_empty(_home() / "config.toml"))
+    except tomllib.TOMLDecodeError:
+        return {}
+
+
+def _parent_id_in(path: Path) -> str:
+    """The id of the session that started this subagent, from the file's first record."""
+    try:
+        with open_lines(path) as lines:
+            return _parent_id(next(iter(RecordStream(lines, CodexRecord)), CodexRecord()).payload)
+    except UserError:
+        return ""
+
+
+# The records of a transcript. Fields that are not listed here are skipped without being decoded.
+
+
+class CompletedItem(Struct, gc=False):
+    type: str = ""
+    content: Any = None
+    command: Any = None
+    exit_code: int | None = None
+    aggregated_output: str | None = None
+
+
+class GitInfo(Struct, gc=False):
+    branch: str | None = None
+
+
+class RecordPayload(Struct, gc=False):
+    type: str = ""
+    id: str | None = None
+    forked_from_id: str | None = None
+    source: Any = None
+    git: GitInfo | None = None
+    cwd: str = ""
+    turn_id: str | None = None
+    role: str = ""
+    content: Raw = Raw(b"null")
+    message: Any = None
+    item: CompletedItem | None = None
+    name: str = ""
+    call_id: str | None = None
+    arguments: Any = None
+    input: Any = None
+    action: Any = None
+    output: Any = None
+    user_instructions: str | None = None
+
+
+class CodexRecord(Struct, gc=False):
+    timestamp: str = ""  # Kept as text, because it is the only id that a typed message has.
+    type: str = ""
+    payload: RecordPayload = field(default_factory=RecordPayload)
+
+
+# From records to steps.
+
+
+class _OpenCall(Struct):
+    """A call whose result may still change, as its output and later polls are read."""
+
+    ref: str
+    at: datetime
+    cwd: str
+    tool: str
+    tool_input: dict[str, Any]
+    result: ToolResult = NO_RESULT
+    earlier: list[str] = []  # What it printed before the last poll.
+
+
+def _parent_id(meta: RecordPayload) -> str:
+    value = meta.source
+    for key in ("subagent", "thread_spawn", "parent_thread_id"):
+        value = value.get(key) if isinstance(value, dict) else None
+    return as_string(value)
+
+
+class _CodexParser:
+    def __init__(self, clock: TranscriptClock, tools: ToolTable) -> None:
+        self.meta: RecordPayload | None = None
+        self.first_cwd = self.original_id = ""
+        self.instructions: dict[str, None] = {}
+        self._clock = clock
+        self._tools = tools
+        self._cwd = ""
+        self._fork = ""  # A fork's id, while the records copied from its original are read.
+        self._steps: list[_OpenCall | Message] = []
+        self._calls_by_id: dict[
+            str, list[_OpenCall]
+        ] = {}  # A script makes several calls under one id.
+        self._running: dict[str, _OpenCall] = {}  # By process id.
+        self._scripted: dict[str, _OpenCall] = {}  # The calls that scripts made, by command.
+        self._messages: dict[str, list[str]] = {}  # By timestamp.
+        self._last_message = ("", "")  # The type of its record, and its text.
+
+    def add(self, record: CodexRecord) -> None:
+        payload, before = record.payload, self._clock.now
+        at = self._clock.advance(_time(record.timestamp))
+        if record.type == "session_meta":
+            self._add_meta(payload)
+        elif self._fork and _copy_has_ended(self._fork, payload.turn_id, at - before):
+            self._fork = ""
+        if record.type in ("session_meta", "turn_context"):
+            self._cwd = forward_slashes(payload.cwd) or self._cwd
+            self.first_cwd = self.first_cwd or self._cwd
+            self.instructions[payload.user_instructions or ""] = None
+        elif payload.role == "user":
+            self._add_instructions(parse_json(payload.content))
+        elif not self._fork:
+            self._add_step(record, at)
+
+    def finish(self, thread: str) -> Iterator[Call | Message]:
+        for step in self._steps:
+            if isinstance(step, _OpenCall):
+                yield from _finished_calls(step, thread, self._tools)
+            elif not thread:
+                yield step
+
+    def _add_meta(self, meta: RecordPayload) -> None:
+        self.meta = self.meta or meta
+        # A fork of a fork copies each ancestor's record in turn, the oldest last.
+        self.original_id = meta.forked_from_id or self.original_id
+        if meta.forked_from_id and not self._fork:
+            self._fork = meta.id or "fork"
+
+    def _add_instructions(self, content: Any) -> None:
+        for block in content if isinstance(content, list) else ():
+            text = text_of(block)
+            if text.startswith("# AGENTS.md instructions"):
+                text = between(text, "<INSTRUCTIONS>", "</INSTRUCTIONS>")
+                self.instructions[text.strip()] = None
+            elif text.startswith("<user_instructions>"):
+                text = between(text, "<user_instructions>", "</user_instructions>")
+                self.instructions[text.strip()] = None
+
+    def _add_step(self, record: CodexRecord, at: datetime) -> None:
+        payload = record.payload
+        if payload.type in ("function_call", "custom_tool_call", "local_shell_call"):
+            self._add_call(payload, at)
+        elif payload.type in ("function_call_output", "custom_tool_call_output"):
+            self._add_output(payload)
+        elif payload.type == "user_message":
+            self._add_message(record, at, text_of(payload.message))
+        elif payload.type == "item_completed" and payload.item:
+            if payload.item.type == "UserMessage":
+                self._add_message(record, at, text_of(payload.item.content))
+            elif payload.item.type == "CommandExecution":
+                self._add_status(payload.item)
+
+    def _add_status(self, item: CompletedItem) -> None:
+        """Take the exit code of a command in a script. The script's own output may not show it."""
+        call = self._scripted.pop(_command({"command": item.command}), None)
+        if call and item.exit_code is not None:
+            call.result, call.earlier = (
+                exit_result(item.exit_code, item.aggregated_output or ""),
+                [],
+            )
+
+    def _add_message(self, record: CodexRecord, at: datetime, text: str) -> None:
+        # The editor extension puts the open files before the request.
+        if text.lstrip().startswith(("# Context from my IDE", "# Files mentioned by the user")):
+            text = text.partition("## My request for Codex:")[2]
+        words = typed_text(text)
+        # Some versions record each message twice, in records of different types.
+        last_type, last_words = self._last_message
+        if words == last_words and record.payload.type != last_type:
+            return
+        self._last_message = (record.payload.type, words)
+        stamp = record.timestamp or at.isoformat()
+        simultaneous = self._messages.setdefault(stamp, [])
+        if words and words not in simultaneous:
+            simultaneous.append(words)
+            self._steps.append(steps.message(_numbered(stamp, len(simultaneous)), at, words))
+
+    def _add_call(self, payload: RecordPayload, at: datetime) -> None:
+        if not payload.call_id or payload.call_id in self._calls_by_id:
+            return
+        calls = [
+            _OpenCall(_numbered(payload.call_id, number), at, self._cwd, tool, tool_input)
+            for number, (tool, tool_input) in enumerate(_invocations(payload), 1)
+        ]
+        self._calls_by_id[payload.call_id] = calls
+        if payload.name == "exec":
+            self._scripted.update((_command(call.tool_input), call) for call in calls)
+        self._steps += (call for call in calls if call.tool != "write_stdin")
+
+    def _add_output(self, payload: RecordPayload) -> None:
+        calls = self._calls_by_id.get(payload.call_id or "", [])
+        # A script of several calls has one output, which cannot be split between them.
+        if len(calls) != 1 or calls[0].result is not NO_RESULT:
+            return
+        call = calls[0]
+        result, process = _tool_result(payload.output)
+        call.result = result
+        if call.tool == "write_stdin":
+            # With no status and no process, the poll itself failed or was cancelled.
+            if process or result.exit_code is not None:
+                self._add_poll(call)
+        elif process:
+            self._running[process] = call
+
+    def _add_poll(self, poll: _OpenCall) -> None:
+        """Give a poll's output and exit code to the call that started the process."""
+        process = str(poll.tool_input.get("session_id"))
+        first, result = self._running.get(process), poll.result
+        if first is None or first.result.exit_code is not None:
+            return
+        first.earlier.append(first.result.output)
+        first.result = result
+        if "\x03" in as_string(
+            poll.tool_input.get("chars")
+        ):  # After Ctrl-C, the exit code means nothing.
+            first.result = ToolResult(Outcome.UNKNOWN, result.output)
+            del self._running[process]
+
+
+def _invocations(payload: RecordPayload) -> list[tuple[str, dict[str, Any]]]:
+    if isinstance(payload.input, str):
+        scripted = _script_calls(payload.input) if payload.name == "exec" else []
+        return scripted or [(payload.name, {"input": payload.input})]
+    tool_input = payload.arguments or payload.action
+    if isinstance(tool_input, str):
+        tool_input = parse_json(tool_input)
+    return [(payload.name or "local_shell", tool_input if isinstance(tool_input, dict) else {})]
+
+
+def _finished_calls(call: _OpenCall, thread: str, tools: ToolTable) -> list[Call]:
+    """One call, or for a patch one call for each file that it changes."""
+    cwd = steps.call_folder(
+        call.cwd, call.tool_input.get("workdir") or call.tool_input.get("working_directory")
+    )
+    tool_input = call.tool_input
+    result = replace(call.result, output="".join([*call.earlier, call.result.output]))
+    if command := _command(tool_input):
+        tool_input = {**tool_input, "command": command}
+    is_patch = call.tool == "apply_patch" or command.startswith("apply_patch")
+    changes = _file_changes(as_string(tool_input.get("input")) or command) if is_patch else []
+    if result.outcome is Outcome.OK and (changes or call.tool in tools.file_tools):
+        result = OK_WITHOUT_OUTPUT
+    finished = tools.call(call.ref, call.at, cwd, thread, call.tool, tool_input, result)
+    edits = [replace(finished, command="", arguments={}, **change._asdict()) for change in changes]
+    return edits or [finished]
+
+
+def _copy_has_ended(fork: str, turn: str | None, pause: timedelta) -> bool:
+    # Version 7 UUIDs sort by time, so the fork's own turns are those made after it.
+    if turn and turn[14:15] == fork[14:15] == "7":
+        return turn > fork
+    return pause >= _PAUSE_AFTER_COPY
+
+
+def _numbered(ref: str, number: int) -> str:
+    return ref if number == 1 else f"{ref}#{number}"
+
+
+def _time(stamp: str) -> datetime | None:
+    try:
+        return datetime.fromisoformat(stamp)
+    except ValueError:
+        return None
+
+
+# What the tools are given and what they answer: status headers, patches and scripts.
+
+_HEADER = re.compile(
+    r"(?:(?:Chunk ID|Wall time|Exit code|Process|Original token|Total output|Script)\b.*\n)+"
+    r"Output:\n?"
+)
+_EXIT = re.compile(r"(?:Process exited with code|Exit code:) (-?\d{1,10})")
+_RUNNING = re.compile(r"Process running with session ID (\d+)")
+_TRUNCATED = re.compile(r"\A(?:(?:Warning: truncated output|Total output lines:).*\n+)+")
+_REFUSED = re.compile(r"rejected by user|reject command|\bRejected\(|^[\w ]{0,30}\brejected\b")
+_FAILED = re.compile(r"[\w ]{0,40}\b(?:failed|error)\b|unable to |unsupported call", re.IGNORECASE)
+_PATCHED = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)$", re.MULTILINE)
+_PATCH_ACTIONS = {"Add": Action.CREATE, "Update": Action.EDIT, "Delete": Action.DELETE}
+_SHELLS = ("bash", "sh", "zsh", "pwsh", "powershell")
+_STRING = r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`(?:[^`\\]|\\.)*+`)"""
+_SCRIPT_TOKEN = (
+    rf"\btools\.(?P<tool>\w+)\("
+    rf"""|["']?\b(?P<key>\w+)["']?\s*+:\s*+(?P<value>{_STRING}|\d+)|(?P<text>{_STRING})"""
+    r"""|(?P<unclosed>["'`])|//[^\n]*"""
+)
+
+
+class _PatchedFile(NamedTuple):
+    action: Action
+    path: str
+    before: str
+    after: str
+
+
+def _tool_result(output: Any) -> tuple[ToolResult, str]:
+    """The result so far, and the id of the process if it is still running."""
+    text = text_of(output)
+    if header := _HEADER.match(text):
+        body = _TRUNCATED.sub("", text[header.end() :])
+        if status := _EXIT.search(header[0]):
+            return exit_result(int(status[1]), body), ""
+        if running := _RUNNING.search(header[0]):
+            return ToolResult(Outcome.UNKNOWN, body), running[1]
+        if header[0].startswith("Script"):
+            return _script_result(header[0], body.lstrip("\n"))
+        return ToolResult(Outcome.OK, body), ""
+    return _json_result(text) or (_prose_result(text), "")
+
+
+def _script_result(header: str, body: str) -> tuple[ToolResult, str]:
+    if header.startswith("Script failed"):
+        body = body.removeprefix("Script error:\n")
+        return ToolResult(
+            Outcome.REFUSED if _REFUSED.search(body[:300]) else Outcome.FAILED, body
+        ), ""
+    if not header.startswith("Script completed"):
+        return ToolResult(Outcome.UNKNOWN, body), ""
+    # If the script printed only the command's output, the exit code is lost.
+    return _json_result(body) or (ToolResult(Outcome.OK, body), "")
+
+
+def _json_result(text: str) -> tuple[ToolResult, str] | None:
+    value = parse_json(text) if text.startswith("{") else None
+    if not isinstance(value, dict) or not isinstance(output := value.get("output"), str):
+        return None
+    status = value["metadata"] if isinstance(value.get("metadata"), dict) else value
+    if type(code := status.get("exit_code")) is int and abs(code) < 1 << 32:
+        return exit_result(code, output), ""
+    if "session_id" in status:
+        return ToolResult(Outcome.UNKNOWN, output), str(status["session_id"])
+    return None
+
+
+def _prose_result(text: str) -> ToolResult:
+    if text.startswith("aborted"):
+        return ToolResult(Outcome.UNKNOWN, text)
+    if _REFUSED.search(text[:300].partition("\n")[0]):
+        return ToolResult(Outcome.REFUSED, text)
+    return ToolResult(Outcome.FAILED if _FAILED.match(text) else Outcome.OK, text)
+
+
+def _command(tool_input: dict[str, Any]) -> str:
+    command = tool_input.get("cmd") or tool_input.get("command")
+    if not isinstance(command, list):
+        return as_string(command)
+    words = [as_string(word) for word in command]
+    program = forward_slashes(words[0]).rpartition("/")[2].removesuffix(".exe") if words else ""
+    if program in _SHELLS and len(words) > 2 and words[-2] in ("-c", "-lc", "-Command"):
+        return words[-1]
+    return shlex.join(words)
+
+
+def _file_changes(patch: str) -> list[_PatchedFile]:
+    _, *parts = _PATCHED.split(patch)
+    return [
+        _PatchedFile(
+            _PATCH_ACTIONS[verb],
+            forward_slashes(path.strip()),
+            _patch_side(body, "-"),
+            _patch_side(body, "+"),
+        )
+        for verb, path, body in zip(parts[::3], parts[1::3], parts[2::3], strict=True)
+    ]
+
+
+def _patch_side(hunks: str, prefix: str) -> str:
+    """The text before a patch (prefix "-") or after it (prefix "+")."""
+    return "\n".join(line[1:] for line in hunks.split("\n") if line.startswith((prefix, " ")))
+
+
+def _script_calls(script: str) -> list[tuple[str, dict[str, Any]]]:
+    """The tools that a piece of JavaScript calls, with those arguments that are literals."""
+    calls: list[tuple[str, dict[str, Any]]] = []
+    patch = ""
+    for token in re.finditer(_SCRIPT_TOKEN, script, re.DOTALL):
+        if token["unclosed"]:
+            break
+        if token["tool"]:
+            calls.append((token["tool"], {}))
+        elif token["key"] and calls:
+            calls[-1][1].setdefault(token["key"], _literal(token["value"]))
+        elif token["text"] and "*** Begin Patch" in token["text"]:
+            patch = _literal(token["text"])
+    return [
+        (tool, {"input": patch} if tool == "apply_patch" else tool_input)
+        for tool, tool_input in calls
+    ]
+
+
+def _literal(source: str) -> str:
+    if source.isdigit():
+        return source
+    as_json = re.sub(r'\\(.)|"', _json_escape, source[1:-1], flags=re.DOTALL)
+    return as_string(parse_json(f'"{as_json}"'))
+
+
+def _json_escape(found: re.Match[str]) -> str:
+    character = found[1] or '"'
+    return f"\\{character}" if character in '"\\bfnrtu' else character

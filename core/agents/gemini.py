@@ -1,0 +1,289 @@
+"""Gemini CLI: its chats, saved as one JSON object or as lines, and GEMINI.md."""
+
+import json
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from datetime import datetime
+from itertools import islice, pairwise
+from pathlib import Path
+from typing import Any, ClassVar
+
+from msgspec import Struct, field
+
+from ..config.locations import expanded
+from ..domain.session import Action, Call, Message, Outcome, Session
+from ..transcripts import steps
+from ..transcripts.content import as_string, text_of, typed_text
+from ..transcripts.records import RecordStream, decode_bytes, parse_json
+from ..transcripts.steps import ToolResult, ToolTable, forward_slashes
+from .base import Agent, TranscriptFile
+from .loading import WorkingFolder, markdown_names, read_or_empty, with_imports
+
+GEMINI_MD = "GEMINI.md"
+_WORKSPACE = re.compile(
+    r"\*\*Workspace Directories:\*\*\s+- (.+)|I'm currently working in the directory: (.+)"
+    r"|I'm currently working in the following directories:\s+- (.+)"
+)
+_NOT_TYPED = ("I ran the following shell command:", "This is the Gemini CLI.", "System: ")
+_TRAILER = ("Exit Code: ", "Signal: ", "Background PIDs: ", "Process Group PGID: ")
+_UNFINISHED = ("Command moved to background", "Command is running in", "Command was cancelled")
+_REFUSED = re.compile(r"User (?:denied|did not allow)|denied by policy|execution blocked")
+
+
+class GeminiCli(Agent):
+    id = "gemini"
+    name = "Gemini CLI"
+    variables = ("GEMINI_CLI_HOME",)
+    tools: ClassVar[Mapping[Action, str]] = {
+        Action.SHELL: "run_shell_command",
+        Action.READ: "read_file",
+        Action.SEARCH: "glob grep_search search_file_content list_directory read_many_files",
+        Action.CREATE: "write_file",
+        Action.EDIT: "replace",
+    }
+    default_file = GEMINI_MD
+
+    def transcript_folders(self) -> list[Path]:
+        return [_home() / "tmp"]
+
+    def extra_transcript_names(self, folder: str, names: set[str]) -> Iterable[str]:
+        """Chats saved as one JSON object, unless the same chat is there as `.jsonl` too."""
+        in_chats = "chats" in Path(folder).parts[-2:]
+        documents = (name for name in names if name.endswith(".json") and f"{name}l" not in names)
+        return (name for name in documents if in_chats or name.startswith("session-"))
+
+    def find_session(
+        self, session_id: str, files: list[Path], id_of: Callable[[Path], str]
+    ) -> list[Path]:
+        named = [file for file in files if file.stem.endswith(f"-{session_id[:8]}")]
+        subagents = [file for file in files if ("chats", session_id) in pairwise(file.parts)]
+        return [file for file in named if id_of(file) == session_id] + subagents
+
+    def recognises(self, record: dict[str, Any]) -> bool:
+        has_details = any(as_string(record.get(key)) for key in ("projectHash", "startTime"))
+        is_header = has_details and bool(as_string(record.get("sessionId")))
+        return is_header or record.get("type") == "gemini"
+
+    def starting_folder(self, path: Path, lines: Iterable[bytes]) -> str:
+        return _starting_folder(path, list(islice(RecordStream(lines, GeminiRecord), 3)))
+
+    def read(self, transcript: TranscriptFile) -> Session:
+        path, clock = transcript.path, transcript.clock
+        stream = RecordStream(transcript.lines, GeminiRecord)
+        records = list(stream)
+        header = next((record for record in records if record.session_id), GeminiRecord())
+        own_id = header.session_id or path.stem
+        is_nested = path.parent.parent.name == "chats"  # A subagent's is in `chats/<parent id>/`.
+        thread = own_id if is_nested or header.kind == "subagent" else ""
+        cwd = _starting_folder(path, records)
+        clock.advance(header.start_time)
+        found = {step.ref: step for step in _steps(records, transcript, cwd, thread)}
+        return Session(
+            id=path.parent.name if is_nested else own_id,
+            agent=self.id,
+            cwd=cwd,
+            cwd_hash="" if cwd else header.project_hash,
+            started=clock.started,
+            ended=clock.ended,
+            steps=tuple(found.values()),
+            lineage="" if thread else own_id,
+            malformed=stream.malformed,
+        )
+
+    def preferred_file(self, root: Path) -> str:
+        return _configured_names(root)[0]
+
+    def file_names(self, root: Path) -> list[str]:
+        return [GEMINI_MD, *_configured_names(root)]
+
+    def global_file(self) -> Path:
+        return _home() / _configured_names(None)[0]
+
+    def loaded_files(self, working: WorkingFolder) -> list[Path]:
+        return with_imports(working.root, working.files(_configured_names(working.root)))
+
+
+AGENT = GeminiCli()
+
+
+def _home() -> Path:
+    return expanded(os.environ.get("GEMINI_CLI_HOME") or "~") / ".gemini"
+
+
+def _configured_names(root: Path | None) -> list[str]:
+    """`context.fileName`, from the project's settings or else the user's."""
+    folders = [root / ".gemini"] if root else []
+    for folder in [*folders, _home()]:
+        commented = read_or_empty(folder / "settings.json")
+        try:
+            settings = json.loads(re.sub(r"(?m)^\s*//.*", "", commented))
+            names = settings.get("context", {}).get("fileName") or settings.get("contextFileName")
+        except (ValueError, AttributeError, RecursionError):
+            continue
+        if usable := markdown_names(names):
+            return usable
+    return [GEMINI_MD]
+
+
+# The records of a transcript. Fields that are not listed here are skipped without being decoded.
+
+
+class ToolCall(Struct, gc=False):
+    id: str = ""
+    name: str = ""
+    args: dict[str, Any] = {}
+    result: Any = None
+    status: str = ""
+    timestamp: datetime | None = None
+
+
+class GeminiRecord(Struct, rename="camel"):
+    """A header, a message or an update."""
+
+    session_id: str = ""
+    project_hash: str = ""
+    kind: str = ""
+    start_time: datetime | None = None
+    messages: "list[GeminiRecord]" = []
+    id: str = ""
+    type: str = ""
+    timestamp: datetime | None = None
+    content: Any = None
+    display_content: Any = None
+    tool_calls: list[ToolCall] = []
+    update: "GeminiRecord | None" = field(default=None, name="$set")
+    rewind_to: str = field(default="", name="$rewindTo")
+
+
+# The folder that a session started in.
+
+
+def _starting_folder(path: Path, records: list[GeminiRecord]) -> str:
+    chats = next((folder for folder in path.absolute().parents[:2] if folder.name == "chats"), None)
+    return forward_slashes(
+        (_registered_folder(chats.parent) if chats else "") or _workspace_folder(records)
+    )
+
+
+def _registered_folder(project: Path) -> str:
+    """The project folder that Gemini has on file for `tmp/<project>`."""
+    if root := _contents(project / ".project_root").strip():
+        return root
+    registry = parse_json(_contents(project.parent.parent / "projects.json"))
+    projects = registry.get("projects") if isinstance(registry, dict) else None
+    if not isinstance(projects, dict):
+        return ""
+    return next((as_string(root) for root, name in projects.items() if name == project.name), "")
+
+
+def _contents(path: Path) -> str:
+    try:
+        return decode_bytes(path.read_bytes()).removeprefix("\ufeff")
+    except OSError:
+        return ""
+
+
+def _workspace_folder(records: list[GeminiRecord]) -> str:
+    """The folder that Gemini named to the model at the start of the chat."""
+    for record in records:
+        for entry in (record, *(record.update or record).messages[:1]):
+            text = text_of(entry.content)
+            if text.startswith("<session_context>") and (named := _WORKSPACE.search(text)):
+                return next(filter(None, named.groups())).strip()
+    return ""
+
+
+# From records to steps.
+
+
+def _steps(
+    records: list[GeminiRecord], transcript: TranscriptFile, cwd: str, thread: str
+) -> Iterator[Call | Message]:
+    clock, tools = transcript.clock, transcript.tools
+    for entry in _history(records):
+        at = clock.advance(entry.timestamp)
+        if entry.type == "user" and not thread and (words := _typed_in(entry)):
+            yield steps.message(_ref(entry.id, at), at, words)
+        for call in entry.tool_calls:
+            at = clock.advance(call.timestamp)
+            folder = steps.call_folder(cwd, call.args.get("dir_path") or call.args.get("directory"))
+            ran_in = folder if call.name == "run_shell_command" else cwd
+            ref = _ref(call.id, at, call.name)
+            yield tools.call(
+                ref, at, ran_in, thread, call.name, call.args, _tool_result(call, tools)
+            )
+
+
+def _history(records: list[GeminiRecord]) -> Iterable[GeminiRecord]:
+    """Each message in its last form. `$set.messages` only repeats and summarises them."""
+    entries: dict[str, GeminiRecord] = {}
+    for record in records:
+        for entry in record.messages or [record]:
+            if entry.type:
+                entries[entry.id or str(len(entries))] = entry
+        if record.rewind_to in entries:
+            # A rewind withdraws the later messages. Their tool calls did run, so those stay.
+            for key in list(entries)[list(entries).index(record.rewind_to) :]:
+                if not entries[key].tool_calls:
+                    del entries[key]
+    return entries.values()
+
+
+def _ref(step_id: str, at: datetime, tool: str = "") -> str:
+    """Most ids have a random part. An id that is only a counter needs its time to be unique."""
+    is_random = re.search(r"[^\W_]{8}", step_id.removeprefix(tool))
+    return step_id if is_random else f"{step_id}@{at.isoformat()}"
+
+
+def _typed_in(entry: GeminiRecord) -> str:
+    # If Gemini expanded a command or an @file, `display_content` has what was typed.
+    text = text_of(entry.display_content or entry.content)
+    text = text.partition("--- Content from referenced files ---")[0]
+    words = typed_text(text).partition("<hook_context>")[0].strip()
+    return "" if words.startswith((*_NOT_TYPED, "/")) else words
+
+
+def _tool_result(call: ToolCall, tools: ToolTable) -> ToolResult:
+    text = _response(call.result)
+    if text.startswith("<untrusted_context>"):
+        text = text.removeprefix("<untrusted_context>").removesuffix("</untrusted_context>").strip()
+    if call.status != "success":
+        if _REFUSED.search(text[:200]):
+            return ToolResult(Outcome.REFUSED, text)
+        return ToolResult(Outcome.FAILED if call.status == "error" else Outcome.UNKNOWN, text)
+    if call.name == "run_shell_command":
+        return _shell_result(text)
+    return (
+        steps.OK_WITHOUT_OUTPUT if call.name in tools.file_tools else ToolResult(Outcome.OK, text)
+    )
+
+
+def _response(result: Any) -> str:
+    for part in result if isinstance(result, list) else [result]:
+        response = part
+        for key in ("functionResponse", "response"):
+            response = response.get(key) if isinstance(response, dict) else None
+        if isinstance(response, dict):
+            return as_string(response.get("error")) or as_string(response.get("output"))
+    return text_of(result)
+
+
+def _shell_result(text: str) -> ToolResult:
+    if text.startswith(_UNFINISHED):
+        return ToolResult(Outcome.UNKNOWN, text)
+    if text.startswith("Command was automatically cancelled"):
+        return ToolResult(Outcome.FAILED, text)
+    if text.startswith("Command: "):
+        text = text.partition("\nDirectory: ")[2].partition("\n")[2]
+    lines = text.removeprefix("Output: ").split("\n")
+    # Each label is accepted once and in order, so that similar lines of output are left alone.
+    trailer = {}
+    for label in reversed(_TRAILER):
+        if lines and lines[-1].startswith(label):
+            trailer[label] = lines.pop().removeprefix(label)
+    output = "\n".join(lines).removesuffix("\nError: (none)").removeprefix("(empty)")
+    code = trailer.get("Exit Code: ", "0")
+    if trailer.get("Signal: ", "0") in ("0", "(none)") and re.fullmatch(r"-?\d{1,10}", code):
+        return steps.exit_result(int(code), output)
+    return ToolResult(Outcome.UNKNOWN, output)

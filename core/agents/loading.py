@@ -1,0 +1,86 @@
+"""What the agents have in common in how they load instruction files."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..text.files import real_path
+
+AGENTS_MD = "AGENTS.md"  # The instruction file that belongs to no single agent.
+MAX_BYTES = 2 * 1024 * 1024
+
+_IMPORT_DEPTH = 5
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+_FENCED = re.compile(r"^ *(```|~~~).*?(?:^ *\1|\Z)", re.DOTALL | re.MULTILINE)
+_IMPORT = re.compile(r"(?<!\S)@(\S+)")
+
+
+@dataclass(frozen=True)
+class WorkingFolder:
+    """A folder that an agent works in, somewhere in the project at `root`."""
+
+    root: Path
+    path: Path
+    # A file that is about to get a sign. It counts as having content, even if it does not exist.
+    planned_file: Path | None = None
+
+    def folders(self) -> list[Path]:
+        """The folders from the project's root down to this one."""
+        downwards = [*reversed(self.path.parents), self.path]
+        return [folder for folder in downwards if folder.is_relative_to(self.root)]
+
+    def files(self, names: Iterable[str]) -> list[Path]:
+        """The files with these names that have content, from the root down."""
+        return [path for folder in self.folders() for path in self.files_in(folder, names)]
+
+    def files_in(self, folder: Path, names: Iterable[str]) -> list[Path]:
+        paths = (real_path(folder / name) for name in names)
+        return [path for path in paths if path == self.planned_file or has_content(path)]
+
+
+def read_or_empty(path: Path) -> str:
+    """As much of a file as can be read. Never raises."""
+    try:
+        if not path.is_file():
+            return ""
+        with path.open("rb") as file:
+            return file.read(MAX_BYTES).decode("utf-8-sig", errors="replace")
+    except (OSError, ValueError):
+        return ""
+
+
+def has_content(path: Path) -> bool:
+    """Agents ignore a file that is blank or holds only comments."""
+    return bool(_COMMENT.sub("", read_or_empty(path)).strip())
+
+
+def only_imports(path: Path) -> bool:
+    """Whether a file holds nothing but `@FILE` lines, headings and the stock opening sentence."""
+    lines = _COMMENT.sub("", read_or_empty(path)).splitlines()
+    prose = [line for line in lines if line.strip() and not line.startswith("#")]
+    others = [line for line in prose if not _IMPORT.search(line)]
+    has_import = len(others) < len(prose)
+    return has_import and all("This file provides guidance" in line for line in others)
+
+
+def with_imports(root: Path, paths: Iterable[Path]) -> list[Path]:
+    """The files, followed by the files in the project that they import with `@path`."""
+    found = list(dict.fromkeys(map(real_path, paths)))
+    latest = list(found)
+    for _ in range(_IMPORT_DEPTH):
+        imported = dict.fromkeys(other for path in latest for other in _imports(path))
+        latest = [path for path in imported if path.is_relative_to(root) and path not in found]
+        found += latest
+    return found
+
+
+def markdown_names(setting: object) -> list[str]:
+    """The plain `*.md` file names in an agent's setting, which holds one name or a list."""
+    names = setting if isinstance(setting, list) else [setting]
+    return [name for name in names if isinstance(name, str) and re.fullmatch(r"[\w. -]+\.md", name)]
+
+
+def _imports(path: Path) -> list[Path]:
+    prose = _FENCED.sub("", _COMMENT.sub("", read_or_empty(path))).replace("\0", "")
+    return [real_path(path.parent / name.partition("#")[0]) for name in _IMPORT.findall(prose)]

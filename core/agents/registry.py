@@ -1,0 +1,52 @@
+"""The list of agents. The rest of signkeeper asks here, and names no agent itself."""
+
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+
+from ..domain.session import AgentId
+from ..text.files import real_path
+from .base import Agent
+
+# Modules of this package, in the order in which they are shown. The first is the default agent.
+_MODULES = ("claude", "codex", "gemini")
+
+
+@cache
+def all_agents() -> tuple[Agent, ...]:
+    # Imported at first use, so that a command that needs no agent starts sooner.
+    return tuple(import_module(f".{module}", __package__).AGENT for module in _MODULES)
+
+
+def default_agent() -> Agent:
+    """The agent to write for when nothing shows which ones a project uses."""
+    return all_agents()[0]
+
+
+def agent_name(agent_id: AgentId) -> str:
+    """The name that people know, such as "Claude Code". Empty for a build agent's log."""
+    return next((agent.name for agent in all_agents() if agent.id == agent_id), "")
+
+
+def agent_variables() -> list[str]:
+    """The environment variables that say where the agents keep their files."""
+    return [variable for agent in all_agents() for variable in agent.variables]
+
+
+def transcript_folders() -> dict[AgentId, list[Path]]:
+    """The folders to look in, whether or not they exist."""
+    return {agent.id: agent.transcript_folders() for agent in all_agents()}
+
+
+def default_file_names() -> list[str]:
+    """Each agent's usual instruction file, such as CLAUDE.md."""
+    return list(dict.fromkeys(agent.default_file for agent in all_agents()))
+
+
+def is_personal_file(path: Path) -> bool:
+    return any(agent.personal_file == path.name != "" for agent in all_agents())
+
+
+def is_global_file(path: Path) -> bool:
+    """Whether some agent loads this file in every project. `path` must have its links resolved."""
+    return any(path == real_path(agent.global_file()) for agent in all_agents())
