@@ -12,15 +12,14 @@ from pathlib import Path
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from filelock import FileLock, Timeout
 
+from ..core import jobs
 from ..core.config.schema import Model
 from ..core.context import Context
 from ..core.domain.errors import UserError
 from ..core.domain.project import Project
-from ..core.learn.scan import scan
 from ..core.review.apply import apply_due, retry_pause
-from ..core.review.maintain import decay, watch_branches, watch_signs
-from ..core.store import proposals, state
-from .wakeup import Bell
+from ..core.review.maintain import decay
+from .wakeup import Wakeup
 
 log = logging.getLogger(__name__)
 
@@ -70,7 +69,7 @@ async def run(ctx: Context) -> None:
 class Daemon:
     def __init__(self, ctx: Context) -> None:
         self._ctx = ctx
-        self._bell = Bell()
+        self._wakeup = Wakeup()
         self._scanned = asyncio.Event()
         self._upkeep = asyncio.Lock()
         self._failing: dict[str, str] = {}
@@ -78,11 +77,10 @@ class Daemon:
     async def serve(self) -> None:
         """Until it is cancelled."""
         ctx, config = self._ctx, self._ctx.config
-        async with ctx.store.transaction() as db:
-            await state.forget_troubles(db)
+        await jobs.clear_problems(ctx)
         scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
-        jobs = {self._scan: config.schedule.scan_seconds, self._decay: DECAY_SECONDS}
-        for job, seconds in jobs.items():
+        intervals = {self._scan: config.schedule.scan_seconds, self._decay: DECAY_SECONDS}
+        for job, seconds in intervals.items():
             scheduler.add_job(job, "interval", seconds=seconds, next_run_time=datetime.now(UTC))
         scheduler.start()
         try:
@@ -93,11 +91,11 @@ class Daemon:
                 if port := config.api.port:
                     from .api.server import serve_api
 
-                    tasks.create_task(serve_api(ctx, port, self._bell, self._upkeep))
+                    tasks.create_task(serve_api(ctx, port, self._wakeup, self._upkeep))
                 if config.telegram:
-                    from .telegram.channel import serve_telegram
+                    from .telegram.loops import serve_telegram
 
-                    chat = serve_telegram(ctx, config.telegram, self._bell, self._scanned)
+                    chat = serve_telegram(ctx, config.telegram, self._wakeup, self._scanned)
                     tasks.create_task(chat)
                 else:
                     log.info("Telegram is not set up (`signkeeper init`), so no cards are sent.")
@@ -115,11 +113,9 @@ class Daemon:
         self._scanned.set()
 
     async def _scan_once(self) -> None:
-        scanned = await scan(self._ctx)
+        scanned = await jobs.scan_and_watch(self._ctx)
         if scanned.new or not self._scanned.is_set():
             log.info("Transcripts read: %d.", scanned.read)
-        await watch_signs(self._ctx)
-        await watch_branches(self._ctx)
 
     async def _decay(self) -> None:
         await self._job("decay", lambda: decay(self._ctx))
@@ -129,28 +125,28 @@ class Daemon:
         with suppress(asyncio.CancelledError):
             async with self._upkeep:
                 await self._guarded(name, work)
-            self._bell.ring()
+            self._wakeup.notify()
 
     async def _apply(self) -> None:
         """Each project has a task of its own, so that one's hanging hook holds up no other."""
         served: dict[Project, asyncio.Task[None]] = {}
 
         async def look() -> None:
-            for one in await proposals.owing(self._ctx.store.read):
-                if one.project not in served:
-                    served[one.project] = tasks.create_task(self._apply_in(one.project))
+            for project in await jobs.projects_with_pending_work(self._ctx):
+                if project not in served:
+                    served[project] = tasks.create_task(self._apply_in(project))
 
         async with asyncio.TaskGroup() as tasks:
-            async for _ in self._bell.rings():
+            async for _ in self._wakeup.listen():
                 await self._guarded("apply", look)
 
     async def _apply_in(self, project: Project) -> None:
         async def once() -> None:
             if await apply_due(self._ctx, project):
-                self._bell.ring()
+                self._wakeup.notify()
 
         name = f"edit in {project.root}"
-        async for _ in self._bell.rings():
+        async for _ in self._wakeup.listen():
             await self._guarded(name, once)
             if self._failing[name]:  # No later time could be stored, and each try may run hooks.
                 await asyncio.sleep(retry_pause(self._ctx).total_seconds())
@@ -168,10 +164,10 @@ class Daemon:
 
         async def reword() -> None:
             while await worker.reword():
-                self._bell.ring()
+                self._wakeup.notify()
 
         async def repeat(name: str, work: Callable[[], Awaitable[None]]) -> None:
-            async for _ in self._bell.rings():
+            async for _ in self._wakeup.listen():
                 await self._guarded(name, work)
 
         await worker.wake()

@@ -1,26 +1,29 @@
-"""How the daemon's parts tell each other that the store has changed."""
+"""How the daemon's tasks tell each other that the store has changed."""
 
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import suppress
 
-# A command in a terminal changes the store too, and cannot ring.
-LOOK_ANYWAY_SECONDS = 2.0
+# A command in a terminal changes the store too, and cannot notify the daemon.
+POLL_SECONDS = 2.0
 
 
-class Bell:
+class Wakeup:
     def __init__(self) -> None:
-        self._rung = asyncio.Event()
+        self._event = asyncio.Event()
 
-    def ring(self) -> None:
-        self._rung.set()
-        self._rung = asyncio.Event()
+    def notify(self) -> None:
+        self._event.set()
+        self._event = asyncio.Event()
 
-    async def rings(self) -> AsyncIterator[None]:
-        """Yields at once, and then whenever it is worth looking. No ring is missed meanwhile."""
+    async def listen(self) -> AsyncIterator[None]:
+        """Yields at once, then after each `notify`, and at least every POLL_SECONDS.
+
+        A `notify` that comes while the caller is busy is not lost.
+        """
         while True:
-            rung = self._rung
+            event = self._event
             yield
             with suppress(TimeoutError):
-                async with asyncio.timeout(LOOK_ANYWAY_SECONDS):
-                    await rung.wait()
+                async with asyncio.timeout(POLL_SECONDS):
+                    await event.wait()

@@ -33,7 +33,7 @@ class Context:
 
     async def report(self, topic: str, trouble: str) -> None:
         """Keep what is wrong for `status` to show. An empty text says that it is over."""
-        key, trouble = state.TROUBLE + topic, self.scrub(trouble)
+        key, trouble = state.PROBLEM_PREFIX + topic, self.scrub(trouble)
         # The trouble may be the store itself; the log has it then.
         with suppress(StoreError):
             if await state.get(self.store.read, key) != trouble:

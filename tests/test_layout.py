@@ -1,3 +1,4 @@
+import ast
 import tomllib
 from pathlib import Path
 
@@ -9,3 +10,14 @@ def test_the_wheel_lists_every_package():
     folders = {file.parent for top in ("bot", "core") for file in (ROOT / top).rglob("*.py")}
     names = {".".join(("signkeeper", *folder.relative_to(ROOT).parts)) for folder in folders}
     assert names == set(listed)
+
+
+def test_bot_never_uses_the_store():
+    """import-linter checks the imports, but `ctx.store` needs none."""
+    uses = [
+        f"{file.relative_to(ROOT)}:{node.lineno}"
+        for file in (ROOT / "bot").rglob("*.py")
+        for node in ast.walk(ast.parse(file.read_text(encoding="utf-8")))
+        if isinstance(node, ast.Attribute) and node.attr == "store"
+    ]
+    assert uses == []

@@ -31,7 +31,7 @@ from tests.support.running import failed_wrapper, work, write_config
 from tests.support.telegram import TOKEN, FakeTelegram, Sent
 
 PROCESSES = multiprocessing.get_context("forkserver")
-IMPORTS = ["signkeeper.bot.cli.run", "signkeeper.bot.telegram.channel", "httpcore"]
+IMPORTS = ["signkeeper.bot.cli.run", "signkeeper.bot.telegram.loops", "httpcore"]
 PLACES = ("HOME", "SIGNKEEPER_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME")
 STAGES = (
     "before the verdict was stored",

@@ -10,14 +10,20 @@ from fastapi.responses import StreamingResponse
 from pydantic import Field
 
 from ...core.context import Context
-from ...core.domain.finding import Kind
 from ...core.executions import events
-from ...core.store import events as stored
-from ...core.store import knowledge, proposals
-from ...core.store.state import Event
+from ...core.reports import events as event_log
+from ...core.reports.events import Event, LoggedEvent
+from ...core.reports.knowledge import look_up_ids
 from ...core.transcripts.build_events import BuildEvent
 from ...core.transcripts.event_types import EventType
-from ..views.json import Analyzed, ClaudeMdProposal, ExecutionAnalysis, KnowledgeEntry, Shape
+from ..views.json import (
+    Analyzed,
+    ClaudeMdProposal,
+    ExecutionAnalysis,
+    KnowledgeEntry,
+    Shape,
+    learned_fields,
+)
 from .problems import documented
 from .state import ApiState, Shared
 
@@ -42,14 +48,8 @@ async def receive(event: BuildEvent, context: Shared) -> Received:
         if event.type is EventType.EXECUTION_COMPLETED:
             return Received(**vars(Analyzed.of(await events.complete(ctx, event), ctx.now())))
         scanned = await events.record_task(ctx, event)
-    found = await knowledge.with_source(ctx.store.read, scanned.new)
-    new = [KnowledgeEntry.of(one, ctx.now()) for one in found]
-    return Received(
-        analysis=None,
-        new_gotchas=[entry for entry in new if entry.type == Kind.GOTCHA],
-        new_patterns=[entry for entry in new if entry.type == Kind.PATTERN],
-        updated_entries=list(map(str, scanned.strengthened)),
-    )
+    new = await look_up_ids(ctx, scanned.new)
+    return Received(analysis=None, **learned_fields(new, scanned.strengthened, ctx.now()))
 
 
 @router.get("", response_class=StreamingResponse, responses={200: {"content": {STREAM: {}}}})
@@ -57,20 +57,18 @@ async def stream(
     context: Shared, last: Annotated[int | None, Header(alias="Last-Event-ID", ge=0)] = None
 ) -> StreamingResponse:
     """The events from now on, or those after `Last-Event-ID`; 0 gives them all."""
-    latest = await stored.latest(context.ctx.store.read)
-    # An id from the future is one of a database that has since been replaced.
-    frames = _frames(context, latest if last is None else min(last, latest))
+    frames = _frames(context, await event_log.starting_id(context.ctx, last))
     return StreamingResponse(frames, media_type=STREAM, headers={"Cache-Control": "no-store"})
 
 
 async def _frames(context: ApiState, last: int) -> AsyncIterator[str]:
     ctx, speak_at = context.ctx, 0.0
-    async for _ in context.bell.rings():
+    async for _ in context.wakeup.listen():
         if time.monotonic() >= speak_at:
             speak_at = time.monotonic() + KEEP_ALIVE_SECONDS
             yield ": keep-alive\n\n"
         while not context.closing.is_set():
-            batch = await stored.after(ctx.store.read, last)
+            batch = await event_log.after(ctx, last)
             if not batch:
                 break
             for event in batch:
@@ -81,14 +79,14 @@ async def _frames(context: ApiState, last: int) -> AsyncIterator[str]:
             return
 
 
-async def _payload(ctx: Context, event: stored.Published) -> dict[str, object]:
+async def _payload(ctx: Context, event: LoggedEvent) -> dict[str, object]:
     """The log holds ids; what they name is sent as it stands today."""
-    db, now = ctx.store.read, ctx.now()
+    now = ctx.now()
     if event.name == Event.GOTCHA:
-        found = await knowledge.with_source(db, [event.body["lesson"]])
-        entry = KnowledgeEntry.of(found[0], now).plain() if found else None
+        known = await event_log.lesson_of(ctx, event)
+        entry = KnowledgeEntry.of(known, now).plain() if known else None
         return {"knowledgeEntryId": str(event.body["lesson"]), "entry": entry}
     if event.name == Event.PROPOSAL:
-        proposal = ClaudeMdProposal.of(await proposals.get(db, event.body["proposal"]), now)
+        proposal = ClaudeMdProposal.of(await event_log.proposal_of(ctx, event), now)
         return {"proposalId": proposal.id, "proposal": proposal.plain()}
     return event.body

@@ -9,16 +9,14 @@ from pydantic import Field
 from ...core.domain.errors import NotFound
 from ...core.domain.proposal import PendingWork, Proposal, Status
 from ...core.instructions.signs import render
-from ...core.reports.knowledge import projects_meant
+from ...core.reports.proposals import affected_sign, get_proposal, list_proposals
 from ...core.review import verdicts
 from ...core.review.apply import apply_verdict
-from ...core.store import proposals as stored
 from ..views.json import ClaudeMdProposal, Shape, Verdict, verdict_on
 from .problems import documented
 from .state import Shared
 
 REVIEWER = "the API"
-SETTLED = [status for status in Status if status != Status.PENDING]
 
 router = APIRouter(prefix="/proposals")
 
@@ -55,7 +53,7 @@ class Approved(Shape):
 async def _named(number: Annotated[str, Path(alias="id")], context: Shared) -> Proposal:
     if not re.fullmatch(r"[0-9]{1,19}", number):
         raise NotFound("There is no such proposal. Take its id from /api/sia/proposals.")
-    return await stored.get(context.ctx.store.read, int(number))
+    return await get_proposal(context.ctx, int(number))
 
 
 Named = Annotated[Proposal, Depends(_named)]
@@ -65,12 +63,11 @@ Named = Annotated[Proposal, Depends(_named)]
 async def proposals(context: Shared, status: Verdict | None = None, project: str = "") -> Proposals:
     """Those that wait, best first; then those that are settled, oldest first."""
     ctx = context.ctx
-    found = await verdicts.waiting(ctx) if status in (None, "pending") else []
-    if status != "pending":
-        found += await stored.having(ctx.store.read, *SETTLED)
-    projects, now = set(await projects_meant(ctx, project)), ctx.now()
-    wanted = [one for one in found if one.project in projects and status in (None, verdict_on(one))]
-    return Proposals(proposals=[ClaudeMdProposal.of(one, now) for one in wanted])
+    pending, settled = status in (None, "pending"), status != "pending"
+    found = await list_proposals(ctx, project, pending=pending, settled=settled)
+    wanted = [proposal for proposal in found if status in (None, verdict_on(proposal))]
+    now = ctx.now()
+    return Proposals(proposals=[ClaudeMdProposal.of(proposal, now) for proposal in wanted])
 
 
 @router.post("/{id}/approve", responses=documented(404, 409))
@@ -83,10 +80,8 @@ async def approve(proposal: Named, context: Shared, approval: Approval | None = 
     try:
         await apply_verdict(ctx, proposal)
     finally:
-        context.bell.ring()
-    # A removal is carried out on the sign that it names.
-    edited = proposal.replaces if proposal.removal and proposal.replaces else proposal.id
-    sign = await stored.get(ctx.store.read, edited)
+        context.wakeup.notify()
+    sign = await affected_sign(ctx, proposal)
     return Approved(
         success=True,
         applied_content=render(sign.sign) if sign.status == Status.APPLIED else "",
@@ -102,5 +97,5 @@ async def approve(proposal: Named, context: Shared, approval: Approval | None = 
 async def reject(proposal: Named, rejection: Rejection, context: Shared) -> Rejected:
     """Reject a proposal. It is not asked again."""
     await verdicts.reject(context.ctx, proposal.id, by=REVIEWER, notes=rejection.notes)
-    context.bell.ring()
+    context.wakeup.notify()
     return Rejected(success=True)

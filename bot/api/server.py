@@ -14,7 +14,7 @@ from fastapi.security import HTTPBearer
 
 from ...core.context import Context
 from ...core.domain.errors import UserError
-from ..wakeup import Bell
+from ..wakeup import Wakeup
 from . import events, knowledge, proposals
 from .guard import Guard
 from .problems import documented, explain_errors
@@ -33,9 +33,9 @@ class _Server(uvicorn.Server):
         yield
 
 
-async def serve_api(ctx: Context, port: int, bell: Bell, upkeep: asyncio.Lock) -> None:
+async def serve_api(ctx: Context, port: int, wakeup: Wakeup, upkeep: asyncio.Lock) -> None:
     """Until it is cancelled."""
-    context = ApiState(ctx, bell, upkeep)
+    context = ApiState(ctx, wakeup, upkeep)
     config = uvicorn.Config(
         _application(context),
         lifespan="off",
@@ -54,7 +54,7 @@ async def serve_api(ctx: Context, port: int, bell: Bell, upkeep: asyncio.Lock) -
             await asyncio.shield(serving)
         finally:
             context.closing.set()
-            bell.ring()  # wakes the event streams, which then end
+            wakeup.notify()  # wakes the event streams, which then end
             server.should_exit = True
             await serving
 

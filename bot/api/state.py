@@ -9,13 +9,13 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from ...core.context import Context
-from ..wakeup import Bell
+from ..wakeup import Wakeup
 
 
 @dataclass(frozen=True)
 class ApiState:
     ctx: Context
-    bell: Bell
+    wakeup: Wakeup
     upkeep: asyncio.Lock  # held by whoever scans
     closing: asyncio.Event = field(default_factory=asyncio.Event)
 
@@ -23,7 +23,7 @@ class ApiState:
     async def scanning(self) -> AsyncIterator[Context]:
         async with self.upkeep:
             yield self.ctx
-        self.bell.ring()
+        self.wakeup.notify()
 
 
 async def _context(request: Request) -> ApiState:

@@ -6,11 +6,11 @@ from ...core.config.locations import expanded
 from ...core.context import Context
 from ...core.domain.proposal import PendingWork, Status
 from ...core.projects import current_project, in_main_checkout
+from ...core.reports.proposals import get_proposal
 from ...core.review import verdicts
 from ...core.review.apply import apply
 from ...core.review.maintain import watch_signs
 from ...core.review.submit import Entry, diff_of, submit
-from ...core.store import proposals
 from ..views.card import receipt
 from .context import reviewer, with_context
 from .review import proposal_json
@@ -62,7 +62,7 @@ async def add_command(
     if at_once:
         number = (await verdicts.approve(ctx, proposal.id, by=reviewer())).id
         await apply(ctx, lambda one: one.id == number)
-        proposal = await proposals.get(ctx.store.read, number)
+        proposal = await get_proposal(ctx, number)
     if as_json:
         show_json(proposal_json(ctx, proposal))
     else:

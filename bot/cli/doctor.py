@@ -10,8 +10,8 @@ from ...core.config.schema import Config, Telegram
 from ...core.context import Context, open_context
 from ...core.domain.errors import UserError
 from ...core.reports.doctor import Check, examine
+from ...core.review.chat_state import review_chat
 from ..daemon import is_running
-from ..telegram.client import home_chat
 from ..telegram.pairing import connected
 from ..views.text import bold, line
 from .terminal import json_option, show, show_json
@@ -68,7 +68,7 @@ async def _telegram(ctx: Context, settings: Telegram) -> Check:
     """It takes no updates, which would disturb a running daemon."""
     try:
         async with connected(settings.token, settings.api_url) as bot:
-            await bot.send_chat_action(await home_chat(ctx, settings), "typing")
+            await bot.send_chat_action(await review_chat(ctx, settings), "typing")
             return Check("telegram", "ok", f"@{bot.username} can reach the chat")
     except UserError as error:
         return Check("telegram", "fault", str(error))

@@ -5,11 +5,11 @@ import click
 from ...core.context import Context
 from ...core.domain.errors import UserError
 from ...core.domain.proposal import Proposal, Status
+from ...core.reports.proposals import get_proposal
 from ...core.review import verdicts
 from ...core.review.apply import apply_verdict
 from ...core.review.card import Card, card_for
 from ...core.review.maintain import decay
-from ...core.store import proposals
 from ..views.card import card_lines, evidence_lines, verdict
 from ..views.text import count, dim, line
 from .context import project_option, reviewer, with_context
@@ -114,7 +114,7 @@ async def _settle(ctx: Context, decided: Proposal, applying: bool) -> None:
 async def carry_out(ctx: Context, decided: Proposal) -> None:
     """Apply one verdict at once, and say what came of it."""
     await apply_verdict(ctx, decided)
-    proposal = await proposals.get(ctx.store.read, decided.id)
+    proposal = await get_proposal(ctx, decided.id)
     show(verdict(proposal), *filter(None, [proposal.warning]))
 
 
@@ -122,8 +122,8 @@ def _choose(card: Card) -> tuple[str, str]:
     offered = {
         "edit": not card.proposal.removal,
         "file": not card.proposal.removal,
-        "same": bool(card.neighbour),
-        "replace": bool(card.neighbour and card.neighbour.replaceable),
+        "same": bool(card.similar),
+        "replace": card.can_replace,
     }
     keys = {word: key for word, key in KEYS.items() if offered.get(word, True)}
     menu = "  ".join(word.replace(key, f"[{key}]", 1) for word, key in keys.items())
@@ -139,16 +139,16 @@ def _choose(card: Card) -> tuple[str, str]:
 async def _act(ctx: Context, card: Card, choice: str, rest: str) -> Proposal | None:
     """The proposal, if that settled it."""
     number, revision, by = card.proposal.id, card.proposal.revision, reviewer()
-    near = card.neighbour.proposal.id if card.neighbour and card.neighbour.proposal else None
+    similar = card.similar_number
     match choice:
         case "approve":
             return await verdicts.approve(ctx, number, by=by, revision=revision)
         case "replace":
-            return await verdicts.approve(ctx, number, by=by, revision=revision, replacing=near)
+            return await verdicts.approve(ctx, number, by=by, revision=revision, replacing=similar)
         case "reject":
             return await verdicts.reject(ctx, number, by=by, notes=rest)
         case "same":
-            return await verdicts.reject(ctx, number, by=by, notes=verdicts.SAME, same_as=near)
+            return await verdicts.reject(ctx, number, by=by, notes=verdicts.SAME, same_as=similar)
         case "edit":
             if wording := rest or ask("New wording (empty keeps it):"):
                 await verdicts.revise(ctx, number, wording=verdicts.fields_of(wording))

@@ -2,9 +2,9 @@ import click
 
 from ...core.context import Context
 from ...core.domain.proposal import PendingWork
+from ...core.reports.proposals import with_pending_work
 from ...core.review import verdicts
 from ...core.review.apply import apply, dry_run
-from ...core.store import proposals
 from ..views.card import receipt
 from .add import show_diff
 from .context import reviewer, with_context
@@ -66,7 +66,7 @@ async def apply_command(ctx: Context, commit: bool, dry: bool, as_json: bool) ->
     Exits with 1 if something could not be written.
     """
     if dry:
-        diff = await dry_run(ctx, await proposals.owing(ctx.store.read))
+        diff = await dry_run(ctx, await with_pending_work(ctx))
         show_diff(diff, as_json, if_empty="Nothing is waiting to be written.")
         return
     tried = await apply(ctx, commit=commit, grouped=True)

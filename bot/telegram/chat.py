@@ -3,39 +3,26 @@
 from dataclasses import dataclass
 
 from ...core.context import Context
-from ...core.store import state
+from ...core.review import chat_state
 from ..views.text import Line, line
-from ..wakeup import Bell
-from .client import Wire, until_stored
-from .delivery import Courier
-from .requests import Request, prompt_key
+from ..wakeup import Wakeup
+from .client import TelegramClient, retry_until_stored
+from .delivery import Delivery
+from .requests import ChatRequest
 
 
 @dataclass(frozen=True)
 class Chat:
     ctx: Context
-    wire: Wire
-    courier: Courier
-    bell: Bell
+    client: TelegramClient
+    delivery: Delivery
+    wakeup: Wakeup
 
-    async def say(self, asked: Request, *lines: Line | str) -> None:
-        await self.wire.send(
-            asked.chat, [line(one) if isinstance(one, str) else one for one in lines]
-        )
+    async def say(self, request: ChatRequest, *lines: Line | str) -> None:
+        rows = [line(row) if isinstance(row, str) else row for row in lines]
+        await self.client.send(request.chat, rows)
 
-    async def ask(self, asked: Request, meaning: str, *lines: Line) -> None:
-        """The reply, or in a private chat the next message, is then read as `meaning`."""
-        chat, message = await self.wire.send(asked.chat, lines, prompt=True)
-
-        async def record() -> None:
-            async with self.ctx.store.transaction() as db:
-                await state.put(db, prompt_key(chat, str(message)), meaning)
-                await state.put(db, prompt_key(chat, "open"), meaning)
-
-        await until_stored(record)
-
-    async def stop_asking(self, asked: Request) -> None:
-        key = prompt_key(asked.chat, "open")
-        if await state.get(self.ctx.store.read, key):
-            async with self.ctx.store.transaction() as db:
-                await state.put(db, key, "")
+    async def prompt(self, request: ChatRequest, command: str, *lines: Line) -> None:
+        """Ask for a command's text. It comes as a reply, or as a private chat's next message."""
+        chat, message = await self.client.send(request.chat, lines, prompt=True)
+        await retry_until_stored(lambda: chat_state.open_prompt(self.ctx, chat, message, command))

@@ -1,8 +1,9 @@
-"""Talking to the Bot API, and putting up with its ways."""
+"""Calls to the Telegram Bot API, with retries, and its errors in plain words."""
 
 import asyncio
 import json
 import logging
+import re
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from datetime import timedelta
@@ -24,7 +25,7 @@ from telegram.request import HTTPXRequest
 from ...core.config.schema import Telegram
 from ...core.context import Context
 from ...core.domain.errors import StoreError
-from ...core.store import state
+from ...core.review.chat_state import record_migration
 from ..views.text import Line, clip
 from .markup import html
 
@@ -32,22 +33,36 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 UPDATES = ("message", "callback_query")
-LONGEST_TOAST = 90  # characters, each at worst two of the 200 units that Telegram takes
+LONGEST_TOAST = 90  # characters. Telegram allows 200 UTF-16 units, and an emoji takes two.
 NO_PREVIEW = LinkPreviewOptions(is_disabled=True)
 TRIES = 3
 STORE_PAUSE_SECONDS = 0.5
 
 
+# command:number:revision:argument. Buttons stay in the chat for good, so this must not change.
+CALLBACK_DATA = re.compile(r"([a-z]+):(\d{0,18}):(\d{0,9}):(.*)", re.ASCII)
+
+
 class Button(NamedTuple):
     label: str
-    data: str
+    command: str
+    number: int | None = None
+    revision: int | None = None
+    argument: str = ""
+
+    @property
+    def data(self) -> str:
+        return f"{self.command}:{self.number or ''}:{self.revision or ''}:{self.argument}"
 
 
 Keyboard = Sequence[Sequence[Button]]
 
 
-class _Request(HTTPXRequest):
-    """A proxy's or a hotel's page is an outage, whatever its status. It may quote the token."""
+class _CheckedRequest(HTTPXRequest):
+    """Treats an answer from a proxy or a Wi-Fi login page as an outage, whatever its status.
+
+    Such a page may quote the token, so its body is dropped.
+    """
 
     async def do_request(self, *values: Any, **options: Any) -> tuple[int, bytes]:
         status, body = await super().do_request(*values, **options)
@@ -59,12 +74,14 @@ class _Request(HTTPXRequest):
 
 
 def make_bot(token: str, api_url: str) -> Bot:
-    request = _Request(connection_pool_size=8, read_timeout=20)
-    return Bot(token, base_url=f"{api_url}/bot", request=request, get_updates_request=_Request())
+    request = _CheckedRequest(connection_pool_size=8, read_timeout=20)
+    return Bot(
+        token, base_url=f"{api_url}/bot", request=request, get_updates_request=_CheckedRequest()
+    )
 
 
 def explain(error: TelegramError) -> str:
-    """The cause and the cure. `InvalidToken` quotes the token, so it is never repeated."""
+    """What went wrong and what to do. `InvalidToken` quotes the token, so its text is not used."""
     if isinstance(error, InvalidToken):
         return (
             "Telegram refuses the bot's token. Get it from @BotFather, and run `signkeeper init`."
@@ -76,7 +93,7 @@ def explain(error: TelegramError) -> str:
         )
     if isinstance(error, RetryAfter):
         return f"Telegram asks for a pause of {pause_for(error):.0f} s. Cards follow after it."
-    if _is_shut_out(error):
+    if _is_chat_unreachable(error):
         return (
             f"Telegram will not deliver to the chat ({error.message}). "
             "Open the chat with the bot and press Start, or run `signkeeper init`."
@@ -86,19 +103,19 @@ def explain(error: TelegramError) -> str:
     return f"Telegram cannot be reached ({clip(error.message, 120)}). Cards wait until it can."
 
 
-def _is_shut_out(error: TelegramError) -> bool:
+def _is_chat_unreachable(error: TelegramError) -> bool:
     return isinstance(error, Forbidden) or "chat not found" in error.message.lower()
 
 
 def is_outage(error: Exception) -> bool:
     """Whether any other message would fail just as this one did."""
     if isinstance(error, BadRequest):
-        return _is_shut_out(error)
+        return _is_chat_unreachable(error)
     return isinstance(error, TelegramError | StoreError)
 
 
-async def until_stored(record: Callable[[], Awaitable[object]]) -> None:
-    """For the record of a message that is sent. To give up would be to send it again and again."""
+async def retry_until_stored(record: Callable[[], Awaitable[object]]) -> None:
+    """Store that a message was sent. Without that record it would be sent again and again."""
     try:
         await record()
         return
@@ -116,37 +133,27 @@ def pause_for(error: RetryAfter) -> float:
     return pause.total_seconds() if isinstance(pause, timedelta) else pause
 
 
-async def home_chat(ctx: Context, settings: Telegram) -> int:
-    """The configured chat, or the supergroup that it has become."""
-    return int(await state.get(ctx.store.read, f"chat:{settings.chat_id}") or settings.chat_id)
-
-
-class Wire:
+class TelegramClient:
     def __init__(self, ctx: Context, settings: Telegram) -> None:
         self.bot = make_bot(settings.token, settings.api_url)
         self._ctx, self._settings = ctx, settings
 
-    async def home(self) -> int:
-        return await home_chat(self._ctx, self._settings)
-
-    async def moved(self, chat: int, new: int) -> None:
-        if chat == await self.home():
-            async with self._ctx.store.transaction() as db:
-                await state.put(db, f"chat:{self._settings.chat_id}", str(new))
-
     async def send(
         self, chat: int, lines: Sequence[Line], keyboard: Keyboard = (), *, prompt: bool = False
     ) -> tuple[int, int]:
-        """The chat that it reached, and its id there. A `prompt` opens the reply field."""
+        """Returns the chat's id, which may have changed, and the message's id.
+
+        With `prompt`, Telegram opens the reply field.
+        """
         markup = ForceReply() if prompt else _markup(keyboard)
         try:
-            message = await self._patiently(
+            message = await self._with_retries(
                 lambda: self.bot.send_message(
                     chat, html(lines), "HTML", reply_markup=markup, link_preview_options=NO_PREVIEW
                 )
             )
         except ChatMigrated as migrated:
-            await self.moved(chat, migrated.new_chat_id)
+            await record_migration(self._ctx, self._settings, chat, migrated.new_chat_id)
             return await self.send(migrated.new_chat_id, lines, keyboard, prompt=prompt)
         return chat, message.message_id
 
@@ -154,7 +161,7 @@ class Wire:
         self, chat: int, message: int, lines: Sequence[Line], keyboard: Keyboard
     ) -> None:
         try:
-            await self._patiently(
+            await self._with_retries(
                 lambda: self.bot.edit_message_text(
                     html(lines),
                     chat_id=chat,
@@ -165,20 +172,20 @@ class Wire:
                 )
             )
         except (BadRequest, Forbidden, ChatMigrated) as error:
-            # It is as we want it already, or it is gone; another try would change neither.
+            # The message already has this text, or was deleted. A retry would not help.
             if "not modified" not in error.message:
                 log.warning("A message could not be edited: %s", error.message)
 
-    async def toast(self, query: str, text: str, *, alert: bool = False) -> None:
-        # A tap that is too old to answer has had its effect all the same.
+    async def toast(self, tap_id: str, text: str, *, alert: bool = False) -> None:
+        # Telegram refuses to answer an old tap, but the tap has still had its effect.
         with suppress(TelegramError):
-            await self.bot.answer_callback_query(query, clip(text, LONGEST_TOAST), alert)
+            await self.bot.answer_callback_query(tap_id, clip(text, LONGEST_TOAST), alert)
 
-    async def _patiently(self, call: Callable[[], Awaitable[T]]) -> T:
+    async def _with_retries(self, call: Callable[[], Awaitable[T]]) -> T:
         for attempt in range(1, TRIES):
             try:
                 return await call()
-            except BadRequest:  # a kind of NetworkError, but one that would only happen again
+            except BadRequest:  # This is a NetworkError too, but a retry would fail the same way.
                 raise
             except NetworkError:
                 await asyncio.sleep(attempt / 4)
@@ -190,5 +197,8 @@ class Wire:
 
 
 def _markup(keyboard: Keyboard) -> InlineKeyboardMarkup | None:
-    rows = [[InlineKeyboardButton(b.label, callback_data=b.data) for b in row] for row in keyboard]
+    rows = [
+        [InlineKeyboardButton(button.label, callback_data=button.data) for button in row]
+        for row in keyboard
+    ]
     return InlineKeyboardMarkup(rows) if rows else None

@@ -1,4 +1,4 @@
-"""Sending what the store says is due, and keeping the cards in the chat true."""
+"""Sending the cards and digests that are due, and keeping the cards in the chat up to date."""
 
 import asyncio
 import logging
@@ -11,102 +11,109 @@ from telegram.error import BadRequest
 
 from ...core.config.schema import Telegram
 from ...core.context import Context
-from ...core.review import outbox
-from ...core.review.card import card_for
-from ...core.store import cards
+from ...core.review import outbox, sent_cards
+from ...core.review.card import Card, card_for
+from ...core.review.chat_state import review_chat
+from ...core.review.digest import due_digest, record_digest
+from ..views.card import card_lines, verdict
 from ..views.reports import digest_lines
-from .card import card_message
-from .client import Wire, is_outage, until_stored
+from ..views.text import Line, bold, clip, line
+from .buttons import keyboard_for, typed_hint
+from .client import Keyboard, TelegramClient, is_outage, retry_until_stored
 
 log = logging.getLogger(__name__)
 
-CATCH_UP_SECONDS = 2
-FIRST_REST, LONGEST_REST = timedelta(seconds=2), timedelta(minutes=10)
-DIGEST = 0  # in place of a card's number
+SEND_WAIT_SECONDS = 2
+FIRST_DELAY, LONGEST_DELAY = timedelta(seconds=2), timedelta(minutes=10)
+DIGEST = 0  # stands for the digest where a card's number is expected
 
 
-class _Setback(NamedTuple):
-    trouble: str
-    rest: timedelta
-    until: datetime
+def card_message(card: Card, *, brief: bool = False) -> tuple[list[Line], Keyboard]:
+    """A brief card has only the title and the verdict."""
+    if brief:
+        title = f"#{card.proposal.id} {clip(card.proposal.sign.title, 80)}"
+        return [line(bold(title)), line(verdict(card.proposal))], []
+    return [*card_lines(card), line(typed_hint(card))], keyboard_for(card)
 
 
-class Courier:
-    def __init__(self, ctx: Context, settings: Telegram, wire: Wire) -> None:
-        self._ctx, self._settings, self._wire = ctx, settings, wire
+class _FailedMessage(NamedTuple):
+    problem: str
+    delay: timedelta
+    retry_at: datetime
+
+
+class Delivery:
+    def __init__(self, ctx: Context, settings: Telegram, client: TelegramClient) -> None:
+        self._ctx, self._settings, self._client = ctx, settings, client
         self._sending = asyncio.Lock()
-        self._setbacks: dict[int, _Setback] = {}
+        self._failed: dict[int, _FailedMessage] = {}
 
-    async def send(
+    async def send_card(
         self, chat: int, number: int, *, pushed: bool = False, brief: bool = False
     ) -> None:
-        card = await card_for(self._ctx, number)
+        """`pushed` means that nobody asked for the card, so it counts towards the daily cap."""
+        ctx = self._ctx
+        card = await card_for(ctx, number)
         async with self._sending:
-            chat, message = await self._wire.send(chat, *card_message(card, brief=brief))
-            await until_stored(
-                lambda: outbox.sent(self._ctx, chat, message, card, pushed=pushed, brief=brief)
+            chat, message = await self._client.send(chat, *card_message(card, brief=brief))
+            await retry_until_stored(
+                lambda: sent_cards.record_sent(ctx, chat, message, card, pushed=pushed, brief=brief)
             )
 
-    async def caught_up(self) -> None:
-        """An answer to a card can overtake Telegram's word that the card was sent."""
+    async def wait_for_send(self) -> None:
+        """A reply to a card can arrive before Telegram confirms that the card was sent."""
         with suppress(TimeoutError):
-            async with asyncio.timeout(CATCH_UP_SECONDS), self._sending:
+            async with asyncio.timeout(SEND_WAIT_SECONDS), self._sending:
                 pass
 
-    async def adopt(self, chat: int, message: int, number: int, revision: int) -> None:
-        """A card that was sent twice, or just before a crash, is known only by a tap on it."""
-        async with self._ctx.store.transaction() as db:
-            await cards.adopt(db, chat, message, number, revision, self._ctx.now())
-
-    async def refresh(self) -> None:
+    async def update_cards(self) -> None:
         """Edit every card whose proposal has changed, whichever front end changed it."""
-        for sent in await cards.outdated(self._ctx.store.read):
-            if sent.proposal in self._resting():
+        for sent in await sent_cards.outdated(self._ctx):
+            if sent.proposal in self._delayed():
                 continue
-            with self._on_its_own(sent.proposal):
+            with self._delay_on_error(sent.proposal):
                 card = await card_for(self._ctx, sent.proposal)
-                await self._wire.edit(
-                    sent.chat, sent.message, *card_message(card, brief=sent.brief)
-                )
-                async with self._ctx.store.transaction() as db:
-                    await cards.record(db, sent.chat, sent.message, card.proposal, card.now)
+                lines, keyboard = card_message(card, brief=sent.brief)
+                await self._client.edit(sent.chat, sent.message, lines, keyboard)
+                await sent_cards.record_edited(self._ctx, sent, card)
 
     async def push(self) -> None:
-        ctx, settings, resting = self._ctx, self._settings, self._resting()
-        if not await outbox.may_speak(ctx, settings):
+        """Send the digest and the cards that are due."""
+        ctx, settings, skip = self._ctx, self._settings, set(self._delayed())
+        if not await outbox.may_push(ctx, settings):
             return
-        if DIGEST not in resting:
-            with self._on_its_own(DIGEST):
-                if digest := await outbox.digest(ctx, settings):
-                    await self._wire.send(await self._wire.home(), digest_lines(digest))
-                    await until_stored(lambda: outbox.digested(ctx))
-        passed = set(resting)
-        while proposal := await outbox.next_card(ctx, settings, but=passed):
-            passed.add(proposal.id)
-            with self._on_its_own(proposal.id):
-                await self.send(await self._wire.home(), proposal.id, pushed=True)
+        if DIGEST not in skip:
+            with self._delay_on_error(DIGEST):
+                if digest := await due_digest(ctx, settings):
+                    await self._client.send(await review_chat(ctx, settings), digest_lines(digest))
+                    await retry_until_stored(lambda: record_digest(ctx))
+        while proposal := await outbox.next_card(ctx, settings, skip=skip):
+            skip.add(proposal.id)
+            with self._delay_on_error(proposal.id):
+                await self.send_card(await review_chat(ctx, settings), proposal.id, pushed=True)
                 log.info("Sent #%d (%s).", proposal.id, proposal.project.name)
 
-    def trouble(self) -> str:
-        """Why a message is set aside, if one is."""
-        return next((self._setbacks[number].trouble for number in self._resting()), "")
+    def problem(self) -> str:
+        """Why a message is waiting for a retry, if any is."""
+        return next((self._failed[number].problem for number in self._delayed()), "")
 
-    def _resting(self) -> list[int]:
-        return [number for number, one in self._setbacks.items() if one.until > self._ctx.now()]
+    def _delayed(self) -> list[int]:
+        now = self._ctx.now()
+        return [number for number, failed in self._failed.items() if failed.retry_at > now]
 
     @contextmanager
-    def _on_its_own(self, number: int) -> Iterator[None]:
-        """A message that cannot be made, or is refused, rests while the others go on."""
+    def _delay_on_error(self, number: int) -> Iterator[None]:
+        """A message that cannot be built, or is refused, is retried later. The others go on."""
         try:
             yield
         except Exception as error:
             if is_outage(error):
                 raise
             name = "The digest" if number == DIGEST else f"The card of #{number}"
-            trouble = f"{name} could not be shown ({error}). It will be tried again."
-            if not (earlier := self._setbacks.get(number)):
-                log.warning("%s", trouble, exc_info=not isinstance(error, BadRequest))
-            rest = min(LONGEST_REST, 2 * earlier.rest) if earlier else FIRST_REST
-            self._setbacks[number] = _Setback(trouble, rest, self._ctx.now() + rest)
+            problem = f"{name} could not be shown ({error}). It will be tried again."
+            if not (earlier := self._failed.get(number)):
+                log.warning("%s", problem, exc_info=not isinstance(error, BadRequest))
+            delay = min(LONGEST_DELAY, 2 * earlier.delay) if earlier else FIRST_DELAY
+            self._failed[number] = _FailedMessage(problem, delay, self._ctx.now() + delay)
         else:
-            self._setbacks.pop(number, None)
+            self._failed.pop(number, None)

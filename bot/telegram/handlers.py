@@ -1,4 +1,4 @@
-"""Who is answered, and which handler takes each request."""
+"""Taking one update from Telegram to its handler, and reporting the result."""
 
 import logging
 import re
@@ -9,48 +9,24 @@ from telegram.error import TelegramError
 from ...core.config.schema import Telegram
 from ...core.domain.errors import Conflict, StoreError, UserError
 from ...core.domain.proposal import Proposal
-from ...core.store import cards, proposals
-from . import card_actions, commands
+from ...core.reports.proposals import get_proposal
+from ...core.review import chat_state, sent_cards
+from . import buttons, commands
 from .chat import Chat
 from .client import explain
-from .requests import Request, from_message, from_tap
+from .requests import FREE_REPLY, ChatRequest, from_message, from_tap
 
 log = logging.getLogger(__name__)
 
-CARD_ACTIONS = {
-    "approve": card_actions.approve,
-    "replace": card_actions.approve,
-    "reject": card_actions.reject,
-    "same": card_actions.same,
-    "undo": card_actions.undo,
-    "again": card_actions.again,
-    "later": card_actions.later,
-    "edit": card_actions.edit,
-    "reply": card_actions.reply,
-    "file": card_actions.file,
-    "evidence": card_actions.evidence,
-    "show": card_actions.show,
-}
-COMMANDS = {
-    "start": commands.help_,
-    "help": commands.help_,
-    "status": commands.status,
-    "review": commands.review_,
-    "signs": commands.signs,
-    "add": commands.add,
-    "pause": commands.pause,
-    "resume": commands.resume,
-}
-# These are on cards and nowhere else, so a tap on one shows that its message is a card.
-CARD_BUTTONS = ("approve", "replace", "reject", "same", "undo", "later", "edit", "evidence")
+CARD_HANDLERS = buttons.CARD_COMMANDS | {FREE_REPLY: buttons.reply}
 
 
 async def handle(chat: Chat, settings: Telegram, update: Update) -> None:
-    """Raises only if the effect could not be stored; the update is then taken again."""
+    """Raises only if the effect could not be stored. The caller then retries the update."""
     try:
-        await chat.courier.caught_up()
-        if asked := await _request(chat, settings, update):
-            await _answer(chat, asked, update.callback_query.id if update.callback_query else "")
+        await chat.delivery.wait_for_send()
+        if request := await _parse(chat, settings, update):
+            await _answer(chat, request, update.callback_query.id if update.callback_query else "")
     except StoreError:
         raise
     except TelegramError as error:
@@ -58,57 +34,58 @@ async def handle(chat: Chat, settings: Telegram, update: Update) -> None:
     except Exception:
         log.exception("An update could not be handled")
     finally:
-        chat.bell.ring()
+        chat.wakeup.notify()
 
 
-async def _request(chat: Chat, settings: Telegram, update: Update) -> Request | None:
-    user, room, message = update.effective_user, update.effective_chat, update.message
-    if message and message.migrate_to_chat_id:
-        await chat.wire.moved(message.chat.id, message.migrate_to_chat_id)
+async def _parse(chat: Chat, settings: Telegram, update: Update) -> ChatRequest | None:
+    ctx, message = chat.ctx, update.message
+    if message and (new_id := message.migrate_to_chat_id):
+        await chat_state.record_migration(ctx, settings, message.chat.id, new_id)
         return None
-    if not (user and room) or user.id not in settings.reviewers:
+    user, source = update.effective_user, update.effective_chat
+    if not (user and source):
         return None
-    # Another group that the bot is in must not see the projects, whoever asks there.
-    if room.id not in (user.id, settings.chat_id, await chat.wire.home()):
+    if not await chat_state.may_answer(ctx, settings, user=user.id, chat=source.id):
         return None
     if update.callback_query:
         return from_tap(update.callback_query)
-    bot = chat.wire.bot.username
-    return await from_message(chat.ctx, message, user, bot) if message else None
+    return await from_message(ctx, message, user, chat.client.bot.username) if message else None
 
 
-async def _answer(chat: Chat, asked: Request, query: str) -> None:
-    words, refused = "", False
+async def _answer(chat: Chat, request: ChatRequest, tap_id: str) -> None:
+    text, refused = "", False
     try:
-        await chat.stop_asking(asked)
-        words = await _act(chat, asked)
+        await chat_state.close_prompt(chat.ctx, request.chat)
+        text = await _dispatch(chat, request)
     except StoreError:
         raise
     except UserError as error:
-        words, refused = chat.ctx.scrub(str(error)), True
-    if query:
-        await chat.wire.toast(query, words, alert=refused)
+        text, refused = chat.ctx.scrub(str(error)), True
+    if tap_id:
+        await chat.client.toast(tap_id, text, alert=refused)
     elif refused:
-        await chat.say(asked, words)
+        await chat.say(request, text)
 
 
-def _shows_another(asked: Request, proposal: Proposal) -> bool:
-    """A fresh database gives out the same numbers again, while the old cards stay in the chat."""
-    is_card = asked.shown.partition("\n")[0].endswith(f"#{proposal.id}")
-    words = re.findall(r"\w+", f"{proposal.project.name[:40]} {proposal.sign.solution}")
-    return is_card and not all(word in asked.shown for word in words)
-
-
-async def _act(chat: Chat, asked: Request) -> str:
-    if asked.verb not in CARD_ACTIONS:
-        await COMMANDS.get(asked.verb, commands.unknown)(chat, asked)
+async def _dispatch(chat: Chat, request: ChatRequest) -> str:
+    """Returns the toast."""
+    ctx, command = chat.ctx, request.command
+    if command not in CARD_HANDLERS:
+        await commands.COMMANDS.get(command, commands.unknown)(chat, request)
         return ""
-    if asked.number is None:
-        raise UserError(f"Which card? Give its number, like /{asked.verb} 12, or reply to it.")
-    proposal = await proposals.get(chat.ctx.store.read, asked.number)
-    if asked.tapped and asked.revision and asked.verb in CARD_BUTTONS:
-        known = await cards.at(chat.ctx.store.read, asked.chat, asked.tapped)
-        if not known and _shows_another(asked, proposal):
+    if request.number is None:
+        raise UserError(f"Which card? Give its number, like /{command} 12, or reply to it.")
+    proposal = await get_proposal(ctx, request.number)
+    if (message := request.tapped) and request.revision and command in buttons.ONLY_ON_CARDS:
+        known = await sent_cards.in_message(ctx, request.chat, message)
+        if not known and _shows_another_proposal(request.tapped_text, proposal):
             raise Conflict(f"This card is out of date. /show_{proposal.id} gives today's.")
-        await chat.courier.adopt(asked.chat, asked.tapped, proposal.id, asked.revision)
-    return await CARD_ACTIONS[asked.verb](chat, asked, proposal)
+        await sent_cards.record_tapped(ctx, request.chat, message, proposal.id, request.revision)
+    return await CARD_HANDLERS[command](chat, request, proposal)
+
+
+def _shows_another_proposal(text: str, proposal: Proposal) -> bool:
+    """A new database gives out the same numbers again, while the old cards stay in the chat."""
+    is_card = text.partition("\n")[0].endswith(f"#{proposal.id}")
+    words = re.findall(r"\w+", f"{proposal.project.name[:40]} {proposal.sign.solution}")
+    return is_card and not all(word in text for word in words)

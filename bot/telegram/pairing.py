@@ -40,7 +40,7 @@ def one_time_code() -> str:
 
 
 async def wait_for_start(bot: Bot, code: str) -> Pairing:
-    """Whoever opens the link becomes a reviewer; any other message is passed over."""
+    """Whoever opens the link becomes a reviewer; any other message is ignored."""
     offset = None
     with suppress(TimeoutError):
         async with asyncio.timeout(PAIRING_SECONDS):

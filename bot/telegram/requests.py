@@ -1,4 +1,4 @@
-"""What a reviewer asked for, whether by a tap, a command or a reply."""
+"""Parsing a tap, a typed command or a reply into one kind of request."""
 
 import re
 from dataclasses import dataclass, replace
@@ -7,103 +7,92 @@ from datetime import datetime
 from telegram import CallbackQuery, Message, User
 
 from ...core.context import Context
-from ...core.store import cards, state
+from ...core.review import sent_cards
+from ...core.review.chat_state import prompted_command
+from .buttons import CARD_COMMANDS
+from .client import CALLBACK_DATA
 
-TAP = re.compile(r"([a-z]+):(\d{0,18}):(\d{0,9}):(.*)", re.ASCII)
 COMMAND = re.compile(r"/([a-z]+)(?:_(\d{1,18}))?(?:_(\d+))?(?:@(\w+))?(?:\s+(.*))?", re.I | re.S)
 NUMBER = re.compile(r"#?([0-9]{1,18})(?:[\s:,.]+(.*))?", re.S)
-ABOUT_A_CARD = frozenset(
-    {
-        "approve",
-        "reject",
-        "undo",
-        "again",
-        "edit",
-        "later",
-        "evidence",
-        "file",
-        "same",
-        "replace",
-        "show",
-    }
-)
-# A reply that is only one of these is that verdict. Any other is new wording, or a reason.
-WORDS = {verb: verb for verb in ABOUT_A_CARD} | {
+# A reply to a card that is only one of these words runs that command.
+REPLY_WORDS = {command: command for command in CARD_COMMANDS} | {
     **dict.fromkeys(("approved", "yes", "y", "ok", "okay", "lgtm", "👍", "✅"), "approve"),
     **dict.fromkeys(("rejected", "no", "n", "nope", "👎", "❌"), "reject"),
     **{"replaces": "replace", "remove": "undo", "skip": "later"},
 }
-REASONED = re.compile(r"reject(?:ed)?\b[\s:,.—-]+(.+)", re.I | re.S)
+REJECT_WITH_REASON = re.compile(r"reject(?:ed)?\b[\s:,.—-]+(.+)", re.I | re.S)
+FREE_REPLY = "reply"  # the command given to any other reply to a card
 
 
 @dataclass(frozen=True, kw_only=True)
-class Request:
-    verb: str
-    number: int | None = None
+class ChatRequest:
+    command: str
+    number: int | None = None  # of a proposal; for /signs a page, and for /add a project
     revision: int | None = None  # of the card that was tapped or replied to
     argument: str = ""
     user: User
     chat: int
-    tapped: int | None = None  # the message whose button it was
-    shown: str = ""  # that message's text
-    written_at: datetime | None = None
+    tapped: int | None = None  # the id of the message whose button was tapped
+    tapped_text: str = ""
+    typed_at: datetime | None = None
 
     @property
     def by(self) -> str:
+        """The reviewer, as a verdict names them."""
         return f"{self.user.full_name} ({self.user.name if self.user.username else self.user.id})"
 
 
-def prompt_key(chat: int, message_or_user: str) -> str:
-    return f"prompt:{chat}:{message_or_user}"
-
-
-def from_tap(query: CallbackQuery) -> Request | None:
-    if not (query.message and (tap := TAP.fullmatch(query.data or ""))):
+def from_tap(query: CallbackQuery) -> ChatRequest | None:
+    if not (query.message and (data := CALLBACK_DATA.fullmatch(query.data or ""))):
         return None
-    return Request(
-        verb=tap[1],
-        number=int(tap[2]) if tap[2] else None,
-        revision=int(tap[3]) if tap[3] else None,
-        argument=tap[4],
+    command, number, revision, argument = data.groups()
+    return ChatRequest(
+        command=command,
+        number=int(number) if number else None,
+        revision=int(revision) if revision else None,
+        argument=argument,
         user=query.from_user,
         chat=query.message.chat.id,
         tapped=query.message.message_id,
-        shown=getattr(query.message, "text", None) or "",
+        tapped_text=getattr(query.message, "text", None) or "",
     )
 
 
-async def from_message(ctx: Context, message: Message, user: User, bot: str) -> Request | None:
-    """None for what was not said to us, as most of a group's talk is not."""
-    db, chat, text = ctx.store.read, message.chat.id, (message.text or "").strip()
-    request = Request(verb="", argument=text, user=user, chat=chat, written_at=message.date)
-    replied = message.reply_to_message.message_id if message.reply_to_message else None
-    card = await cards.at(db, chat, replied) if replied else None
+async def from_message(
+    ctx: Context, message: Message, user: User, bot_name: str
+) -> ChatRequest | None:
+    """None if the message is not meant for the bot, like most messages in a group."""
+    chat, text = message.chat.id, (message.text or "").strip()
+    request = ChatRequest(command="", argument=text, user=user, chat=chat, typed_at=message.date)
+    replied_to = message.reply_to_message.message_id if message.reply_to_message else None
+    card = await sent_cards.in_message(ctx, chat, replied_to) if replied_to else None
     if card:
         request = replace(request, number=card.proposal, revision=card.revision)
-    if command := COMMAND.fullmatch(text):
-        ours = (command[4] or bot).casefold() == bot.casefold()
-        return _from_command(request, command) if ours else None
+    if match := COMMAND.fullmatch(text):
+        is_ours = (match[4] or bot_name).casefold() == bot_name.casefold()
+        return _from_command(request, match) if is_ours else None
     if card and text:
-        if verb := WORDS.get(text.casefold().rstrip(".!")):
-            return replace(request, verb=verb, argument="")
-        reasoned = REASONED.fullmatch(text)
-        if reasoned:
-            return replace(request, verb="reject", argument=reasoned[1])
-        editing = await state.get(db, prompt_key(chat, "open")) == f"edit {card.proposal}"
-        return replace(request, verb="edit" if editing else "reply")
+        if command := REPLY_WORDS.get(text.casefold().rstrip(".!")):
+            return replace(request, command=command, argument="")
+        if rejection := REJECT_WITH_REASON.fullmatch(text):
+            return replace(request, command="reject", argument=rejection[1])
+        editing = await prompted_command(ctx, chat) == f"edit {card.proposal}"
+        return replace(request, command="edit" if editing else FREE_REPLY)
     private = message.chat.type == "private"
-    asked = await state.get(db, prompt_key(chat, str(replied) if replied else "open"))
-    if asked and text and (replied or private):
-        verb, _, number = asked.partition(" ")
-        return replace(request, verb=verb, number=int(number) if number else None)
-    return replace(request, verb="unknown") if private else None
+    prompted = await prompted_command(ctx, chat, replied_to)
+    if prompted and text and (replied_to or private):
+        command, _, number = prompted.partition(" ")
+        return replace(request, command=command, number=int(number) if number else None)
+    return replace(request, command="unknown") if private else None
 
 
-def _from_command(request: Request, command: re.Match[str]) -> Request:
-    verb, rest = command[1].lower(), (command[5] or "").strip()
-    request = replace(request, verb=verb, argument=command[3] or rest)
-    if command[2]:
-        return replace(request, number=int(command[2]), revision=None)
-    if verb in ABOUT_A_CARD and (numbered := NUMBER.fullmatch(rest)):
+def _from_command(request: ChatRequest, match: re.Match[str]) -> ChatRequest:
+    """`/replace_12_7` and `/replace 12 7` mean the same."""
+    name, number, argument, _, rest = match.groups("")
+    command, rest = name.lower(), rest.strip()
+    request = replace(request, command=command, argument=argument or rest)
+    if number:
+        return replace(request, number=int(number), revision=None)
+    if command in CARD_COMMANDS and (numbered := NUMBER.fullmatch(rest)):
         return replace(request, number=int(numbered[1]), revision=None, argument=numbered[2] or "")
     return request

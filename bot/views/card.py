@@ -122,7 +122,7 @@ def _case(card: Card) -> Iterator[Line]:
     if card.replaced:
         old = card.replaced
         yield line(f"Takes the place of #{old.id} in {clip(old.file, 60)}.")
-    if near := card.neighbour:
+    if near := card.similar:
         relation = "Contradicts" if near.contradicts else "Close to"
         if not near.proposal:
             whose = "a line that is there"
@@ -191,7 +191,7 @@ def _warnings(card: Card) -> Iterator[str]:
     if card.target and card.target.unseen_by:
         unseen = " and ".join(map(agent_name, card.target.unseen_by))
         yield f"{unseen} will not see this file."
-    if over := card.overrun:
+    if over := card.over_budget:
         size = f"{over.tokens:,} tokens and {count(over.lines, 'line')}"
         budget = f"{over.budget.max_tokens:,} and {over.budget.max_lines:,}"
         weak = over.weakest

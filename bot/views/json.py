@@ -1,7 +1,7 @@
 """Knowledge, analyses and proposals as JSON: the API's answers, and `--json` of their commands."""
 
 from datetime import datetime
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
@@ -198,12 +198,17 @@ class Analyzed(Shape):
 
     @classmethod
     def of(cls, analysis: Analysis, now: datetime) -> Self:
-        return cls(
-            analysis=ExecutionAnalysis.of(analysis),
-            new_gotchas=[KnowledgeEntry.of(one, now) for one in _only(Kind.GOTCHA, analysis.new)],
-            new_patterns=[KnowledgeEntry.of(one, now) for one in _only(Kind.PATTERN, analysis.new)],
-            updated_entries=list(map(str, analysis.strengthened)),
-        )
+        learned = learned_fields(analysis.new, analysis.strengthened, now)
+        return cls(analysis=ExecutionAnalysis.of(analysis), **learned)
+
+
+def learned_fields(new: list[Known], strengthened: list[int], now: datetime) -> dict[str, Any]:
+    """The fields of an answer that say which lessons are new, and which gained evidence."""
+    return {
+        "new_gotchas": [KnowledgeEntry.of(known, now) for known in _only(Kind.GOTCHA, new)],
+        "new_patterns": [KnowledgeEntry.of(known, now) for known in _only(Kind.PATTERN, new)],
+        "updated_entries": list(map(str, strengthened)),
+    }
 
 
 def _only(kind: Kind, lessons: list[Known]) -> list[Known]:

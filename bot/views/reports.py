@@ -3,7 +3,7 @@
 from ...core.domain.proposal import Status
 from ...core.reports.signs import Listed
 from ...core.reports.status import Overview
-from ...core.review.outbox import Weekly, Welcome
+from ...core.review.digest import WeeklyDigest, WelcomeDigest
 from .card import record
 from .text import Line, ago, bold, clip, count, dim, line, with_code
 
@@ -47,8 +47,8 @@ def sign_lines(listed: Listed) -> list[Line]:
     return lines
 
 
-def digest_lines(digest: Welcome | Weekly) -> list[Line]:
-    if isinstance(digest, Welcome):
+def digest_lines(digest: WelcomeDigest | WeeklyDigest) -> list[Line]:
+    if isinstance(digest, WelcomeDigest):
         read = f"{count(digest.sessions, 'session')} in {count(digest.projects, 'project')}"
         strong = f"Strong lessons: {digest.strong}."
         if digest.strong:

@@ -3,6 +3,8 @@
 from datetime import datetime
 from typing import Literal, NamedTuple
 
+from ...core.text.clip import clip as clip
+
 
 class Span(NamedTuple):
     text: str
@@ -34,12 +36,6 @@ def with_code(text: str) -> Line:
     if len(parts) % 2 == 0 or "``" in text:
         return line(text)
     return [Span(part, "code" if index % 2 else "") for index, part in enumerate(parts) if part]
-
-
-def clip(text: str, limit: int) -> str:
-    """On one line, and no longer than the limit."""
-    text = " ".join(text.split())
-    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
 
 
 def count(number: int, noun: str) -> str:

@@ -14,7 +14,7 @@ from ..domain.errors import NotFound, UserError
 from ..domain.knowledge import Known
 from ..domain.session import AgentId, Outcome, Session
 from ..learn.scan import scan
-from ..store import knowledge, state, transcripts
+from ..store import events, knowledge, state, transcripts
 from .tasks import Task, tasks_of
 
 PUBLISHED_PREFIX = "analysed:"  # of keys in existing databases, so the spelling stays
@@ -106,7 +106,7 @@ async def _publish_once(ctx: Context, execution: str, tasks: Sequence[Task]) -> 
             return earlier
         now = ctx.now()
         await state.put(db, key, now)
-        await state.publish(
-            db, state.Event.ANALYSED, {"executionId": execution, **totals(tasks)}, now
+        await events.publish(
+            db, events.Event.ANALYSED, {"executionId": execution, **totals(tasks)}, now
         )
     return now

@@ -35,3 +35,7 @@ async def projects_meant(ctx: Context, name_or_path: str) -> list[Project]:
         with suppress(UserError):  # a project's folder may be gone
             root = project_of(root)
     return [project for project in projects if project.root == root or project.name == name_or_path]
+
+
+async def look_up_ids(ctx: Context, lessons: list[int]) -> list[Known]:
+    return await knowledge.with_source(ctx.store.read, lessons)

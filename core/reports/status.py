@@ -56,7 +56,7 @@ async def overview(ctx: Context) -> Overview:
         sessions=await transcripts.sessions(db),
         last_scan=await state.get_time(db, LAST_SCAN),
         paused=bool(await state.get(db, PAUSED)),
-        problems=await state.troubles(db) + problems,
+        problems=await state.problems(db) + problems,
         model=await _model_use(ctx),
     )
 

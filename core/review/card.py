@@ -23,12 +23,12 @@ BYTES_PER_TOKEN = 4
 
 
 @dataclass(frozen=True)
-class Neighbour:
-    """The nearest line in the files, or the nearest rule that was rejected."""
+class SimilarRule:
+    """The closest existing rule: a sign, a line of an instruction file, or a rejected rule."""
 
     text: str
     contradicts: bool
-    proposal: Proposal | None  # ours, if it is
+    proposal: Proposal | None  # None for a line that signkeeper did not write
 
     @property
     def replaceable(self) -> bool:
@@ -36,29 +36,31 @@ class Neighbour:
 
 
 @dataclass(frozen=True)
-class Overrun:
+class OverBudget:
+    """The size that the instruction file would have with the new sign."""
+
     tokens: int
     lines: int
     budget: Signs
-    weakest: Proposal | None
+    weakest: Proposal | None  # the sign in that file with the lowest confidence
 
 
 @dataclass(frozen=True)
 class Card:
     proposal: Proposal
     now: datetime
-    text: str  # exactly what is written
+    text: str  # exactly what approving writes to the file
     failures: list[Evidence]  # oldest first
     track_record: TrackRecord
     other_projects: int
     replaced: Proposal | None
     branch: str = ""
-    # The rest is worked out only while there is something to decide.
+    # These need the instruction files, and are filled in only where a reviewer can act on them.
     target: Target | None = None
     choices: tuple[Target, ...] = ()
-    neighbour: Neighbour | None = None
-    overrun: Overrun | None = None
-    obstacle: str = ""
+    similar: SimilarRule | None = None
+    over_budget: OverBudget | None = None
+    obstacle: str = ""  # why the sign could not be written now
 
     @property
     def confidence(self) -> int:
@@ -69,18 +71,28 @@ class Card:
         return tokens(self.text)
 
     @property
+    def similar_number(self) -> int | None:
+        return self.similar.proposal.id if self.similar and self.similar.proposal else None
+
+    @property
+    def can_replace(self) -> bool:
+        """Whether the similar rule is a sign that this proposal could take the place of."""
+        return self.similar is not None and self.similar.replaceable
+
+    @property
     def suggested(self) -> Target | None:
-        """A file of the user's own, for a lesson that is not about this project."""
+        """One of the user's own files, if the lesson seems not to be about this project."""
         if self.target and self.target.scope in ("global", "personal"):
             return None
         scopes = ["global"] if self.other_projects else []
         if self.proposal.lesson.finding.personal:
             scopes += ["personal", "global"]
-        return next((one for scope in scopes for one in self.choices if one.scope == scope), None)
+        found = (choice for scope in scopes for choice in self.choices if choice.scope == scope)
+        return next(found, None)
 
 
 def tokens(text: str) -> int:
-    """An estimate, since each model counts in its own way."""
+    """An estimate, since each model counts tokens differently."""
     return math.ceil(len(text.encode()) / BYTES_PER_TOKEN)
 
 
@@ -88,12 +100,13 @@ async def card_for(ctx: Context, number: int) -> Card:
     db = ctx.store.read
     proposal = await proposals.get(db, number)
     project, lesson = proposal.project, proposal.lesson
+    evidence = await lessons.evidence(db, lesson)
     card = Card(
         proposal=proposal,
         now=ctx.now(),
         text=render(proposal.sign).strip(),
-        failures=[seen for seen in await lessons.evidence(db, lesson) if seen.failed],
-        track_record=await track_record_of(db, proposal),
+        failures=[seen for seen in evidence if seen.failed],
+        track_record=await track_record_of(db, proposal, evidence),
         other_projects=await lessons.other_projects(db, lesson),
         replaced=await proposals.replaced(db, proposal),
         branch="" if proposal.status == Status.PENDING else proposal.branch,
@@ -101,7 +114,7 @@ async def card_for(ctx: Context, number: int) -> Card:
     if proposal.status in (Status.REJECTED, Status.RETIRED):
         return card
     others = await proposals.having(db, Status.APPLIED, Status.REJECTED, project=project)
-    others = [one for one in others if one.lesson.id != lesson.id and not one.removal]
+    others = [other for other in others if other.lesson.id != lesson.id and not other.removal]
     files = InstructionFiles(project.root, await transcripts.agents(db, project))
     return await asyncio.to_thread(_with_files, ctx, card, files, others)
 
@@ -120,32 +133,32 @@ def _with_files(ctx: Context, card: Card, files: InstructionFiles, others: list[
         return card
     return replace(
         card,
-        neighbour=None if card.replaced else _neighbour(ctx, proposal, files, others),
-        overrun=_overrun(card, others, settings),
+        similar=None if card.replaced else _similar_rule(ctx, proposal, files, others),
+        over_budget=_over_budget(card, others, settings),
         obstacle=changes.reason_to_refuse(
             root, proposal.target, proposal.sign, agents=files.agents
         ),
     )
 
 
-def _neighbour(
+def _similar_rule(
     ctx: Context, proposal: Proposal, files: InstructionFiles, others: list[Proposal]
-) -> Neighbour | None:
-    ours = {normalised(text) for one in others for text in _texts(one)}
+) -> SimilarRule | None:
+    ours = {normalised(text) for other in others for text in _texts(other)}
     theirs = [line for line in files.said(proposal.target).lines if normalised(line) not in ours]
-    lines = [one.sign.solution for one in others] + theirs
+    lines = [other.sign.solution for other in others] + theirs
     if not (near := nearest(proposal.sign.solution, lines)):
         return None
     own = others[near.index] if near.index < len(others) else None
-    # People keep keys in their instruction files, and a card leaves the machine.
-    return Neighbour(ctx.scrub(lines[near.index]), near.contradicts, own)
+    # People keep secrets in their instruction files, and a card leaves the machine.
+    return SimilarRule(ctx.scrub(lines[near.index]), near.contradicts, own)
 
 
 def _texts(proposal: Proposal) -> tuple[str, ...]:
     return proposal.sign.title, proposal.sign.problem, proposal.sign.solution
 
 
-def _overrun(card: Card, others: list[Proposal], budget: Signs) -> Overrun | None:
+def _over_budget(card: Card, others: list[Proposal], budget: Signs) -> OverBudget | None:
     target = card.proposal.target
     if card.replaced and card.replaced.target == target:
         return None
@@ -153,6 +166,6 @@ def _overrun(card: Card, others: list[Proposal], budget: Signs) -> Overrun | Non
     size, lines = tokens(text), len(text.splitlines())
     if size <= budget.max_tokens and lines <= budget.max_lines:
         return None
-    signs = [one for one in others if one.status == Status.APPLIED and one.target == target]
-    weakest = min(signs, key=lambda one: one.lesson.confidence(card.now), default=None)
-    return Overrun(size, lines, budget, weakest)
+    signs = [other for other in others if other.status == Status.APPLIED and other.target == target]
+    weakest = min(signs, key=lambda other: other.lesson.confidence(card.now), default=None)
+    return OverBudget(size, lines, budget, weakest)

@@ -10,6 +10,7 @@ from ..context import Context
 from ..domain.confidence import FADED
 from ..domain.duplicates import normalised
 from ..domain.finding import Kind
+from ..domain.lesson import Evidence
 from ..domain.proposal import PendingWork, Proposal, Status
 from ..domain.track_record import TrackRecord, track_record
 from ..instructions import changes, git
@@ -66,11 +67,15 @@ async def watch_signs(ctx: Context) -> None:
                 await _notice_fading(ctx, db, sign)
 
 
-async def track_record_of(db: Db, proposal: Proposal) -> TrackRecord:
+async def track_record_of(
+    db: Db, proposal: Proposal, evidence: list[Evidence] | None = None
+) -> TrackRecord:
     """Counted from the day that the lesson first had a sign, whatever its wording since."""
     lesson = proposal.lesson
     written = [one.written_at for one in await proposals.of_lesson(db, lesson.id) if one.written_at]
-    evidence, exposed = await lessons.evidence(db, lesson), await lessons.exposed(db, lesson)
+    if evidence is None:
+        evidence = await lessons.evidence(db, lesson)
+    exposed = await lessons.exposed(db, lesson)
     return track_record(evidence, exposed, min(written, default=None))
 
 

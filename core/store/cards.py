@@ -13,8 +13,8 @@ class SentCard(msgspec.Struct, frozen=True):
     message: int
     proposal: int
     revision: int
-    brief: bool
-    revised_at: datetime | None
+    brief: bool  # it shows only the title and the verdict
+    revised_at: datetime | None  # when this revision first replaced an earlier one in the chat
 
 
 async def _select(db: Db, rest: str, *values: object) -> list[SentCard]:
@@ -22,12 +22,13 @@ async def _select(db: Db, rest: str, *values: object) -> list[SentCard]:
     return msgspec.convert([dict(row) for row in rows], list[SentCard], strict=False)
 
 
-async def at(db: Db, chat: int, message: int) -> SentCard | None:
+async def in_message(db: Db, chat: int, message: int) -> SentCard | None:
     found = await _select(db, "WHERE chat = ? AND message = ?", chat, message)
     return found[0] if found else None
 
 
 async def latest(db: Db, number: int) -> SentCard | None:
+    """The newest full card of a proposal."""
     found = await _select(
         db, "WHERE proposal = ? AND NOT brief ORDER BY revision DESC, sent_at DESC", number
     )
@@ -52,7 +53,7 @@ async def record(
     pushed: bool = False,
     brief: bool = False,
 ) -> None:
-    """Note what a message shows, whether it was just sent or just edited."""
+    """Store what a message shows, after it was sent or edited."""
     earlier = await latest(db, shown.id)
     revised_at = earlier and (now if shown.revision > earlier.revision else earlier.revised_at)
     await db.all(
@@ -70,8 +71,10 @@ async def record(
     )
 
 
-async def adopt(db: Db, chat: int, message: int, number: int, revision: int, now: datetime) -> None:
-    """Note a card that we did not know of, as one that is out of date."""
+async def record_if_unknown(
+    db: Db, chat: int, message: int, number: int, revision: int, now: datetime
+) -> None:
+    """The new row has version 0, so the card counts as outdated and is edited."""
     await db.all(
         "INSERT OR IGNORE INTO cards SELECT ?, ?, id, ?, 0, 0, 0, ?, NULL"
         " FROM proposals WHERE id = ?",
@@ -84,6 +87,6 @@ async def adopt(db: Db, chat: int, message: int, number: int, revision: int, now
 
 
 async def last_sent(db: Db) -> dict[int, str]:
-    """When each proposal was last sent, as text that sorts."""
+    """When each proposal was last sent, as ISO timestamps, which sort by time."""
     rows = await db.all("SELECT proposal, max(sent_at) FROM cards GROUP BY proposal")
     return {row[0]: row[1] for row in rows}

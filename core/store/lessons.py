@@ -12,7 +12,7 @@ from ..domain.duplicates import normalised
 from ..domain.finding import Finding, Kind
 from ..domain.lesson import Evidence, Lesson
 from ..domain.project import Project
-from . import state
+from . import events
 from .database import Db
 from .globs import globs
 
@@ -117,7 +117,7 @@ async def save(
         times = dict.fromkeys(("last_evidence", "created_at", "updated_at"), now)
         lesson = await db.insert("lessons", {"project": project.id, **row, **times})
         if finding.kind == Kind.GOTCHA:
-            await state.publish(db, state.Event.GOTCHA, {"lesson": lesson}, now)
+            await events.publish(db, events.Event.GOTCHA, {"lesson": lesson}, now)
     rows = [
         (lesson, seen.ref, seen.session, seen.at, seen.quote, failed)
         for failed, sightings in ((True, finding.evidence), (False, finding.clean))

@@ -13,7 +13,7 @@ from ..domain.lesson import Lesson
 from ..domain.project import Project
 from ..domain.proposal import Proposal, Status
 from ..domain.sign import Sign
-from . import lessons, state
+from . import events, lessons
 from .database import Db
 
 LARGEST_ID = 2**63 - 1
@@ -100,7 +100,7 @@ async def create(
 ) -> Proposal:
     row = {"lesson": lesson.id, "sign": sign, "target": target, "created_at": now, **more}
     number = await db.insert("proposals", row)
-    await state.publish(db, state.Event.PROPOSAL, {"proposal": number}, now)
+    await events.publish(db, events.Event.PROPOSAL, {"proposal": number}, now)
     return await get(db, number)
 
 

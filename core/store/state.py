@@ -1,17 +1,10 @@
-"""Single facts that outlast a restart, and the log of events that the API streams."""
+"""Small facts that must survive a restart, stored as keys and values."""
 
 from datetime import datetime
-from enum import StrEnum
 
 from .database import Db
 
-TROUBLE = "trouble:"
-
-
-class Event(StrEnum):
-    ANALYSED = "sia.analysis.completed"
-    GOTCHA = "sia.gotcha.extracted"
-    PROPOSAL = "sia.proposal.created"
+PROBLEM_PREFIX = "trouble:"  # of the keys whose values `status` shows as problems
 
 
 async def get(db: Db, key: str) -> str:
@@ -31,14 +24,11 @@ async def put(db: Db, key: str, value: str | datetime) -> None:
         await db.all("DELETE FROM state WHERE key = ?", key)
 
 
-async def troubles(db: Db) -> list[str]:
-    rows = await db.all("SELECT value FROM state WHERE key GLOB ? ORDER BY key", f"{TROUBLE}*")
+async def problems(db: Db) -> list[str]:
+    pattern = f"{PROBLEM_PREFIX}*"
+    rows = await db.all("SELECT value FROM state WHERE key GLOB ? ORDER BY key", pattern)
     return [row[0] for row in rows]
 
 
-async def forget_troubles(db: Db) -> None:
-    await db.all("DELETE FROM state WHERE key GLOB ?", f"{TROUBLE}*")
-
-
-async def publish(db: Db, event: Event, body: dict[str, object], now: datetime) -> None:
-    await db.insert("events", {"name": event, "body": body, "at": now})
+async def clear_problems(db: Db) -> None:
+    await db.all("DELETE FROM state WHERE key GLOB ?", f"{PROBLEM_PREFIX}*")

@@ -166,7 +166,7 @@ async def test_three_events_out_are_streamed_and_resume_across_a_restart(repo):
 
 async def test_a_stream_with_no_known_place_starts_from_now_and_is_kept_alive(repo, monkeypatch):
     monkeypatch.setattr(events, "KEEP_ALIVE_SECONDS", 0.01)
-    monkeypatch.setattr(wakeup, "LOOK_ANYWAY_SECONDS", 0.02)
+    monkeypatch.setattr(wakeup, "POLL_SECONDS", 0.02)
     async with serving() as api:
         await proposed(api, repo)
         for headers in ({}, {"Last-Event-ID": "9" * 30}):

@@ -7,6 +7,7 @@ import pytest
 from signkeeper.core.learn.scan import scan
 from signkeeper.core.reports.status import overview
 from signkeeper.core.review import outbox, verdicts
+from signkeeper.core.review.digest import WeeklyDigest, due_digest
 from tests.support.running import bad_flag, context, daemon, failed_wrapper, until, work
 from tests.support.telegram import Refusal
 
@@ -50,22 +51,22 @@ async def test_quiet_hours_hold_cards(telegram, clock):
     local = clock().astimezone()
     hours = f"{local - timedelta(hours=1):%H:%M}-{local + timedelta(hours=1):%H:%M}"
     async with context(clock, telegram=telegram.config(quiet_hours=hours)) as ctx:
-        assert not await outbox.may_speak(ctx, ctx.config.telegram)
+        assert not await outbox.may_push(ctx, ctx.config.telegram)
         clock.skip(hours=2)
-        assert await outbox.may_speak(ctx, ctx.config.telegram)
+        assert await outbox.may_push(ctx, ctx.config.telegram)
 
 
 @pytest.mark.parametrize(("switch", "news", "sent"), [(1, 1, 1), (1, 0, 0), (0, 1, 0)])
 async def test_the_weekly_digest_needs_news(repo, telegram, clock, switch, news, sent):
     async with context(clock, telegram=telegram.config(weekly_digest=bool(switch))) as ctx:
-        assert await outbox.digest(ctx, ctx.config.telegram) is None
+        assert await due_digest(ctx, ctx.config.telegram) is None
         work(repo, failed_wrapper(), sessions=2 * news)
         await scan(ctx)
         clock.skip(days=6)
-        assert await outbox.digest(ctx, ctx.config.telegram) is None
+        assert await due_digest(ctx, ctx.config.telegram) is None
         clock.skip(days=1)
-        digest = await outbox.digest(ctx, ctx.config.telegram)
-    assert digest == (outbox.Weekly(found=1, waiting=1, dormant=0, signs=[]) if sent else None)
+        digest = await due_digest(ctx, ctx.config.telegram)
+    assert digest == (WeeklyDigest(found=1, waiting=1, dormant=0, signs=[]) if sent else None)
 
 
 async def test_the_weekly_digest_reaches_the_chat(repo, telegram, ctx, clock):

@@ -9,7 +9,7 @@ from signkeeper.bot.telegram import delivery
 from signkeeper.core.domain.errors import StoreError
 from signkeeper.core.reports.status import overview
 from signkeeper.core.review import apply as applying
-from signkeeper.core.review import outbox, verdicts
+from signkeeper.core.review import sent_cards, verdicts
 from signkeeper.core.store import cards
 from tests.support.git import HangingHook, git
 from tests.support.running import bad_flag, context, daemon, failed_wrapper, until, work
@@ -104,7 +104,7 @@ async def test_a_bad_card_rests_while_the_others_go_on(repo, telegram, clock, mo
 
 
 async def test_a_card_whose_record_cannot_be_stored_is_sent_once(repo, telegram, monkeypatch):
-    fail_at_first(monkeypatch, outbox, "sent", times=1)
+    fail_at_first(monkeypatch, sent_cards, "record_sent", times=1)
     work(repo, failed_wrapper(), sessions=3)
     async with daemon(telegram.config()) as ctx:
         await until(lambda: cards.latest(ctx.store.read, 1))

@@ -10,7 +10,7 @@ import pytest
 from signkeeper.core.learn.judging import Worker
 from signkeeper.core.learn.scan import scan
 from signkeeper.core.reports.status import overview
-from signkeeper.core.review import outbox, verdicts
+from signkeeper.core.review import outbox, sent_cards, verdicts
 from signkeeper.core.review.card import card_for
 from signkeeper.core.store import proposals
 from tests.support.model import completion, stand_in
@@ -109,7 +109,7 @@ async def test_what_a_person_edited_is_not_reworded(ctx, model):
 
 
 async def test_what_was_shown_is_not_reworded(ctx, model):
-    await outbox.sent(ctx, 1, 1, await card_for(ctx, 1), pushed=False)
+    await sent_cards.record_sent(ctx, 1, 1, await card_for(ctx, 1), pushed=False)
     await verdicts.postpone(ctx, 1)
     ctx.now.skip(days=2)
     assert PLAIN in (await reworded(ctx)).sign.solution

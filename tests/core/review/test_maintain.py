@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from signkeeper.bot.telegram.card import card_message
+from signkeeper.bot.telegram.delivery import card_message
 from signkeeper.bot.views.card import record
 from signkeeper.core.config.schema import Signs
 from signkeeper.core.domain.finding import Finding, Kind

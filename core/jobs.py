@@ -1,0 +1,26 @@
+"""The work that the daemon repeats. `bot/daemon.py` decides only when it runs."""
+
+from .context import Context
+from .domain.project import Project
+from .learn.scan import Scanned, scan
+from .review.maintain import watch_branches, watch_signs
+from .store import proposals, state
+
+
+async def clear_problems(ctx: Context) -> None:
+    """Forget what an earlier run reported. A problem that persists is soon reported again."""
+    async with ctx.store.transaction() as db:
+        await state.clear_problems(db)
+
+
+async def scan_and_watch(ctx: Context) -> Scanned:
+    """Read new transcripts, then look for edited or deleted signs and for switched branches."""
+    scanned = await scan(ctx)
+    await watch_signs(ctx)
+    await watch_branches(ctx)
+    return scanned
+
+
+async def projects_with_pending_work(ctx: Context) -> list[Project]:
+    unfinished = await proposals.owing(ctx.store.read)
+    return list(dict.fromkeys(proposal.project for proposal in unfinished))
