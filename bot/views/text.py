@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-from ...core.text.clip import clip as clip
+from ...core.text.clip import clip
 
 
 class Span(NamedTuple):

@@ -229,7 +229,7 @@ class _PendingCall(Struct, gc=False):
     at: datetime
     cwd: str
     thread: str
-    position: int  # Its position among the session's steps.
+    position: int  # Among the session's steps.
 
 
 class _ClaudeParser:

@@ -203,7 +203,10 @@ class CodexRecord(Struct, gc=False):
 
 
 class _OpenCall(Struct):
-    """A call whose result may still change, as its output and later polls are read."""
+    """A call whose result may still change, as its output and later polls are read.
+
+    A poll is a `write_stdin` call, with which the model checks on a command that is still running.
+    """
 
     ref: str
     at: datetime
@@ -231,9 +234,7 @@ class _CodexParser:
         self._cwd = ""
         self._fork = ""  # A fork's id, while the records copied from its original are read.
         self._steps: list[_OpenCall | Message] = []
-        self._calls_by_id: dict[
-            str, list[_OpenCall]
-        ] = {}  # A script makes several calls under one id.
+        self._calls_by_id: dict[str, list[_OpenCall]] = {}  # A script's calls share one id.
         self._running: dict[str, _OpenCall] = {}  # By process id.
         self._scripted: dict[str, _OpenCall] = {}  # The calls that scripts made, by command.
         self._messages: dict[str, list[str]] = {}  # By timestamp.
@@ -297,10 +298,8 @@ class _CodexParser:
         """Take the exit code of a command in a script. The script's own output may not show it."""
         call = self._scripted.pop(_command({"command": item.command}), None)
         if call and item.exit_code is not None:
-            call.result, call.earlier = (
-                exit_result(item.exit_code, item.aggregated_output or ""),
-                [],
-            )
+            call.result = exit_result(item.exit_code, item.aggregated_output or "")
+            call.earlier = []
 
     def _add_message(self, record: CodexRecord, at: datetime, text: str) -> None:
         # The editor extension puts the open files before the request.
@@ -353,9 +352,8 @@ class _CodexParser:
             return
         first.earlier.append(first.result.output)
         first.result = result
-        if "\x03" in as_string(
-            poll.tool_input.get("chars")
-        ):  # After Ctrl-C, the exit code means nothing.
+        # After Ctrl-C, the exit code means nothing.
+        if "\x03" in as_string(poll.tool_input.get("chars")):
             first.result = ToolResult(Outcome.UNKNOWN, result.output)
             del self._running[process]
 
@@ -372,10 +370,9 @@ def _invocations(payload: RecordPayload) -> list[tuple[str, dict[str, Any]]]:
 
 def _finished_calls(call: _OpenCall, thread: str, tools: ToolTable) -> list[Call]:
     """One call, or for a patch one call for each file that it changes."""
-    cwd = steps.call_folder(
-        call.cwd, call.tool_input.get("workdir") or call.tool_input.get("working_directory")
-    )
     tool_input = call.tool_input
+    workdir = tool_input.get("workdir") or tool_input.get("working_directory")
+    cwd = steps.call_folder(call.cwd, workdir)
     result = replace(call.result, output="".join([*call.earlier, call.result.output]))
     if command := _command(tool_input):
         tool_input = {**tool_input, "command": command}

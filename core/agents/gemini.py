@@ -161,9 +161,8 @@ class GeminiRecord(Struct, rename="camel"):
 
 def _starting_folder(path: Path, records: list[GeminiRecord]) -> str:
     chats = next((folder for folder in path.absolute().parents[:2] if folder.name == "chats"), None)
-    return forward_slashes(
-        (_registered_folder(chats.parent) if chats else "") or _workspace_folder(records)
-    )
+    registered = _registered_folder(chats.parent) if chats else ""
+    return forward_slashes(registered or _workspace_folder(records))
 
 
 def _registered_folder(project: Path) -> str:
@@ -254,9 +253,9 @@ def _tool_result(call: ToolCall, tools: ToolTable) -> ToolResult:
         return ToolResult(Outcome.FAILED if call.status == "error" else Outcome.UNKNOWN, text)
     if call.name == "run_shell_command":
         return _shell_result(text)
-    return (
-        steps.OK_WITHOUT_OUTPUT if call.name in tools.file_tools else ToolResult(Outcome.OK, text)
-    )
+    if call.name in tools.file_tools:
+        return steps.OK_WITHOUT_OUTPUT
+    return ToolResult(Outcome.OK, text)
 
 
 def _response(result: Any) -> str:

@@ -44,7 +44,7 @@ def default_file_names() -> list[str]:
 
 
 def is_personal_file(path: Path) -> bool:
-    return any(agent.personal_file == path.name != "" for agent in all_agents())
+    return any(path.name == agent.personal_file for agent in all_agents() if agent.personal_file)
 
 
 def is_global_file(path: Path) -> bool:

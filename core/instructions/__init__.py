@@ -1,1 +1,1 @@
-"""Instruction files: which one, how it is edited, and how the edit is committed."""
+"""Instruction files: which one a sign goes to, how it is edited, and how that is committed."""

@@ -1,4 +1,4 @@
-"""Carries approved changes into a file and a commit, and tells what became of a sign since."""
+"""Add signs to a file or remove them, commit that, and find out later if a sign is still there."""
 
 import difflib
 import fcntl
@@ -16,7 +16,7 @@ from ..domain.session import AgentId
 from ..domain.sign import Sign
 from ..text.files import real_path
 from . import editor, files, git, targets
-from .commits import Edit, WriteResult, commit_edit, is_bare
+from .commits import FileEdit, WriteResult, commit_edit, is_empty_file_of_ours
 from .outline import FILE_MARK, outline
 from .signs import marked_signs, render
 
@@ -27,11 +27,17 @@ class Change:
 
     add: Sign | None = None
     remove: str = ""
-    written: bool = False  # It has reached the file once, so is never written again.
+    written: bool = False  # Already made in the file. Only its commit is still to do.
 
 
 @dataclass(frozen=True)
 class Presence:
+    """Where a sign is now.
+
+    "elsewhere" means that it is not in the file, but there is no proof that a person deleted it.
+    For example, it may be on one of `branches`.
+    """
+
     state: Literal["present", "deleted", "elsewhere"]
     sign: Sign | None = None
     branches: tuple[str, ...] = ()
@@ -49,34 +55,36 @@ def write_and_commit(
     stop: Event | None = None,
     agents: Collection[AgentId] = (),
 ) -> WriteResult:
-    """Writes and commits all that is outstanding on one file. Safe to repeat after any crash.
+    """Make the changes to one file and commit them. Safe to repeat after a crash.
 
-    `agents` are those that work in the project. Unless they are known, Codex's limit is kept.
+    `agents` are the project's agents, whose size limits are checked. If empty, all are checked.
     Setting `stop` ends a commit that hangs, as its timeout would.
     """
     root = real_path(root)
     # A global file is shared by all projects.
-    with _alone_in(Path.home() if is_global_file(real_path(root / path)) else root):
+    with _locked(Path.home() if is_global_file(real_path(root / path)) else root):
         path = targets.resolve(root, path, allow_global=True)
-        files.discard_draft(path)
-        never = _never_committed(root, path)
-        if not never and (reason := _reason_to_wait(root, path, branch, commit=commit)):
+        files.discard_temporary(path)
+        no_commit_reason = _reason_never_to_commit(root, path)
+        if not no_commit_reason and (reason := _reason_to_wait(root, path, branch, commit=commit)):
             written = all(change.written for change in changes)
             return WriteResult(written, branch=git.current_branch(root), reason=reason, retry=True)
-        old, new = _planned(root, path, changes, agents=agents)
+        old, new = _before_and_after(root, path, changes, agents=agents)
         if new != old:
             files.replace(path, old, new)
-        if never:
-            return WriteResult(written=True, reason=never, warning=_exposure(root, path))
+        if no_commit_reason:
+            return WriteResult(
+                written=True, reason=no_commit_reason, warning=_not_ignored_warning(root, path)
+            )
         if not commit or not changes:
             reason = "commits are switched off" if changes else "nothing was changed"
             return WriteResult(written=True, branch=git.current_branch(root), reason=reason)
-        edit = Edit(root, git.name_in(root, path), new, _net_effect(changes))
+        edit = FileEdit(root, git.name_in(root, path), new, _net_effect(changes))
         return commit_edit(edit, message, timeout, stop)
 
 
 def uncommitted_signs(root: Path, path: Path) -> set[str]:
-    """The signs in which the file differs from HEAD: those that a commit of it would hold."""
+    """The ids of the signs that were added to the file, or removed from it, since HEAD."""
     name = git.name_in(root, path)
     try:
         in_file = marked_signs(files.read(real_path(root / path)) or "")
@@ -88,10 +96,10 @@ def uncommitted_signs(root: Path, path: Path) -> set[str]:
 def diff(
     root: Path, path: Path, changes: Sequence[Change], *, agents: Collection[AgentId] = ()
 ) -> str:
-    """What `write_and_commit` would write, as a unified diff. It refuses what that would refuse."""
+    """What `write_and_commit` would write, as a unified diff. Raises the same errors."""
     root = real_path(root)
     path = targets.resolve(root, path, allow_global=True)
-    old, new = _planned(root, path, changes, agents=agents)
+    old, new = _before_and_after(root, path, changes, agents=agents)
     name = path.relative_to(root if path.is_relative_to(root) else path.anchor).as_posix()
     lines = difflib.unified_diff(
         outline(old or "").raw,
@@ -99,8 +107,8 @@ def diff(
         "/dev/null" if old is None else f"a/{name}",
         "/dev/null" if new is None else f"b/{name}",
     )
-    unended = "\n\\ No newline at end of file\n"
-    return "".join(line if line.endswith(("\n", "\r")) else line + unended for line in lines)
+    no_newline = "\n\\ No newline at end of file\n"
+    return "".join(line if line.endswith(("\n", "\r")) else line + no_newline for line in lines)
 
 
 def reason_to_refuse(
@@ -109,14 +117,14 @@ def reason_to_refuse(
     """Why `write_and_commit` would refuse to add this sign, or ""."""
     try:
         target = targets.resolve(root, path, allow_global=True)
-        _planned(real_path(root), target, [Change(add=sign)], agents=agents)
+        _before_and_after(real_path(root), target, [Change(add=sign)], agents=agents)
     except UserError as error:
         return str(error)
     return ""
 
 
 def presence(root: Path, path: Path, sign_id: str, commit: str) -> Presence:
-    """Whether a sign that was written is still there. In doubt, it is "elsewhere"."""
+    """Find out whether a sign that was written is still there. If unsure, say "elsewhere"."""
     root = real_path(root)
     path = real_path(root / path)
     try:
@@ -127,14 +135,14 @@ def presence(root: Path, path: Path, sign_id: str, commit: str) -> Presence:
         return Presence("present", sign)
     if not root.is_dir():  # Moved, or on a disk that is not mounted.
         return Presence("elsewhere")
-    if _never_committed(root, path):
+    if _reason_never_to_commit(root, path):
         return Presence("deleted")
     name = git.name_in(root, path)
-    # A checkout takes files away for a moment, and holds a lock meanwhile.
+    # While git switches branches or rebases, a file may be missing for a moment.
     if git.operation(root) or git.locks(root) or not git.run(root, "rev-parse", "--git-dir").ok:
         return Presence("elsewhere", branches=git.branches_with(root, name, sign_id))
     is_ancestor = ("merge-base", "--is-ancestor", "--end-of-options", commit, "HEAD")
-    # After a squash or a rebase the commit is another, but this history has still held the sign.
+    # A squash or a rebase replaces our commit, so also search the history for the sign.
     if (commit and git.run(root, *is_ancestor).ok) or git.last_commit(root, name, [sign_id]):
         return Presence("deleted")
     branches = git.branches_with(root, name, sign_id)
@@ -144,8 +152,8 @@ def presence(root: Path, path: Path, sign_id: str, commit: str) -> Presence:
 
 
 @contextmanager
-def _alone_in(root: Path) -> Iterator[None]:
-    """Lets the daemon and the command line take turns. Locking the folder leaves no file behind."""
+def _locked(root: Path) -> Iterator[None]:
+    """Make the daemon and the command line take turns. Locking a folder needs no lock file."""
     try:
         handle = os.open(root, os.O_RDONLY)
     except OSError as error:
@@ -160,7 +168,8 @@ def _alone_in(root: Path) -> Iterator[None]:
         os.close(handle)
 
 
-def _never_committed(root: Path, path: Path) -> str:
+def _reason_never_to_commit(root: Path, path: Path) -> str:
+    """Why this file is never committed, or ""."""
     if is_global_file(path):
         return "it is your global file"
     if is_personal_file(path):
@@ -170,7 +179,8 @@ def _never_committed(root: Path, path: Path) -> str:
     return "" if git.name_in(root, path) else "the file belongs to another repository"
 
 
-def _exposure(root: Path, path: Path) -> str:
+def _not_ignored_warning(root: Path, path: Path) -> str:
+    """A warning if a personal file could be committed by accident."""
     name = git.name_in(root, path) if is_personal_file(path) and path.exists() else ""
     if name and not git.is_ignored(root, name):
         return f"git does not ignore {name}. Add it to .gitignore to keep it to yourself."
@@ -190,7 +200,7 @@ def _reason_to_wait(root: Path, path: Path, branch: str, *, commit: bool) -> str
 
 
 def _net_effect(changes: Sequence[Change]) -> dict[str, Sign | None]:
-    """What each sign should be in the end. Unlike the steps, this can be applied twice."""
+    """Each sign's final form by id, or None if it is removed. Applying this twice is harmless."""
     wanted: dict[str, Sign | None] = {}
     for change in changes:
         if change.remove:
@@ -200,10 +210,10 @@ def _net_effect(changes: Sequence[Change]) -> dict[str, Sign | None]:
     return wanted
 
 
-def _planned(
+def _before_and_after(
     root: Path, path: Path, changes: Sequence[Change], *, agents: Collection[AgentId]
 ) -> tuple[str | None, str | None]:
-    """The file's text before and after, None being no file."""
+    """The file's text before and after the changes. None means that there is no file."""
     old = files.read(path)
     start = FILE_MARK + "\n" if old is None else old
     text = _edited(start, [change for change in changes if not change.written])
@@ -211,21 +221,23 @@ def _planned(
         return old, old
     files.refuse_if_in_conflict(path, start)
     before = marked_signs(start)
-    if added := [one for one, sign in marked_signs(text).items() if sign != before.get(one)]:
+    if added := [
+        sign_id for sign_id, sign in marked_signs(text).items() if sign != before.get(sign_id)
+    ]:
         targets.resolve_for_adding(root, path, allow_global=True)
         files.refuse_if_generated(path, start)
         files.refuse_if_too_big(path, text.encode())
         files.refuse_if_cut_off(root, path, text, added[-1], agents)
     files.refuse_if_unwritable(path)
-    return old, None if is_bare(text) else text
+    return old, None if is_empty_file_of_ours(text) else text
 
 
 def _edited(text: str, changes: Sequence[Change]) -> str:
     removed = {change.remove for change in changes}
     additions: list[Sign] = []
     for sign_id, sign in _net_effect(changes).items():
-        if sign_id in removed and not (sign and _stands_in(text, sign)):
-            # What came before goes in first, so that a heading which it needs stays where it is.
+        if sign_id in removed and not (sign and _has_same_sign(text, sign)):
+            # Add the earlier signs first, or the removal might delete a heading that they need.
             text = editor.remove(editor.add(text, *additions), sign_id)
             additions = []
         if sign:
@@ -233,6 +245,7 @@ def _edited(text: str, changes: Sequence[Change]) -> str:
     return editor.add(text, *additions)
 
 
-def _stands_in(text: str, sign: Sign) -> bool:
+def _has_same_sign(text: str, sign: Sign) -> bool:
+    """Whether the text already has this sign, with the same wording."""
     found = marked_signs(text).get(sign.id)
     return found is not None and render(found) == render(sign)

@@ -1,4 +1,4 @@
-"""Commits our edit of one file, and nothing of anyone else's."""
+"""Commit signkeeper's edit of one file, without committing anyone else's work."""
 
 import re
 from dataclasses import dataclass, replace
@@ -11,118 +11,128 @@ from . import editor, git
 from .outline import FILE_MARK
 from .signs import marked_signs, render
 
-_COMPLAINT_LENGTH = 300
+_MAX_ERROR_LENGTH = 300
 
 
 @dataclass(frozen=True)
 class WriteResult:
+    """How far a change got: into the file, and into a commit."""
+
     written: bool
     commit: str = ""
     branch: str = ""
-    reason: str = ""  # Reads after "not committed, because" or "waiting, because".
-    retry: bool = False
+    reason: str = ""  # Completes "not committed, because" or "waiting, because".
+    retry: bool = False  # Worth trying again later.
     warning: str = ""
-    attempted: bool = False  # `git commit` ran, and made no commit.
+    attempted: bool = False  # `git commit` ran, but made no commit.
 
 
 @dataclass(frozen=True)
-class Edit:
-    """A file that already holds our changes."""
+class FileEdit:
+    """A file that our changes have been written to."""
 
     root: Path
-    name: str
-    text: str | None
-    wanted: dict[str, Sign | None]  # What each sign that we touched should be; None is gone.
+    name: str  # Relative to `root`.
+    text: str | None  # None if the edit deleted the file.
+    wanted: dict[str, Sign | None]  # The changed signs by id. None for one that was removed.
 
 
-def commit_edit(edit: Edit, message: str, timeout: float, stop: Event | None) -> WriteResult:
+def commit_edit(edit: FileEdit, message: str, timeout: float, stop: Event | None) -> WriteResult:
+    """Commit the file, unless that is done already or would include someone else's changes."""
     try:
         if done := _already_committed(edit):
-            _catch_index_up(edit)
+            _repair_index(edit)
             return done
         if git.is_ignored(edit.root, edit.name):
-            return _uncommitted(edit, f"git ignores {edit.name}", retry=False)
-        if reason := git.cannot_commit(edit.root) or _foreign_work(edit):
-            return _uncommitted(edit, reason)
+            return _not_committed(edit, f"git ignores {edit.name}", retry=False)
+        if reason := git.cannot_commit(edit.root) or _other_changes(edit):
+            return _not_committed(edit, reason)
         return _commit(edit, message, timeout, stop)
     finally:
         _drop_intent_to_add(edit)
 
 
-def is_bare(text: str) -> bool:
-    """Whether this is a file of our making with nothing left in it."""
+def is_empty_file_of_ours(text: str) -> bool:
+    """Whether signkeeper created this file, and nothing is left in it."""
     return text.strip() == FILE_MARK
 
 
-def _words(sign: Sign) -> str:
-    """A sign's text, without what a formatter might change."""
+def _unformatted(sign: Sign) -> str:
+    """A sign's text without the spaces and emphasis that a Markdown formatter might change."""
     return re.sub(r"[\s\\*_]", "", render(sign))
 
 
-def _uncommitted(edit: Edit, reason: str, *, retry: bool = True) -> WriteResult:
+def _not_committed(edit: FileEdit, reason: str, *, retry: bool = True) -> WriteResult:
     return WriteResult(
         written=True, branch=git.current_branch(edit.root), reason=reason, retry=retry
     )
 
 
-def _already_committed(edit: Edit) -> WriteResult | None:
-    """The receipt if HEAD has the signs as the file has them: a crash or a person got there."""
+def _already_committed(edit: FileEdit) -> WriteResult | None:
+    """The result if nothing is left to commit, because HEAD and the file agree on the signs.
+
+    That happens after a crash, or when a person has committed the file.
+    """
     if not git.run(edit.root, "rev-parse", "--git-dir").ok:
         return None
     in_file = marked_signs(edit.text or "")
     in_head = marked_signs(git.stored_text(edit.root, "HEAD", edit.name) or "")
-    if any(in_file.get(one) != in_head.get(one) for one in edit.wanted):
+    if any(in_file.get(sign_id) != in_head.get(sign_id) for sign_id in edit.wanted):
         return None
-    added = [one for one, sign in edit.wanted.items() if sign]
-    if added and not any(one in in_file for one in added):
+    added = [sign_id for sign_id, sign in edit.wanted.items() if sign]
+    if added and not any(sign_id in in_file for sign_id in added):
         return _gone_from_file(edit, added)
-    if not added and any(one in in_file for one in edit.wanted):
-        return _uncommitted(edit, f"the sign was put back into {edit.name}", retry=False)
+    if not added and any(sign_id in in_file for sign_id in edit.wanted):
+        return _not_committed(edit, f"the sign was put back into {edit.name}", retry=False)
     commit = git.last_commit(edit.root, edit.name, list(edit.wanted))
     if not commit:
-        return _uncommitted(edit, "no commit ever held the sign", retry=False)
-    # A rewording keeps its mark, so the search by mark finds only the first wording.
-    then = marked_signs(git.stored_text(edit.root, commit, edit.name) or "")
-    if any(then.get(one) != in_head.get(one) for one in added):
+        return _not_committed(edit, "no commit ever held the sign", retry=False)
+    # A reworded sign keeps its mark, so that search found the commit of the first wording.
+    in_commit = marked_signs(git.stored_text(edit.root, commit, edit.name) or "")
+    if any(in_commit.get(sign_id) != in_head.get(sign_id) for sign_id in added):
         commit = git.last_commit(edit.root, edit.name, [])
     return WriteResult(written=True, commit=commit, branch=git.current_branch(edit.root))
 
 
-def _catch_index_up(edit: Edit) -> None:
-    """git moves the branch first. Killed then, it leaves an index that would undo our commit."""
+def _repair_index(edit: FileEdit) -> None:
+    """Repair the index if git was killed after moving the branch but before updating the index.
+
+    Otherwise the user's next commit would undo ours.
+    """
     committed = git.stored_text(edit.root, "HEAD", edit.name)
     staged = git.stored_text(edit.root, ":0", edit.name)
     ours = {*edit.wanted}
-    if staged != committed and _apart_from(ours, staged) == _apart_from(ours, committed):
+    if staged != committed and _without_signs(ours, staged) == _without_signs(ours, committed):
         git.run(edit.root, "reset", "--quiet", "--", git.literal(edit.name))
 
 
-def _gone_from_file(edit: Edit, sign_ids: list[str]) -> WriteResult:
+def _gone_from_file(edit: FileEdit, sign_ids: list[str]) -> WriteResult:
+    """The result for signs that were written, but are in neither the file nor HEAD."""
     for branch in git.branches_with(edit.root, edit.name, sign_ids[-1]):
         if commit := git.last_commit(edit.root, edit.name, sign_ids, among=f"refs/heads/{branch}"):
             return WriteResult(written=True, commit=commit, branch=branch)
     if git.is_stashed(edit.root, edit.name, sign_ids[-1]):
-        return _uncommitted(edit, "the sign is in your stash")
-    return _uncommitted(edit, f"the sign is no longer in {edit.name}", retry=False)
+        return _not_committed(edit, "the sign is in your stash")
+    return _not_committed(edit, f"the sign is no longer in {edit.name}", retry=False)
 
 
-def _foreign_work(edit: Edit) -> str:
-    """What a commit of the whole file would take that is not ours, if anything."""
+def _other_changes(edit: FileEdit) -> str:
+    """Why committing the file would also commit someone else's changes, or ""."""
     committed = git.stored_text(edit.root, "HEAD", edit.name)
     staged = git.stored_text(edit.root, ":0", edit.name)
     in_file = marked_signs(edit.text or "")
     ours = {*edit.wanted, *(in_file.keys() - marked_signs(committed or "").keys())}
-    theirs = _apart_from(ours, edit.text)
+    theirs = _without_signs(ours, edit.text)
     if committed is None and theirs.strip():
         return f"{edit.name} holds text that was never committed; commit it yourself"
-    if _apart_from(ours, staged) != _apart_from(ours, committed):
+    if _without_signs(ours, staged) != _without_signs(ours, committed):
         return f"{edit.name} has staged changes; commit or unstage them"
     checked_out = git.stored_text(edit.root, "HEAD", edit.name, checked_out=True)
-    originals = (_apart_from(ours, committed), _apart_from(ours, checked_out))
+    originals = (_without_signs(ours, committed), _without_signs(ours, checked_out))
     edited = committed is not None and theirs not in originals
     reworded = any(
-        sign and one in in_file and _words(sign) != _words(in_file[one])
-        for one, sign in edit.wanted.items()
+        sign and sign_id in in_file and _unformatted(sign) != _unformatted(in_file[sign_id])
+        for sign_id, sign in edit.wanted.items()
     )
     summary = git.run(edit.root, "diff", "--summary", "HEAD", "--", git.literal(edit.name)).text
     if edited or reworded or "mode change" in summary:
@@ -130,29 +140,29 @@ def _foreign_work(edit: Edit) -> str:
     return ""
 
 
-def _apart_from(sign_ids: set[str], text: str | None) -> str:
+def _without_signs(sign_ids: set[str], text: str | None) -> str:
     text = editor.remove(text or "", *sign_ids)
-    return "" if is_bare(text) else text
+    return "" if is_empty_file_of_ours(text) else text
 
 
-def _commit(edit: Edit, message: str, timeout: float, stop: Event | None) -> WriteResult:
+def _commit(edit: FileEdit, message: str, timeout: float, stop: Event | None) -> WriteResult:
     root, file = edit.root, git.literal(edit.name)
     before = git.head(root)
     staged = git.run(root, "diff", "--cached", "--name-only", "--no-renames", "-z").names
     if edit.text is not None and git.stored_text(root, ":0", edit.name) is None:
         git.run(root, "add", "--intent-to-add", "--", file)
-    words = message.replace("\0", "").encode(errors="replace").decode()
+    clean_message = message.replace("\0", "").encode(errors="replace").decode()
     # Without `--cleanup`, a user's setting could strip a line that starts with `#12`.
-    command = ("commit", "--only", "--quiet", "--cleanup=whitespace", "-m", words)
-    outcome = git.run(root, *command, "--", file, timeout=timeout, stop=stop)
-    # The status cannot tell: a post-commit hook may hang after the commit was made.
-    made = git.head(root) != before and (outcome.ok or _already_committed(edit))
+    command = ("commit", "--only", "--quiet", "--cleanup=whitespace", "-m", clean_message)
+    result = git.run(root, *command, "--", file, timeout=timeout, stop=stop)
+    # The exit status is not enough: a post-commit hook may hang after the commit was made.
+    made = git.head(root) != before and (result.ok or _already_committed(edit))
     if not made:
-        return replace(_uncommitted(edit, _why_not(outcome, timeout)), attempted=True)
+        return replace(_not_committed(edit, _failure_reason(result, timeout)), attempted=True)
     commit = git.last_commit(root, edit.name, []) or git.head(root)
     listing = ("diff-tree", "--root", "--no-commit-id", "--name-only", "-r", "-z", commit)
     extra = [name for name in git.run(root, *listing).names if name != edit.name]
-    # What a hook stages reaches the commit but not the index, which would then undo it.
+    # Files that a hook staged are in the commit but not in the index. Bring the index up to date.
     stale = [edit.name, *(name for name in extra if name not in staged)]
     git.run(root, "reset", "--quiet", "--", *map(git.literal, stale))
     warning = f"A git hook added other files to the commit: {', '.join(extra)}." if extra else ""
@@ -161,24 +171,28 @@ def _commit(edit: Edit, message: str, timeout: float, stop: Event | None) -> Wri
     )
 
 
-def _why_not(outcome: git.Outcome, timeout: float) -> str:
-    if outcome.status == git.TIMED_OUT:
+def _failure_reason(result: git.GitResult, timeout: float) -> str:
+    if result.status == git.TIMED_OUT:
         return f"git did not finish in {timeout:g} s; a hook or a signing prompt may be waiting"
-    said = redact(outcome.errors or outcome.data.decode(errors="replace"))
-    complaint = " ".join(said.split())[-_COMPLAINT_LENGTH:]
-    if "failed to sign" in said or "failed to write commit object" in said:
-        who = "git could not sign the commit"
-    elif outcome.status == 1 and not outcome.data:  # git sends a hook's output to stderr.
-        who = "a git hook refused"
+    output = redact(result.errors or result.data.decode(errors="replace"))
+    error = " ".join(output.split())[-_MAX_ERROR_LENGTH:]
+    if "failed to sign" in output or "failed to write commit object" in output:
+        summary = "git could not sign the commit"
+    elif result.status == 1 and not result.data:  # git sends a hook's output to stderr.
+        summary = "a git hook refused"
     else:
-        who = "git refused"
-    return f"{who}: {complaint}" if complaint else who
+        summary = "git refused"
+    return f"{summary}: {error}" if error else summary
 
 
-def _drop_intent_to_add(edit: Edit) -> None:
-    """Takes back our `add --intent-to-add`, which would break the user's `git stash`."""
-    if edit.text and FILE_MARK not in edit.text and _apart_from({*edit.wanted}, edit.text).strip():
+def _drop_intent_to_add(edit: FileEdit) -> None:
+    """Undo our `git add --intent-to-add`, which would break the user's `git stash`."""
+    if (
+        edit.text
+        and FILE_MARK not in edit.text
+        and _without_signs({*edit.wanted}, edit.text).strip()
+    ):
         return
-    is_announced = git.stored_text(edit.root, ":0", edit.name) == ""
-    if is_announced and git.stored_text(edit.root, "HEAD", edit.name) is None:
+    has_intent_to_add = git.stored_text(edit.root, ":0", edit.name) == ""
+    if has_intent_to_add and git.stored_text(edit.root, "HEAD", edit.name) is None:
         git.run(edit.root, "update-index", "--force-remove", "--", edit.name)

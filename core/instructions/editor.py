@@ -1,20 +1,21 @@
-"""Adds and removes signs by splicing lines, so that no other byte of the file changes.
+"""Add and remove signs by splicing lines, so that no other byte of the file changes.
 
-All that a removal needs is in the file itself. A sign in the default layout and a heading of ours
-each own the one blank line above their mark; a bullet owns none.
+Removing a sign restores the file exactly, with no record kept elsewhere. For that, the blank line
+above a section-layout sign, or above a heading that we created, is added and removed with it.
+A bullet has no such line.
 """
 
 import re
 from collections.abc import Callable
 
 from ..domain.sign import Layout, Sign
-from .inert import inert_line
+from .escaping import escape_line
 from .outline import END_MARK, HEADING_MARK, SIGN_MARK, Heading, Outline, outline
 from .signs import (
     LEARNINGS_TITLE,
     SIGNS_TITLE,
     SUBSECTIONS,
-    Placed,
+    PlacedSign,
     is_signs_heading,
     is_titled,
     marked_lines,
@@ -22,17 +23,17 @@ from .signs import (
     placed_signs,
 )
 
-# Lines that begin a block of their own even directly under a paragraph or a bullet.
-_STANDS_ALONE = re.compile(r"#{1,6} |<!--|[-*+] +\S")
+# Lines that start a new Markdown block, even directly under a paragraph or a bullet.
+_STARTS_BLOCK = re.compile(r"#{1,6} |<!--|[-*+] +\S")
 
 
 def has_sign(text: str, sign_id: str) -> bool:
-    """Whether the sign is there. A mark whose text a person has deleted is no sign."""
+    """Whether the sign is there. A mark whose text a person has deleted does not count."""
     return sign_id in marked_signs(text)
 
 
 def add(text: str, *signs: Sign) -> str:
-    """Signs that go to the same place go in together, since every edit costs a parse."""
+    """The text with these signs added. A sign that is already there is left as it is."""
     by_place: dict[tuple[Layout, str, str], list[Sign]] = {}
     present = set(marked_signs(text))
     for sign in signs:
@@ -47,177 +48,206 @@ def add(text: str, *signs: Sign) -> str:
 
 
 def remove(text: str, *sign_ids: str) -> str:
+    """The text without these signs, and without any heading of ours that they leave empty."""
     if not any(f"<!-- sign:{sign_id} " in text for sign_id in sign_ids):
         return text
-    page = outline(text)
-    doomed = [placed for placed in placed_signs(page) if placed.id in sign_ids]
-    if not doomed:
+    document = outline(text)
+    to_remove = [placed for placed in placed_signs(document) if placed.id in sign_ids]
+    if not to_remove:
         return text
-    text = _without(page, {line for placed in doomed for line in _owned_lines(page, placed)})
-    return _without_idle_end_marks(_without_empty_headings(text))
+    text = _without(
+        document, {line for placed in to_remove for line in _owned_lines(document, placed)}
+    )
+    return _without_unused_end_marks(_without_empty_headings(text))
 
 
 def _add_together(text: str, signs: list[Sign]) -> str:
+    """Add signs that go to the same place. A single edit saves parsing the file again."""
     layout = signs[0].layout
     # A mark whose text a person has deleted may still be there.
-    page = outline(remove(text, *(sign.id for sign in signs)))
+    document = outline(remove(text, *(sign.id for sign in signs)))
     place = {
         Layout.SECTION: _place_section,
         Layout.BULLET: _place_bullet,
         Layout.LEARNING: _place_learning,
     }[layout]
-    line, new = place(page, signs[0])
-    in_order = reversed(signs) if layout == Layout.LEARNING else signs  # a log has the newest first
+    line, new = place(document, signs[0])
+    in_order = reversed(signs) if layout == Layout.LEARNING else signs  # Newest first.
     for sign in in_order:
         if layout == Layout.SECTION:
             new.append("")
         new += marked_lines(sign)
-    return _insert(page, line, new)
+    return _insert(document, line, new)
 
 
-def _place_section(page: Outline, _sign: Sign) -> tuple[int, list[str]]:
-    if heading := _find(page, is_signs_heading):
-        return _after_text(page, page.section(heading).stop), []
-    return _for_a_section(page), _our_heading(f"## {SIGNS_TITLE}")
+def _place_section(document: Outline, _sign: Sign) -> tuple[int, list[str]]:
+    """The line to insert at, and the lines of any heading that must be created first."""
+    if heading := _find_heading(document, is_signs_heading):
+        return _after_text(document, document.section(heading).stop), []
+    return _new_section_line(document), _our_heading(f"## {SIGNS_TITLE}")
 
 
-def _place_bullet(page: Outline, sign: Sign) -> tuple[int, list[str]]:
-    wanted = inert_line(sign.heading)
+def _place_bullet(document: Outline, sign: Sign) -> tuple[int, list[str]]:
+    wanted = escape_line(sign.heading)
     if title := wanted.strip("# "):
-        # Never a top-level heading, which could take a person's sections under it.
+        # Never create a top-level heading: the sections after it would become its subsections.
         level = min(6, max(2, len(wanted) - len(wanted.lstrip("#"))))
-        heading = _find(page, lambda one: is_titled(one, title) and not _is_a_sign(page, one))
+        heading = _find_heading(
+            document,
+            lambda heading: is_titled(heading, title) and not _is_a_sign(document, heading),
+        )
     else:
         title, level = SIGNS_TITLE, 2
-        heading = _find(page, is_signs_heading)
+        heading = _find_heading(document, is_signs_heading)
     if heading:
-        return _after_text(page, page.section(heading, subsections=False).stop), []
-    return _for_a_section(page), _our_heading(f"{'#' * level} {title}")
+        return _after_text(document, document.section(heading, subsections=False).stop), []
+    return _new_section_line(document), _our_heading(f"{'#' * level} {title}")
 
 
-def _place_learning(page: Outline, sign: Sign) -> tuple[int, list[str]]:
+def _place_learning(document: Outline, sign: Sign) -> tuple[int, list[str]]:
     title = SUBSECTIONS.get(sign.learning, SUBSECTIONS["insight"])
     subheading = _our_heading(f"### {title}")
-    parent = _find(page, lambda one: one.level <= 2 and is_titled(one, LEARNINGS_TITLE))
+    parent = _find_heading(
+        document, lambda heading: heading.level <= 2 and is_titled(heading, LEARNINGS_TITLE)
+    )
     if parent is None:
-        return _for_a_section(page), [*_our_heading(f"## {LEARNINGS_TITLE}"), *subheading]
-    section = page.section(parent)
-    heading = _find(page, lambda one: one.top in section and is_titled(one, title))
+        return _new_section_line(document), [*_our_heading(f"## {LEARNINGS_TITLE}"), *subheading]
+    section = document.section(parent)
+    heading = _find_heading(
+        document, lambda heading: heading.top in section and is_titled(heading, title)
+    )
     if heading is None:
-        return _after_text(page, section.stop), subheading
-    entries = page.section(heading, subsections=False)
-    starts = [item.start for item in page.items]
-    starts += [placed.lines.start for placed in placed_signs(page)]
+        return _after_text(document, section.stop), subheading
+    entries = document.section(heading, subsections=False)
+    starts = [item.start for item in document.items]
+    starts += [placed.lines.start for placed in placed_signs(document)]
     newest = min((line for line in starts if line in entries), default=None)
-    return (_after_text(page, entries.stop) if newest is None else newest), []
+    return (_after_text(document, entries.stop) if newest is None else newest), []
 
 
-def _find(page: Outline, fits: Callable[[Heading], bool]) -> Heading | None:
-    return next((one for one in page.headings if fits(one) and page.is_free(one.top)), None)
+def _find_heading(document: Outline, matches: Callable[[Heading], bool]) -> Heading | None:
+    return next(
+        (
+            heading
+            for heading in document.headings
+            if matches(heading) and document.is_editable(heading.top)
+        ),
+        None,
+    )
 
 
-def _is_a_sign(page: Outline, heading: Heading) -> bool:
-    return bool(SIGN_MARK.match(page.lines[heading.top]))
+def _is_a_sign(document: Outline, heading: Heading) -> bool:
+    return bool(SIGN_MARK.match(document.lines[heading.top]))
 
 
 def _our_heading(line: str) -> list[str]:
     return ["", HEADING_MARK, line]
 
 
-def _for_a_section(page: Outline) -> int:
-    """The end of the file or, if that lies in an unclosed block, the last good place before it."""
-    if page.end == len(page.lines):
-        return _after_text(page, page.end)
-    stop = min([page.end, *(block.start for block in page.managed if page.end in block)])
-    # Going before the block's own section keeps it with the words that introduce it.
-    heading = page.above(stop, level=2)
-    if heading and heading.level == 2 and not heading.ours and page.is_free(heading.top):
+def _new_section_line(document: Outline) -> int:
+    """Where a new section goes: at the end, or before a block that is never closed."""
+    if document.end == len(document.lines):
+        return _after_text(document, document.end)
+    stop = min(
+        [document.end, *(block.start for block in document.managed if document.end in block)]
+    )
+    # Insert before the block's whole section, so that the block stays with its introduction.
+    heading = document.above(stop, level=2)
+    if heading and heading.level == 2 and not heading.ours and document.is_editable(heading.top):
         stop = heading.top
-    return _after_text(page, stop)
+    return _after_text(document, stop)
 
 
-def _after_text(page: Outline, stop: int) -> int:
-    """Where to append to the lines before `stop`: above their closing blank lines and end mark."""
-    last = page.previous_text(stop)
-    if last >= 0 and page.lines[last] == END_MARK:
-        return page.previous_text(last) + 1
-    return stop if stop == len(page.lines) else last + 1
+def _after_text(document: Outline, stop: int) -> int:
+    """Where to append to the lines before `stop`: above any trailing blank lines or end mark."""
+    last = document.previous_text(stop)
+    if last >= 0 and document.lines[last] == END_MARK:
+        return document.previous_text(last) + 1
+    return stop if stop == len(document.lines) else last + 1
 
 
-def _insert(page: Outline, line: int, new: list[str]) -> str:
-    before, after = list(page.raw[:line]), page.raw[line:]
-    ending = _line_end(page, line)
+def _insert(document: Outline, line: int, new: list[str]) -> str:
+    before, after = list(document.raw[:line]), document.raw[line:]
+    ending = _line_end(document, line)
     if not before and not new[0]:
         new = new[1:]
-    if before and before[-1] == page.lines[line - 1]:
+    if before and before[-1] == document.lines[line - 1]:
         before[-1] += ending
         new = [*new, END_MARK]
-    elif _would_cling(page, line):
+    elif _would_join_next_text(document, line):
         new = [*new, END_MARK]
-    return "".join([page.bom, *before, *(text + ending for text in new), *after])
+    return "".join([document.bom, *before, *(text + ending for text in new), *after])
 
 
-def _line_end(page: Outline, line: int) -> str:
-    """That of the line above: with any other, a lone CR could join an LF into one line end."""
+def _line_end(document: Outline, line: int) -> str:
+    """The line end of the line above. A different one could pair a lone CR with an LF."""
     for near in (line - 1, line - 2, line):
-        if 0 <= near < len(page.raw) and (ending := page.raw[near][len(page.lines[near]) :]):
+        if 0 <= near < len(document.raw) and (
+            ending := document.raw[near][len(document.lines[near]) :]
+        ):
             return ending
     return "\n"
 
 
-def _would_cling(page: Outline, line: int) -> bool:
-    """Whether Markdown would read what follows `line` as a part of a sign put there."""
-    following = page.next_text(line)
-    if following == len(page.lines):
+def _would_join_next_text(document: Outline, line: int) -> bool:
+    """Whether Markdown would read the text after `line` as part of a sign inserted there."""
+    following = document.next_text(line)
+    if following == len(document.lines):
         return False
-    text = page.lines[following]
-    return text[0] in " \t" or (following == line and not _STANDS_ALONE.match(text))
+    text = document.lines[following]
+    return text[0] in " \t" or (following == line and not _STARTS_BLOCK.match(text))
 
 
-def _owned_lines(page: Outline, placed: Placed) -> range:
+def _owned_lines(document: Outline, placed: PlacedSign) -> range:
+    """The lines to delete with a sign."""
     mark = placed.lines.start
     if placed.sign is None:
         return placed.lines
-    spaced_by_a_formatter = page.is_blank(mark + 1)
+    spaced_by_a_formatter = document.is_blank(mark + 1)
     if placed.sign.layout == Layout.SECTION or spaced_by_a_formatter:
-        return _with_blank_above(page, placed.lines)
+        return _with_blank_above(document, placed.lines)
     return placed.lines
 
 
-def _with_blank_above(page: Outline, lines: range) -> range:
-    if lines.start and page.is_blank(lines.start - 1):
+def _with_blank_above(document: Outline, lines: range) -> range:
+    if lines.start and document.is_blank(lines.start - 1):
         return range(lines.start - 1, lines.stop)
     return lines
 
 
-def _without(page: Outline, lines: set[int] | range) -> str:
-    return page.bom + "".join(text for line, text in enumerate(page.raw) if line not in lines)
+def _without(document: Outline, lines: set[int] | range) -> str:
+    return document.bom + "".join(
+        text for line, text in enumerate(document.raw) if line not in lines
+    )
 
 
 def _without_empty_headings(text: str) -> str:
-    page = outline(text)
-    for heading in reversed(page.headings):
-        if heading.ours and not _holds_signs(page, heading):
-            lines = _with_blank_above(page, range(heading.top, heading.body))
-            return _without_empty_headings(_without(page, lines))
+    document = outline(text)
+    for heading in reversed(document.headings):
+        if heading.ours and not _holds_signs(document, heading):
+            lines = _with_blank_above(document, range(heading.top, heading.body))
+            return _without_empty_headings(_without(document, lines))
     return text
 
 
-def _holds_signs(page: Outline, heading: Heading) -> bool:
-    """Bullets and subsections count too, since those are signs that a person wrote."""
-    starts = [item.start for item in page.items]
-    starts += [other.top for other in page.headings]
-    starts += [placed.lines.start for placed in placed_signs(page) if placed.sign]
-    section = page.section(heading)
+def _holds_signs(document: Outline, heading: Heading) -> bool:
+    """Whether a section has signs. Bullets and subsections count: a person may have added them."""
+    starts = [item.start for item in document.items]
+    starts += [other.top for other in document.headings]
+    starts += [placed.lines.start for placed in placed_signs(document) if placed.sign]
+    section = document.section(heading)
     return any(line in section for line in starts)
 
 
-def _without_idle_end_marks(text: str) -> str:
-    page = outline(text)
-    sign_ends = {placed.lines[-1] for placed in placed_signs(page)}
-    marks = {line for line, words in enumerate(page.lines) if words == END_MARK} - page.fenced
-    idle = {line for line in marks if page.previous_text(line) not in sign_ends}
-    text = _without(page, idle)
-    if len(page.lines) - 1 in idle:
+def _without_unused_end_marks(text: str) -> str:
+    """Remove the end marks that no longer follow a sign."""
+    document = outline(text)
+    sign_ends = {placed.lines[-1] for placed in placed_signs(document)}
+    marks = {
+        line for line, content in enumerate(document.lines) if content == END_MARK
+    } - document.fenced
+    unused = {line for line in marks if document.previous_text(line) not in sign_ends}
+    text = _without(document, unused)
+    if len(document.lines) - 1 in unused:
         return text.removesuffix("\n").removesuffix("\r")
     return text

@@ -1,4 +1,4 @@
-"""Reads and replaces an instruction file, and knows when to leave one alone."""
+"""Read and replace an instruction file, and refuse to change one when that would do harm."""
 
 import errno
 import os
@@ -30,9 +30,11 @@ _GENERATED = re.compile(
 
 
 class Refusal(UserError):
-    def __init__(self, path: Path, fault: str, cure: str) -> None:
-        # The cure precedes the path, because a Telegram alert drops the tail.
-        super().__init__(f"{path.name} {fault}, so nothing was changed. {cure}. File: {path}")
+    """A file that was left unchanged, with the reason and what to do about it."""
+
+    def __init__(self, path: Path, problem: str, cure: str) -> None:
+        # The path comes last, because Telegram cuts off the end of a long alert.
+        super().__init__(f"{path.name} {problem}, so nothing was changed. {cure}. File: {path}")
 
 
 def read(path: Path) -> str | None:
@@ -69,36 +71,41 @@ def refuse_if_unwritable(path: Path) -> None:
 
 
 def _is_writable(path: Path) -> bool:
-    # The mode is asked too, since root may write anything.
+    # Check the mode too, because `os.access` lets root write anything.
     return bool(path.stat().st_mode & 0o222) and os.access(path, os.W_OK)
 
 
 def refuse_if_in_conflict(path: Path, text: str) -> None:
-    page = outline(text)
-    starts = {line[:8] for number, line in enumerate(page.lines) if number not in page.fenced}
+    document = outline(text)
+    starts = {
+        line[:8] for number, line in enumerate(document.lines) if number not in document.fenced
+    }
     if {"<<<<<<< ", ">>>>>>> "} <= starts:
         raise Refusal(path, "has conflict markers", "Resolve the conflict")
 
 
 def refuse_if_generated(path: Path, text: str) -> None:
-    page = outline(text)
-    skipped = page.fenced.union(*page.managed, *(placed.lines for placed in placed_signs(page)))
-    written = [number for number in range(len(page.lines)) if not page.is_blank(number)]
-    for number in written[:_HEADER_LINES]:
-        line = page.lines[number][:500]
-        is_a_rule = any(number in item for item in page.items)
+    """Refuse a file whose first lines say that a tool generates it: the sign would be lost."""
+    document = outline(text)
+    skipped = document.fenced.union(
+        *document.managed, *(placed.lines for placed in placed_signs(document))
+    )
+    not_blank = [number for number in range(len(document.lines)) if not document.is_blank(number)]
+    for number in not_blank[:_HEADER_LINES]:
+        line = document.lines[number][:500]
+        is_a_rule = any(number in item for item in document.items)
         if number not in skipped and not is_a_rule and _GENERATED.search(line):
-            fault = f"says on line {number + 1} that a tool generates it"
-            raise Refusal(path, fault, "Put the sign in that tool's source, or in another file")
+            problem = f"says on line {number + 1} that a tool generates it"
+            raise Refusal(path, problem, "Put the sign in that tool's source, or in another file")
 
 
 def refuse_if_cut_off(
     root: Path, path: Path, text: str, sign_id: str, agent_ids: Collection[AgentId]
 ) -> None:
     """Refuse if an agent would stop reading before the sign ends. With no ids, check them all."""
-    page = outline(text)
-    ends = (placed.lines.stop for placed in placed_signs(page) if placed.id == sign_id)
-    up_to_sign = "".join(page.raw[: max(ends, default=0)])
+    document = outline(text)
+    ends = (placed.lines.stop for placed in placed_signs(document) if placed.id == sign_id)
+    up_to_sign = "".join(document.raw[: max(ends, default=0)])
     for agent in all_agents():
         is_used = not agent_ids or agent.id in agent_ids
         if is_used and (found := agent.size_problem(root, path, up_to_sign)):
@@ -106,51 +113,51 @@ def refuse_if_cut_off(
 
 
 def replace(path: Path, old: str | None, new: str | None) -> None:
-    """Turns `old` into `new` in one step, or not at all. None is no file."""
+    """Atomically replace the text `old` with `new`. None means that there is no file."""
     try:
         if new is not None:
-            _write_draft(path, new)
+            _write_temporary(path, new)
         if read(path) != old:
             raise Refusal(path, "was changed by someone else just then", "Try again")
         if new is None:
             path.unlink()
         else:
-            _draft(path).replace(path)
+            _temporary_path(path).replace(path)
         _flush_folder(path.parent)
     except OSError as error:
         full = error.errno in (errno.ENOSPC, errno.EDQUOT)
         cure = "Free some disk space" if full else "Check the disk and the folder's permissions"
         raise Refusal(path, f"could not be written ({error.strerror})", cure) from error
     finally:
-        discard_draft(path)
+        discard_temporary(path)
 
 
-def discard_draft(path: Path) -> None:
+def discard_temporary(path: Path) -> None:
     with suppress(OSError):
-        _draft(path).unlink()
+        _temporary_path(path).unlink()
 
 
-def _draft(path: Path) -> Path:
+def _temporary_path(path: Path) -> Path:
     # Always the same name, so that the next run finds what a crash left.
     return path.with_name(f".{path.name}.signkeeper")
 
 
-def _write_draft(path: Path, text: str) -> None:
+def _write_temporary(path: Path, text: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    discard_draft(path)
-    with _draft(path).open("xb") as file:
-        model = (path if path.exists() else path.parent).stat()
+    discard_temporary(path)
+    with _temporary_path(path).open("xb") as file:
+        template = (path if path.exists() else path.parent).stat()
         with suppress(PermissionError):  # Only root may give a file away.
-            os.fchown(file.fileno(), model.st_uid, model.st_gid)
+            os.fchown(file.fileno(), template.st_uid, template.st_gid)
         if path.exists():
-            os.fchmod(file.fileno(), stat.S_IMODE(model.st_mode))
+            os.fchmod(file.fileno(), stat.S_IMODE(template.st_mode))
         file.write(text.encode())
         file.flush()
         os.fsync(file.fileno())
 
 
 def _flush_folder(folder: Path) -> None:
-    """Makes the rename outlast a power cut, where the file system can."""
+    """Make the rename survive a power cut, if the file system supports that."""
     with suppress(OSError):
         handle = os.open(folder, os.O_RDONLY)
         try:

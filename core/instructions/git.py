@@ -1,4 +1,4 @@
-"""Runs git, and says what state a repository is in."""
+"""Run git, and find out what state a repository is in."""
 
 import os
 import re
@@ -14,17 +14,17 @@ from threading import Event
 from ..text.files import real_path
 from .editor import has_sign
 
-NOT_RUN, TIMED_OUT = -1000, -1001
+NOT_RUN, TIMED_OUT = -1000, -1001  # Exit statuses that no process can have.
 _GRACE_SECONDS = 3
-_GLANCE_SECONDS = 0.5
-_LOCK_PATIENCE_SECONDS = 0.5
-# Set when we are called from a hook or an alias, where they would aim git at another repository.
-_INHERITED = re.compile(
+_POLL_SECONDS = 0.5
+_LOCK_WAIT_SECONDS = 0.5
+# git sets these for its hooks and aliases. If inherited, they would point at another repository.
+_REPOSITORY_VARIABLES = re.compile(
     r"GIT_(?:DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|PREFIX|NAMESPACE|GRAFT_FILE|SHALLOW_FILE"
     r"|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|QUARANTINE_PATH|\w+_PATHSPECS"
     r"|AUTHOR_DATE|COMMITTER_DATE|IMPLICIT_WORK_TREE|REFLOG_ACTION)"
 )
-# git commits happily in several of these, and `--abort` then erases the commit.
+# git allows a commit during several of these, but `--abort` would then erase it.
 _OPERATIONS = {
     "rebase-merge": "rebase",
     "rebase-apply": "rebase",
@@ -37,7 +37,7 @@ _OPERATIONS = {
 
 
 @dataclass(frozen=True)
-class Outcome:
+class GitResult:
     status: int
     data: bytes = b""
     errors: str = ""
@@ -56,16 +56,20 @@ class Outcome:
         return [os.fsdecode(name) for name in self.data.split(b"\0") if name]
 
 
-def run(root: Path, *words: str, timeout: float = 30, stop: Event | None = None) -> Outcome:
+def run(root: Path, *arguments: str, timeout: float = 30, stop: Event | None = None) -> GitResult:
+    """Run git without prompts. Never raises: if git cannot start, the status is `NOT_RUN`."""
     environment = {
-        name: value for name, value in os.environ.items() if not _INHERITED.fullmatch(name)
+        name: value
+        for name, value in os.environ.items()
+        if not _REPOSITORY_VARIABLES.fullmatch(name)
     }
     environment |= {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "LANGUAGE": "en"}
     try:
-        # Files, not pipes: a hook's background child cannot hold us up, and git outlives our crash.
+        # Files, not pipes: a hook's background process would keep a pipe open, and git would
+        # die of a broken pipe if we crashed.
         with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
             process = subprocess.Popen(
-                ["git", "-C", root, *words],
+                ["git", "-C", root, *arguments],
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=errors,
@@ -75,23 +79,24 @@ def run(root: Path, *words: str, timeout: float = 30, stop: Event | None = None)
             status = _wait(process, timeout, stop or Event())
             output.seek(0)
             errors.seek(0)
-            return Outcome(status, output.read(), errors.read().decode(errors="replace"))
+            return GitResult(status, output.read(), errors.read().decode(errors="replace"))
     except OSError as error:
-        return Outcome(NOT_RUN, errors=str(error))
+        return GitResult(NOT_RUN, errors=str(error))
 
 
 def _wait(process: subprocess.Popen[bytes], timeout: float, stop: Event) -> int:
+    """The process's exit status. After the timeout or `stop`, end it and its hooks."""
     deadline = time.monotonic() + timeout
     while True:
         with suppress(subprocess.TimeoutExpired):
-            return process.wait(min(timeout, _GLANCE_SECONDS))
+            return process.wait(min(timeout, _POLL_SECONDS))
         if stop.is_set() or time.monotonic() >= deadline:
             break
     # Hook runners set unstaged work aside, and put it back on Ctrl-C but not on SIGTERM.
-    # git releases its lock on either; SIGKILL is for a hook that ignores both.
+    # git releases its lock on either. SIGKILL is for a hook that ignores both.
     with suppress(ProcessLookupError, PermissionError):
-        for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGKILL):
-            os.killpg(process.pid, ending)
+        for signal_number in (signal.SIGINT, signal.SIGTERM, signal.SIGKILL):
+            os.killpg(process.pid, signal_number)
             deadline = time.monotonic() + _GRACE_SECONDS
             while time.monotonic() < deadline:
                 process.poll()
@@ -102,7 +107,7 @@ def _wait(process: subprocess.Popen[bytes], timeout: float, stop: Event) -> int:
 
 
 def literal(name: str) -> str:
-    """A path as git must be given it, or `[id]/CLAUDE.md` would be a pattern."""
+    """Mark a path as literal, or git would read `[id]/CLAUDE.md` as a pattern."""
     return f":(literal){name}"
 
 
@@ -136,10 +141,13 @@ def head(root: Path) -> str:
 
 
 def stored_text(root: Path, revision: str, name: str, *, checked_out: bool = False) -> str | None:
-    """A file as a revision has it (":0" is the index), or as a checkout would write it."""
-    form = "--filters" if checked_out else "blob"
-    outcome = run(root, "cat-file", form, "--end-of-options", f"{revision}:{name}")
-    return outcome.data.decode(errors="replace") if outcome.ok else None
+    """A file's text in a revision (":0" is the index), or None if it is not there.
+
+    With `checked_out`, git's filters and line-end conversion are applied.
+    """
+    mode = "--filters" if checked_out else "blob"
+    result = run(root, "cat-file", mode, "--end-of-options", f"{revision}:{name}")
+    return result.data.decode(errors="replace") if result.ok else None
 
 
 def name_in(root: Path, path: Path) -> str:
@@ -156,6 +164,7 @@ def branch_has(root: Path, branch: str, path: Path, sign_id: str) -> bool:
 
 
 def branches_with(root: Path, name: str, sign_id: str) -> tuple[str, ...]:
+    """The local branches on which the file has this sign's mark."""
     branches = run(root, "for-each-ref", "--format=%(refname)", "refs/heads").text.split()
     if not branches:
         return ()
@@ -173,25 +182,30 @@ def is_stashed(root: Path, name: str, sign_id: str) -> bool:
     stashes = run(root, "stash", "list", "--format=%H").text.split()
     # A stash keeps untracked files in its third parent.
     revisions = (stash + parent for stash in stashes for parent in ("", "^3"))
-    return any(has_sign(stored_text(root, one, name) or "", sign_id) for one in revisions)
+    return any(has_sign(stored_text(root, revision, name) or "", sign_id) for revision in revisions)
 
 
 def last_commit(root: Path, name: str, sign_ids: list[str], *, among: str = "HEAD") -> str:
-    """The latest commit that added or removed one of these marks; with none, any to the file."""
+    """The latest commit that added or removed one of these signs.
+
+    With no ids, the latest commit that changed the file.
+    """
     marks = f"-G^<!-- sign:({'|'.join(sign_ids)}) " if sign_ids else "--no-merges"
     log = ("log", "-1", "--format=%H", "--no-show-signature", "--no-follow")
     return run(root, *log, marks, among, "--", literal(name)).text
 
 
 def operation(root: Path) -> str:
-    """The merge, rebase or the like that is under way, if any."""
+    """The name of the merge, rebase or similar operation that is in progress, or ""."""
     folder = git_folder(root)
-    under_way = (name for mark, name in _OPERATIONS.items() if folder and (folder / mark).exists())
-    return next(under_way, "")
+    in_progress = (
+        name for mark, name in _OPERATIONS.items() if folder and (folder / mark).exists()
+    )
+    return next(in_progress, "")
 
 
 def locks(root: Path) -> list[Path]:
-    """The locks that would stop a commit, and any other that a killed commit left beside them."""
+    """The lock files that would stop a commit, and those that a killed commit left with them."""
     folder = git_folder(root)
     if folder is None:
         return []
@@ -201,32 +215,32 @@ def locks(root: Path) -> list[Path]:
 
 
 def _lasting_locks(root: Path) -> list[Path]:
-    """Editors take a lock for a moment all the time, so we linger."""
-    deadline = time.monotonic() + _LOCK_PATIENCE_SECONDS
+    """The locks that are still held after a short wait. Editors often take one for a moment."""
+    deadline = time.monotonic() + _LOCK_WAIT_SECONDS
     while (held := locks(root)) and time.monotonic() < deadline:
         time.sleep(0.05)
     return held
 
 
 def cannot_commit(root: Path) -> str:
-    """Why git can make no commit here at all, with the cure; or ""."""
-    outcome = run(root, "rev-parse", "--git-dir")
-    if outcome.status == NOT_RUN:
-        return f"git could not be run ({outcome.errors}); install it, or put it on the PATH"
-    if "dubious ownership" in outcome.errors:
+    """Why git cannot commit here at all, and how to fix that; or ""."""
+    result = run(root, "rev-parse", "--git-dir")
+    if result.status == NOT_RUN:
+        return f"git could not be run ({result.errors}); install it, or put it on the PATH"
+    if "dubious ownership" in result.errors:
         return (
             "the repository belongs to another user; "
             f"run `git config --global --add safe.directory {root}`"
         )
-    if not outcome.ok:
-        return f"git cannot read the repository; see `git status` ({outcome.errors.strip()})"
+    if not result.ok:
+        return f"git cannot read the repository; see `git status` ({result.errors.strip()})"
     if not all(run(root, "var", f"GIT_{role}_IDENT").ok for role in ("AUTHOR", "COMMITTER")):
         return "git has no identity; set `git config user.name` and `git config user.email`"
     return ""
 
 
 def busy(root: Path) -> str:
-    """Why a commit must wait for a person, with the cure; or ""."""
+    """What a person must finish before we commit, and how; or ""."""
     if name := operation(root):
         return f"a {name} is in progress; finish or abort it"
     if held := " and ".join(map(str, _lasting_locks(root))):
@@ -237,6 +251,6 @@ def busy(root: Path) -> str:
 
 
 def commit_problem(root: Path) -> str:
-    """What stands in the way of commits, as a sentence with its cure. A plain folder has none."""
-    trouble = (cannot_commit(root) or busy(root)) if git_folder(root) else ""
-    return f"Signs cannot be committed, because {trouble}." if trouble else ""
+    """A sentence on why signs cannot be committed now, or "". Always "" without git."""
+    problem = (cannot_commit(root) or busy(root)) if git_folder(root) else ""
+    return f"Signs cannot be committed, because {problem}." if problem else ""

@@ -1,4 +1,4 @@
-"""The structure of a Markdown file, by line: its headings, and the parts to stay out of."""
+"""The structure of a Markdown file by line number: its headings, and the parts not to edit."""
 
 import re
 from dataclasses import dataclass
@@ -8,18 +8,20 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 BOM = "\ufeff"
-# With `+2`, a sign ends two lines below its solution's first: what follows those is a person's.
+# The comments that signkeeper writes, called marks.
+# Above each sign. `+2` means that its solution has two more lines after the first.
 SIGN_MARK = re.compile(r"<!-- sign:(?P<id>[\w-]+)(?: \+(?P<more>\d{1,6}))? -->\s*$")
-HEADING_MARK = "<!-- signs -->"  # The heading below is ours, and goes with its last sign.
-END_MARK = "<!-- /signs -->"  # Parts a sign from what follows; last, it says "no final newline".
-FILE_MARK = "<!-- signs:file -->"  # The file is ours, and goes with its last sign.
+HEADING_MARK = "<!-- signs -->"  # We created the heading below. It is removed with its last sign.
+# Separates a sign from the text after it. As the last line: the file had no final newline.
+END_MARK = "<!-- /signs -->"
+FILE_MARK = "<!-- signs:file -->"  # We created the file. It is deleted with its last sign.
 
 _PARSER = MarkdownIt("commonmark").disable("inline")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _FRONT_MATTER_ENDS = {"---": ("---", "..."), "+++": ("+++",)}
 _DELIMITER = re.compile(
     r" {0,3}(?:<!--(?P<comment>.*?)-->|<(?P<tag>/?[\w-]+)(?: [^<>]*)?>\s*$"
-    r"|#+ (?P<shout>(?:BEGIN|START|END)\b.*))"
+    r"|#+ (?P<heading>(?:BEGIN|START|END)\b.*))"
 )
 _OPENING_WORDS = {"begin", "start"}
 
@@ -30,7 +32,7 @@ class Heading:
     title: str
     top: int  # Its first line, or that of our mark above it.
     body: int  # The line after it.
-    ours: bool
+    ours: bool  # signkeeper created it.
 
 
 @dataclass(frozen=True)
@@ -40,14 +42,15 @@ class Outline:
     lines: tuple[str, ...]  # The same, without.
     headings: tuple[Heading, ...]
     items: tuple[range, ...]  # The outermost bullets.
-    fenced: frozenset[int]
+    fenced: frozenset[int]  # The lines in code fences.
     managed: tuple[range, ...]  # Blocks that other tools rewrite.
     end: int  # The end of the file, or the start of a fence or comment that is never closed.
 
     def is_blank(self, line: int) -> bool:
         return not self.lines[line].strip(" \t")
 
-    def is_free(self, line: int) -> bool:
+    def is_editable(self, line: int) -> bool:
+        """Whether a line is outside other tools' blocks and any block that is never closed."""
         return line < self.end and not any(line in block for block in self.managed)
 
     def next_text(self, line: int) -> int:
@@ -64,7 +67,7 @@ class Outline:
         return line
 
     def section(self, heading: Heading, *, subsections: bool = True) -> range:
-        """The lines under a heading, as far as they are ours to add to."""
+        """The lines under a heading, up to the next heading or the first line not to be edited."""
         deepest = heading.level if subsections else 6
         stops = [other.top for other in self.headings if other.level <= deepest]
         stops += [block.start for block in self.managed]
@@ -72,9 +75,9 @@ class Outline:
         return range(heading.body, min(stop for stop in stops if stop >= heading.body))
 
     def above(self, line: int, *, level: int = 6) -> Heading | None:
-        """The nearest heading above a line, of that level or a higher one."""
-        earlier = (one for one in reversed(self.headings) if one.body <= line)
-        return next((one for one in earlier if one.level <= level), None)
+        """The nearest heading above a line, ignoring headings deeper than `level`."""
+        earlier = (heading for heading in reversed(self.headings) if heading.body <= line)
+        return next((heading for heading in earlier if heading.level <= level), None)
 
 
 @lru_cache(maxsize=8)
@@ -84,7 +87,7 @@ def outline(text: str) -> Outline:
     lines = tuple(line.rstrip("\r\n") for line in raw)
     skipped = _front_matter_length(lines)
     markdown = [""] * skipped + list(lines[skipped:])
-    # A block that is never closed shows itself by swallowing this last heading.
+    # An extra heading at the end reveals an unclosed block, which would swallow it.
     tokens = _PARSER.parse("\n".join([*markdown, "", "# probe", ""]))
     blocks = [token for token in tokens if token.level == 0 and token.map]
     end = min(len(lines), _span(blocks[-1]).start, *_unclosed_comments(blocks))
@@ -119,7 +122,9 @@ def _front_matter_length(lines: tuple[str, ...]) -> int:
 def _unclosed_comments(blocks: list[Token]) -> list[int]:
     html = (block for block in blocks if block.type == "html_block")
     return [
-        _span(one).start for one in html if one.content.rfind("<!--") > one.content.rfind("-->")
+        _span(block).start
+        for block in html
+        if block.content.rfind("<!--") > block.content.rfind("-->")
     ]
 
 
@@ -143,19 +148,19 @@ def _headings(tokens: list[Token], lines: tuple[str, ...]) -> list[Heading]:
 
 
 def _delimited(lines: list[str], fenced: frozenset[int]) -> list[range]:
-    """Stretches such as `<!-- x:start -->` to `<!-- x:end -->`, or `<x>` to `</x>`."""
+    """The lines from `<!-- x:start -->` to `<!-- x:end -->`, from `<x>` to `</x>`, and so on."""
     pairs = []
     openers: dict[str, int] = {}
     for number, line in enumerate(lines):
         found = _DELIMITER.match(line)
         if not found or number in fenced or _is_our_mark(line):
             continue
-        label = (found["comment"] or found["tag"] or found["shout"] or "").strip().lower()
+        label = (found["comment"] or found["tag"] or found["heading"] or "").strip().lower()
         words = re.findall(r"[^\W_]+", label)
         names = [word for word in words if word not in {*_OPENING_WORDS, "end", "of"}]
         name = names[0] if names else ""
         if _OPENING_WORDS.isdisjoint(words) and (label.startswith("/") or "end" in words):
-            # Blocks of one tool may nest, so its opener stays good for a later end.
+            # One tool's blocks may nest, so the opener is kept for a later end too.
             start = openers.get(name, openers.get("") if "end" in words else None)
             if start is not None:
                 pairs.append(range(start, number + 1))
@@ -172,7 +177,7 @@ def _is_our_mark(line: str) -> bool:
     return line.rstrip() in (HEADING_MARK, END_MARK, FILE_MARK) or bool(SIGN_MARK.match(line))
 
 
-def _whole_blocks(stretch: range, blocks: list[Token]) -> range:
-    """Widens a stretch upwards, so that a line put before it splits no list or paragraph."""
-    around = (span for span in map(_span, blocks) if stretch.start in span)
-    return range(next(around, stretch).start, stretch.stop)
+def _whole_blocks(lines: range, blocks: list[Token]) -> range:
+    """Extend a range up to the start of its list or paragraph, so that no insertion splits it."""
+    around = (span for span in map(_span, blocks) if lines.start in span)
+    return range(next(around, lines).start, lines.stop)

@@ -3,13 +3,7 @@
 from datetime import UTC, datetime, timedelta
 from itertools import count
 
-from signkeeper.core.domain.session import (
-    Action,
-    Call,
-    Message,
-    Outcome,
-    Session,
-)
+from signkeeper.core.domain.session import Action, Call, Message, Outcome, Session
 from signkeeper.core.learn import pipeline
 
 ROOT = "/home/dev/app"

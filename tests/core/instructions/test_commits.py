@@ -48,9 +48,9 @@ def is_written(repo):
 
 def test_a_sign_is_one_commit_and_its_undo_another(repo):
     original = (repo / FILE).read_bytes()
-    receipt = apply(repo, ADD)
-    assert receipt == WriteResult(written=True, commit=head(repo), branch="main")
-    assert apply(repo, ADD) == apply(repo, ADDED) == receipt
+    result = apply(repo, ADD)
+    assert result == WriteResult(written=True, commit=head(repo), branch="main")
+    assert apply(repo, ADD) == apply(repo, ADDED) == result
     assert git(repo, "log", "-1", "--format=%s") == "#12 Add a sign"
     assert apply(repo, UNDO) == apply(repo, UNDO) == WriteResult(True, head(repo), "main")
     assert ((repo / FILE).read_bytes(), commits(repo), status(repo)) == (original, 3, "")
@@ -91,9 +91,9 @@ def test_other_work_stays_as_it_was_and_out_of_the_commit(repo, name):
 def test_it_is_written_but_not_committed_and_says_why(repo, script, reason):
     shell(repo, script)
     before = head(repo), git(repo, "ls-files", "--stage")
-    receipt = apply(repo, ADD)
-    assert (receipt.written, receipt.commit, receipt.retry) == (True, "", reason != "ignores")
-    assert reason in receipt.reason
+    result = apply(repo, ADD)
+    assert (result.written, result.commit, result.retry) == (True, "", reason != "ignores")
+    assert reason in result.reason
     assert is_written(repo)
     assert (head(repo), git(repo, "ls-files", "--stage")) == before
 
@@ -116,8 +116,8 @@ def test_a_sign_deleted_before_its_commit_stays_deleted(repo):
     shell(repo, "git stash")
     assert apply(repo, ADDED).retry
     shell(repo, "git stash drop")
-    receipt = apply(repo, ADDED)
-    assert (receipt.commit, receipt.retry, is_written(repo)) == ("", False, False)
+    result = apply(repo, ADDED)
+    assert (result.commit, result.retry, is_written(repo)) == ("", False, False)
 
 
 @pytest.mark.parametrize("name", [FILE, "api/CLAUDE.md"])
@@ -132,16 +132,16 @@ def test_after_a_hook_refused_our_signs_are_committed_together(repo, name):
 
 def test_undoing_an_uncommitted_sign_needs_no_commit(repo):
     apply(repo, ADD, name="api/CLAUDE.md", commit=False)
-    receipt = apply(repo, ADDED, UNDO, name="api/CLAUDE.md")
-    assert (receipt.commit, receipt.retry, commits(repo), status(repo)) == ("", False, 1, "")
+    result = apply(repo, ADDED, UNDO, name="api/CLAUDE.md")
+    assert (result.commit, result.retry, commits(repo), status(repo)) == ("", False, 1, "")
 
 
 def test_an_undo_that_a_person_discarded_reports_no_commit(repo):
     apply(repo, ADD)
     apply(repo, UNDO, commit=False)
     git(repo, "checkout", FILE)
-    receipt = apply(repo, Change(remove="a1", written=True))
-    assert (receipt.commit, receipt.retry, is_written(repo)) == ("", False, True)
+    result = apply(repo, Change(remove="a1", written=True))
+    assert (result.commit, result.retry, is_written(repo)) == ("", False, True)
 
 
 @pytest.mark.parametrize("waiter", ["hook", "signing"])
@@ -150,9 +150,9 @@ def test_a_commit_that_hangs_is_ended_and_leaves_no_lock(repo, waiter):
     if waiter == "signing":
         git(repo, "config", "commit.gpgSign", "true")
         git(repo, "config", "gpg.program", program)
-    receipt = apply(repo, ADD, timeout=0.3)
-    assert (receipt.written, receipt.commit, receipt.retry) == (True, "", True)
-    assert "did not finish" in receipt.reason
+    result = apply(repo, ADD, timeout=0.3)
+    assert (result.written, result.commit, result.retry) == (True, "", True)
+    assert "did not finish" in result.reason
     assert not list(repo.glob(".git/*.lock"))
 
 
@@ -199,9 +199,9 @@ def test_a_hook_that_reformats_the_file_causes_no_loop(repo, ending):
 def test_it_waits_without_writing_and_finishes_later(repo, start, finish, reason):
     shell(repo, "git checkout -b side; echo a >> CLAUDE.md; git commit -am A; git checkout main")
     shell(repo, f"echo b >> CLAUDE.md; git commit -am B; {start}")
-    receipt = apply(repo, ADD, branch="main")
-    assert (receipt.written, receipt.retry, is_written(repo)) == (False, True, False)
-    assert reason in receipt.reason
+    result = apply(repo, ADD, branch="main")
+    assert (result.written, result.retry, is_written(repo)) == (False, True, False)
+    assert reason in result.reason
     shell(repo, finish)
     assert apply(repo, ADD, branch="main") == WriteResult(True, head(repo), "main")
 
@@ -234,9 +234,9 @@ def test_personal_global_and_nested_files_are_never_committed(repo):
     git(repo, "init", "-q", "inner")
     users = Path(os.environ["GEMINI_CLI_HOME"], ".gemini", "GEMINI.md")
     for name in ("CLAUDE.local.md", users, "inner/CLAUDE.md"):
-        receipt = apply(repo, ADD, name=name, branch="elsewhere")
-        assert (receipt.written, receipt.commit, receipt.retry) == (True, "", False)
-        assert (".gitignore" in receipt.warning) == (name == "CLAUDE.local.md")
+        result = apply(repo, ADD, name=name, branch="elsewhere")
+        assert (result.written, result.commit, result.retry) == (True, "", False)
+        assert (".gitignore" in result.warning) == (name == "CLAUDE.local.md")
         assert has_sign((repo / name).read_text(), "a1")
 
 
@@ -256,7 +256,7 @@ def test_without_git_the_sign_is_still_written(repo, monkeypatch):
     assert is_written(repo)
 
 
-def test_trouble_names_its_cure(repo, tmp_path, monkeypatch):
+def test_a_commit_problem_says_how_to_fix_it(repo, tmp_path, monkeypatch):
     assert (commit_problem(tmp_path), current_branch(tmp_path), head(tmp_path)) == ("", "", "")
     git(repo, "checkout", "--detach")
     assert (current_branch(repo), "check out a branch" in commit_problem(repo)) == ("", True)
@@ -300,9 +300,9 @@ def test_a_kill_at_any_step_ends_in_one_sign_and_one_commit(repo, step):
 @pytest.mark.parametrize("name", [FILE, "api/CLAUDE.md"])
 def test_a_git_killed_before_it_wrote_the_index_leaves_no_staged_undo(repo, name):
     index = (repo / ".git" / "index").read_bytes()
-    receipt = apply(repo, ADD, name=name)
+    result = apply(repo, ADD, name=name)
     (repo / ".git" / "index").write_bytes(index)
-    assert (apply(repo, ADD, name=name), status(repo)) == (receipt, "")
+    assert (apply(repo, ADD, name=name), status(repo)) == (result, "")
 
 
 def test_every_lock_of_a_killed_git_is_named_and_none_deleted(repo):

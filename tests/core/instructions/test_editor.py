@@ -46,10 +46,10 @@ def test_adding_and_removing_in_any_order_gives_the_same_bytes(original, signs, 
     text = reduce(add, signs, original)
     assert keeps_every_line(original, text)
     assert text.startswith("\ufeff") == original.startswith("\ufeff")
-    for one in data.draw(st.permutations(signs)):
-        assert has_sign(text, one.id)
-        assert add(text, one) == text
-        text = remove(text, one.id)
+    for added in data.draw(st.permutations(signs)):
+        assert has_sign(text, added.id)
+        assert add(text, added) == text
+        text = remove(text, added.id)
     assert text == original
 
 
@@ -58,8 +58,8 @@ def test_adding_and_removing_in_any_order_gives_the_same_bytes(original, signs, 
 def test_signs_that_went_in_together_come_out_in_any_two_lots(original, signs, data):
     text = add(original, *signs)
     assert keeps_every_line(original, text)
-    assert {render(one) for one in read_signs(text) if one.id} == set(map(render, signs))
-    ids = [one.id for one in data.draw(st.permutations(signs))]
+    assert {render(found) for found in read_signs(text) if found.id} == set(map(render, signs))
+    ids = [added.id for added in data.draw(st.permutations(signs))]
     cut = data.draw(st.integers(0, len(ids)))
     assert remove(remove(text, *ids[:cut]), *ids[cut:]) == original
 
@@ -71,21 +71,21 @@ def test_a_batch_reads_as_if_added_one_by_one(original, make):
 
 
 @given(st.text("a #-`<!>\t\r\n\0\x85\ufeff"), st.sampled_from(SIGNS))
-def test_any_text_at_all_comes_back(original, one):
-    assert remove(add(original, one), one.id) == original
+def test_any_text_at_all_comes_back(original, added):
+    assert remove(add(original, added), added.id) == original
 
 
 def test_every_real_file_keeps_its_lines_and_comes_back(shared):
     with tarfile.open(shared / "corpus" / "instructions.tar.xz") as archive:
-        members = [one for one in archive if one.name.endswith(("CLAUDE.md", "AGENTS.md"))]
-        originals = [archive.extractfile(one).read().decode() for one in members]
+        members = [member for member in archive if member.name.endswith(("CLAUDE.md", "AGENTS.md"))]
+        originals = [archive.extractfile(member).read().decode() for member in members]
     assert originals
     signs = [sign(), bullet(), learning()]
     for original in originals:
         text = reduce(add, signs, original)
         assert keeps_every_line(original, text)
-        assert {render(one) for one in read_signs(text) if one.id} == set(map(render, signs))
-        assert reduce(remove, [one.id for one in signs], text) == original
+        assert {render(found) for found in read_signs(text) if found.id} == set(map(render, signs))
+        assert reduce(remove, [added.id for added in signs], text) == original
 
 
 def test_the_first_sign_brings_its_heading_and_the_next_is_appended():
@@ -97,7 +97,7 @@ def test_the_first_sign_brings_its_heading_and_the_next_is_appended():
 
 
 @pytest.mark.parametrize(
-    ("before", "after", "one"),
+    ("before", "after", "added"),
     [
         pytest.param("## Signs\n\n### Old\nText\n", "\n## Next\n", sign(), id="existing section"),
         pytest.param("Signs (ours)\n---\n", "\n# Next\n", sign(), id="underlined heading"),
@@ -112,16 +112,16 @@ def test_the_first_sign_brings_its_heading_and_the_next_is_appended():
         ),
     ],
 )
-def test_an_existing_heading_is_reused(before, after, one):
-    gap = "\n" if one == sign() else ""
-    expected = f"{before}{gap}<!-- sign:{one.id} -->\n{render(one)}\n{after}"
-    assert add(before + after, one) == expected
+def test_an_existing_heading_is_reused(before, after, added):
+    gap = "\n" if added == sign() else ""
+    expected = f"{before}{gap}<!-- sign:{added.id} -->\n{render(added)}\n{after}"
+    assert add(before + after, added) == expected
 
 
 def test_learnings_go_to_their_subsections_newest_first():
     kinds = {"a": "success", "b": "failure", "c": "insight", "d": "success"}
     text = reduce(add, [learning(name, learning=kind) for name, kind in kinds.items()], "")
-    assert [one.id for one in read_signs(text)] == ["d", "a", "b", "c"]
+    assert [found.id for found in read_signs(text)] == ["d", "a", "b", "c"]
     assert [line for line in text.splitlines() if line.startswith("#")] == [
         "## Improvement Loop Learnings",
         "### What Works",
@@ -172,12 +172,12 @@ def test_our_lines_end_as_the_files_do(ending):
 
 
 @pytest.mark.parametrize("original", ["# App\n", "# App"])
-@pytest.mark.parametrize("one", SIGNS, ids=lambda one: one.id)
+@pytest.mark.parametrize("added", SIGNS, ids=lambda added: added.id)
 @pytest.mark.parametrize(
     "mine", ["Mine\n", "  mine\n", "\n- mine\n", "\n### Mine\n**Origin**: me\n"]
 )
-def test_what_a_person_wrote_after_a_sign_stays(original, one, mine):
-    text = remove(add(original, one) + mine, one.id)
+def test_what_a_person_wrote_after_a_sign_stays(original, added, mine):
+    text = remove(add(original, added) + mine, added.id)
     assert text.endswith(mine)
     assert "frobw" not in text
     assert "Two" not in text
@@ -193,11 +193,11 @@ def test_our_heading_stays_while_a_persons_sign_is_under_it():
     assert text.endswith("## Database\n- Mine\n")
 
 
-@pytest.mark.parametrize("one", [sign(), bullet()])
-def test_a_sign_is_removed_whole_after_a_formatter_spaced_it_out(one):
-    lines = add("# App\n", one).split("\n")
+@pytest.mark.parametrize("added", [sign(), bullet()])
+def test_a_sign_is_removed_whole_after_a_formatter_spaced_it_out(added):
+    lines = add("# App\n", added).split("\n")
     spaced = "\n".join(line + "\n" if line.startswith(("<!--", "##")) else line for line in lines)
-    assert remove(spaced.replace("\n\n\n", "\n\n"), one.id) == "# App\n"
+    assert remove(spaced.replace("\n\n\n", "\n\n"), added.id) == "# App\n"
 
 
 def test_a_mark_without_its_text_is_no_sign():

@@ -26,13 +26,13 @@ def write(root, *changes, name="CLAUDE.md", **options):
 
 
 def test_a_plain_folder_is_written_and_never_committed(root):
-    receipt = write(root, ADD)
-    assert (receipt.written, receipt.commit, receipt.retry) == (True, "", False)
-    assert receipt.reason == "the project is not a git repository"
+    result = write(root, ADD)
+    assert (result.written, result.commit, result.retry) == (True, "", False)
+    assert result.reason == "the project is not a git repository"
 
 
 @pytest.mark.parametrize("original", [None, b"", b"\n", b"\xef\xbb\xbf# App\r\nText"])
-def test_undo_restores_the_bytes_and_deletes_only_a_file_of_our_making(root, original):
+def test_undo_restores_the_bytes_and_deletes_only_a_file_that_we_created(root, original):
     path = root / "CLAUDE.md"
     if original is not None:
         path.write_bytes(original)
@@ -40,10 +40,12 @@ def test_undo_restores_the_bytes_and_deletes_only_a_file_of_our_making(root, ori
     write(root, UNDO)
     assert has_sign(path.read_text(), "l1")
     write(root, Change(remove="l1"))
-    assert [one.read_bytes() for one in root.iterdir()] == ([] if original is None else [original])
+    assert [file.read_bytes() for file in root.iterdir()] == (
+        [] if original is None else [original]
+    )
 
 
-def test_a_file_of_our_making_stays_once_a_person_wrote_in_it(root):
+def test_a_file_that_we_created_stays_once_a_person_wrote_in_it(root):
     write(root, ADD)
     with (root / "CLAUDE.md").open("a") as file:
         file.write("Mine\n")
@@ -51,7 +53,7 @@ def test_a_file_of_our_making_stays_once_a_person_wrote_in_it(root):
     assert (root / "CLAUDE.md").read_text().endswith("Mine\n")
 
 
-def test_a_link_stays_one_and_mode_and_owner_are_kept(root):
+def test_a_link_stays_a_link_and_mode_and_owner_are_kept(root):
     lay_out(root, {"rules.md": "# App\n", "CLAUDE.md": "-> rules.md"})
     path = root / "rules.md"
     path.chmod(0o640)
@@ -66,7 +68,7 @@ def test_a_link_stays_one_and_mode_and_owner_are_kept(root):
 
 
 @pytest.mark.parametrize(
-    ("content", "complaint"),
+    ("content", "error"),
     [
         (b"caf\xe9\n", "not UTF-8"),
         ("# App\n".encode("utf-16"), "not UTF-8"),
@@ -81,13 +83,13 @@ def test_a_link_stays_one_and_mode_and_owner_are_kept(root):
     ],
     ids=lambda value: repr(value[:24]),
 )
-def test_a_file_that_must_be_left_alone_stays_whole(root, content, complaint):
+def test_a_file_that_must_be_left_alone_stays_whole(root, content, error):
     path = root / "AGENTS.md"
     path.write_bytes(content)
-    with pytest.raises(UserError, match=complaint) as refusal:
+    with pytest.raises(UserError, match=error) as refusal:
         write(root, ADD, name=path.name)
     assert reason_to_refuse(root, path, sign()) == str(refusal.value)
-    assert [one.read_bytes() for one in root.iterdir()] == [content]
+    assert [file.read_bytes() for file in root.iterdir()] == [content]
 
 
 @pytest.mark.parametrize(
@@ -101,12 +103,12 @@ def test_a_file_that_must_be_left_alone_stays_whole(root, content, complaint):
     ],
     ids=lambda text: text[:24],
 )
-def test_a_file_that_only_looks_so_is_written(root, text):
+def test_a_file_that_only_looks_generated_or_in_conflict_is_written(root, text):
     lay_out(root, {"CLAUDE.md": text})
     assert reason_to_refuse(root, root / "CLAUDE.md", sign()) == ""
 
 
-def test_codex_cuts_off_the_whole_chain_and_only_where_it_works(root):
+def test_codexs_size_limit_covers_all_its_files_and_applies_only_if_it_is_used(root):
     lay_out(root, {"AGENTS.md": "## Signs\n\n## Rest\n" + LONG, "api/AGENTS.md": "x\n"})
     nested = root / "api" / "AGENTS.md"
     assert reason_to_refuse(root, root / "AGENTS.md", sign()) == ""
@@ -117,17 +119,17 @@ def test_codex_cuts_off_the_whole_chain_and_only_where_it_works(root):
 
 
 @pytest.mark.parametrize(
-    ("spoil", "complaint"),
+    ("spoil", "error"),
     [
         (lambda path: path.chmod(0o444), "is read-only"),
         (lambda path: path.parent.chmod(0o555), "read-only folder"),
         (lambda path: path.with_name("AGENTS.md").hardlink_to(path), "hard link"),
     ],
 )
-def test_a_file_that_cannot_be_replaced_stays_whole(root, spoil, complaint):
+def test_a_file_that_cannot_be_replaced_stays_whole(root, spoil, error):
     lay_out(root, {"CLAUDE.md": "# App\n"})
     spoil(root / "CLAUDE.md")
-    with pytest.raises(UserError, match=complaint):
+    with pytest.raises(UserError, match=error):
         write(root, ADD)
     assert (root / "CLAUDE.md").read_text() == "# App\n"
 
@@ -137,7 +139,7 @@ def test_an_edit_made_while_we_write_wins(root, monkeypatch):
     monkeypatch.setattr(os, "fsync", lambda _: lay_out(root, {"CLAUDE.md": "Theirs\n"}))
     with pytest.raises(UserError, match="changed by someone else"):
         write(root, ADD)
-    assert [one.read_text() for one in root.iterdir()] == ["Theirs\n"]
+    assert [file.read_text() for file in root.iterdir()] == ["Theirs\n"]
 
 
 def test_a_full_disk_leaves_the_file_whole(root, monkeypatch):
@@ -148,11 +150,11 @@ def test_a_full_disk_leaves_the_file_whole(root, monkeypatch):
     monkeypatch.setattr(os, "fsync", no_space)
     with pytest.raises(UserError, match="Free some disk space"):
         write(root, ADD)
-    assert [one.read_text() for one in root.iterdir()] == ["# App\n"]
+    assert [file.read_text() for file in root.iterdir()] == ["# App\n"]
 
 
 @pytest.mark.parametrize(
-    ("files", "complaint"),
+    ("files", "error"),
     [
         ({"AGENTS.md": "x"}, "stop agents from loading"),
         ({"CLAUDE.md": "-> ../outside.md"}, "link that leaves"),
@@ -160,9 +162,9 @@ def test_a_full_disk_leaves_the_file_whole(root, monkeypatch):
         ({"CLAUDE.md/x": ""}, "not a regular file"),
     ],
 )
-def test_the_target_is_checked_again_when_writing(root, files, complaint):
+def test_the_target_is_checked_again_when_writing(root, files, error):
     lay_out(root, files)
-    with pytest.raises(UserError, match=complaint):
+    with pytest.raises(UserError, match=error):
         write(root, ADD)
     assert not os.path.isfile(root / "CLAUDE.md")  # noqa: PTH113 (it bears a loop of links)
 
@@ -170,7 +172,7 @@ def test_the_target_is_checked_again_when_writing(root, files, complaint):
 def test_a_change_that_was_written_is_not_written_again(root):
     lay_out(root, {"CLAUDE.md": "# App\n"})
     write(root, Change(add=sign(), written=True), Change(add=bullet()))
-    assert [one.id for one in read_signs((root / "CLAUDE.md").read_text())] == ["b1"]
+    assert [found.id for found in read_signs((root / "CLAUDE.md").read_text())] == ["b1"]
 
 
 @pytest.mark.parametrize("new_id", ["a1", "a2"])
@@ -190,5 +192,5 @@ def test_a_dry_run_is_a_patch_of_what_would_be_written(root, original):
     changes = [ADD, Change(add=bullet()), Change(add=learning())]
     patch = diff(root, path, changes)
     subprocess.run(["git", "apply"], cwd=root, input=patch.encode(), check=True)
-    assert {one.id for one in read_signs(path.read_text())} == {"a1", "b1", "l1"}
+    assert {found.id for found in read_signs(path.read_text())} == {"a1", "b1", "l1"}
     assert diff(root, path, changes) == ""

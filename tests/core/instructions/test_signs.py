@@ -112,12 +112,12 @@ def test_signs_written_by_hand_are_read_too():
         "- **Sleeps** (2026-01-01 iter #6): Slow\n"
     )
     found = read_signs(text)
-    assert [one.title for one in found] == ["", "Quoting", "Free form", "Retries", "Sleeps"]
+    assert [entry.title for entry in found] == ["", "Quoting", "Free form", "Retries", "Sleeps"]
     assert found[0].solution == "Be brief."
     assert found[1] == sign(
         "", title="Quoting", problem="It splits", solution="Quote it", origin="Monday"
     )
-    assert [(one.learning, one.date, one.iteration, one.tags) for one in found[3:]] == [
+    assert [(entry.learning, entry.date, entry.iteration, entry.tags) for entry in found[3:]] == [
         ("failure", "2026-01-02", "7", ("ci", "net")),
         ("failure", "2026-01-01", "6", ()),
     ]

@@ -101,7 +101,7 @@ def test_alternatives_cover_folder_root_personal_and_global(root):
     lay_out(root, {CLAUDE: "x"})
     found = alternatives(root, "api", [C, X, G])
     assert found[0] == choose(root, "api", [C, X, G])
-    assert {(one.path, one.scope) for one in found} >= {
+    assert {(target.path, target.scope) for target in found} >= {
         (root / "api" / CLAUDE, "folder"),
         (root / CLAUDE, "project"),
         (root / AGENTS, "project"),
@@ -114,12 +114,12 @@ def test_alternatives_cover_folder_root_personal_and_global(root):
 
 def test_no_alternative_hides_agents_md(root):
     lay_out(root, {AGENTS: "x"})
-    inside = [one.path for one in alternatives(root, "api", [C]) if one.scope != "global"]
+    inside = [target.path for target in alternatives(root, "api", [C]) if target.scope != "global"]
     assert inside == [root / "api" / AGENTS, root / AGENTS]
 
 
 @pytest.mark.parametrize(
-    ("files", "path", "complaint"),
+    ("files", "path", "error"),
     [
         ({}, "../CLAUDE.md", "outside the project"),
         ({}, "~/CLAUDE.md", "outside the project"),
@@ -143,9 +143,9 @@ def test_no_alternative_hides_agents_md(root):
     ],
     ids=lambda value: str(value)[:30],
 )
-def test_a_bad_target_is_refused(root, files, path, complaint):
+def test_a_bad_target_is_refused(root, files, path, error):
     lay_out(root, files)
-    with pytest.raises(UserError, match=complaint):
+    with pytest.raises(UserError, match=error):
         resolve_for_adding(root, path)
 
 

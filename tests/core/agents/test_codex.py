@@ -2,8 +2,9 @@ import json
 
 import pytest
 
-from signkeeper.core.agents.sessions import read
-from tests.support.transcripts import write_lines
+from signkeeper.core.agents.sessions import find_session, read
+from tests.support.sessions import START
+from tests.support.transcripts import write_codex, write_lines
 
 PARENT, OLD_TURN, FORK, OWN_TURN = (f"0190000{n}-0000-7000-8000-000000000000" for n in range(4))
 PATCH = (
@@ -183,3 +184,11 @@ def test_a_subagent_counts_as_its_parent_and_types_nothing(session_of):
 
 def test_the_prompt_of_a_headless_run_is_not_typed(session_of):
     assert session_of(meta(source="exec"), said("always x")).steps == ()
+
+
+def test_a_subagent_is_found_with_its_parent():
+    own = write_codex("c1", "/app", [], at=START)
+    payload = {"id": "c2", "source": {"subagent": {"thread_spawn": {"parent_thread_id": "c1"}}}}
+    record = {"type": "session_meta", "payload": payload}
+    subagent = write_lines(own.with_name("rollout-2026-03-02T10-00-00-c2.jsonl"), [record])
+    assert find_session("c1") == [own, subagent]

@@ -3,9 +3,10 @@ from datetime import UTC, datetime
 
 import pytest
 
-from signkeeper.core.agents.sessions import read, starting_folder
+from signkeeper.core.agents.sessions import find_session, read, starting_folder
 from signkeeper.core.domain.session import Message
-from tests.support.transcripts import write_lines
+from tests.support.sessions import START, said
+from tests.support.transcripts import write_claude, write_lines
 
 STAMP = "2026-03-02T09:00:00.000Z"
 REFUSED = "The user doesn't want to proceed with this tool use. "
@@ -293,3 +294,12 @@ def test_skipping_a_results_echo_loses_no_record(tmp_path, between, sort_keys):
     path = write_lines(tmp_path / "s.jsonl", [use("t1"), use("t2")])
     path.write_text(f"{path.read_text()}{line('t1')}{between}{line('t2')}\n")
     assert [call.output for call in read(path).steps] == ["t1", "t2"]
+
+
+def test_subagents_are_found_below_and_beside():
+    own = write_claude("s1", "/app", [said("go")], at=START)
+    record = {"type": "user", "sessionId": "s1", "isSidechain": True}
+    below = write_lines(own.parent / "s1/subagents/agent-1.jsonl", [record])
+    beside = write_lines(own.parent / "agent-2.jsonl", [record])
+    write_lines(own.parent / "agent-3.jsonl", [{**record, "sessionId": "s2"}])
+    assert find_session("s1") == [own, below, beside]

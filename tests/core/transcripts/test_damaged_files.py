@@ -1,20 +1,18 @@
-"""Transcripts as they really come, whichever agent wrote them."""
+"""Damaged, oversized and unusually saved transcripts, in each agent's format."""
 
 import json
 import os
 import random
-import tarfile
 from datetime import UTC, datetime
 
 import msgspec
 import pytest
 import zstandard
 
-from signkeeper.core.agents.sessions import find_transcripts, read, starting_folder
+from signkeeper.core.agents.sessions import read, starting_folder
 from signkeeper.core.domain.errors import UserError
 from signkeeper.core.domain.session import Action
 from signkeeper.core.transcripts import lines
-from signkeeper.core.transcripts.content import clean_output
 from tests.support.sessions import START, call, edited, ran, said
 from tests.support.transcripts import write_claude, write_codex, write_gemini, write_lines
 
@@ -30,15 +28,6 @@ def write(request):
 @pytest.fixture
 def path(write):
     return write(STEPS)
-
-
-def test_every_agent_gives_the_same_steps(path):
-    session = read(path)
-    message, edit, shell = session.steps
-    assert (session.id, session.cwd, session.started) == ("session-one", "/app", START)
-    assert message.text == "use the café menu"
-    assert (edit.action, edit.path, edit.before, edit.after) == ("edit", "/app/a.py", "old", "new")
-    assert (shell.command, shell.exit_code, shell.output) == ("make", 2, "no rule")
 
 
 def sorted_keys(text):
@@ -80,7 +69,7 @@ def test_a_malformed_line_is_counted_and_skipped(path, bad):
     assert (read(path).steps, read(path).malformed) == (expected, 1)
 
 
-def test_a_record_appended_to_a_stump_is_recovered():
+def test_a_record_appended_to_an_unfinished_line_is_recovered():
     path = write_codex("s", "/app", STEPS, at=START)
     expected = read(path).steps
     path.write_bytes(path.read_bytes().replace(b"\n", b'\n{"timestamp": "20', 1))
@@ -127,7 +116,7 @@ def places(value):
             yield from places(value[key])
 
 
-def test_no_field_of_an_unexpected_type_costs_the_file(path):
+def test_a_field_of_an_unexpected_type_never_stops_the_file_being_read(path):
     rows = path.read_text(encoding="utf-8").splitlines()
     chance = random.Random(1)
     for _ in range(200):
@@ -185,17 +174,3 @@ def test_a_file_that_cannot_be_read_names_the_cause(tmp_path, data, cause):
     with pytest.raises(UserError, match=cause):
         read(path)
     assert starting_folder(path) == ""
-
-
-def test_every_real_format_is_read_whole(shared, tmp_path):
-    with tarfile.open(shared / "corpus" / "formats.tar.xz") as archive:
-        archive.extractall(tmp_path / "real", filter="data")
-    sessions = [read(file) for file in find_transcripts(tmp_path / "real")]
-    assert {session.agent for session in sessions} == {"claude", "codex", "gemini"}
-    assert all((one.cwd or one.cwd_hash) and not one.malformed for one in sessions)
-
-
-@pytest.mark.parametrize("gap", ["\n", " "])
-def test_the_cut_in_a_long_output_leaves_no_half_of_a_secret(gap):
-    secret = "ghp_" + "a1B2" * 9
-    assert set(clean_output(gap.join([secret] * 500)).split()) == {secret, "…"}

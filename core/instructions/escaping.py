@@ -1,9 +1,9 @@
-"""Makes a stranger's words safe to put in an instruction file, where Markdown has effects."""
+"""Escape untrusted text, so that in an instruction file it cannot act as Markdown or an import."""
 
 import re
 
-# Terminal controls, and the invisible characters that make text read other than it is. The last
-# range can spell out whole sentences, which a model reads and a reviewer does not see.
+# Terminal controls, and invisible characters that can disguise text. The last range can spell out
+# whole sentences, which a model reads but a reviewer does not see.
 _CONTROLS = re.compile(
     "[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e01ef]"
 )
@@ -17,29 +17,34 @@ _INLINE = re.compile(
 _ARGUMENT = re.compile(r"(?<=\s)@(?=\S)[\w./~@:+=-]*")
 _LIST_MARKS = r"(?:(?:[-+*]|\d{1,9}[.)]) +)*"
 _BLOCK_START = re.compile(rf"^({_LIST_MARKS})(?=[#><]|~~~|\[[^\]]*\]:)")
-_RULE = re.compile(r"[-=_*+|: ]+")
+_HORIZONTAL_RULE = re.compile(r"[-=_*+|: ]+")
 
 
-def inert_line(text: str) -> str:
-    """`text` on one line, for the middle of a line of ours."""
-    return _inline(" ".join(" ".join(_plain_lines(text)).split()))
+def escape_line(text: str) -> str:
+    """`text` escaped and joined into one line, for use in the middle of a line."""
+    return _escape_inline(" ".join(" ".join(_plain_lines(text)).split()))
 
 
-def inert_lines(text: str) -> list[str]:
-    """The lines of `text`, none blank or able to start a block. Fenced code becomes inline."""
-    given = _plain_lines(text)
+def escape_lines(text: str) -> list[str]:
+    """The lines of `text`, escaped so that none is blank or starts a block.
+
+    Fenced code becomes inline code.
+    """
+    plain = _plain_lines(text)
     lines = []
     fenced = False
-    for line in given:
-        if len(given) > 1 and _FENCE.match(line):
+    for line in plain:
+        if len(plain) > 1 and _FENCE.match(line):
             fenced = not fenced
         elif line.strip():
-            lines.append(_no_block(_inline(_as_code(line) if fenced else line.strip())))
+            lines.append(
+                _escape_block_start(_escape_inline(_as_code(line) if fenced else line.strip()))
+            )
     return lines or [""]
 
 
-def as_typed(line: str) -> str:
-    """Takes our escapes out again. Quotes around an argument stay, since they change nothing."""
+def unescape(line: str) -> str:
+    """Undo the escaping. Quotes added around an `@argument` stay, since they change nothing."""
     line = re.sub(rf"^({_LIST_MARKS})\\(?=[-=_*+|:#><~\[])", r"\1", line)
     line = _INLINE.sub(lambda part: _unescaped(part[0]), line)
     return line.replace("<\\!--", "<!--")
@@ -50,8 +55,8 @@ def _unescaped(part: str) -> str:
 
 
 def _plain_lines(text: str) -> list[str]:
-    whole = _SURROGATES.sub("\ufffd", text)
-    return [_CONTROLS.sub("", line).expandtabs(4).rstrip() for line in whole.splitlines()]
+    valid = _SURROGATES.sub("\ufffd", text)
+    return [_CONTROLS.sub("", line).expandtabs(4).rstrip() for line in valid.splitlines()]
 
 
 def _as_code(line: str) -> str:
@@ -60,11 +65,11 @@ def _as_code(line: str) -> str:
     return f"{ticks} {line} {ticks}" if longest else f"{ticks}{line}{ticks}"
 
 
-def _inline(line: str) -> str:
-    return _INLINE.sub(_defused, line).replace("<!--", "<\\!--")
+def _escape_inline(line: str) -> str:
+    return _INLINE.sub(_escape_match, line).replace("<!--", "<\\!--")
 
 
-def _defused(part: re.Match[str]) -> str:
+def _escape_match(part: re.Match[str]) -> str:
     if part["code"]:
         # Claude Code imports `@path` even from code in a list item. A backslash would change
         # the command; quotes do not.
@@ -81,7 +86,7 @@ def _quoted(argument: re.Match[str]) -> str:
     return quote + argument[0] + quote
 
 
-def _no_block(line: str) -> str:
-    if _RULE.fullmatch(line):
+def _escape_block_start(line: str) -> str:
+    if _HORIZONTAL_RULE.fullmatch(line):
         return "\\" + line
     return _BLOCK_START.sub(r"\1\\", line)

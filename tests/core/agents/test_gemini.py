@@ -2,8 +2,9 @@ import json
 
 import pytest
 
-from signkeeper.core.agents.sessions import read, starting_folder
-from tests.support.transcripts import write_lines
+from signkeeper.core.agents.sessions import find_session, read, starting_folder
+from tests.support.sessions import START
+from tests.support.transcripts import write_gemini, write_lines
 
 STAMP = "2026-03-02T09:00:00.000Z"
 HEADER = {"sessionId": "g1", "projectHash": "abc123", "startTime": STAMP}
@@ -102,3 +103,9 @@ def test_a_counter_is_no_ref_by_itself(chat):
     headers = [HEADER, {**HEADER, "startTime": "2026-04-01T09:00:00Z"}]
     first, second = (read(write_lines(chat, [header, ran("", ref="call_1")])) for header in headers)
     assert first.steps[0].ref != second.steps[0].ref
+
+
+def test_a_subagent_is_found_with_its_parent():
+    own = write_gemini("g1", "/app", [], at=START)
+    subagent = write_gemini("g2", "/app", [], at=START, folder=own.parent / "g1")
+    assert find_session("g1") == [own, subagent]

@@ -1,0 +1,86 @@
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from signkeeper.core.agents import registry
+from signkeeper.core.agents.base import Agent
+from signkeeper.core.agents.registry import agent_name, agent_variables, transcript_folders
+from signkeeper.core.agents.sessions import find_session, read
+from signkeeper.core.domain.session import Session
+from signkeeper.core.instructions.targets import Target, choose
+from tests.support.sessions import START
+from tests.support.transcripts import write_lines
+
+
+def test_an_unset_or_empty_variable_means_the_agents_default(monkeypatch):
+    monkeypatch.delenv("CLAUDE_CONFIG_DIR")
+    monkeypatch.setenv("CODEX_HOME", "")
+    monkeypatch.setenv("GEMINI_CLI_HOME", "~/g")
+    home = Path.home()
+    assert transcript_folders() == {
+        "claude": [home / ".claude/projects"],
+        "codex": [home / ".codex/sessions", home / ".codex/archived_sessions"],
+        "gemini": [home / "g/.gemini/tmp"],
+    }
+
+
+def test_agents_have_names_and_a_build_log_has_none():
+    names = [agent_name(agent) for agent in ("claude", "codex", "gemini", "other")]
+    assert names == ["Claude Code", "Codex", "Gemini CLI", ""]
+
+
+class ExampleAgent(Agent):
+    """The least that an agent's file must hold."""
+
+    id = "example"
+    name = "Example"
+    variables = ("EXAMPLE_HOME",)
+    tools = {}  # noqa: RUF012
+    default_file = "EXAMPLE.md"
+
+    def transcript_folders(self):
+        return [Path.home() / ".example"]
+
+    def find_session(self, session_id, files, id_of):
+        return [file for file in files if id_of(file) == session_id]
+
+    def recognises(self, record):
+        return "example" in record
+
+    def starting_folder(self, path, lines):
+        return "/app"
+
+    def read(self, transcript):
+        return Session(
+            id=transcript.path.stem, agent=self.id, cwd="/app", started=START, ended=START, steps=()
+        )
+
+    def file_names(self, root):
+        return [self.default_file]
+
+    def global_file(self):
+        return Path.home() / ".example" / self.default_file
+
+    def loaded_files(self, working):
+        return working.files([self.default_file])
+
+
+@pytest.fixture
+def example_agent(monkeypatch):
+    module = SimpleNamespace(AGENT=ExampleAgent())
+    monkeypatch.setitem(sys.modules, "signkeeper.core.agents.example", module)
+    monkeypatch.setattr(registry, "_MODULES", (*registry._MODULES, "example"))
+    registry.all_agents.cache_clear()
+    yield
+    registry.all_agents.cache_clear()
+
+
+def test_a_new_agent_needs_only_its_module_and_a_line_in_the_registry(example_agent, repo):
+    path = write_lines(Path.home() / ".example" / "s1.jsonl", [{"example": 1}])
+    assert find_session("s1") == [path]
+    assert agent_name(read(path).agent) == "Example"
+    assert "EXAMPLE_HOME" in agent_variables()
+    assert choose(repo, "", ["example"]) == Target(repo / "EXAMPLE.md", "project")
+    assert choose(repo, "", ["claude", "example"]).unseen_by == ("example",)
