@@ -1,4 +1,4 @@
-"""What is measured: the given transcripts moved or multiplied, and a store full of lessons."""
+"""The benchmark's inputs: moved or multiplied copies of transcripts, and a store of lessons."""
 
 import re
 import subprocess
@@ -15,7 +15,7 @@ from signkeeper.core.store import lessons, transcripts
 # Where the value of `uuid`, `sessionId`, `tool_use_id` and the like begins.
 _ID = re.compile(rb'[iI][dD]": ?"')
 _DAY = re.compile(rb'("timestamp": ?")(\d{4}-\d\d-\d\d)')
-_ENDINGS = ("py", "ts", "go", "sql", "rs", "md", "toml", "css")
+_EXTENSIONS = ("py", "ts", "go", "sql", "rs", "md", "toml", "css")
 
 
 def repository(root: Path) -> Path:
@@ -70,6 +70,6 @@ def _finding(number: int, at: datetime) -> Finding:
         title=f"No --mode{number} in tool{number}",
         problem=f"It fails with: {error}",
         evidence=tuple(Sighting(f"s{n}", f"call{number}-{n}", at, error) for n in sessions),
-        file_patterns=(f"*.{_ENDINGS[number % len(_ENDINGS)]}", f"src/part{number % 100}/**"),
+        file_patterns=(f"*.{_EXTENSIONS[number % len(_EXTENSIONS)]}", f"src/part{number % 100}/**"),
         actions=("UPDATE", "RUN") if number % 5 else ("CREATE",),
     )

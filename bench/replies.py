@@ -16,7 +16,7 @@ sys.path.append(str(Path(__file__).resolve().parents[1]))
 from tests.support.telegram import FakeTelegram
 
 TOKEN = "a-token-for-the-bench-only"
-SCANNED = "Transcripts read"  # what the daemon logs after its first scan
+FIRST_SCAN_LOG = "Transcripts read"  # what the daemon logs after its first scan
 QUERIES = (
     "knowledge",
     "knowledge?filePattern=db/schema.sql",
@@ -25,7 +25,7 @@ QUERIES = (
     "patterns?minConfidence=0.8&offset=500",
 )
 PAUSE_SECONDS = 0.05
-PATIENCE_SECONDS = 120
+TIMEOUT_SECONDS = 120
 
 
 def knowledge_queries(machine: Machine, rounds: int) -> tuple[list[float], list[float]]:
@@ -36,27 +36,27 @@ def knowledge_queries(machine: Machine, rounds: int) -> tuple[list[float], list[
     client = httpx.Client(
         base_url=f"http://127.0.0.1:{port}/api/sia",
         headers={"Authorization": f"Bearer {TOKEN}"},
-        timeout=PATIENCE_SECONDS,
+        timeout=TIMEOUT_SECONDS,
         trust_env=False,
     )
     with client, machine.running([*SIGNKEEPER, "run"]):
-        _until(lambda: _is_up(client), machine)
-        busy = _ask_each(client)
+        _wait_for(lambda: _is_up(client), machine)
+        busy = _time_queries(client)
         while not _has_proposed(machine):
-            busy += _ask_each(client)
-        return busy, [wait for _ in range(rounds) for wait in _ask_each(client)]
+            busy += _time_queries(client)
+        return busy, [latency for _ in range(rounds) for latency in _time_queries(client)]
 
 
-def _ask_each(client: httpx.Client) -> list[float]:
-    waits = []
+def _time_queries(client: httpx.Client) -> list[float]:
+    latencies = []
     for query in QUERIES:
         start = time.perf_counter()
         answer = client.get(query).raise_for_status().json()
-        waits.append(time.perf_counter() - start)
+        latencies.append(time.perf_counter() - start)
         if not answer["total"]:
             sys.exit(f"{query} found nothing, so its time means nothing.")
         time.sleep(PAUSE_SECONDS)
-    return waits
+    return latencies
 
 
 def _has_proposed(machine: Machine) -> bool:
@@ -70,18 +70,18 @@ def status_during_scan(machine: Machine) -> list[float]:
     """From the message's arrival at the Bot API to the reply's, until the first scan ends."""
     telegram = FakeTelegram()
     _configure(machine, telegram=telegram.config())
-    waits = []
+    latencies = []
     with machine.running([*SIGNKEEPER, "run"]):
-        _until(lambda: telegram.menu, machine)
-        while SCANNED not in machine.output:
+        _wait_for(lambda: telegram.menu, machine)
+        while FIRST_SCAN_LOG not in machine.output:
             time.sleep(PAUSE_SECONDS)
             telegram.messages.clear()
             start = time.perf_counter()
             telegram.type("/status")
-            _until(lambda: any("pending" in sent.text for sent in telegram.messages), machine)
-            waits.append(time.perf_counter() - start)
+            _wait_for(lambda: any("pending" in sent.text for sent in telegram.messages), machine)
+            latencies.append(time.perf_counter() - start)
     telegram.close()
-    return waits
+    return latencies
 
 
 def _configure(machine: Machine, **settings: object) -> None:
@@ -89,7 +89,7 @@ def _configure(machine: Machine, **settings: object) -> None:
 
 
 def _is_up(client: httpx.Client) -> bool:
-    """Asks without the token, so that nothing of a query is warmed."""
+    """Asks without the token, so that no cache is warmed before the timed queries."""
     try:
         return client.get("knowledge", headers={"Authorization": ""}).is_client_error
     except httpx.ConnectError:
@@ -97,8 +97,8 @@ def _is_up(client: httpx.Client) -> bool:
         return False
 
 
-def _until(condition: Callable[[], object], machine: Machine) -> None:
-    deadline = time.monotonic() + PATIENCE_SECONDS
+def _wait_for(condition: Callable[[], object], machine: Machine) -> None:
+    deadline = time.monotonic() + TIMEOUT_SECONDS
     while not condition():
         if time.monotonic() > deadline:
             sys.exit(f"The daemon did not answer:\n{machine.output}")

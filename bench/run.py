@@ -20,7 +20,7 @@ from machine import SIGNKEEPER, Command, Machine, Timing, one_core
 
 from signkeeper.core.agents.sessions import find_transcripts
 
-TIMES = 10
+COPIES = 10
 LESSONS = 10_000
 BARE_JSON = """
 import json, sys
@@ -74,10 +74,10 @@ class Bench:
         inputs.relocate(self.files, self.scratch / "agents" / "projects", root)
         return self.scratch / "agents"
 
-    def by_turns(self, *commands: Command) -> list[Timing]:
-        """Each command's median. Taking turns spreads the machine's moods over all of them."""
+    def time_alternately(self, *commands: Command) -> list[Timing]:
+        """Each command's median. Alternating spreads changes in the machine's load evenly."""
         machine = self.machine()
-        rounds = [[machine.time(one) for one in commands] for _ in range(self.rounds)]
+        rounds = [[machine.time(command) for command in commands] for _ in range(self.rounds)]
         return [_median(timings) for timings in zip(*rounds, strict=True)]
 
 
@@ -87,11 +87,11 @@ def preview(bench: Bench) -> Iterator[Row]:
         [sys.executable, "-c", BARE_JSON, *bench.files],
     ]
     memory = bench.machine().memory(commands[0])  # first, to fill the caches
-    ours, bare = bench.by_turns(*commands)
-    yield _ratio("`preview`, against `json.loads` of every line", ours.wall, bare.wall, 1)
+    ours, bare = bench.time_alternately(*commands)
+    yield _ratio_row("`preview`, against `json.loads` of every line", ours.wall, bare.wall, 1)
     with one_core():
-        ours, bare = bench.by_turns(*commands)
-    yield _ratio("the same on one core", ours.wall, bare.wall)
+        ours, bare = bench.time_alternately(*commands)
+    yield _ratio_row("the same on one core", ours.wall, bare.wall)
     yield Row("its peak memory: the largest process", memory.largest, " MB", 200)
     yield Row("all its processes, shared pages once", memory.shared, " MB", 200)
     yield Row("all its processes, shared pages in each", memory.summed, " MB", 200)
@@ -99,15 +99,15 @@ def preview(bench: Bench) -> Iterator[Row]:
 
 def scale(bench: Bench) -> Iterator[Row]:
     copies = bench.scratch / "copies"
-    inputs.multiply(bench.files, copies, TIMES)
+    inputs.multiply(bench.files, copies, COPIES)
     os.sync()
     commands = _preview(copies), _preview(bench.folder)
     large, small = map(bench.machine().memory, commands)
-    many, one = bench.by_turns(*commands)
+    many, few = bench.time_alternately(*commands)
     shutil.rmtree(copies)
-    yield _ratio("ten times the sessions: time", many.wall, one.wall, 11)
-    yield _ratio("memory, the largest process", large.largest, small.largest, 2, "MB")
-    yield _ratio("memory, all processes", large.shared, small.shared, 2, "MB")
+    yield _ratio_row("ten times the sessions: time", many.wall, few.wall, 11)
+    yield _ratio_row("memory, the largest process", large.largest, small.largest, 2, "MB")
+    yield _ratio_row("memory, all processes", large.shared, small.shared, 2, "MB")
 
 
 def rescan(bench: Bench) -> Iterator[Row]:
@@ -121,9 +121,9 @@ def rescan(bench: Bench) -> Iterator[Row]:
         rounds.append((first, machine.time(extract), empty.time(extract)))
     first, again, start_up = map(_median, zip(*rounds, strict=True))
     yield Row("the first scan", first.wall, " s", detail=f"{read} transcripts")
-    yield _ratio("a rescan, against the first scan", again.wall, first.wall)
+    yield _ratio_row("a rescan, against the first scan", again.wall, first.wall)
     spans = max(0, again.wall - start_up.wall), first.wall - start_up.wall
-    yield _ratio("the same, after start-up", *spans, 0.1)
+    yield _ratio_row("the same, after start-up", *spans, 0.1)
     machine.time([sys.executable, "-c", LIST_OPENED])
     yield Row("transcripts that it opens", machine.output.count(str(bench.agents)), "", 0)
 
@@ -133,14 +133,16 @@ def knowledge(bench: Bench) -> Iterator[Row]:
     root = inputs.repository(machine.folder / "project")
     asyncio.run(inputs.fill_store(machine.state, root, LESSONS))
     busy, idle = replies.knowledge_queries(machine, rounds=4 * bench.rounds)
-    yield _wait(f"a knowledge query among {LESSONS:,} lessons", idle, 100)
-    yield _wait("the same from start-up, while all of them are being proposed", busy)
+    yield _latency_row(f"a knowledge query among {LESSONS:,} lessons", idle, 100)
+    yield _latency_row("the same from start-up, while all of them are being proposed", busy)
 
 
 def status(bench: Bench) -> Iterator[Row]:
     scans = (replies.status_during_scan(bench.machine(bench.agents)) for _ in range(bench.rounds))
-    if waits := [wait for scan in scans for wait in scan]:  # a short scan ends before the first
-        yield _wait("`/status` during the first scan", waits, 100)
+    if latencies := [
+        latency for scan in scans for latency in scan
+    ]:  # a short scan ends before the first
+        yield _latency_row("`/status` during the first scan", latencies, 100)
 
 
 def analysis(bench: Bench) -> Iterator[Row]:
@@ -159,13 +161,15 @@ def _median(timings: Sequence[Timing]) -> Timing:
     return Timing(*map(median, zip(*timings, strict=True)))
 
 
-def _ratio(work: str, ours: float, base: float, limit: float | None = None, unit: str = "s") -> Row:
+def _ratio_row(
+    work: str, ours: float, base: float, limit: float | None = None, unit: str = "s"
+) -> Row:
     return Row(work, ours / base, "×", limit, f"{ours:.3g} {unit} against {base:.3g} {unit}")
 
 
-def _wait(work: str, waits: list[float], limit: float | None = None) -> Row:
-    detail = f"the slowest of {len(waits)}; the median is {median(waits) * 1000:.0f} ms"
-    return Row(work, max(waits) * 1000, " ms", limit, detail)
+def _latency_row(work: str, latencies: list[float], limit: float | None = None) -> Row:
+    detail = f"the slowest of {len(latencies)}; the median is {median(latencies) * 1000:.0f} ms"
+    return Row(work, max(latencies) * 1000, " ms", limit, detail)
 
 
 PARTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
@@ -178,8 +182,8 @@ def main() -> int:
     parser.add_argument("folder", type=Path, help="one project's transcripts, at any depth")
     parser.add_argument("--rounds", type=int, default=3, help="how often each is timed")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
-    asked = parser.parse_args()
-    folder = asked.folder.resolve()
+    options = parser.parse_args()
+    folder = options.folder.resolve()
     if not folder.is_dir() or not (files := find_transcripts(folder)):
         parser.error(f"{folder} is not a folder of transcripts")
     size = sum(file.stat().st_size for file in files) / 1e6
@@ -188,8 +192,8 @@ def main() -> int:
     print("| work | measured | limit | from |\n|---|---|---|---|")
     missed = False
     with tempfile.TemporaryDirectory(prefix="signkeeper-bench-") as scratch:
-        bench = Bench(folder, files, Path(scratch).resolve(), max(1, asked.rounds))
-        for part in asked.only:
+        bench = Bench(folder, files, Path(scratch).resolve(), max(1, options.rounds))
+        for part in options.only:
             for row in PARTS[part](bench):
                 print(row, flush=True)
                 missed |= row.missed

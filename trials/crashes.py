@@ -5,7 +5,7 @@
 
 A real `signkeeper run` talks to the Bot API fake on loopback, in a temporary folder. Each is forked
 from a process that has done the imports, so it restarts sooner than a service would. The seed
-settles what is done and where the kill is aimed; the report says where it fell. It needs Linux.
+decides the verdicts and when to kill; the report says where each kill landed. It needs Linux.
 """
 
 import argparse
@@ -23,6 +23,8 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 
+from scratch import scratch_environment
+
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from signkeeper.bot.cli import main as signkeeper
@@ -31,8 +33,7 @@ from tests.support.running import failed_wrapper, work, write_config
 from tests.support.telegram import TOKEN, FakeTelegram, Sent
 
 PROCESSES = multiprocessing.get_context("forkserver")
-IMPORTS = ["signkeeper.bot.cli.run", "signkeeper.bot.telegram.loops", "httpcore"]
-PLACES = ("HOME", "SIGNKEEPER_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME")
+PRELOADED_MODULES = ["signkeeper.bot.cli.run", "signkeeper.bot.telegram.loops", "httpcore"]
 STAGES = (
     "before the verdict was stored",
     "before the write",
@@ -42,28 +43,29 @@ STAGES = (
 ORIGINAL = b"# App\n\nKeep changes small.\n"
 PROJECTS = 8  # on each machine
 GIT_KILLED_SHARE = 0.15
-BLOCKING = ("index.lock", "HEAD.lock", "main.lock")
-PATIENCE_SECONDS = 60
+BLOCKING_LOCKS = ("index.lock", "HEAD.lock", "main.lock")
+TIMEOUT_SECONDS = 60
 
 
-class Fault(Exception):
+class TrialFailed(Exception):
     pass
 
 
 def expect(what: str, found: object, wanted: object) -> None:
     if found != wanted:
-        raise Fault(f"{what}: {found!r}, not {wanted!r}")
+        raise TrialFailed(f"{what}: {found!r}, not {wanted!r}")
 
 
-def wait(what: str, condition: Callable[[], object], every: float = 0.02) -> None:
-    deadline = time.monotonic() + PATIENCE_SECONDS
+def wait_for(what: str, condition: Callable[[], object], every: float = 0.02) -> None:
+    deadline = time.monotonic() + TIMEOUT_SECONDS
     while not condition():
         if time.monotonic() > deadline:
-            raise Fault(f"gave up waiting for {what}")
+            raise TrialFailed(f"gave up waiting for {what}")
         time.sleep(every)
 
 
 def run_daemon(environment: dict[str, str], log: Path) -> None:
+    os.environ.clear()
     os.environ.update(environment)
     with log.open("a") as file:
         os.dup2(file.fileno(), sys.stderr.fileno())
@@ -80,11 +82,11 @@ def children_of(parent: int) -> list[int]:
 
 
 class Project:
-    """Some have no CLAUDE.md yet, and some a hook. All hold someone's staged work."""
+    """Some have no CLAUDE.md yet, and some a hook. All have staged work that must stay staged."""
 
-    def __init__(self, root: Path, chance: random.Random) -> None:
+    def __init__(self, root: Path, rng: random.Random) -> None:
         self.root, self.file = root, root / "CLAUDE.md"
-        self.original = ORIGINAL if chance.random() < 0.7 else None
+        self.original = ORIGINAL if rng.random() < 0.7 else None
         root.mkdir()
         if self.original:
             self.file.write_bytes(self.original)
@@ -93,7 +95,7 @@ class Project:
         git(root, "commit", "--allow-empty", "-qm", "Start")
         (root / "staged.txt").write_text("Not ours.\n")
         git(root, "add", ".")
-        if chance.random() < 0.5:
+        if rng.random() < 0.5:
             hook = root / ".git" / "hooks" / "pre-commit"
             hook.write_text("#!/bin/sh\nsleep 0.05\n")
             hook.chmod(0o755)
@@ -121,13 +123,10 @@ class Project:
 
 
 class Machine:
-    def __init__(self, folder: Path, chance: random.Random) -> None:
-        for name in PLACES:
-            (folder / name).mkdir()
-            os.environ[name] = str(folder / name)
-        git(folder, "config", "--global", "user.name", "Dev")
-        git(folder, "config", "--global", "user.email", "dev@example.org")
-        self.projects = [Project(folder / f"app{n}", chance) for n in range(PROJECTS)]
+    def __init__(self, folder: Path, rng: random.Random) -> None:
+        os.environ.clear()
+        os.environ.update(scratch_environment(folder))
+        self.projects = [Project(folder / f"app{n}", rng) for n in range(PROJECTS)]
         self.database = folder / "SIGNKEEPER_HOME" / "signkeeper.db"
         self.log, self.telegram = folder / "daemon.log", FakeTelegram()
         settings = self.telegram.config(cards_per_day=PROJECTS)
@@ -155,24 +154,24 @@ class Machine:
         self.daemon.join()
         self.telegram.close()
 
-    def ask(self, sql: str, *values: object) -> object:
+    def query(self, sql: str, *values: object) -> object:
         with closing(sqlite3.connect(f"file:{self.database}?mode=ro", uri=True)) as db:
             return db.execute(sql, values).fetchone()[0]
 
     def cards(self, project: Project) -> list[Sent]:
         heading = f"{project.root.name} · "
-        return [one for one in self.telegram.messages if one.text.startswith(heading)]
+        return [message for message in self.telegram.messages if message.text.startswith(heading)]
 
 
-class Verdict:
-    """One approval or undo, and the marks that it passes on its way."""
+class VerdictRun:
+    """One approval or undo, with a test for each of the STAGES that it goes through."""
 
     def __init__(self, machine: Machine, project: Project, verb: str, *, typed: bool) -> None:
         self.machine, self.project, self.verb, self.typed = machine, project, verb, typed
         self.card = machine.cards(project)[0]
         text, tip = project.text(), project.tip()
         before = self._status()
-        self.marks: list[Callable[[], bool]] = [
+        self.stages_passed: list[Callable[[], bool]] = [
             lambda: self._status() != before,
             lambda: project.text() != text,
             lambda: project.tip() != tip,
@@ -180,7 +179,7 @@ class Verdict:
         ]
 
     def _status(self) -> object:
-        return self.machine.ask("SELECT status FROM proposals WHERE id = ?", self.card.number)
+        return self.machine.query("SELECT status FROM proposals WHERE id = ?", self.card.number)
 
     def _shows_commit(self, card: Sent) -> bool:
         return f"committed on main as {self.project.tip()[:7]}" in card.text
@@ -193,20 +192,22 @@ class Verdict:
 
     def time_stages(self) -> list[float]:
         self.give()
-        spans = []
-        for stage, mark in zip(STAGES, self.marks, strict=True):
+        durations = []
+        for stage, passed in zip(STAGES, self.stages_passed, strict=True):
             start = time.monotonic()
-            wait(stage, mark, every=0.001)
-            spans.append(time.monotonic() - start)
-        return spans
+            wait_for(stage, passed, every=0.001)
+            durations.append(time.monotonic() - start)
+        return durations
 
     def stage(self) -> str | None:
-        return next((s for s, mark in zip(STAGES, self.marks, strict=True) if not mark()), None)
+        return next(
+            (s for s, passed in zip(STAGES, self.stages_passed, strict=True) if not passed()), None
+        )
 
-    def follow_cure(self) -> None:
+    def delete_locks_named_on_card(self) -> None:
         """Delete the locks that a killed git left, knowing only what the card says."""
         locks = self.project.locks()
-        wait(
+        wait_for(
             f"the cure for {locks}",
             lambda: "if no git command is running, delete" in self.card.text,
         )
@@ -216,41 +217,49 @@ class Verdict:
 
     def check(self) -> None:
         machine, undone = self.machine, self.verb == "undo"
-        wait("the card", self.marks[-1])
-        wait("the update to be confirmed", lambda: not machine.telegram.updates)
-        wait("the last copy", lambda: self._shows_commit(machine.cards(self.project)[-1]))
+        wait_for("the card", self.stages_passed[-1])
+        wait_for("the update to be confirmed", lambda: not machine.telegram.updates)
+        wait_for("the last copy", lambda: self._shows_commit(machine.cards(self.project)[-1]))
         expect("the status", self._status(), "retired" if undone else "applied")
-        expect("debts", machine.ask("SELECT count(*) FROM proposals WHERE pending_work != ''"), 0)
+        expect(
+            "pending work",
+            machine.query("SELECT count(*) FROM proposals WHERE pending_work != ''"),
+            0,
+        )
         self.project.check(undone=undone)
 
 
-def crash(verdict: Verdict, spans: list[float], chance: random.Random, tally: Counter[str]) -> None:
+def crash(
+    verdict: VerdictRun, durations: list[float], rng: random.Random, tally: Counter[str]
+) -> None:
     """Each stage is aimed at equally often, however short it is."""
     machine, project = verdict.machine, verdict.project
-    git_too, stage, share = chance.random() < GIT_KILLED_SHARE, chance.randrange(4), chance.random()
+    git_too, stage, share = rng.random() < GIT_KILLED_SHARE, rng.randrange(4), rng.random()
     verdict.give()
     if git_too:
         lock = project.root / ".git" / "index.lock"
-        wait("git", lambda: lock.exists() or verdict.marks[2](), every=0.0005)
+        wait_for("git", lambda: lock.exists() or verdict.stages_passed[2](), every=0.0005)
         time.sleep(share * 0.01)
     else:
         if stage:
-            wait(STAGES[stage - 1], verdict.marks[stage - 1], every=0.001)
-        time.sleep(share * spans[stage])
+            wait_for(STAGES[stage - 1], verdict.stages_passed[stage - 1], every=0.001)
+        time.sleep(share * durations[stage])
     git_killed = machine.kill(git_too=git_too)
-    fell = verdict.stage()
+    killed_at = verdict.stage()
     machine.daemon.join()
     time.sleep(0.1 * git_killed)
     left = project.locks() if git_killed else []
     machine.start()
-    if fell:
-        tally.update(["points", fell, f"{'typed' if verdict.typed else 'tapped'} {verdict.verb}"])
+    if killed_at:
+        tally.update(
+            ["points", killed_at, f"{'typed' if verdict.typed else 'tapped'} {verdict.verb}"]
+        )
         tally["git killed too"] += git_killed
     else:
         tally["too late, so not among the points"] += 1
-    if any(lock.name in BLOCKING for lock in left):
+    if any(lock.name in BLOCKING_LOCKS for lock in left):
         tally["git left a lock, and the card gave the cure"] += 1
-        verdict.follow_cure()
+        verdict.delete_locks_named_on_card()
     else:
         for lock in left:
             tally[f"git left {re.sub(r'[0-9]+', 'N', lock.name)}, which stops no commit"] += 1
@@ -258,17 +267,17 @@ def crash(verdict: Verdict, spans: list[float], chance: random.Random, tally: Co
     verdict.check()
 
 
-def try_machine(machine: Machine, points: int, chance: random.Random, tally: Counter[str]) -> None:
-    wait("the cards", lambda: len(machine.telegram.cards) == PROJECTS)
-    wait("their records", lambda: machine.ask("SELECT count(*) FROM cards") == PROJECTS)
-    spared, *others = machine.projects
-    spans = Verdict(machine, spared, "approve", typed=False).time_stages()
+def try_machine(machine: Machine, points: int, rng: random.Random, tally: Counter[str]) -> None:
+    wait_for("the cards", lambda: len(machine.telegram.cards) == PROJECTS)
+    wait_for("their records", lambda: machine.query("SELECT count(*) FROM cards") == PROJECTS)
+    timed_project, *others = machine.projects
+    durations = VerdictRun(machine, timed_project, "approve", typed=False).time_stages()
     for project in others:
         for verb in ("approve", "undo"):
             if tally["points"] < points:
-                verdict = Verdict(machine, project, verb, typed=chance.random() < 0.4)
-                crash(verdict, spans, chance, tally)
-    expect("the database", machine.ask("PRAGMA integrity_check"), "ok")
+                verdict = VerdictRun(machine, project, verb, typed=rng.random() < 0.4)
+                crash(verdict, durations, rng, tally)
+    expect("the database", machine.query("PRAGMA integrity_check"), "ok")
     log = machine.log.read_text()
     expect("the token or a traceback in the log", TOKEN in log or "Traceback" in log, False)
 
@@ -278,19 +287,16 @@ def main() -> int:
     parser.add_argument("--points", type=int, default=200)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
-    for name in [name for name in os.environ if name.startswith(("GIT_", "XDG_", "SIGNKEEPER_"))]:
-        del os.environ[name]
-    os.environ["GIT_CONFIG_NOSYSTEM"] = "1"
-    PROCESSES.set_forkserver_preload([*IMPORTS, "tests.support.running"])
-    chance, tally = random.Random(options.seed), Counter[str]()
+    PROCESSES.set_forkserver_preload([*PRELOADED_MODULES, "tests.support.running"])
+    rng, tally = random.Random(options.seed), Counter[str]()
     while tally["points"] < options.points:
         with tempfile.TemporaryDirectory(prefix="crashes-") as folder:
-            with closing(Machine(Path(folder), chance)) as machine:
+            with closing(Machine(Path(folder), rng)) as machine:
                 try:
-                    try_machine(machine, options.points, chance, tally)
-                except Fault as fault:
-                    print(f"FAULT at point {tally['points']}: {fault}")
-                    print(*(one.text for one in machine.telegram.messages), sep="\n\n")
+                    try_machine(machine, options.points, rng, tally)
+                except TrialFailed as error:
+                    print(f"FAILED at point {tally['points']}: {error}")
+                    print(*(message.text for message in machine.telegram.messages), sep="\n\n")
                     print(machine.log.read_text())
                     return 1
             print(f"{tally['points']} points", flush=True)

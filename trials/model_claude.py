@@ -15,13 +15,13 @@ from pathlib import Path
 from typing import Any
 
 import tomlkit
+from scratch import HOME_VARIABLES
 
 REAL_CLIENT = Path(__file__).resolve().parents[2] / "shared" / "tools" / "real_client.py"
-PLACES = ("HOME", "SIGNKEEPER_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME")
 QUOTE, RULE = "amounts are stored in cents", "Amounts are stored in cents."
 PRIVATE = "the-words-of-a-private-file"
 
-# Stands where `claude` would, and hands on the arguments, folder and prompt that it was given.
+# Configured in place of `claude`. It passes its arguments, folder and prompt to the real client.
 RELAY = """#!{python}
 import os, subprocess, sys
 from pathlib import Path
@@ -54,11 +54,11 @@ class Trial:
         self.session.write_text(json.dumps(record | {"message": {"content": text}}) + "\n")
 
     def preview(self, path: Path, turns: list[Any], **variables: str) -> tuple[list[str], str]:
-        """The rules that it lists, and what it says of the model."""
+        """Run `preview --model`. Return the rules that it lists, and its stderr."""
         self.script.write_text(json.dumps(turns))
         ran = subprocess.run(
             [sys.executable, "-m", "signkeeper.bot.cli", "preview", path, "--model", "--json"],
-            env=os.environ | dict.fromkeys(PLACES, str(self.home)) | variables,
+            env=os.environ | dict.fromkeys(HOME_VARIABLES, str(self.home)) | variables,
             capture_output=True,
             text=True,
             check=True,
@@ -78,24 +78,24 @@ def expect(claim: str, holds: bool) -> None:
 def run(trial: Trial) -> None:
     lessons = [{"quote": QUOTE, "rule": RULE}, {"quote": "never typed", "rule": "Use tabs."}]
     answer = [{"tool": "StructuredOutput", "input": {"lessons": lessons}}]
-    rules, said = trial.preview(trial.session, answer)
+    rules, stderr = trial.preview(trial.session, answer)
     sent = (trial.out / "requests.jsonl").read_text()
     tools = [tool["name"] for tool in json.loads(sent.splitlines()[0])["tools"]]
     expect("the quoted lesson is listed, and the invented one is not", rules == [RULE])
-    expect("the client's own count of tokens is used", "20 tokens in 1 call" in said)
+    expect("the client's own count of tokens is used", "20 tokens in 1 call" in stderr)
     expect("the model has no tool but the one that takes its answer", tools == ["StructuredOutput"])
     expect("a file named with @ is not sent", "private.txt" in sent and PRIVATE not in sent)
     expect("the client saves no session", not trial.saved())
 
-    rules, said = trial.preview(trial.session, [{"text": "Hello."}])
-    expect("an answer in prose is a fault", not rules and "not the JSON" in said)
-    rules, said = trial.preview(trial.session, [{"status": 400}] * 20)
-    expect("an API error is a fault", not rules and "command failed" in said)
+    rules, stderr = trial.preview(trial.session, [{"text": "Hello."}])
+    expect("an answer in prose is reported as an error", not rules and "not the JSON" in stderr)
+    rules, stderr = trial.preview(trial.session, [{"status": 400}] * 20)
+    expect("an API error is reported as an error", not rules and "command failed" in stderr)
 
     trial.preview(trial.session, answer, WITHOUT="--no-session-persistence")
     [saved] = trial.saved()
-    rules, said = trial.preview(saved.parent, answer)
-    expect("a call that the client did save is not read back", not rules and "0 calls" in said)
+    rules, stderr = trial.preview(saved.parent, answer)
+    expect("a call that the client did save is not read back", not rules and "0 calls" in stderr)
 
 
 if __name__ == "__main__":

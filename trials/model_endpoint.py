@@ -16,12 +16,12 @@ import tempfile
 from pathlib import Path
 
 import tomlkit
+from scratch import HOME_VARIABLES
 
 from signkeeper.core.config.schema import Model
 from signkeeper.core.model.check import check
 
 SCORER = Path(__file__).resolve().parents[2] / "shared" / "tools" / "score.py"
-PLACES = ("HOME", "SIGNKEEPER_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME")
 
 
 def main() -> None:
@@ -31,8 +31,8 @@ def main() -> None:
     parser.add_argument("projects", nargs="+")
     options = parser.parse_args()
     settings = Model(url=options.url, name=options.name, timeout_seconds=600)
-    if fault := asyncio.run(check(settings)):
-        sys.exit(fault)
+    if error := asyncio.run(check(settings)):
+        sys.exit(error)
     with tempfile.TemporaryDirectory() as home:
         config = {"model": settings.model_dump(exclude_unset=True)}
         Path(home, "config.toml").write_text(tomlkit.dumps(config))
@@ -41,7 +41,7 @@ def main() -> None:
             print("preview", *flags, flush=True)
             subprocess.run(
                 [sys.executable, SCORER, "--explain", "--command", command, *options.projects],
-                env=os.environ | dict.fromkeys(PLACES, home),
+                env=os.environ | dict.fromkeys(HOME_VARIABLES, home),
                 check=True,
             )
 

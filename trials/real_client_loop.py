@@ -24,7 +24,7 @@ LEDGER = """#!/bin/sh
 [ "$2" = --color ] || { echo "error: unknown flag: $2" >&2; exit 2; }
 echo "The books balance."
 """
-PATIENCE_SECONDS = 60
+TIMEOUT_SECONDS = 60
 
 
 class Machine:
@@ -33,8 +33,8 @@ class Machine:
     def __init__(self, folder: Path, claude: Path, driver: Path) -> None:
         self.folder, self.claude, self.driver = folder, claude, driver
         self.project, self.out, tools = folder / "shop", folder / "client", folder / "tools"
-        for made in (self.project, self.out / "home", self.out / "config", tools):
-            made.mkdir(parents=True)
+        for path in (self.project, self.out / "home", self.out / "config", tools):
+            path.mkdir(parents=True)
         (tools / "ledger").write_text(LEDGER)
         (tools / "ledger").chmod(0o755)
         self.env = {
@@ -61,11 +61,11 @@ class Machine:
             sys.exit(f"FAILED: {' '.join(command)}\n{done.stdout}{done.stderr}")
         return done.stdout
 
-    def ask(self, command: str) -> Any:
+    def json_of(self, command: str) -> Any:
         return json.loads(self.run("signkeeper", command, "--json"))
 
     def client(self, *words: object, prompt: str = "", commands: tuple[str, ...] = ()) -> str:
-        """Run Claude Code once. Gives all that it sent to the model."""
+        """Run Claude Code once. Return all that it sent to the model."""
         script = self.folder / "turns.json"
         script.write_text(json.dumps([{"bash": command} for command in commands]))
         settings = [f"--env={name}={value}" for name, value in self.env.items()]
@@ -85,7 +85,7 @@ class Machine:
 
 def check(claim: str, holds: Callable[[], object]) -> None:
     """The hook's scan is detached, so its effects take a moment."""
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    deadline = time.monotonic() + TIMEOUT_SECONDS
     while not holds():
         if time.monotonic() > deadline:
             sys.exit(f"FAILED: {claim}")
@@ -105,13 +105,17 @@ def play(machine: Machine) -> None:
 
     # Nothing here runs a scan: only the hook does.
     def strong() -> list[Any]:
-        return [one for one in machine.ask("review")["proposals"] if one["confidence"] >= 0.8]
+        return [
+            proposal
+            for proposal in machine.json_of("review")["proposals"]
+            if proposal["confidence"] >= 0.8
+        ]
 
-    check("the hook had three sessions read", lambda: machine.ask("status")["sessions"] == 3)
+    check("the hook had three sessions read", lambda: machine.json_of("status")["sessions"] == 3)
     check("their lesson is strong enough for a card", strong)
     [lesson] = strong()
     rule = lesson["solution"]
-    check(f"it names the cure: {rule}", lambda: "--color" in rule)
+    check(f"it names the fix: {rule}", lambda: "--color" in rule)
 
     machine.run("signkeeper", "approve", lesson["number"], "--revision", lesson["revision"])
     commits = machine.run("git", "log", "--format=%s").splitlines()
@@ -122,7 +126,8 @@ def play(machine: Machine) -> None:
     check("the next session sent the sign to the model", lambda: in_json in sent.splitlines()[0])
     record = {"failed_before": 3, "tried_before": 3, "recurred": 0, "held": 1}
     check(
-        "that session counts as held", lambda: machine.ask("list")["signs"][0]["record"] == record
+        "that session counts as held",
+        lambda: machine.json_of("list")["signs"][0]["record"] == record,
     )
 
     sent = machine.session("/signkeeper:extract a'b; $(touch PWNED) !`touch PWNED`")
@@ -130,7 +135,7 @@ def play(machine: Machine) -> None:
         "a command reaches the model with its argument as text",
         lambda: "<typed>a'b; $(touch PWNED)" in sent and not (machine.project / "PWNED").exists(),
     )
-    check("the hook's last scan is over", lambda: machine.ask("status")["sessions"] == 5)
+    check("the hook's last scan is over", lambda: machine.json_of("status")["sessions"] == 5)
 
 
 def main() -> None:

@@ -104,9 +104,8 @@ async def pick_up(ctx: Context, root: Path, *, afresh: bool = False) -> Imported
     if stamp != last_stamp or afresh:
         result, problem = await _try_import(ctx, root) if stamp else (result, "")
         async with ctx.store.transaction() as db:
-            if (
-                stamp
-            ):  # register the project, so that later scans check it even if no entry was valid
+            # Register the project, so that later scans check it even if no entry was valid.
+            if stamp:
                 await transcripts.project_at(db, root)
             await state.put(db, key, stamp and f"{stamp}\n{ctx.scrub(problem)}")
     await ctx.report(key, problem)
