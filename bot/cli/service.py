@@ -23,7 +23,6 @@ KEPT = (
     "PATH",
     "LANG",
     "SIGNKEEPER_HOME",
-    *agent_variables(),
     "XDG_CONFIG_HOME",
     "XDG_DATA_HOME",
     "HTTPS_PROXY",
@@ -94,7 +93,8 @@ def uninstall() -> None:
 
 def _service() -> Service:
     command = [sys.executable, "-m", "signkeeper.bot.cli", "run"]
-    environment = {name: os.environ[name] for name in KEPT if os.environ.get(name)}
+    names = (*KEPT, *agent_variables())
+    environment = {name: os.environ[name] for name in names if os.environ.get(name)}
     if "SIGNKEEPER_HOME" in environment:
         environment["SIGNKEEPER_HOME"] = str(state_folder())
     makers = {"linux": _systemd, "darwin": _launchd}
