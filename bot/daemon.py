@@ -1,4 +1,4 @@
-"""`signkeeper run`: one asyncio process that scans, decays, applies and talks."""
+"""`signkeeper run`: one asyncio process for the scans, the commits, Telegram and the API."""
 
 import asyncio
 import logging
@@ -24,16 +24,16 @@ from .wakeup import Wakeup
 log = logging.getLogger(__name__)
 
 DECAY_SECONDS = 3600
-# A scan reads in a thread. At Python's usual 5 ms, each of a reply's many small waits would
-# queue behind it for that long.
-THREAD_TURN_SECONDS = 0.0002
+# A scan runs in a thread. At Python's default switch interval, it would delay each of the many
+# small steps of a reply by 5 ms.
+THREAD_SWITCH_SECONDS = 0.0002
 
 
 @contextmanager
-def _only_daemon(folder: Path) -> Iterator[None]:
+def _daemon_lock(folder: Path) -> Iterator[None]:
     lock = FileLock(folder / "daemon.lock")
     try:
-        # Long enough to outlast a `doctor` that is only looking.
+        # `is_running` holds the lock for a moment, so wait briefly.
         lock.acquire(timeout=0.3)
     except Timeout:
         raise UserError(
@@ -55,9 +55,9 @@ def is_running(folder: Path) -> bool:
 
 
 async def run(ctx: Context) -> None:
-    """Until SIGINT or SIGTERM."""
-    sys.setswitchinterval(THREAD_TURN_SECONDS)
-    with _only_daemon(ctx.folder):
+    """Runs until SIGINT or SIGTERM."""
+    sys.setswitchinterval(THREAD_SWITCH_SECONDS)
+    with _daemon_lock(ctx.folder):
         serving = asyncio.create_task(Daemon(ctx).serve())
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, serving.cancel)
@@ -71,11 +71,11 @@ class Daemon:
         self._ctx = ctx
         self._wakeup = Wakeup()
         self._scanned = asyncio.Event()
-        self._upkeep = asyncio.Lock()
-        self._failing: dict[str, str] = {}
+        self._scan_lock = asyncio.Lock()
+        self._problems: dict[str, str] = {}
 
     async def serve(self) -> None:
-        """Until it is cancelled."""
+        """Runs until it is cancelled."""
         ctx, config = self._ctx, self._ctx.config
         await jobs.clear_problems(ctx)
         scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
@@ -87,11 +87,11 @@ class Daemon:
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(self._apply())
                 if config.model:
-                    tasks.create_task(self._consult(config.model))
+                    tasks.create_task(self._run_model(config.model))
                 if port := config.api.port:
                     from .api.server import serve_api
 
-                    tasks.create_task(serve_api(ctx, port, self._wakeup, self._upkeep))
+                    tasks.create_task(serve_api(ctx, port, self._wakeup, self._scan_lock))
                 if config.telegram:
                     from .telegram.loops import serve_telegram
 
@@ -99,17 +99,18 @@ class Daemon:
                     tasks.create_task(chat)
                 else:
                     log.info("Telegram is not set up (`signkeeper init`), so no cards are sent.")
-        except* UserError as faults:
-            raise faults.exceptions[0] from None
+        except* UserError as errors:
+            raise errors.exceptions[0] from None
         finally:
             scheduler.shutdown()
-            # That returns at once and cancels the jobs later; they must end before the store does.
+            # `shutdown` only schedules the jobs' cancellation. Wait for them to end, because
+            # the store is closed next.
             await asyncio.sleep(0)
-            async with self._upkeep:
+            async with self._scan_lock:
                 pass
 
     async def _scan(self) -> None:
-        await self._job("scan", self._scan_once)
+        await self._scheduled_job("scan", self._scan_once)
         self._scanned.set()
 
     async def _scan_once(self) -> None:
@@ -118,27 +119,27 @@ class Daemon:
             log.info("Transcripts read: %d.", scanned.read)
 
     async def _decay(self) -> None:
-        await self._job("decay", lambda: decay(self._ctx))
+        await self._scheduled_job("decay", lambda: decay(self._ctx))
 
-    async def _job(self, name: str, work: Callable[[], Awaitable[object]]) -> None:
+    async def _scheduled_job(self, name: str, work: Callable[[], Awaitable[object]]) -> None:
         # The scheduler would log a cancelled job as one that failed.
         with suppress(asyncio.CancelledError):
-            async with self._upkeep:
-                await self._guarded(name, work)
+            async with self._scan_lock:
+                await self._run_and_report(name, work)
             self._wakeup.notify()
 
     async def _apply(self) -> None:
-        """Each project has a task of its own, so that one's hanging hook holds up no other."""
-        served: dict[Project, asyncio.Task[None]] = {}
+        """Each project gets its own task, so that a hanging git hook delays no other project."""
+        started: dict[Project, asyncio.Task[None]] = {}
 
-        async def look() -> None:
+        async def start_tasks() -> None:
             for project in await jobs.projects_with_pending_work(self._ctx):
-                if project not in served:
-                    served[project] = tasks.create_task(self._apply_in(project))
+                if project not in started:
+                    started[project] = tasks.create_task(self._apply_in(project))
 
         async with asyncio.TaskGroup() as tasks:
             async for _ in self._wakeup.listen():
-                await self._guarded("apply", look)
+                await self._run_and_report("apply", start_tasks)
 
     async def _apply_in(self, project: Project) -> None:
         async def once() -> None:
@@ -147,18 +148,19 @@ class Daemon:
 
         name = f"edit in {project.root}"
         async for _ in self._wakeup.listen():
-            await self._guarded(name, once)
-            if self._failing[name]:  # No later time could be stored, and each try may run hooks.
+            await self._run_and_report(name, once)
+            if self._problems[name]:
+                # No retry time could be stored, so wait here: each attempt may run git hooks.
                 await asyncio.sleep(retry_pause(self._ctx).total_seconds())
 
-    async def _consult(self, settings: Model) -> None:
-        """Apart from the scans, and each job apart from the other, so that none waits."""
+    async def _run_model(self, settings: Model) -> None:
+        """The model's two jobs run in their own tasks, so that a slow call delays nothing else."""
         from ..core.learn.judging import Worker
 
         worker = Worker(self._ctx, settings)
 
         async def read() -> None:
-            # Which messages are the newest is known only once everything has been scanned.
+            # The newest messages are read first, so wait until all have been scanned.
             await self._scanned.wait()
             await worker.read()
 
@@ -168,19 +170,19 @@ class Daemon:
 
         async def repeat(name: str, work: Callable[[], Awaitable[None]]) -> None:
             async for _ in self._wakeup.listen():
-                await self._guarded(name, work)
+                await self._run_and_report(name, work)
 
         await worker.wake()
         await asyncio.gather(repeat("model reading", read), repeat("rewording", reword))
 
-    async def _guarded(self, name: str, work: Callable[[], Awaitable[object]]) -> None:
+    async def _run_and_report(self, name: str, work: Callable[[], Awaitable[object]]) -> None:
         """A failure is logged once and shown by `status`, and the daemon goes on."""
-        trouble = ""
+        problem = ""
         try:
             await work()
         except Exception as error:
-            trouble = f"The last {name} failed: {error}"
-            if trouble != self._failing.get(name):
-                log.error("%s", trouble, exc_info=not isinstance(error, UserError))
-        self._failing[name] = trouble
-        await self._ctx.report(name, trouble)
+            problem = f"The last {name} failed: {error}"
+            if problem != self._problems.get(name):
+                log.error("%s", problem, exc_info=not isinstance(error, UserError))
+        self._problems[name] = problem
+        await self._ctx.report(name, problem)

@@ -11,8 +11,8 @@ from html import escape
 from pathlib import Path
 
 from signkeeper.bot.cli import demo
-from signkeeper.bot.telegram.card import card_message
 from signkeeper.bot.telegram.client import Keyboard
+from signkeeper.bot.telegram.delivery import card_message
 from signkeeper.bot.views.text import Line
 from signkeeper.core.config.schema import Config
 from signkeeper.core.context import open_context

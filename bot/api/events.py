@@ -1,4 +1,4 @@
-"""The message bus: a build agent's events in, and ours out as server-sent events."""
+"""The routes that take a build agent's events, and stream ours as server-sent events."""
 
 import json
 import time
@@ -20,12 +20,12 @@ from ..views.json import (
     Analyzed,
     ClaudeMdProposal,
     ExecutionAnalysis,
+    JsonModel,
     KnowledgeEntry,
-    Shape,
     learned_fields,
 )
-from .problems import documented
-from .state import ApiState, Shared
+from .errors import documented_errors
+from .state import Api, ApiState
 
 KEEP_ALIVE_SECONDS = 15.0
 STREAM = "text/event-stream"
@@ -33,7 +33,7 @@ STREAM = "text/event-stream"
 router = APIRouter(prefix="/events")
 
 
-class Received(Shape):
+class Received(JsonModel):
     success: bool = True
     analysis: ExecutionAnalysis | None = Field(description="After `execution.completed`.")
     new_gotchas: list[KnowledgeEntry]
@@ -41,10 +41,10 @@ class Received(Shape):
     updated_entries: list[str]
 
 
-@router.post("", responses=documented(404, 409))
-async def receive(event: BuildEvent, context: Shared) -> Received:
+@router.post("", responses=documented_errors(404, 409))
+async def receive(event: BuildEvent, api: Api) -> Received:
     """Take one event, and learn from it at once. The same event twice adds nothing."""
-    async with context.scanning() as ctx:
+    async with api.scanning() as ctx:
         if event.type is EventType.EXECUTION_COMPLETED:
             return Received(**vars(Analyzed.of(await events.complete(ctx, event), ctx.now())))
         scanned = await events.record_task(ctx, event)
@@ -54,20 +54,20 @@ async def receive(event: BuildEvent, context: Shared) -> Received:
 
 @router.get("", response_class=StreamingResponse, responses={200: {"content": {STREAM: {}}}})
 async def stream(
-    context: Shared, last: Annotated[int | None, Header(alias="Last-Event-ID", ge=0)] = None
+    api: Api, last: Annotated[int | None, Header(alias="Last-Event-ID", ge=0)] = None
 ) -> StreamingResponse:
     """The events from now on, or those after `Last-Event-ID`; 0 gives them all."""
-    frames = _frames(context, await event_log.starting_id(context.ctx, last))
+    frames = _frames(api, await event_log.starting_id(api.ctx, last))
     return StreamingResponse(frames, media_type=STREAM, headers={"Cache-Control": "no-store"})
 
 
-async def _frames(context: ApiState, last: int) -> AsyncIterator[str]:
-    ctx, speak_at = context.ctx, 0.0
-    async for _ in context.wakeup.listen():
-        if time.monotonic() >= speak_at:
-            speak_at = time.monotonic() + KEEP_ALIVE_SECONDS
+async def _frames(api: ApiState, last: int) -> AsyncIterator[str]:
+    ctx, next_keep_alive = api.ctx, 0.0
+    async for _ in api.wakeup.listen():
+        if time.monotonic() >= next_keep_alive:
+            next_keep_alive = time.monotonic() + KEEP_ALIVE_SECONDS
             yield ": keep-alive\n\n"
-        while not context.closing.is_set():
+        while not api.closing.is_set():
             batch = await event_log.after(ctx, last)
             if not batch:
                 break
@@ -75,18 +75,18 @@ async def _frames(context: ApiState, last: int) -> AsyncIterator[str]:
                 data = {"type": event.name, "timestamp": event.at, **await _payload(ctx, event)}
                 yield f"id: {event.id}\nevent: {event.name}\ndata: {json.dumps(data)}\n\n"
             last = batch[-1].id
-        if context.closing.is_set():
+        if api.closing.is_set():
             return
 
 
 async def _payload(ctx: Context, event: LoggedEvent) -> dict[str, object]:
-    """The log holds ids; what they name is sent as it stands today."""
+    """The log holds only ids. The lesson or proposal is sent as it is now."""
     now = ctx.now()
     if event.name == Event.GOTCHA:
         known = await event_log.lesson_of(ctx, event)
-        entry = KnowledgeEntry.of(known, now).plain() if known else None
+        entry = KnowledgeEntry.of(known, now).as_dict() if known else None
         return {"knowledgeEntryId": str(event.body["lesson"]), "entry": entry}
     if event.name == Event.PROPOSAL:
         proposal = ClaudeMdProposal.of(await event_log.proposal_of(ctx, event), now)
-        return {"proposalId": proposal.id, "proposal": proposal.plain()}
+        return {"proposalId": proposal.id, "proposal": proposal.as_dict()}
     return event.body

@@ -9,7 +9,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from .problems import refusal
+from .errors import error_response
 
 LARGEST_BODY = 2**20
 DEEPEST_NESTING = 32
@@ -25,14 +25,14 @@ class Guard:
         request = Request(scope, receive)
         try:
             self._check_token(request.headers)
-            # No body says the same as an empty object, so a missing field is named.
+            # Treat no body as an empty object, so that the error names the missing field.
             body = (await _body(request)).strip() or b"{}"
         except HTTPException as error:
-            await refusal(error)(scope, receive, send)
+            await error_response(error)(scope, receive, send)
             return
         except ClientDisconnect:
             return
-        # `curl -d` calls its body a form, and all that we take is JSON.
+        # `curl -d` labels its body as a form, but the API takes only JSON.
         MutableHeaders(scope=scope)["content-type"] = "application/json"
         unread: list[Message] = [{"type": "http.request", "body": body}]
 

@@ -12,35 +12,35 @@ from ...core.instructions.signs import render
 from ...core.reports.proposals import affected_sign, get_proposal, list_proposals
 from ...core.review import verdicts
 from ...core.review.apply import apply_verdict
-from ..views.json import ClaudeMdProposal, Shape, Verdict, verdict_on
-from .problems import documented
-from .state import Shared
+from ..views.json import ClaudeMdProposal, JsonModel, Verdict, verdict_on
+from .errors import documented_errors
+from .state import Api
 
 REVIEWER = "the API"
 
 router = APIRouter(prefix="/proposals")
 
 
-class Proposals(Shape):
+class Proposals(JsonModel):
     proposals: list[ClaudeMdProposal]
 
 
-class Approval(Shape):
+class Approval(JsonModel):
     notes: str | None = Field(default=None, max_length=verdicts.LONGEST_NOTE)
     revision: int | None = Field(
         default=None, strict=True, description="Refuse if the text has changed since this one."
     )
 
 
-class Rejection(Shape):
+class Rejection(JsonModel):
     notes: str = Field(max_length=verdicts.LONGEST_NOTE)
 
 
-class Rejected(Shape):
+class Rejected(JsonModel):
     success: bool
 
 
-class Approved(Shape):
+class Approved(JsonModel):
     success: bool = Field(description="The verdict is stored.")
     applied_content: str = Field(description="What was added to the file; empty until it is.")
     written: bool
@@ -50,19 +50,19 @@ class Approved(Shape):
     trouble: str | None = Field(description="Why it is not written, or not committed.")
 
 
-async def _named(number: Annotated[str, Path(alias="id")], context: Shared) -> Proposal:
+async def _proposal_in_path(number: Annotated[str, Path(alias="id")], api: Api) -> Proposal:
     if not re.fullmatch(r"[0-9]{1,19}", number):
         raise NotFound("There is no such proposal. Take its id from /api/sia/proposals.")
-    return await get_proposal(context.ctx, int(number))
+    return await get_proposal(api.ctx, int(number))
 
 
-Named = Annotated[Proposal, Depends(_named)]
+ProposalInPath = Annotated[Proposal, Depends(_proposal_in_path)]
 
 
 @router.get("")
-async def proposals(context: Shared, status: Verdict | None = None, project: str = "") -> Proposals:
+async def proposals(api: Api, status: Verdict | None = None, project: str = "") -> Proposals:
     """Those that wait, best first; then those that are settled, oldest first."""
-    ctx = context.ctx
+    ctx = api.ctx
     pending, settled = status in (None, "pending"), status != "pending"
     found = await list_proposals(ctx, project, pending=pending, settled=settled)
     wanted = [proposal for proposal in found if status in (None, verdict_on(proposal))]
@@ -70,17 +70,17 @@ async def proposals(context: Shared, status: Verdict | None = None, project: str
     return Proposals(proposals=[ClaudeMdProposal.of(proposal, now) for proposal in wanted])
 
 
-@router.post("/{id}/approve", responses=documented(404, 409))
-async def approve(proposal: Named, context: Shared, approval: Approval | None = None) -> Approved:
+@router.post("/{id}/approve", responses=documented_errors(404, 409))
+async def approve(proposal: ProposalInPath, api: Api, approval: Approval | None = None) -> Approved:
     """Approve a proposal, and write and commit its sign at once."""
-    ctx, approval = context.ctx, approval or Approval()
+    ctx, approval = api.ctx, approval or Approval()
     proposal = await verdicts.approve(
         ctx, proposal.id, by=REVIEWER, revision=approval.revision, notes=approval.notes or ""
     )
     try:
         await apply_verdict(ctx, proposal)
     finally:
-        context.wakeup.notify()
+        api.wakeup.notify()
     sign = await affected_sign(ctx, proposal)
     return Approved(
         success=True,
@@ -93,9 +93,9 @@ async def approve(proposal: Named, context: Shared, approval: Approval | None = 
     )
 
 
-@router.post("/{id}/reject", responses=documented(404, 409))
-async def reject(proposal: Named, rejection: Rejection, context: Shared) -> Rejected:
+@router.post("/{id}/reject", responses=documented_errors(404, 409))
+async def reject(proposal: ProposalInPath, rejection: Rejection, api: Api) -> Rejected:
     """Reject a proposal. It is not asked again."""
-    await verdicts.reject(context.ctx, proposal.id, by=REVIEWER, notes=rejection.notes)
-    context.wakeup.notify()
+    await verdicts.reject(api.ctx, proposal.id, by=REVIEWER, notes=rejection.notes)
+    api.wakeup.notify()
     return Rejected(success=True)

@@ -16,8 +16,8 @@ from ...core.context import Context
 from ...core.domain.errors import UserError
 from ..wakeup import Wakeup
 from . import events, knowledge, proposals
+from .errors import add_error_handlers, documented_errors
 from .guard import Guard
-from .problems import documented, explain_errors
 from .state import ApiState
 
 log = logging.getLogger(__name__)
@@ -29,15 +29,15 @@ GRACE_SECONDS = 2  # for requests under way at shutdown
 class _Server(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
-        """Signals are the daemon's."""
+        """The daemon handles signals, so uvicorn must not."""
         yield
 
 
-async def serve_api(ctx: Context, port: int, wakeup: Wakeup, upkeep: asyncio.Lock) -> None:
-    """Until it is cancelled."""
-    context = ApiState(ctx, wakeup, upkeep)
+async def serve_api(ctx: Context, port: int, wakeup: Wakeup, scan_lock: asyncio.Lock) -> None:
+    """Runs until it is cancelled."""
+    api = ApiState(ctx, wakeup, scan_lock)
     config = uvicorn.Config(
-        _application(context),
+        _application(api),
         lifespan="off",
         ws="none",
         log_config=None,
@@ -53,13 +53,13 @@ async def serve_api(ctx: Context, port: int, wakeup: Wakeup, upkeep: asyncio.Loc
         try:
             await asyncio.shield(serving)
         finally:
-            context.closing.set()
+            api.closing.set()
             wakeup.notify()  # wakes the event streams, which then end
             server.should_exit = True
             await serving
 
 
-def _application(context: ApiState) -> FastAPI:
+def _application(api: ApiState) -> FastAPI:
     app = FastAPI(
         title="signkeeper",
         version=version("signkeeper"),
@@ -68,14 +68,14 @@ def _application(context: ApiState) -> FastAPI:
         redoc_url=None,
         # This only describes the token. The guard checks it, before any body is read.
         dependencies=[Depends(HTTPBearer(auto_error=False))],
-        responses=documented(400, 401, 413, 422, 503),
+        responses=documented_errors(400, 401, 413, 422, 503),
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.context = context
+    app.state.api = api
     for part in (knowledge, proposals, events):
         app.include_router(part.router, prefix="/api/sia")
-    app.add_middleware(Guard, token=context.ctx.config.api.token)
-    explain_errors(app)
+    app.add_middleware(Guard, token=api.ctx.config.api.token)
+    add_error_handlers(app)
     return app
 
 
@@ -87,6 +87,6 @@ def _listen(port: int) -> socket.socket:
             f"The API cannot listen on port {port}: {os.strerror(error.errno or 0)}. "
             "Stop what uses it, or choose another `port` under [api] in the config."
         ) from None
-    # asyncio leaves this off for a socket that it is handed, and each answer would wait 40 ms.
+    # asyncio does not set this on a socket that we pass in, and each answer would wait 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

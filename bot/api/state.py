@@ -16,19 +16,19 @@ from ..wakeup import Wakeup
 class ApiState:
     ctx: Context
     wakeup: Wakeup
-    upkeep: asyncio.Lock  # held by whoever scans
+    scan_lock: asyncio.Lock  # shared with the daemon's jobs, so that only one scan runs at a time
     closing: asyncio.Event = field(default_factory=asyncio.Event)
 
     @asynccontextmanager
     async def scanning(self) -> AsyncIterator[Context]:
-        async with self.upkeep:
+        async with self.scan_lock:
             yield self.ctx
         self.wakeup.notify()
 
 
-async def _context(request: Request) -> ApiState:
-    context: ApiState = request.app.state.context
-    return context
+async def _api_state(request: Request) -> ApiState:
+    api: ApiState = request.app.state.api
+    return api
 
 
-Shared = Annotated[ApiState, Depends(_context)]
+Api = Annotated[ApiState, Depends(_api_state)]

@@ -35,9 +35,9 @@ COMMANDS = {
     "help": "reports",
 }
 
-# Allocations between collections. At Python's usual 700, imports and scans spend their time on
-# looking for cycles among objects that have none.
-YOUNG_OBJECTS = 50_000
+# Allocations between garbage collections. At Python's default of 700, imports and scans waste
+# much of their time looking for reference cycles that are not there.
+GC_THRESHOLD = 50_000
 
 
 class _Commands(click.Group):
@@ -52,14 +52,16 @@ class _Commands(click.Group):
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        """Each with its whole first sentence, where click would cut it to the line."""
+        """List each command with its whole first sentence. click would cut it to one line."""
         commands = {name: self.get_command(ctx, name) for name in COMMANDS}
-        rows = [(name, one.get_short_help_str(200)) for name, one in commands.items() if one]
+        rows = [
+            (name, command.get_short_help_str(200)) for name, command in commands.items() if command
+        ]
         with formatter.section("Commands"):
             formatter.write_dl(rows)
 
     def invoke(self, ctx: click.Context) -> object:
-        gc.set_threshold(YOUNG_OBJECTS)
+        gc.set_threshold(GC_THRESHOLD)
         try:
             return super().invoke(ctx)
         except UserError as error:
@@ -67,10 +69,10 @@ class _Commands(click.Group):
         except OSError as error:
             if error.errno in (errno.EPIPE, None):
                 raise
-            cure = "Free some space" if error.errno == errno.ENOSPC else "Put that right"
+            advice = "Free some space" if error.errno == errno.ENOSPC else "Put that right"
             where = f"{error.filename}: " if error.filename else ""
             raise click.ClickException(
-                f"{where}{error.strerror}. {cure}, then try again."
+                f"{where}{error.strerror}. {advice}, then try again."
             ) from None
 
 

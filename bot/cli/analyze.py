@@ -1,3 +1,5 @@
+"""`signkeeper analyze`: the report on one session."""
+
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,10 +9,12 @@ import click
 from ...core.context import Context
 from ...core.executions.analysis import analyse, transcripts_of
 from ...core.learn.scan import named_transcripts
+from ...core.text.clip import clip
 from ..views.json import Analyzed, ExecutionAnalysis, TaskError
-from ..views.text import Line, bold, clip, code, count, dim, line, with_code
-from .context import project_option, with_context
-from .terminal import json_option, show, show_json
+from ..views.text import Line, bold, code, count, dim, line, with_code
+from .context import with_context
+from .options import json_option, project_option
+from .terminal import show, show_json
 
 MOST_SHOWN = 10
 
@@ -26,7 +30,7 @@ async def analyze_command(ctx: Context, source: str, project: Path | None, as_js
     files = named_transcripts(source) if is_path else await transcripts_of(ctx, source)
     analyzed = Analyzed.of(await analyse(ctx, files, project), ctx.now())
     if as_json:
-        show_json(analyzed.plain())
+        show_json(analyzed.as_dict())
     else:
         show(*_report(analyzed.analysis))
 
@@ -38,11 +42,11 @@ def _report(analysis: ExecutionAnalysis) -> Iterator[Line | str]:
         f"{analysis.failed_tasks:,} failed, {analysis.retried_tasks:,} retried."
     )
     described = {task.task_id: task.description for task in analysis.tasks}
-    errors = [_error_line(one, described[one.task_id]) for one in analysis.errors]
+    errors = [_error_line(error, described[error.task_id]) for error in analysis.errors]
     yield from _section("Errors", errors)
     yield from _section("Files changed", [line(file) for file in analysis.files_changed])
-    yield from _section("Gotchas", [with_code(one.fix) for one in analysis.extracted_gotchas])
-    patterns = [with_code(one.description) for one in analysis.extracted_patterns]
+    yield from _section("Gotchas", [with_code(gotcha.fix) for gotcha in analysis.extracted_gotchas])
+    patterns = [with_code(pattern.description) for pattern in analysis.extracted_patterns]
     yield from _section("Patterns", patterns)
     if analysis.malformed_lines:
         yield f"Skipped {count(analysis.malformed_lines, 'malformed line')}."

@@ -1,3 +1,5 @@
+"""`signkeeper backlog`: importing, exporting and checking a backlog file."""
+
 from importlib.resources import files
 from pathlib import Path
 
@@ -10,8 +12,9 @@ from ...core.exchange.backlog_export import export_to, exported
 from ...core.projects import current_project, current_project_if_any
 from ...core.text.redact import redact
 from ..views.text import count
-from .context import project_option, with_context
-from .terminal import json_option, show, show_json, tell
+from .context import with_context
+from .options import json_option, project_option
+from .terminal import show, show_json, tell
 
 file_argument = click.argument(
     "file", required=False, type=click.Path(dir_okay=False, allow_dash=True, path_type=Path)
@@ -31,21 +34,21 @@ def backlog_command() -> None:
 async def import_command(
     ctx: Context, file: Path | None, project: Path | None, as_json: bool
 ) -> None:
-    """Offer a backlog's entries for review. Exits with 1 if any is at fault."""
+    """Offer a backlog's entries for review. Exits with 1 if any has an error."""
     root = project or current_project()
-    file = _chosen(file, root)
+    file = _existing_file(file, root)
     if file.absolute() == root / backlog_import.PLACE:
         imported = await backlog_import.pick_up(ctx, root, afresh=True)
     else:
         imported = await backlog_import.import_file(ctx, root, file)
     if as_json:
-        new = [one.id for one in imported.new]
+        new = [proposal.id for proposal in imported.new]
         show_json({"new": new, "known": imported.known, "faults": imported.faults})
     elif imported.new or imported.known or not imported.faults:
         lessons = count(len(imported.new), "lesson")
         then = " `signkeeper review` shows what waits." if imported.new else ""
         show(f"Imported {lessons}; {imported.known} known already.{then}")
-    _fail_on(imported.faults)
+    _exit_on_errors(imported.faults)
 
 
 @backlog_command.command("export")
@@ -71,16 +74,16 @@ async def export_command(
 @project_option
 @json_option
 def validate_command(file: Path | None, project: Path | None, as_json: bool) -> None:
-    """Check a backlog, and store nothing. Exits with 1 if any entry is at fault."""
+    """Check a backlog, and store nothing. Exits with 1 if any entry has an error."""
     # A file can be checked outside any project.
     root = project or current_project_if_any() or Path.cwd()
-    loaded = backlog_import.load(_chosen(file, root), root)
-    faults = [redact(fault) for fault in loaded.faults]
+    loaded = backlog_import.load(_existing_file(file, root), root)
+    errors = [redact(error) for error in loaded.faults]
     if as_json:
-        show_json({"valid": len(loaded.entries), "faults": faults})
+        show_json({"valid": len(loaded.entries), "faults": errors})
     else:
-        show(f"{count(len(loaded.entries), 'valid lesson')}, {len(faults)} at fault.")
-    _fail_on(faults)
+        show(f"{count(len(loaded.entries), 'valid lesson')}, {len(errors)} with errors.")
+    _exit_on_errors(errors)
 
 
 @backlog_command.command("template")
@@ -89,15 +92,15 @@ def template_command() -> None:
     click.echo(files(__package__).joinpath("backlog_template.yaml").read_bytes(), nl=False)
 
 
-def _chosen(file: Path | None, root: Path) -> Path:
+def _existing_file(file: Path | None, root: Path) -> Path:
     file = file or backlog_import.own_file(root)
     if not file.exists():
         raise NotFound(f"There is no {file}. `signkeeper backlog template` prints one to fill in.")
     return file
 
 
-def _fail_on(faults: list[str]) -> None:
-    for fault in faults:
-        tell(fault)
-    if faults:
+def _exit_on_errors(errors: list[str]) -> None:
+    for error in errors:
+        tell(error)
+    if errors:
         raise click.exceptions.Exit(1)

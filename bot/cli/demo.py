@@ -1,4 +1,4 @@
-"""The whole story in a temporary repository, through the real pipeline."""
+"""`signkeeper demo`: from a mistake to a committed sign, in a temporary repository."""
 
 import asyncio
 import json
@@ -19,7 +19,7 @@ from ...core.review.card import card_for
 from ..views.card import card_lines
 from ..views.reports import sign_lines
 from ..views.text import Span, bold, dim, line
-from .review import carry_out
+from .review import apply_and_report
 from .terminal import ask, interactive, show, show_groups
 
 INSTRUCTIONS = "# Bakery\n\nThe shop's order service. Keep changes small.\n"
@@ -58,11 +58,11 @@ async def _story(ctx: Context, repo: Path) -> None:
     proposal = (await verdicts.waiting(ctx))[0]
     show(*card_lines(await card_for(ctx, proposal.id)))
     if interactive() and (ask("\nApprove? [Y/n]") or "y")[0] not in "yY":
-        await carry_out(ctx, await verdicts.reject(ctx, proposal.id, by="you"))
+        await apply_and_report(ctx, await verdicts.reject(ctx, proposal.id, by="you"))
         return
 
     _chapter("3. One tap commits the sign, and nothing else")
-    await carry_out(ctx, await verdicts.approve(ctx, proposal.id, by="you"))
+    await apply_and_report(ctx, await verdicts.approve(ctx, proposal.id, by="you"))
     show(line(Span(_git(repo, "show", "--format=%s", "--no-color"), "block")))
 
     _chapter("4. Later sessions show whether it worked", pause=True)
@@ -71,7 +71,7 @@ async def _story(ctx: Context, repo: Path) -> None:
     show_groups(map(sign_lines, await list_signs(ctx)))
 
     _chapter("5. Undo is one tap too", pause=True)
-    await carry_out(ctx, await verdicts.undo(ctx, proposal.id, by="you"))
+    await apply_and_report(ctx, await verdicts.undo(ctx, proposal.id, by="you"))
     if (repo / "CLAUDE.md").read_text() == INSTRUCTIONS:
         show("CLAUDE.md is byte for byte what it was.")
 

@@ -1,20 +1,21 @@
+"""`signkeeper doctor`: checking the installation."""
+
 import asyncio
-import stat
 from dataclasses import asdict
 
 import click
 
 from ...core.config.file import load_config
-from ...core.config.locations import config_file
 from ...core.config.schema import Config, Telegram
 from ...core.context import Context, open_context
 from ...core.domain.errors import UserError
-from ...core.reports.doctor import Check, examine
+from ...core.reports.doctor import Check, check_config_file, examine
 from ...core.review.chat_state import review_chat
 from ..daemon import is_running
 from ..telegram.pairing import connected
 from ..views.text import bold, line
-from .terminal import json_option, show, show_json
+from .options import json_option
+from .terminal import show, show_json
 
 MARKS = {"ok": "✓", "note": "•", "fault": "✗"}
 
@@ -22,12 +23,17 @@ MARKS = {"ok": "✓", "note": "•", "fault": "✗"}
 @click.command("doctor")
 @json_option
 def doctor_command(as_json: bool) -> None:
-    """Check the config, Telegram, the transcripts and each project. Exits with 1 on a fault."""
+    """Check the config, Telegram, the transcripts and each project. Exits with 1 on an error."""
     checks = asyncio.run(_checks())
     if as_json:
         show_json({"checks": [asdict(check) for check in checks]})
     else:
-        show(*(line(f"{MARKS[one.level]} ", bold(one.topic), f": {one.text}") for one in checks))
+        show(
+            *(
+                line(f"{MARKS[check.level]} ", bold(check.topic), f": {check.text}")
+                for check in checks
+            )
+        )
     if any(check.level == "fault" for check in checks):
         raise click.exceptions.Exit(1)
 
@@ -35,7 +41,7 @@ def doctor_command(as_json: bool) -> None:
 async def _checks() -> list[Check]:
     try:
         config = load_config()
-        checks = [_privacy(config)]
+        checks = [check_config_file(config)]
     except UserError as error:
         config, checks = Config(), [Check("config", "fault", str(error))]
     try:
@@ -44,10 +50,10 @@ async def _checks() -> list[Check]:
                 checks.append(await _telegram(ctx, config.telegram))
             elif checks[0].level != "fault":
                 checks.append(Check("telegram", "note", "Not set up. Run `signkeeper init`."))
-            cure = "Not running. Start it with `signkeeper service install` or `signkeeper run`."
+            advice = "Not running. Start it with `signkeeper service install` or `signkeeper run`."
             running = is_running(ctx.folder)
             checks.append(
-                Check("daemon", "ok" if running else "note", "running" if running else cure)
+                Check("daemon", "ok" if running else "note", "running" if running else advice)
             )
             checks += await examine(ctx)
     except UserError as error:
@@ -55,17 +61,8 @@ async def _checks() -> list[Check]:
     return checks
 
 
-def _privacy(config: Config) -> Check:
-    path = config_file()
-    if not path.exists():
-        return Check("config", "ok", f"there is no {path}, so the defaults hold")
-    if config.secrets and path.stat().st_mode & (stat.S_IRGRP | stat.S_IROTH):
-        return Check("config", "note", f"Others can read its token. Run `chmod 600 {path}`.")
-    return Check("config", "ok", str(path))
-
-
 async def _telegram(ctx: Context, settings: Telegram) -> Check:
-    """It takes no updates, which would disturb a running daemon."""
+    """This must not ask for updates, which would take them away from a running daemon."""
     try:
         async with connected(settings.token, settings.api_url) as bot:
             await bot.send_chat_action(await review_chat(ctx, settings), "typing")

@@ -8,9 +8,11 @@ from ...core.learn.scan import Scanned, named_transcripts, scan
 from ...core.projects import current_project_if_any
 from ...core.review.maintain import decay
 from ...core.review.verdicts import waiting
-from ..views.text import bold, clip, count, dim, line, with_code
-from .context import project_option, with_context
-from .terminal import json_option, progress_bar, show, show_json, tell
+from ...core.text.clip import clip
+from ..views.text import bold, count, dim, line, with_code
+from .context import with_context
+from .options import json_option, project_option
+from .terminal import progress_bar, show, show_json, tell
 
 MOST_SHOWN = 10
 

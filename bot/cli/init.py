@@ -1,3 +1,5 @@
+"""`signkeeper init`: pairing with Telegram."""
+
 import asyncio
 import os
 import sys
@@ -60,9 +62,9 @@ def init_command(
         settings["chat_id"] = paired.chat
     earlier = settings.get("reviewers", []) if reviewer or group else []
     settings["reviewers"] = list(dict.fromkeys([*earlier, paired.user]))
-    for key, places in (("include", include), ("exclude", exclude)):
-        if places:
-            draft.table("projects")[key] = [_absolute(place) for place in places]
+    for key, patterns in (("include", include), ("exclude", exclude)):
+        if patterns:
+            draft.table("projects")[key] = [_absolute(pattern) for pattern in patterns]
     draft.save()
     chosen = "as you chose" if "projects" in draft.document else "all (--exclude leaves one out)"
     show(
@@ -98,7 +100,7 @@ async def _pair(token: str, url: str, group: bool) -> Pairing:
         return await wait_for_start(bot, code)
 
 
-def _absolute(place: str) -> str:
-    """The daemon runs in another folder."""
-    is_path = place in (".", "..") or ("/" in place and place[0] not in "~*")
-    return os.path.abspath(place) if is_path else place  # noqa: PTH100 (a glob must not resolve)
+def _absolute(pattern: str) -> str:
+    """Make a relative path absolute, because the daemon runs in another folder."""
+    is_path = pattern in (".", "..") or ("/" in pattern and pattern[0] not in "~*")
+    return os.path.abspath(pattern) if is_path else pattern  # noqa: PTH100 (a glob must not resolve)

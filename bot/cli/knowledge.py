@@ -1,3 +1,5 @@
+"""`signkeeper knowledge`: looking up lessons."""
+
 from pathlib import Path
 
 import click
@@ -8,8 +10,9 @@ from ...core.domain.knowledge import Query
 from ...core.reports.knowledge import look_up
 from ..views.json import Knowledge, KnowledgeEntry
 from ..views.text import Line, bold, count, dim, line, with_code
-from .context import project_option, with_context
-from .terminal import json_option, show, show_groups, show_json
+from .context import with_context
+from .options import json_option, project_option
+from .terminal import show, show_groups, show_json
 
 ACTIONS = ("create", "update", "delete", "read", "run")
 
@@ -47,7 +50,7 @@ async def knowledge_command(
     )
     found = Knowledge.of(await look_up(ctx, query), ctx.now())
     if as_json:
-        show_json(found.plain())
+        show_json(found.as_dict())
         return
     show_groups(map(_lines, found.entries))
     if not found.total:

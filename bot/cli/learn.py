@@ -1,3 +1,5 @@
+"""`signkeeper learn` and `learnings`: an improvement loop's learnings."""
+
 from dataclasses import asdict
 from typing import BinaryIO
 
@@ -8,8 +10,8 @@ from ...core.exchange.learnings import from_json, to_json
 from ...core.text.files import LARGEST_FILE, decode
 from ...core.updater import Learning, Recorded
 from ..views.text import Line, bold, count, dim, line, with_code
-from .add import dry_option, from_here, show_diff, target_option
-from .terminal import json_option, show, show_json
+from .options import absolute_target, dry_option, json_option, target_option
+from .terminal import show, show_diff, show_json
 
 
 @click.command("learn")
@@ -34,7 +36,7 @@ def learn_command(
     name = getattr(file, "name", "<stdin>")
     recorded = updater.record(
         from_json(decode(file.read(LARGEST_FILE + 1), name), name),
-        target=from_here(target),
+        target=absolute_target(target),
         apply=at_once,
         dry_run=dry,
         create=not no_create,
@@ -68,9 +70,9 @@ def _outcome(recorded: Recorded) -> str:
 @json_option
 def learnings_command(target: str | None, as_json: bool) -> None:
     """Read an improvement loop's learnings back from the instruction file."""
-    learnings = updater.read(target=from_here(target))
+    learnings = updater.read(target=absolute_target(target))
     if as_json:
-        show_json([to_json(one) for one in learnings])
+        show_json([to_json(learning) for learning in learnings])
     else:
         show(*map(_line, learnings) if learnings else ["The file holds no learnings."])
 

@@ -4,7 +4,8 @@ import click
 
 from ...core.learn.preview import Previewed, preview
 from ..views.text import Line, bold, count, dim, line, with_code
-from .terminal import json_option, progress_bar, show, show_groups, show_json, tell
+from .options import json_option
+from .terminal import progress_bar, show, show_groups, show_json, tell
 
 
 @click.command("preview")

@@ -1,3 +1,5 @@
+"""`signkeeper list`, `status` and `help`."""
+
 from dataclasses import asdict
 
 import click
@@ -9,7 +11,8 @@ from ...core.reports.signs import Listed, list_signs
 from ...core.reports.status import overview
 from ..views.reports import sign_lines, status_lines
 from .context import with_context
-from .terminal import json_option, show, show_groups, show_json
+from .options import json_option
+from .terminal import show, show_groups, show_json
 
 
 @click.command("list")
@@ -21,7 +24,7 @@ async def list_command(ctx: Context, everywhere: bool, as_json: bool) -> None:
     root = None if everywhere else current_project_if_any()  # outside a project, all of them
     signs = await list_signs(ctx, root)
     if as_json:
-        show_json({"signs": [_as_json(one) for one in signs]})
+        show_json({"signs": [_as_json(listed) for listed in signs]})
     elif signs:
         show_groups(map(sign_lines, signs))
     else:
@@ -53,7 +56,7 @@ async def status_command(ctx: Context, as_json: bool) -> None:
         show(*status_lines(status))
         return
     show_json(
-        {one.value: status.counts[one] for one in Status}
+        {stage.value: status.counts[stage] for stage in Status}
         | {
             "projects": status.projects,
             "sessions": status.sessions,

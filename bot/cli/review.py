@@ -1,3 +1,5 @@
+"""`signkeeper review`: going through the cards in a terminal."""
+
 from pathlib import Path
 
 import click
@@ -10,10 +12,12 @@ from ...core.review import verdicts
 from ...core.review.apply import apply_verdict
 from ...core.review.card import Card, card_for
 from ...core.review.maintain import decay
-from ..views.card import card_lines, evidence_lines, verdict
+from ..views.card import card_lines, evidence_lines, verdict_text
+from ..views.json import proposal_json
 from ..views.text import count, dim, line
-from .context import project_option, reviewer, with_context
-from .terminal import ask, json_option, show, show_json, tell
+from .context import reviewer, with_context
+from .options import json_option, project_option
+from .terminal import ask, show, show_json, tell
 
 KEYS = {
     "approve": "a",
@@ -39,37 +43,23 @@ async def review_command(ctx: Context, project: Path | None, no_apply: bool, as_
     A reason may follow a rejection: "r we no longer use it". With --json, list them instead.
     """
     await decay(ctx)
-    offered = [one for one in await verdicts.waiting(ctx) if project in (None, one.project.root)]
+    offered = [
+        proposal
+        for proposal in await verdicts.waiting(ctx)
+        if project in (None, proposal.project.root)
+    ]
     if as_json:
-        show_json({"proposals": [proposal_json(ctx, one) for one in offered]})
+        show_json({"proposals": [proposal_json(ctx, proposal) for proposal in offered]})
     else:
         await review_all(ctx, offered, applying=not no_apply)
-
-
-def proposal_json(ctx: Context, proposal: Proposal) -> dict[str, object]:
-    sign = proposal.sign
-    return {
-        "number": proposal.id,
-        "revision": proposal.revision,
-        "status": proposal.status,
-        "removal": proposal.removal,
-        "project": proposal.project.root,
-        "file": proposal.file,
-        "title": sign.title,
-        "problem": sign.problem,
-        "solution": sign.solution,
-        "confidence": proposal.lesson.confidence(ctx.now()) / 100,
-        "commit": proposal.commit_id or None,
-        "trouble": proposal.blocked_reason or None,
-    }
 
 
 async def review_all(ctx: Context, offered: list[Proposal], *, applying: bool = True) -> None:
     if not offered:
         show("Nothing waits for review.")
         return
-    for place, proposal in enumerate(offered, 1):
-        show("", line(dim(f"{place} of {len(offered)}")))
+    for position, proposal in enumerate(offered, 1):
+        show("", line(dim(f"{position} of {len(offered)}")))
         try:
             if not await _review_one(ctx, proposal.id, applying):
                 break
@@ -81,7 +71,7 @@ async def review_all(ctx: Context, offered: list[Proposal], *, applying: bool = 
 
 
 async def _review_one(ctx: Context, number: int, applying: bool) -> bool:
-    """False once the reviewer has had enough."""
+    """Returns False if the reviewer quits."""
     shown = None
     while True:
         card = await card_for(ctx, number)
@@ -100,22 +90,22 @@ async def _review_one(ctx: Context, number: int, applying: bool) -> bool:
             tell(str(error))
             continue
         if decided:
-            await _settle(ctx, decided, applying)
+            await _finish(ctx, decided, applying)
             return True
 
 
-async def _settle(ctx: Context, decided: Proposal, applying: bool) -> None:
+async def _finish(ctx: Context, decided: Proposal, applying: bool) -> None:
     if applying or decided.status == Status.REJECTED:
-        await carry_out(ctx, decided)
+        await apply_and_report(ctx, decided)
     else:
         show("Approved. `signkeeper apply` writes it.")
 
 
-async def carry_out(ctx: Context, decided: Proposal) -> None:
-    """Apply one verdict at once, and say what came of it."""
+async def apply_and_report(ctx: Context, decided: Proposal) -> None:
+    """Apply a verdict at once, and print the result."""
     await apply_verdict(ctx, decided)
     proposal = await get_proposal(ctx, decided.id)
-    show(verdict(proposal), *filter(None, [proposal.warning]))
+    show(verdict_text(proposal), *filter(None, [proposal.warning]))
 
 
 def _choose(card: Card) -> tuple[str, str]:
@@ -137,7 +127,7 @@ def _choose(card: Card) -> tuple[str, str]:
 
 
 async def _act(ctx: Context, card: Card, choice: str, rest: str) -> Proposal | None:
-    """The proposal, if that settled it."""
+    """Returns the proposal if the choice was a verdict."""
     number, revision, by = card.proposal.id, card.proposal.revision, reviewer()
     similar = card.similar_number
     match choice:
@@ -160,8 +150,8 @@ async def _act(ctx: Context, card: Card, choice: str, rest: str) -> Proposal | N
 
 
 async def _choose_file(ctx: Context, card: Card) -> None:
-    choices = {str(index): one for index, one in enumerate(card.choices, 1)}
-    for key, one in choices.items():
-        tell(f"  {key}. {card.proposal.project.label(one.path)} ({one.scope})")
+    choices = {str(index): choice for index, choice in enumerate(card.choices, 1)}
+    for key, choice in choices.items():
+        tell(f"  {key}. {card.proposal.project.label(choice.path)} ({choice.scope})")
     if chosen := choices.get(ask("Which file (empty keeps it)?") or ""):
         await verdicts.revise(ctx, card.proposal.id, target=chosen.path)

@@ -1,3 +1,5 @@
+"""`signkeeper run` and `start`."""
+
 import logging
 
 import click

@@ -19,7 +19,7 @@ from .terminal import show
 
 NAME = "signkeeper"
 # A service starts with almost no environment. git hooks need the user's PATH.
-KEPT = (
+PASSED_VARIABLES = (
     "PATH",
     "LANG",
     "SIGNKEEPER_HOME",
@@ -64,14 +64,14 @@ def service_command() -> None:
 @service_command.command()
 def install() -> None:
     """Install and start it. Run this again after your PATH changes."""
-    load_config()  # a mistake in it is better seen now than in the service's log
+    load_config()  # Report a bad config now, rather than in the service's log.
     service = _service()
     if service.path.exists():
-        _failure(service.stop)
+        _try_command(service.stop)
     state_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
     write_whole(service.path, service.text, private=True)
     for command in service.start:
-        if failure := _failure(command):
+        if failure := _try_command(command):
             raise UserError(
                 f"Wrote {service.path}, but `{' '.join(command)}` failed: {failure}. "
                 "Run that from a login session, or keep `signkeeper run` going in another way."
@@ -86,14 +86,14 @@ def uninstall() -> None:
     if not service.path.exists():
         show("The service is not installed.")
         return
-    failure = _failure(service.stop)
+    failure = _try_command(service.stop)
     service.path.unlink()
     show(f"Removed {service.path}." + (f" Stopping it failed: {failure}." if failure else ""))
 
 
 def _service() -> Service:
     command = [sys.executable, "-m", "signkeeper.bot.cli", "run"]
-    names = (*KEPT, *agent_variables())
+    names = (*PASSED_VARIABLES, *agent_variables())
     environment = {name: os.environ[name] for name in names if os.environ.get(name)}
     if "SIGNKEEPER_HOME" in environment:
         environment["SIGNKEEPER_HOME"] = str(state_folder())
@@ -143,7 +143,8 @@ def _launchd(command: list[str], environment: dict[str, str]) -> Service:
     )
 
 
-def _failure(command: list[str]) -> str:
+def _try_command(command: list[str]) -> str:
+    """Run a command. Returns its error, or "" if it succeeded."""
     try:
         done = subprocess.run(command, capture_output=True, text=True, timeout=180, check=False)
     except (OSError, subprocess.TimeoutExpired) as error:

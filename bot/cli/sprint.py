@@ -1,3 +1,5 @@
+"""`signkeeper sprint`: the summary of a sprint's sessions."""
+
 from importlib.resources import files
 from pathlib import Path
 
@@ -8,11 +10,13 @@ from ...core.context import Context
 from ...core.domain.errors import UserError
 from ...core.domain.proposal import Proposal
 from ...core.executions.sprint import Met, Summary, summarise
-from ..views.text import Line, bold, clip, count, dim, line, with_code
-from .context import project_option, with_context
+from ...core.text.clip import clip
+from ..views.json import proposal_json
+from ..views.text import Line, bold, count, dim, line, with_code
+from .context import with_context
 from .extract import extract, skipped_lines
-from .review import proposal_json
-from .terminal import json_option, show, show_json, tell
+from .options import json_option, project_option
+from .terminal import show, show_json, tell
 
 
 def _print_template(context: click.Context, _option: click.Parameter, wanted: bool) -> None:
@@ -47,8 +51,8 @@ async def sprint_command(ctx: Context, folder: Path, project: Path | None, as_js
     summary = await summarise(ctx, captures)
     if not summary.sessions:
         raise UserError("No capture could be used. If they ran elsewhere, name their --project.")
-    for fault in summary.faults:
-        tell(f"In the backlog: {fault}")
+    for error in summary.faults:
+        tell(f"In the backlog: {error}")
     if as_json:
         show_json(_as_json(ctx, summary))
     else:
@@ -65,7 +69,7 @@ def _as_json(ctx: Context, summary: Summary) -> dict[str, object]:
         "calls": summary.calls,
         "failed_calls": summary.failed_calls,
         "lessons": [lesson(met) for met in summary.lessons],
-        "backlog": [proposal_json(ctx, one) for one in summary.backlog],
+        "backlog": [proposal_json(ctx, proposal) for proposal in summary.backlog],
         "pending": summary.pending,
     }
 
@@ -79,7 +83,7 @@ def _lines(ctx: Context, summary: Summary) -> list[Line]:
 
     calls = f"{count(summary.calls, 'call')}, {summary.failed_calls:,} failed"
     rows = [row(met.proposal, _record(met)) for met in summary.lessons]
-    rows += [row(one, "from the backlog") for one in summary.backlog]
+    rows += [row(proposal, "from the backlog") for proposal in summary.backlog]
     return [
         line(bold("Sprint summary"), f": {count(summary.sessions, 'session')}, {calls}."),
         *(rows or [line("No lesson came up.")]),

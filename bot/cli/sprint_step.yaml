@@ -18,5 +18,5 @@
 
         signkeeper backlog import
 
-    Correct any fault that it names. Approve nothing and edit no instruction file:
+    Correct any error that it names. Approve nothing and edit no instruction file:
     a person reviews each lesson.

@@ -13,8 +13,6 @@ from ..views.text import Line, line
 
 STYLES = {"": "", "bold": "bold", "dim": "dim", "code": "cyan", "block": "green"}
 
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-
 
 def show(*lines: Line | str) -> None:
     rows = [line(row) if isinstance(row, str) else row for row in lines]
@@ -71,9 +69,9 @@ def interactive() -> bool:
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[int, int], None]]:
-    """Give it the work done and the total."""
+    """Yields a function to call with the work done and the total."""
     with ExitStack() as stack:
-        # Not before it is needed: the bar has a thread, and a preview forks only while it has none.
+        # Start the bar late: it runs a thread, and `preview` can fork only while there is none.
         started = cache(lambda: _start_bar(stack))
 
         def advance(done: int, total: int) -> None:
@@ -90,3 +88,10 @@ def _start_bar(stack: ExitStack) -> Callable[[int, int], None]:
     bar = stack.enter_context(Progress(console=Console(stderr=True), transient=True))
     task = bar.add_task("Reading transcripts", total=None)
     return lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def show_diff(diff: str, as_json: bool, *, if_empty: str = "Nothing would change.") -> None:
+    if as_json:
+        show_json({"diff": diff})
+    else:
+        click.echo(diff or f"{if_empty}\n", nl=False)

@@ -1,3 +1,5 @@
+"""`signkeeper approve`, `reject`, `undo` and `apply`."""
+
 import click
 
 from ...core.context import Context
@@ -5,11 +7,12 @@ from ...core.domain.proposal import PendingWork
 from ...core.reports.proposals import with_pending_work
 from ...core.review import verdicts
 from ...core.review.apply import apply, dry_run
-from ..views.card import receipt
-from .add import show_diff
+from ..views.card import progress_text
+from ..views.json import proposal_json
 from .context import reviewer, with_context
-from .review import carry_out, proposal_json
-from .terminal import json_option, show, show_json
+from .options import json_option
+from .review import apply_and_report
+from .terminal import show, show_diff, show_json
 
 
 def _number(text: str) -> int:
@@ -34,7 +37,9 @@ async def approve_command(
         wording = {"solution": solution}
         revised = await verdicts.revise(ctx, number, wording=wording, revision=revision)
         number, revision = revised.id, revised.revision
-    await carry_out(ctx, await verdicts.approve(ctx, number, by=reviewer(), revision=revision))
+    await apply_and_report(
+        ctx, await verdicts.approve(ctx, number, by=reviewer(), revision=revision)
+    )
 
 
 @click.command("reject")
@@ -44,7 +49,7 @@ async def approve_command(
 async def reject_command(ctx: Context, number: int, reason: tuple[str, ...]) -> None:
     """Reject one proposal. It is not asked again."""
     notes = " ".join(reason)
-    await carry_out(ctx, await verdicts.reject(ctx, number, by=reviewer(), notes=notes))
+    await apply_and_report(ctx, await verdicts.reject(ctx, number, by=reviewer(), notes=notes))
 
 
 @click.command("undo")
@@ -52,7 +57,7 @@ async def reject_command(ctx: Context, number: int, reason: tuple[str, ...]) -> 
 @with_context
 async def undo_command(ctx: Context, number: int) -> None:
     """Take a sign out again, in a new commit; or reopen a rejected proposal."""
-    await carry_out(ctx, await verdicts.undo(ctx, number, by=reviewer()))
+    await apply_and_report(ctx, await verdicts.undo(ctx, number, by=reviewer()))
 
 
 @click.command("apply")
@@ -71,9 +76,12 @@ async def apply_command(ctx: Context, commit: bool, dry: bool, as_json: bool) ->
         return
     tried = await apply(ctx, commit=commit, grouped=True)
     if as_json:
-        show_json({"proposals": [proposal_json(ctx, one) for one in tried]})
+        show_json({"proposals": [proposal_json(ctx, proposal) for proposal in tried]})
     else:
-        lines = [f"#{one.id} in {one.project.name}: {receipt(one)}" for one in tried]
+        lines = [
+            f"#{proposal.id} in {proposal.project.name}: {progress_text(proposal)}"
+            for proposal in tried
+        ]
         show(*lines or ["Nothing is waiting to be written or committed."])
-    if any(one.pending_work == PendingWork.WRITE for one in tried):
+    if any(proposal.pending_work == PendingWork.WRITE for proposal in tried):
         raise click.exceptions.Exit(1)

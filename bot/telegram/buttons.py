@@ -16,8 +16,9 @@ from ...core.domain.proposal import PendingWork, Proposal, Status
 from ...core.reports.proposals import get_proposal
 from ...core.review import sent_cards, verdicts
 from ...core.review.card import Card, card_for
+from ...core.text.clip import clip
 from ..views.card import evidence_lines
-from ..views.text import Span, bold, clip, line
+from ..views.text import Span, bold, line
 from .client import Button, Keyboard
 
 if TYPE_CHECKING:  # Both of these modules depend on this one.
@@ -215,7 +216,7 @@ def _is_blocked(card: Card) -> bool:
     return card.proposal.status == Status.APPROVED and bool(card.proposal.blocked_reason)
 
 
-def _is_working(card: Card) -> bool:
+def _has_not_recurred(card: Card) -> bool:
     return card.proposal.status == Status.APPLIED and not card.proposal.recurred_at
 
 
@@ -227,7 +228,7 @@ def _has_recurred(card: Card) -> bool:
 
 
 class CardButton(NamedTuple):
-    label: str  # may hold {similar} and {scope}; see `_placeholders`
+    label: str  # may hold placeholders such as {similar}; see `_placeholders`
     command: str  # Cards already sent hold it in their callback data, so never rename one.
     handler: Handler
     is_shown: Callable[[Card], bool]
@@ -263,7 +264,7 @@ BUTTONS = [
         CardButton("📄 File", "file", file, _is_blocked),
         CardButton("↩️ Undo", "undo", undo, _is_blocked),
     ],
-    [CardButton("↩️ Undo", "undo", undo, _is_working)],
+    [CardButton("↩️ Undo", "undo", undo, _has_not_recurred)],
     [
         CardButton("✏️ Reword", "edit", edit, _has_recurred),
         CardButton("📄 Move", "file", file, _has_recurred),
@@ -319,7 +320,7 @@ def typed_hint(card: Card) -> str:
         return hint
     if _has_recurred(card):
         return f"Laptop asleep? Reply with new wording, /file_{number} or /undo_{number}"
-    if _is_working(card):
+    if _has_not_recurred(card):
         return f"Changed your mind? /undo_{number}"
     if _is_blocked(card):
         return f"Choose another file with /file_{number}, or /undo_{number}"

@@ -26,7 +26,8 @@ from ...core.config.schema import Telegram
 from ...core.context import Context
 from ...core.domain.errors import StoreError
 from ...core.review.chat_state import record_migration
-from ..views.text import Line, clip
+from ...core.text.clip import clip
+from ..views.text import Line
 from .markup import html
 
 log = logging.getLogger(__name__)

@@ -1,4 +1,4 @@
-"""The chat commands that are not about one card. Those that are live in `buttons.py`."""
+"""The chat commands that are not about one card. `buttons.py` has the others."""
 
 import math
 
@@ -6,8 +6,9 @@ from ...core.domain.project import Project
 from ...core.reports.signs import list_signs
 from ...core.reports.status import overview
 from ...core.review import chat_state, outbox, typed_rule
+from ...core.text.clip import clip
 from ..views.reports import sign_lines, status_lines
-from ..views.text import bold, clip, count, line
+from ..views.text import bold, count, line
 from . import buttons
 from .chat import Chat
 from .client import Button

@@ -15,9 +15,10 @@ from ...core.review import outbox, sent_cards
 from ...core.review.card import Card, card_for
 from ...core.review.chat_state import review_chat
 from ...core.review.digest import due_digest, record_digest
-from ..views.card import card_lines, verdict
+from ...core.text.clip import clip
+from ..views.card import card_lines, verdict_text
 from ..views.reports import digest_lines
-from ..views.text import Line, bold, clip, line
+from ..views.text import Line, bold, line
 from .buttons import keyboard_for, typed_hint
 from .client import Keyboard, TelegramClient, is_outage, retry_until_stored
 
@@ -32,7 +33,7 @@ def card_message(card: Card, *, brief: bool = False) -> tuple[list[Line], Keyboa
     """A brief card has only the title and the verdict."""
     if brief:
         title = f"#{card.proposal.id} {clip(card.proposal.sign.title, 80)}"
-        return [line(bold(title)), line(verdict(card.proposal))], []
+        return [line(bold(title)), line(verdict_text(card.proposal))], []
     return [*card_lines(card), line(typed_hint(card))], keyboard_for(card)
 
 

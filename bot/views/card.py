@@ -10,9 +10,10 @@ from ...core.domain.proposal import PendingWork, Proposal, Status
 from ...core.domain.track_record import TrackRecord
 from ...core.review.card import Card
 from ...core.review.propose import PREDEFINED
-from .text import Line, Span, bold, clip, code, count, day, dim, line, with_code
+from ...core.text.clip import clip
+from .text import Line, Span, bold, code, count, day, dim, line, with_code
 
-SIGHTINGS_SHOWN = 8
+SESSIONS_SHOWN = 8
 
 
 def card_lines(card: Card) -> list[Line]:
@@ -29,13 +30,13 @@ def card_lines(card: Card) -> list[Line]:
         return [*lines, *_outcome(card)]
     if proposal.withdrawn:
         return [*lines, line(f"Withdrawn, because {proposal.withdrawn}.")]
-    return [*lines, *(_case_for_removal(card) if proposal.removal else _case(card))]
+    return [*lines, *(_removal_details(card) if proposal.removal else _details(card))]
 
 
-def record(lesson: Lesson, record: TrackRecord) -> str:
-    """A sign's before and after, in plain counts."""
+def track_record_text(lesson: Lesson, record: TrackRecord) -> str:
+    """How often the mistake happened before the sign, and since."""
     if lesson.submitted:
-        return "no sessions are counted for a sign that was handed in"
+        return "no sessions are counted for a sign that was added by hand or imported"
     if lesson.finding.kind == Kind.DECISION:
         return f"said in {count(record.failed_before, 'session')} before, {record.recurred} since"
     before = f"failed in {record.failed_before} of {count(record.tried_before, 'session')} before"
@@ -45,8 +46,8 @@ def record(lesson: Lesson, record: TrackRecord) -> str:
     )
 
 
-def receipt(proposal: Proposal) -> str:
-    """Approved, written and committed are separate facts; this says which are true."""
+def progress_text(proposal: Proposal) -> str:
+    """How far an approved change has come: waiting, written or committed."""
     why = clip(proposal.blocked_reason, 400).rstrip(".")
     removing = proposal.status == Status.RETIRED
     if proposal.pending_work == PendingWork.WRITE and why:
@@ -62,8 +63,8 @@ def receipt(proposal: Proposal) -> str:
     return f"{done}; not committed, because {why}.{again}" if why else f"{done}."
 
 
-def verdict(proposal: Proposal) -> str:
-    """Who decided what, and what came of it."""
+def verdict_text(proposal: Proposal) -> str:
+    """Who decided what, and the result."""
     who = f" by {clip(proposal.decided_by, 80)}" if proposal.decided_by else ""
     notes = clip(proposal.notes, 200).rstrip(".")
     if proposal.status == Status.PENDING:
@@ -73,10 +74,10 @@ def verdict(proposal: Proposal) -> str:
         reason = f": {notes}" if notes else ""
         return f"❌ Rejected{who}{reason}. {outcome}"
     if proposal.status != Status.RETIRED:
-        return f"✅ Approved{who}. {receipt(proposal)}"
+        return f"✅ Approved{who}. {progress_text(proposal)}"
     if proposal.removal:
         return f"✅ Removal approved{who}."
-    return f"↩️ Undone{who}. {receipt(proposal)}" if who else f"↩️ This sign was {notes}."
+    return f"↩️ Undone{who}. {progress_text(proposal)}" if who else f"↩️ This sign was {notes}."
 
 
 def evidence_lines(card: Card) -> list[Line]:
@@ -84,14 +85,14 @@ def evidence_lines(card: Card) -> list[Line]:
     latest.sort(key=lambda seen: seen.at, reverse=True)
     total = f"{count(len(card.failures), 'time')} in {count(len(latest), 'session')}"
     lines = [line(bold(f"Evidence for #{card.proposal.id}"), f": {total}")]
-    for seen in latest[:SIGHTINGS_SHOWN]:
+    for seen in latest[:SESSIONS_SHOWN]:
         agent = agent_name(seen.agent)
         source = f"{agent} session {seen.session}" if agent else seen.session
         lines.append(line(dim(f"{seen.at.astimezone():%Y-%m-%d %H:%M} · {clip(source, 80)}")))
         if seen.quote:
             lines.append(line(code(seen.quote, 200)))
-    if len(latest) > SIGHTINGS_SHOWN:
-        lines.append(line(dim(f"…and {count(len(latest) - SIGHTINGS_SHOWN, 'earlier session')}.")))
+    if len(latest) > SESSIONS_SHOWN:
+        lines.append(line(dim(f"…and {count(len(latest) - SESSIONS_SHOWN, 'earlier session')}.")))
     return lines
 
 
@@ -99,36 +100,41 @@ def _outcome(card: Card) -> Iterator[Line]:
     proposal = card.proposal
     if proposal.status == Status.APPLIED and proposal.recurred_at:
         yield line(
-            f"It {record(proposal.lesson, card.track_record)}.", *_last_quote(card, " Last: ")
+            f"It {track_record_text(proposal.lesson, card.track_record)}.",
+            *_last_quote(card, " Last: "),
         )
-    yield line(verdict(proposal))
+    yield line(verdict_text(proposal))
     if proposal.removal and proposal.status == Status.RETIRED and card.replaced:
-        yield line(receipt(card.replaced))
+        yield line(progress_text(card.replaced))
     if proposal.warning:
         yield line(f"⚠️ {clip(proposal.warning, 300)}")
 
 
-def _case_for_removal(card: Card) -> Iterator[Line]:
+def _removal_details(card: Card) -> Iterator[Line]:
     lesson = card.proposal.lesson
     last = day(lesson.last_evidence, card.now)
     yield line(f"It last came up {last}, and the project has been active since.")
-    yield line(f"Its record: {record(lesson, card.track_record)}.")
+    yield line(f"Its record: {track_record_text(lesson, card.track_record)}.")
     yield line(dim(f"−{card.tokens} tokens a session"))
 
 
-def _case(card: Card) -> Iterator[Line]:
+def _details(card: Card) -> Iterator[Line]:
     proposal, finding = card.proposal, card.proposal.lesson.finding
     yield _how_often(card)
     if card.replaced:
         old = card.replaced
         yield line(f"Takes the place of #{old.id} in {clip(old.file, 60)}.")
-    if near := card.similar:
-        relation = "Contradicts" if near.contradicts else "Close to"
-        if not near.proposal:
+    if similar := card.similar:
+        relation = "Contradicts" if similar.contradicts else "Close to"
+        if not similar.proposal:
             whose = "a line that is there"
         else:
-            whose = f"sign #{near.proposal.id}" if near.replaceable else "a rule that you rejected"
-        yield line(f"{relation} {whose}: ", *with_code(clip(near.text, 160)))
+            whose = (
+                f"sign #{similar.proposal.id}"
+                if similar.replaceable
+                else "a rule that you rejected"
+            )
+        yield line(f"{relation} {whose}: ", *with_code(clip(similar.text, 160)))
     if card.other_projects:
         yield line(f"Also seen in {count(card.other_projects, 'other project')}.")
     elif finding.personal and card.suggested:
@@ -161,7 +167,7 @@ def _how_often(card: Card) -> Line:
 
 def _last_quote(card: Card, lead: str) -> list[str | Span]:
     quote = card.failures[-1].quote.strip() if card.failures else ""
-    # The sign's problem often quotes it already, less a prefix such as "error: ".
+    # The sign's problem often has this quote already, without a prefix such as "error: ".
     on_the_card = clip(quote.partition(": ")[2] or quote, 1000)[:60].rstrip(".") in card.text
     return [lead, code(quote)] if quote and not on_the_card else []
 
@@ -179,7 +185,7 @@ def _why_now(card: Card) -> str:
     sessions = card.track_record.failed_before
     why = f"a third session took it to {PROMOTED}%" if sessions == 3 else f"it is past {PROMOTED}%"
     if proposal.lesson.source == PREDEFINED:
-        why += ", and a predefined rule knows its cure"
+        why += ", and a predefined rule knows the fix"
     elif finding.kind == Kind.GOTCHA:
         why += ", and the fix was seen to work"
     return f"why now: {why}"

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from ...core.agents.build_log import task_of
+from ...core.context import Context
 from ...core.domain.finding import Kind
 from ...core.domain.knowledge import Known
 from ...core.domain.proposal import Proposal, Status
@@ -20,20 +21,22 @@ from ...core.text.error_kinds import categorise
 Verdict = Literal["pending", "approved", "rejected"]
 
 
-class Shape(BaseModel):
+class JsonModel(BaseModel):
+    """Fields are snake_case in Python and camelCase in JSON."""
+
     model_config = ConfigDict(alias_generator=to_camel, populate_by_name=True)
 
-    def plain(self) -> dict[str, object]:
+    def as_dict(self) -> dict[str, object]:
         return self.model_dump(mode="json", by_alias=True)
 
 
-class Source(Shape):
+class FirstSeen(JsonModel):
     execution_id: str
     task_id: str
     agent_type: str
 
 
-class KnowledgeEntry(Shape):
+class KnowledgeEntry(JsonModel):
     id: str
     project: str
     type: Kind
@@ -47,7 +50,7 @@ class KnowledgeEntry(Shape):
     action_types: tuple[str, ...]
     confidence: float
     occurrences: int
-    source: Source = Field(description="Where it was first seen.")
+    source: FirstSeen = Field(description="Where it was first seen.")
     created_at: datetime
     updated_at: datetime
 
@@ -68,7 +71,7 @@ class KnowledgeEntry(Shape):
             action_types=finding.actions,
             confidence=lesson.confidence(now) / 100,
             occurrences=lesson.occurrences,
-            source=Source(
+            source=FirstSeen(
                 execution_id=seen.session, task_id=task_of(seen.ref), agent_type=seen.agent
             ),
             created_at=lesson.created_at,
@@ -76,16 +79,18 @@ class KnowledgeEntry(Shape):
         )
 
 
-class Knowledge(Shape):
+class Knowledge(JsonModel):
     entries: list[KnowledgeEntry]
     total: int
 
     @classmethod
     def of(cls, page: Page, now: datetime) -> Self:
-        return cls(entries=[KnowledgeEntry.of(one, now) for one in page.entries], total=page.total)
+        return cls(
+            entries=[KnowledgeEntry.of(known, now) for known in page.entries], total=page.total
+        )
 
 
-class Extracted(Shape):
+class Extracted(JsonModel):
     knowledge_entry_id: str
     file_pattern: str
     action_type: str
@@ -128,7 +133,7 @@ def _extracted(known: Known) -> dict[str, str]:
     }
 
 
-class TaskResult(Shape):
+class TaskResult(JsonModel):
     task_id: str
     description: str
     outcome: Outcome
@@ -136,14 +141,14 @@ class TaskResult(Shape):
     files_changed: tuple[str, ...]
 
 
-class TaskError(Shape):
+class TaskError(JsonModel):
     task_id: str
     category: str
     message: str
     stack_trace: str
 
 
-class ExecutionAnalysis(Shape):
+class ExecutionAnalysis(JsonModel):
     execution_id: str
     agent_type: str
     total_tasks: int
@@ -166,8 +171,10 @@ class ExecutionAnalysis(Shape):
             execution_id=analysis.execution,
             agent_type=analysis.agent,
             **totals(tasks),
-            extracted_gotchas=[ExtractedGotcha.of(one) for one in _only(Kind.GOTCHA, lessons)],
-            extracted_patterns=[ExtractedPattern.of(one) for one in _only(Kind.PATTERN, lessons)],
+            extracted_gotchas=[ExtractedGotcha.of(known) for known in _only(Kind.GOTCHA, lessons)],
+            extracted_patterns=[
+                ExtractedPattern.of(known) for known in _only(Kind.PATTERN, lessons)
+            ],
             analyzed_at=analysis.at,
             errors=[
                 TaskError(task_id=task.id, **vars(failure))
@@ -190,7 +197,7 @@ class ExecutionAnalysis(Shape):
         )
 
 
-class Analyzed(Shape):
+class Analyzed(JsonModel):
     analysis: ExecutionAnalysis
     new_gotchas: list[KnowledgeEntry]
     new_patterns: list[KnowledgeEntry]
@@ -212,10 +219,10 @@ def learned_fields(new: list[Known], strengthened: list[int], now: datetime) -> 
 
 
 def _only(kind: Kind, lessons: list[Known]) -> list[Known]:
-    return [one for one in lessons if one.lesson.finding.kind == kind]
+    return [known for known in lessons if known.lesson.finding.kind == kind]
 
 
-class ClaudeMdProposal(Shape):
+class ClaudeMdProposal(JsonModel):
     id: str
     knowledge_entry_id: str
     project: str
@@ -258,3 +265,22 @@ def verdict_on(proposal: Proposal) -> Verdict:
         return "pending"
     taken_back = proposal.status == Status.RETIRED and not proposal.removal
     return "rejected" if proposal.status == Status.REJECTED or taken_back else "approved"
+
+
+def proposal_json(ctx: Context, proposal: Proposal) -> dict[str, object]:
+    """A proposal as the command line prints it. The API has `ClaudeMdProposal`."""
+    sign = proposal.sign
+    return {
+        "number": proposal.id,
+        "revision": proposal.revision,
+        "status": proposal.status,
+        "removal": proposal.removal,
+        "project": proposal.project.root,
+        "file": proposal.file,
+        "title": sign.title,
+        "problem": sign.problem,
+        "solution": sign.solution,
+        "confidence": proposal.lesson.confidence(ctx.now()) / 100,
+        "commit": proposal.commit_id or None,
+        "trouble": proposal.blocked_reason or None,
+    }

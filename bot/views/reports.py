@@ -4,15 +4,16 @@ from ...core.domain.proposal import Status
 from ...core.reports.signs import Listed
 from ...core.reports.status import Overview
 from ...core.review.digest import WeeklyDigest, WelcomeDigest
-from .card import record
-from .text import Line, ago, bold, clip, count, dim, line, with_code
+from ...core.text.clip import clip
+from .card import track_record_text
+from .text import Line, ago, bold, count, dim, line, with_code
 
 MOST_SHOWN = 6
 
 
 def status_lines(status: Overview) -> list[Line]:
-    shown = [one for one in Status if status.counts[one] or one != Status.RETIRED]
-    counts = " · ".join(f"{status.counts[one]:,} {one}" for one in shown)
+    shown = [stage for stage in Status if status.counts[stage] or stage != Status.RETIRED]
+    counts = " · ".join(f"{status.counts[stage]:,} {stage}" for stage in shown)
     scanned = ago(status.last_scan, status.now) if status.last_scan else "never"
     read = f"{count(status.sessions, 'session')} in {count(status.projects, 'project')}"
     lines = [line(bold(counts)), line(f"Last scan: {scanned}. Read so far: {read}.")]
@@ -38,7 +39,7 @@ def sign_lines(listed: Listed) -> list[Line]:
     heading = line(bold(name), " — " if title else "", dim(where))
     lines = [heading, with_code(clip(sign.solution, 240))]
     if proposal and listed.track_record and not proposal.lesson.submitted:
-        lines.append(line(dim(record(proposal.lesson, listed.track_record))))
+        lines.append(line(dim(track_record_text(proposal.lesson, listed.track_record))))
     elif sign.origin:
         lines.append(line(dim(clip(sign.origin, 80))))
     if listed.elsewhere is not None:
@@ -62,9 +63,8 @@ def digest_lines(digest: WelcomeDigest | WeeklyDigest) -> list[Line]:
     if digest.dormant:
         lines.append(line(f"{count(digest.dormant, 'lesson')} faded for want of new evidence."))
     for sign, track_record in digest.signs[:MOST_SHOWN]:
-        lines.append(
-            line(f"#{sign.id} {clip(sign.sign.title, 80)}: {record(sign.lesson, track_record)}.")
-        )
+        record = track_record_text(sign.lesson, track_record)
+        lines.append(line(f"#{sign.id} {clip(sign.sign.title, 80)}: {record}."))
     if len(digest.signs) > MOST_SHOWN:
         lines.append(line(f"…and {len(digest.signs) - MOST_SHOWN} more in /signs."))
     return lines

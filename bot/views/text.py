@@ -1,4 +1,4 @@
-"""Styled text that is not yet markup. Each front end escapes it in one place, on the way out."""
+"""Styled text without markup. Each front end turns it into its own markup, and escapes it."""
 
 from datetime import datetime
 from typing import Literal, NamedTuple
@@ -31,7 +31,7 @@ def code(text: str, limit: int = 160) -> Span:
 
 
 def with_code(text: str) -> Line:
-    """A rule as it reads: what stands between backticks is code. An odd one stays as it is."""
+    """Style the text between backticks as code. If they do not pair up, change nothing."""
     parts = text.split("`")
     if len(parts) % 2 == 0 or "``" in text:
         return line(text)

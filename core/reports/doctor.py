@@ -2,12 +2,15 @@
 
 import asyncio
 import os
+import stat
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
 from ..agents.registry import agent_variables, transcript_folders
 from ..agents.sessions import find_transcripts
+from ..config.locations import config_file
+from ..config.schema import Config
 from ..context import Context
 from ..domain.project import Project
 from ..domain.proposal import Proposal
@@ -117,3 +120,13 @@ def _check_learning(status: Overview, pending: list[Proposal]) -> Check:
         text = f"sessions read: {status.sessions}; lessons awaiting review: {len(pending)}"
         return Check("learning", "ok", text)
     return Check("learning", "note", why)
+
+
+def check_config_file(config: Config) -> Check:
+    """A config file that holds a token should be readable only by its owner."""
+    path = config_file()
+    if not path.exists():
+        return Check("config", "ok", f"there is no {path}, so the defaults hold")
+    if config.secrets and path.stat().st_mode & (stat.S_IRGRP | stat.S_IROTH):
+        return Check("config", "note", f"Others can read its token. Run `chmod 600 {path}`.")
+    return Check("config", "ok", str(path))

@@ -23,3 +23,8 @@ class HangingHook:
 
     def release(self):
         (self._folder / "go").touch()
+
+
+def new_commits(repo):
+    """The number of commits after the fixture's first."""
+    return int(git(repo, "rev-list", "--count", "HEAD")) - 1

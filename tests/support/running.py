@@ -2,11 +2,14 @@
 
 import asyncio
 import inspect
+import json
 import os
+import sys
 from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from itertools import count
 from pathlib import Path
+from subprocess import PIPE, Popen
 
 import tomlkit
 from click.testing import CliRunner
@@ -15,6 +18,8 @@ from signkeeper.bot.cli import main
 from signkeeper.bot.daemon import Daemon
 from signkeeper.core.config.schema import Config
 from signkeeper.core.context import open_context
+from signkeeper.core.domain.errors import StoreError
+from signkeeper.core.reports.status import overview
 from tests.support.sessions import ran
 from tests.support.transcripts import write_claude
 
@@ -92,3 +97,30 @@ def cli(*words, typed=None, code=0):
     result = CliRunner().invoke(main, list(map(str, words)), input=typed, catch_exceptions=False)
     assert result.exit_code == code, result.output
     return result
+
+
+def spawn(*words):
+    """The command in a process of its own."""
+    command = [sys.executable, "-m", "signkeeper.bot.cli", *words]
+    return Popen(command, stdin=PIPE, stdout=PIPE, stderr=PIPE, text=True)
+
+
+def proposal_counts():
+    status = json.loads(cli("status", "--json").stdout)
+    return [status[name] for name in ("pending", "approved", "applied", "rejected")]
+
+
+async def has_problem(ctx, words):
+    return words in str((await overview(ctx)).problems)
+
+
+def fail_at_first(monkeypatch, module, name, times):
+    """Make a function fail its first few calls, as if the disk were full for a while."""
+    real, errors = getattr(module, name), [StoreError("The disk is full.")] * times
+
+    async def failing(*values, **options):
+        if errors:
+            raise errors.pop()
+        return await real(*values, **options)
+
+    monkeypatch.setattr(module, name, failing)

@@ -64,7 +64,7 @@ async def test_the_same_event_twice_adds_nothing_and_another_execution_does(repo
         [once] = answer(await api.get("/gotchas"))["gotchas"]
         assert (await send(api, date_failure(repo, "build-2")))["updatedEntries"] == [once["id"]]
         [twice] = answer(await api.get("/gotchas"))["gotchas"]
-    assert [(one["confidence"], one["occurrences"]) for one in (once, twice)] == [
+    assert [(entry["confidence"], entry["occurrences"]) for entry in (once, twice)] == [
         (0.5, 1),
         (0.65, 2),
     ]
@@ -157,7 +157,7 @@ async def test_three_events_out_are_streamed_and_resume_across_a_restart(repo):
     async with serving(port=api.base_url.port) as api:
         number = await proposed(api, repo)
         *missed, later = await replayed(api, gotcha[0], 3)
-        assert [one[:2] for one in missed] == [proposal[:2], analysis[:2]]
+        assert [event[:2] for event in missed] == [proposal[:2], analysis[:2]]
         assert later[2]["proposalId"] == number
         assert (await replayed(api, "0", 1))[0][:2] == gotcha[:2]
         refused = await api.get("/events", headers={"Last-Event-ID": "x"})

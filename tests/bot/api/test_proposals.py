@@ -66,7 +66,7 @@ async def test_a_bad_verdict_changes_nothing(repo):
             assert "notes" in answer(refused, 422)["error"]
         await verdicts.revise(api.ctx, int(number), wording={"solution": "Something else."})
         answer(await api.post(f"/proposals/{number}/approve", json={"revision": 1}), 409)
-        assert [one["status"] for one in await listed(api)] == ["pending"]
+        assert [proposal["status"] for proposal in await listed(api)] == ["pending"]
 
 
 async def test_the_answer_tells_what_was_not_written_or_not_committed(repo):
@@ -99,7 +99,7 @@ async def test_proposals_are_filtered_by_project(repo, tmp_path):
         own, _ = await proposed(api, repo), await proposed(api, other)
         assert len(await listed(api)) == 2
         for project in (str(repo), repo.name):
-            assert [one["id"] for one in await listed(api, project=project)] == [own]
+            assert [proposal["id"] for proposal in await listed(api, project=project)] == [own]
         assert await listed(api, project="unknown") == []
 
 

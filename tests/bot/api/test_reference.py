@@ -37,7 +37,7 @@ async def test_the_requests_work(repo):
     assert shell.returncode == 0
     _, analyzed, found, _, approved = json.loads(f"[{printed.replace('}{', '},{')}]")
     assert analyzed["analysis"]["failedTasks"] == 1
-    assert [one["content"] for one in found["gotchas"]] == [DATE_FIX]
+    assert [gotcha["content"] for gotcha in found["gotchas"]] == [DATE_FIX]
     assert approved["committed"]
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from signkeeper.bot.telegram.delivery import card_message
-from signkeeper.bot.views.card import record
+from signkeeper.bot.views.card import track_record_text
 from signkeeper.core.config.schema import Signs
 from signkeeper.core.domain.finding import Finding, Kind
 from signkeeper.core.learn.scan import scan
@@ -54,7 +54,7 @@ async def after(ctx, repo, steps, sessions=1, **how):
 
 async def its_record(ctx):
     [listed] = await list_signs(ctx)
-    return record(listed.proposal.lesson, listed.track_record)
+    return track_record_text(listed.proposal.lesson, listed.track_record)
 
 
 @pytest.fixture

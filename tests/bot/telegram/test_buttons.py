@@ -1,54 +1,76 @@
-"""Everything works as text, and nobody approves text that they did not see."""
+"""What each of a card's buttons does, tapped or typed."""
 
+import dataclasses
 import time
+from datetime import UTC, datetime
 
 import pytest
+from msgspec import structs
 
+from signkeeper.bot.telegram.buttons import BUTTONS, CARD_COMMANDS, keyboard_for
+from signkeeper.bot.telegram.client import CALLBACK_DATA, Button
+from signkeeper.core.domain.proposal import Status
 from signkeeper.core.review import verdicts
+from signkeeper.core.review.card import card_for
 from signkeeper.core.review.submit import Entry, submit
 from signkeeper.core.store import proposals
-from tests.support.git import git
+from tests.support.git import git, new_commits
 from tests.support.running import bad_flag, context, daemon, failed_wrapper, until, work
 
-
-@pytest.mark.parametrize(
-    ("text", "replying", "outcome"),
-    [
-        ("/approve 1", False, "committed"),
-        ("/approve_1", False, "committed"),
-        ("/Approve_1@signs_bot", False, "committed"),
-        ("/approve #1", False, "committed"),
-        ("/approve", True, "committed"),
-        ("Yes!", True, "committed"),
-        ("👍", True, "committed"),
-        ("/reject_1", False, "Rejected"),
-        ("/reject 1 too <obvious>", False, ": too <obvious>."),
-        ("reject: we dropped wrap", True, ": we dropped wrap."),
-        ("no", True, "Rejected"),
-    ],
-)
-async def test_a_typed_verdict_settles_the_card(card, answer, text, replying, outcome):
-    copy = await answer(text, reply_to=card if replying else None)
-    await until(lambda: outcome in card.text and outcome in copy.text)
+RULE = "Run `pnpm run test`, not `wrap pnpm run test`"
 
 
-@pytest.mark.parametrize(
-    ("text", "cure"),
-    [
-        ("/approve", "Which card?"),
-        ("/approve 99", "no proposal #99"),
-        ("/approve " + "9" * 30, "Which card?"),
-        ("/undo 1", "no verdict to undo"),
-        ("/replace 1", "Say which sign"),
-        ("/edit 1 " + "long " * 400, "Shorten it"),
-        ("/frobnicate", "/help"),
-        ("hello", "/help"),
-        ("/again 1", "Run `pnpm"),
-    ],
-)
-async def test_a_slip_gets_its_cure(card, answer, text, cure):
-    assert cure in (await answer(text)).text
-    assert card.button("Approve")
+async def test_a_card_says_where_what_how_often_and_at_what_cost(card):
+    assert card.text.startswith("app_one · CLAUDE.md on main · 80% sure · #1\n")
+    for part in (RULE, "Failed in 3 sessions", "unrecognized subcommand", "tokens", "why now"):
+        assert part in card.text
+    assert card.text.count("unrecognized subcommand") == 1
+    assert card.text.endswith("/approve_1 or /reject_1")
+    assert all(map(card.button, ("Approve", "Reject", "Edit", "Later", "Evidence", "File")))
+
+
+async def test_a_tap_commits_exactly_the_text_on_the_card(repo, telegram, card):
+    before, shown = (repo / "CLAUDE.md").read_text(), card.text
+    telegram.tap(card, "Approve")
+    await until(lambda: "committed on main" in card.text)
+    after = (repo / "CLAUDE.md").read_text()
+    assert after.startswith(before)
+    assert after[after.index("### ") :].strip() in shown
+    assert (new_commits(repo), git(repo, "status", "--short")) == (1, "")
+    assert "Approved by Reviewer1001" in card.text
+    assert list(card.buttons) == ["↩️ Undo"]
+
+
+async def test_a_double_tap_commits_once(repo, telegram, card):
+    data = card.button("Approve")
+    taps = [telegram.tap(card, data=data) for _ in range(2)]
+    await until(lambda: "committed" in card.text and len(telegram.toasts) == 2)
+    assert [telegram.toasts[tap] for tap in taps] == ["Approved."] * 2
+    assert new_commits(repo) == (repo / "CLAUDE.md").read_text().count(RULE) == 1
+
+
+async def test_undo_gives_the_same_bytes_in_a_new_commit(repo, telegram, card):
+    before = (repo / "CLAUDE.md").read_bytes()
+    telegram.tap(card, "Approve")
+    await until(lambda: "committed" in card.text)
+    telegram.tap(card, "Undo")
+    await until(lambda: "Removed from CLAUDE.md and committed" in card.text)
+    assert ((repo / "CLAUDE.md").read_bytes(), new_commits(repo)) == (before, 2)
+
+
+async def test_a_rejection_is_remembered_whatever_evidence_follows(repo, telegram, ctx, card):
+    approve = card.button("Approve")
+    telegram.tap(card, "Reject")
+    await until(lambda: "Rejected" in card.text)
+    work(repo, failed_wrapper(), sessions=2)
+
+    async def read_on():
+        return (await proposals.get(ctx.store.read, 1)).lesson.peak == 95
+
+    await until(read_on)
+    late = telegram.tap(card, data=approve)
+    assert "rejected already" in await until(lambda: telegram.toasts.get(late))
+    assert (await verdicts.waiting(ctx), len(telegram.messages), new_commits(repo)) == ([], 1, 0)
 
 
 async def test_a_reason_may_follow_a_rejection_and_undo_reopens_it(telegram, card, answer):
@@ -90,11 +112,6 @@ async def test_a_sign_that_was_undone_can_come_back(repo, telegram, card, answer
     assert (repo / "CLAUDE.md").read_text().count("**Solution**") == 1
 
 
-async def test_an_open_card_follows_a_branch_switch(repo, card):
-    git(repo, "switch", "-c", "topic")
-    await until(lambda: "CLAUDE.md on topic" in card.text)
-
-
 async def test_a_verdict_typed_before_a_rewording_does_not_approve_it(ctx, card, answer):
     typed_at = time.time() - 60
     await answer("Title: Plain pnpm\nSolution: Call pnpm bare.", reply_to=card)
@@ -134,48 +151,6 @@ async def test_another_file_can_be_chosen(repo, telegram, card, answer):
     assert "pnpm" not in (repo / "CLAUDE.md").read_text()
 
 
-async def test_the_menu_has_the_commands_and_help_names_them(telegram, card, answer):
-    text = (await answer("/help")).text
-    assert telegram.menu == ["status", "review", "signs", "add", "pause", "resume", "help"]
-    assert all(f"/{name}" in text for name in telegram.menu)
-
-
-async def test_review_pages_through_the_weaker_lessons(repo, telegram):
-    for program in ("aa", "bb", "cc", "dd"):
-        work(repo, bad_flag(program), sessions=2)
-    async with daemon(telegram.config()) as ctx:
-        await until(lambda: verdicts.waiting(ctx))
-        telegram.type("/review")
-        [more] = await until(lambda: [one for one in telegram.messages if one.button("Next")])
-        assert len(telegram.cards) == 3
-        telegram.tap(more, "Next")
-        await until(lambda: len(telegram.cards) == 4)
-    assert sorted(card.number for card in telegram.cards) == [1, 2, 3, 4]
-
-
-async def test_signs_are_paged_and_include_those_written_by_hand(repo, telegram, card, answer):
-    signs = "".join(f"### Rule {n}\n**Problem**: p\n**Solution**: Do {n}.\n\n" for n in range(7))
-    (repo / "CLAUDE.md").write_text(f"# App\n\n## Signs\n\n{signs}")
-    page = await answer("/signs")
-    assert "page 1 of 2" in page.text
-    telegram.tap(page, "Next")
-    await until(lambda: "page 2 of 2" in page.text and "Do 6." in page.text)
-
-
-async def test_add_asks_for_the_rule_and_the_project(tmp_path, repo, telegram, ctx, answer):
-    other = tmp_path / "other"
-    other.mkdir()
-    work(other, failed_wrapper())
-    await until(lambda: ctx.store.read.value("SELECT count(*) = 2 FROM projects"))
-    await answer("/add")
-    question = await answer("Keep migrations reversible.")
-    telegram.tap(question, "app_one")
-    await until(lambda: len(telegram.cards) == 2)
-    assert telegram.cards[1].text.startswith("app_one")
-    assert "**Solution**: Keep migrations reversible." in telegram.cards[1].text
-    assert (await answer("/add other: Use tabs.")).text.startswith("other")
-
-
 @pytest.fixture
 async def rival(repo):
     """An applied sign, #1, that says the opposite of what the transcripts teach."""
@@ -203,3 +178,43 @@ async def test_same_gives_the_evidence_to_the_sign_that_stands(rival, telegram, 
     telegram.tap(card, "Same")
     await until(lambda: "Rejected" in card.text)
     assert (await proposals.get(ctx.store.read, 1)).lesson.occurrences == 4
+
+
+APPLIED = {"status": Status.APPLIED}
+
+
+@pytest.mark.parametrize(
+    ("state", "rows"),
+    [
+        pytest.param({}, ["approve reject", "edit file later", "evidence"], id="open"),
+        pytest.param({"removal": True}, ["approve reject", "later evidence"], id="removal"),
+        pytest.param({"withdrawn": "it is there"}, [], id="withdrawn"),
+        pytest.param({"status": Status.APPROVED}, [], id="being written"),
+        pytest.param(
+            {"status": Status.APPROVED, "blocked_reason": "x"}, ["file undo"], id="blocked"
+        ),
+        pytest.param(APPLIED, ["undo"], id="applied"),
+        pytest.param(
+            APPLIED | {"recurred_at": datetime.now(UTC)},
+            ["edit file", "undo evidence"],
+            id="recurred",
+        ),
+        pytest.param({"status": Status.REJECTED}, [], id="rejected"),
+        pytest.param({"status": Status.RETIRED}, [], id="retired"),
+    ],
+)
+async def test_each_state_has_its_buttons_with_the_released_callback_data(repo, state, rows):
+    async with context() as ctx:
+        await submit(ctx, repo, Entry(title="Tabs", problem="Spaces.", solution="Use tabs."))
+        card = await card_for(ctx, 1)
+    card = dataclasses.replace(card, proposal=structs.replace(card.proposal, **state))
+    assert [[button.data for button in row] for row in keyboard_for(card)] == [
+        [f"{command}:1:1:" for command in row.split()] for row in rows
+    ]
+
+
+def test_a_command_has_one_handler_and_can_be_parsed_from_a_tap():
+    for row in BUTTONS:
+        for button in row:
+            assert CARD_COMMANDS[button.command] is button.handler
+            assert CALLBACK_DATA.fullmatch(Button(button.label, button.command, 1, 1).data)

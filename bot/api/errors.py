@@ -1,4 +1,4 @@
-"""Every error as one shape, with the status that fits it."""
+"""Turning each error into `{"error": …}` with the right HTTP status."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 from ...core.domain.errors import Conflict, NotFound, StoreError, UserError
 from ...core.text.redact import redact
 from ...core.text.validation import field_name
-from ..views.json import Shape
+from ..views.json import JsonModel
 
 MEANINGS = {
     400: "The body is not JSON, or is nested too deeply.",
@@ -25,52 +25,52 @@ MEANINGS = {
 STATUSES = {NotFound: 404, Conflict: 409, StoreError: 503, UserError: 422}
 
 
-class Problem(Shape):
+class Problem(JsonModel):
     error: str
 
 
-def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
+def documented_errors(*statuses: int) -> dict[int | str, dict[str, Any]]:
     return {status: {"model": Problem, "description": MEANINGS[status]} for status in statuses}
 
 
-def refusal(error: HTTPException) -> JSONResponse:
+def error_response(error: HTTPException) -> JSONResponse:
     return JSONResponse({"error": redact(error.detail)}, error.status_code, error.headers)
 
 
-def explain_errors(app: FastAPI) -> None:
+def add_error_handlers(app: FastAPI) -> None:
     for kind in (HTTPException, RequestValidationError, UserError, OSError):
-        app.add_exception_handler(kind, _answer)
+        app.add_exception_handler(kind, _handle)
 
 
-async def _answer(request: Request, error: Exception) -> JSONResponse:
+async def _handle(request: Request, error: Exception) -> JSONResponse:
     if isinstance(error, HTTPException):
         if error.status_code == 405:
-            _name_methods(request, error)
-        return refusal(error)
+            _set_allow_header(request, error)
+        return error_response(error)
     if isinstance(error, RequestValidationError):
-        return refusal(_invalid(error))
+        return error_response(_invalid(error))
     if isinstance(error, OSError):
-        return refusal(HTTPException(503, f"{error}. Put that right, then try again."))
+        return error_response(HTTPException(503, f"{error}. Put that right, then try again."))
     status = next(status for kind, status in STATUSES.items() if isinstance(error, kind))
-    return refusal(HTTPException(status, str(error)))
+    return error_response(HTTPException(status, str(error)))
 
 
-def _name_methods(request: Request, error: HTTPException) -> None:
-    """Starlette names only the first of two routes that share a path."""
+def _set_allow_header(request: Request, error: HTTPException) -> None:
+    """Starlette lists the methods of only the first route on a path."""
     if methods := request.app.openapi()["paths"].get(request.url.path):
         error.headers = {"Allow": ", ".join(methods).upper()}
 
 
 def _invalid(error: RequestValidationError) -> HTTPException:
-    faults = error.errors()
-    if faults[0]["type"] == "json_invalid":
-        where = f"{faults[0]['ctx']['error']}, at character {faults[0]['loc'][1]}"
+    details = error.errors()
+    if details[0]["type"] == "json_invalid":
+        where = f"{details[0]['ctx']['error']}, at character {details[0]['loc'][1]}"
         return HTTPException(400, f"The body is not JSON: {where}.")
-    return HTTPException(422, " ".join(map(_sentence, faults[:10])))
+    return HTTPException(422, " ".join(map(_describe, details[:10])))
 
 
-def _sentence(fault: dict[str, Any]) -> str:
-    name = field_name(fault["loc"][1:] or fault["loc"])
+def _describe(detail: dict[str, Any]) -> str:
+    name = field_name(detail["loc"][1:] or detail["loc"])
     # A field that was left to its default is reported under its name in Python.
     name = to_camel(name) if "_" in name else name
-    return f"{name}: {fault['msg'].removeprefix('Value error, ')}."
+    return f"{name}: {detail['msg'].removeprefix('Value error, ')}."
