@@ -1,4 +1,4 @@
-"""What every use case works with: the store, the settings and the clock."""
+"""What most functions in core work with: the store, the settings and the clock."""
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
@@ -26,19 +26,20 @@ class Context:
     store: Store
     config: Config
     now: Clock
-    folder: Path
+    folder: Path  # for the database, locks and logs
+    reads_checkouts: bool = True  # false in a preview, which needs only transcripts
 
     def scrub(self, text: str) -> str:
         return scrub(text, self.config.secrets)
 
-    async def report(self, topic: str, trouble: str) -> None:
-        """Keep what is wrong for `status` to show. An empty text says that it is over."""
-        key, trouble = state.PROBLEM_PREFIX + topic, self.scrub(trouble)
-        # The trouble may be the store itself; the log has it then.
+    async def report(self, topic: str, problem: str) -> None:
+        """Store a problem for `status` to show. An empty text clears it."""
+        key, problem = state.PROBLEM_PREFIX + topic, self.scrub(problem)
+        # If the problem is the store itself, only the log has it.
         with suppress(StoreError):
-            if await state.get(self.store.read, key) != trouble:
+            if await state.get(self.store.read, key) != problem:
                 async with self.store.transaction() as db:
-                    await state.put(db, key, trouble)
+                    await state.put(db, key, problem)
 
 
 @asynccontextmanager

@@ -22,5 +22,5 @@ async def scan_and_watch(ctx: Context) -> Scanned:
 
 
 async def projects_with_pending_work(ctx: Context) -> list[Project]:
-    unfinished = await proposals.owing(ctx.store.read)
+    unfinished = await proposals.with_pending_work(ctx.store.read)
     return list(dict.fromkeys(proposal.project for proposal in unfinished))

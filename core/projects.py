@@ -12,17 +12,17 @@ from .instructions.git import git_folder
 
 
 class NoProject(UserError):
-    """The message completes "skipped, because"."""
+    """The message is a clause that follows "skipped, because"."""
 
 
 def locate(folder: str, remembered: Mapping[str, Checkout]) -> Checkout:
-    """Reads `.git` itself: a process for each of a thousand folders would outlast the scan."""
+    """The checkout that holds a folder. It reads `.git` itself, as running git would be slow."""
     path = Path(folder)
     if not folder:
         raise NoProject("no working folder was recorded")
     try:
         exists = path.is_absolute() and path.is_dir()
-        if not exists and (known := _recalled(path, remembered)):
+        if not exists and (known := _from_memory(path, remembered)):
             return known
         shared = _shared_folders()
         above = [top for top in (path, *path.parents) if top.resolve() not in shared]
@@ -52,15 +52,15 @@ def project_of(folder: Path) -> Path:
 def current_project() -> Path:
     try:
         return project_of(Path.cwd())
-    except FileNotFoundError:  # as a worktree soon is
+    except FileNotFoundError:  # often a worktree that was removed
         raise UserError("The current folder has been deleted. Go to a project's folder.") from None
 
 
 def in_main_checkout(path: Path) -> Path:
     """A path in the current worktree, as its project's main checkout has it."""
     try:
-        place = locate(str(Path.cwd()), {})
-        return place.root / path.relative_to(place.checkout)
+        checkout = locate(str(Path.cwd()), {})
+        return checkout.root / path.relative_to(checkout.top)
     except (NoProject, ValueError):
         return path
 
@@ -78,12 +78,12 @@ def _shared_folders() -> set[Path]:
     return {folder for top in tops for folder in (top, *top.parents)}
 
 
-def _recalled(path: Path, remembered: Mapping[str, Checkout]) -> Checkout | None:
+def _from_memory(path: Path, remembered: Mapping[str, Checkout]) -> Checkout | None:
     for folder in (path, *path.parents):
-        place = remembered.get(folder.as_posix())
-        # What vanished below a folder that still stands is judged by that folder as it is today.
-        if place and not folder.is_dir() and place.root.is_dir():
-            return place
+        checkout = remembered.get(folder.as_posix())
+        # Memory is used only for a checkout that is gone, of a project that is still here.
+        if checkout and not folder.is_dir() and checkout.root.is_dir():
+            return checkout
     return None
 
 

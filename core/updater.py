@@ -26,7 +26,7 @@ from .instructions.signs import read_signs
 from .projects import project_of
 from .review.apply import approve_together
 from .review.submit import Entry, diff_of, files_of, submit, target_of
-from .review.verdicts import LONGEST
+from .review.wording import LONGEST
 from .store import proposals
 
 __all__ = ["Learning", "Recorded", "UserError", "from_iteration", "read", "record"]

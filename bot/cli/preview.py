@@ -1,8 +1,14 @@
+import asyncio
+from functools import partial
 from pathlib import Path
 
 import click
 
-from ...core.learn.preview import Previewed, preview
+from ...core.config.file import load_config
+from ...core.config.schema import Config
+from ...core.learn.preview import PreviewedLesson, preview
+from ...core.text.redact import scrub
+from .. import logs
 from ..views.text import Line, bold, count, dim, line, with_code
 from .options import json_option
 from .terminal import progress_bar, show, show_groups, show_json, tell
@@ -14,16 +20,19 @@ from .terminal import progress_bar, show, show_groups, show_json, tell
 @json_option
 def preview_command(path: Path, with_model: bool, as_json: bool) -> None:
     """Show what a transcript, or a folder of them, would teach. Stores nothing."""
-    troubles: list[str] = []
+    config = _with_model() if with_model else Config()
+    logs.set_up(partial(scrub, secrets=config.secrets))
     with progress_bar() as progress:
-        if with_model:
-            from .with_model import preview_with_model
-
-            lessons = preview_with_model(path, progress, troubles.append)
-        else:
-            lessons = preview(path, progress=progress, warn=troubles.append)
-    for trouble in troubles:
-        tell(trouble)
+        found = asyncio.run(preview(path, config, progress=progress))
+    if with_model:
+        used = f"{found.spending.tokens:,} tokens in {count(found.spending.calls, 'call')}"
+        unread = f" It left {count(found.unread_by_model, 'message')} unread."
+        if found.unread_by_model and not found.warnings:
+            unread += " The budget is spent. Raise `model.tokens_per_day` in the config."
+        tell(f"The model used {used}.{unread if found.unread_by_model else ''}")
+    for warning in found.warnings:
+        tell(warning)
+    lessons = found.lessons
     if as_json:
         show_json({"lessons": [_as_json(lesson) for lesson in lessons]})
         return
@@ -32,30 +41,38 @@ def preview_command(path: Path, with_model: bool, as_json: bool) -> None:
     show(f"{count(len(lessons), 'lesson')}, of which {cards} would be sent as a card.")
 
 
-def _as_json(lesson: Previewed) -> dict[str, object]:
-    finding = lesson.finding
+def _with_model() -> Config:
+    """The defaults, with the configured model. The other tables hold secrets to keep from it."""
+    from .with_model import model_settings
+
+    config = load_config()
+    return Config(model=model_settings(config), telegram=config.telegram, api=config.api)
+
+
+def _as_json(lesson: PreviewedLesson) -> dict[str, object]:
+    sign = lesson.proposal.sign
     return {
-        "rule": finding.rule,
-        "title": finding.title,
-        "problem": finding.problem,
-        "kind": finding.kind,
+        "rule": sign.solution,
+        "title": sign.title,
+        "problem": sign.problem,
+        "kind": lesson.proposal.lesson.finding.kind,
         "confidence": lesson.confidence / 100,
         "promoted": lesson.promoted,
-        "by_model": lesson.by_model,
-        "evidence": [{"session": seen.session, "ref": seen.ref} for seen in finding.evidence],
+        "by_model": lesson.proposal.by_model,
+        "evidence": [{"session": seen.session, "ref": seen.ref} for seen in lesson.evidence],
     }
 
 
-def _lines(lesson: Previewed) -> list[Line]:
-    finding = lesson.finding
-    sessions = count(len({seen.session for seen in finding.evidence}), "session")
+def _lines(lesson: PreviewedLesson) -> list[Line]:
+    sign = lesson.proposal.sign
+    sessions = count(len({seen.session for seen in lesson.evidence}), "session")
     facts = f" · {lesson.confidence}% · {sessions}"
     if lesson.promoted:
         facts += " · card"
-    if lesson.by_model:
+    if lesson.proposal.by_model:
         facts += " · worded by a model"
     return [
-        line(bold(finding.title), dim(facts)),
-        with_code(finding.rule),
-        line(dim(finding.problem)),
+        line(bold(sign.title), dim(facts)),
+        with_code(sign.solution),
+        line(dim(sign.problem)),
     ]

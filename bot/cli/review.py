@@ -12,6 +12,7 @@ from ...core.review import verdicts
 from ...core.review.apply import apply_verdict
 from ...core.review.card import Card, card_for
 from ...core.review.maintain import decay
+from ...core.review.wording import fields_of
 from ..views.card import card_lines, evidence_lines, verdict_text
 from ..views.json import proposal_json
 from ..views.text import count, dim, line
@@ -141,7 +142,7 @@ async def _act(ctx: Context, card: Card, choice: str, rest: str) -> Proposal | N
             return await verdicts.reject(ctx, number, by=by, notes=verdicts.SAME, same_as=similar)
         case "edit":
             if wording := rest or ask("New wording (empty keeps it):"):
-                await verdicts.revise(ctx, number, wording=verdicts.fields_of(wording))
+                await verdicts.revise(ctx, number, wording=fields_of(wording))
         case "file":
             await _choose_file(ctx, card)
         case _:

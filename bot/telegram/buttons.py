@@ -16,6 +16,7 @@ from ...core.domain.proposal import PendingWork, Proposal, Status
 from ...core.reports.proposals import get_proposal
 from ...core.review import sent_cards, verdicts
 from ...core.review.card import Card, card_for
+from ...core.review.wording import fields_of
 from ...core.text.clip import clip
 from ..views.card import evidence_lines
 from ..views.text import Span, bold, line
@@ -111,7 +112,7 @@ async def edit(chat: Chat, request: ChatRequest, proposal: Proposal) -> str:
             line(Span(proposal.sign.solution, "code")),
         )
         return ""
-    wording = verdicts.fields_of(request.argument)
+    wording = fields_of(request.argument)
     return await show(chat, request, await verdicts.revise(chat.ctx, proposal.id, wording=wording))
 
 

@@ -54,7 +54,7 @@ def contradicts(rule: str, line: str) -> bool:
     return not ours and bool(NEGATION.search(rule)) != bool(NEGATION.search(line))
 
 
-class Said:
+class RuleIndex:
     """What instruction files say, line by line."""
 
     def __init__(self, text: str) -> None:

@@ -2,8 +2,11 @@
 
 from datetime import datetime
 from enum import StrEnum
+from typing import NamedTuple
 
 from msgspec import Struct
+
+from .confidence import FIRST, PROMOTED, earned
 
 
 class Kind(StrEnum):
@@ -21,7 +24,16 @@ class Note(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     at: datetime
 
 
+class StoredNotes(NamedTuple):
+    """One extractor's notes on one transcript."""
+
+    version: int
+    body: bytes  # a JSON list
+
+
 class Sighting(Struct, frozen=True, gc=False):
+    """One time that a mistake was made, or a rule was said."""
+
     session: str
     ref: str
     at: datetime
@@ -31,7 +43,7 @@ class Sighting(Struct, frozen=True, gc=False):
 class Finding(Struct, frozen=True, kw_only=True):
     """One lesson, with all the evidence for it."""
 
-    key: str  # its signature: the same on a teammate's machine, and as evidence grows
+    key: str  # identifies it: the same on a teammate's machine, and as evidence grows
     kind: Kind
     rule: str  # one imperative line; it is the sign's solution
     title: str
@@ -47,5 +59,14 @@ class Finding(Struct, frozen=True, kw_only=True):
     actions: tuple[str, ...] = ()  # CREATE, UPDATE, DELETE, READ, RUN
     tags: tuple[str, ...] = ()
     template: str = ""
-    personal: bool = False  # about this machine, so no business of teammates
+    personal: bool = False  # about this machine, so of no use to teammates
     warning: str = ""  # what the reviewer should weigh before approving
+
+    @property
+    def start(self) -> int:
+        """Its confidence after one session."""
+        return PROMOTED if self.explicit else FIRST
+
+    @property
+    def peak(self) -> int:
+        return earned(len({sighting.session for sighting in self.evidence}), start=self.start)

@@ -11,7 +11,7 @@ from .project import Project
 
 
 class Source(StrEnum):
-    """The ways by which a ready-made lesson comes."""
+    """Where a submitted lesson came from. The values are stored, and shown in signs."""
 
     HAND = "added by hand"
     BACKLOG = "backlog"
@@ -22,9 +22,9 @@ class Lesson(Struct, frozen=True, kw_only=True):
     id: int
     project: Project
     source: str  # the extractor's name, or a `Source`
-    finding: Finding  # less its sightings, which are evidence rows
+    finding: Finding  # without its sightings, which are stored as `Evidence`
     current: bool  # false once the evidence no longer bears it out
-    peak: int
+    peak: int  # its confidence on the day of the last evidence
     occurrences: int
     last_evidence: datetime
     created_at: datetime
@@ -32,14 +32,20 @@ class Lesson(Struct, frozen=True, kw_only=True):
 
     @property
     def submitted(self) -> bool:
-        """It came ready-made, so no session is evidence for it."""
+        """True if it came ready-made, and not from transcripts."""
         return self.source in set(Source)
+
+    @property
+    def is_offered(self) -> bool:
+        return self.current and self.finding.offered
 
     def confidence(self, now: datetime) -> int:
         return confidence(self.peak, last_evidence=self.last_evidence, now=now)
 
 
 class Evidence(Struct, frozen=True, kw_only=True):
+    """A stored sighting."""
+
     session: str
     ref: str
     at: datetime

@@ -25,8 +25,8 @@ class Project(Struct, frozen=True):
 @dataclass(frozen=True)
 class Checkout:
     root: Path  # the main checkout, where signs are written
-    checkout: str  # the top of the checkout or worktree, spelt as the agent recorded it
+    top: str  # the top of the checkout or worktree, spelt as the agent recorded it
 
     @property
     def is_worktree(self) -> bool:
-        return Path(self.checkout).resolve() != self.root
+        return Path(self.top).resolve() != self.root

@@ -1,10 +1,14 @@
-"""What the store holds about lessons and proposals."""
+"""A proposal: a lesson worded as a sign, for a reviewer to approve.
 
+Only the steps in `lifecycle.py` change one.
+"""
+
+from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
 
-from msgspec import Struct, structs
+from msgspec import structs
 
 from .lesson import Lesson
 from .project import Project
@@ -12,13 +16,11 @@ from .sign import Sign
 
 
 class Status(StrEnum):
-    """pending → approved → applied → retired, or pending → rejected."""
-
-    PENDING = "pending"
-    APPROVED = "approved"
-    APPLIED = "applied"
+    PENDING = "pending"  # waiting for a verdict
+    APPROVED = "approved"  # not in the file yet
+    APPLIED = "applied"  # in the file
     REJECTED = "rejected"
-    RETIRED = "retired"
+    RETIRED = "retired"  # taken out of the file
 
 
 class PendingWork(StrEnum):
@@ -29,36 +31,44 @@ class PendingWork(StrEnum):
     COMMIT = "commit"
 
 
-class Proposal(Struct, frozen=True, kw_only=True):
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Proposal:
     id: int
     lesson: Lesson
     status: Status
-    revision: int  # rises when the text or the file changes; a verdict names the one it saw
-    card_version: int  # rises with any change, so that cards know when they are out of date
-    sign: Sign
-    target: Path
-    wording_locked: (
-        bool  # it has been shown or worded for good, so new evidence no longer rewrites it
-    )
-    by_model: bool
-    reworded: bool  # by a reviewer
-    removal: bool  # it proposes only to take out the sign of `replaces`
-    replaces: int | None
-    withdrawn: str  # why a pending proposal is no longer offered
-    promoted_at: datetime | None
-    due_at: datetime | None  # when its card should next be sent
-    recurred_at: datetime | None
     created_at: datetime
+
+    # What is proposed.
+    sign: Sign
+    target: Path  # the instruction file
+    revision: int  # rises when either of those changes; a verdict names the one that it saw
+    wording_locked: bool  # someone has seen or written it, so new evidence does not reword it
+    by_model: bool  # a model worded it
+    reworded: bool  # a reviewer edited it
+    replaces: int | None  # the proposal whose sign goes out when this one is approved
+    removal: bool  # it only takes that sign out, and adds none
+    withdrawn: str  # why it is no longer offered, for people to read; empty while it is
+
+    # Its card.
+    card_version: int  # rises with every change that a card would show
+    promoted_at: datetime | None  # when it became strong enough for a card
+    due_at: datetime | None  # when its card should next be sent
+    recurred_at: datetime | None  # when the mistake was first seen despite the sign
+
+    # The verdict.
     decided_at: datetime | None
     decided_by: str
-    notes: str
+    notes: str  # the reason, for people to read
+    replaced_by: int | None  # the proposal that took its place in the file
+
+    # Writing and committing.
     pending_work: PendingWork
     written_at: datetime | None
     commit_id: str
     branch: str
-    blocked_reason: str  # why it waits, or is not committed
+    blocked_reason: str  # why the pending work is not done, for people to read
     warning: str
-    tries: int
+    tries: int  # commits that git refused in a row
     retry_at: datetime | None
 
     @property
@@ -70,8 +80,13 @@ class Proposal(Struct, frozen=True, kw_only=True):
         return self.project.label(self.target)
 
     @property
+    def is_sign(self) -> bool:
+        """It is in its file, or on its way there."""
+        return self.status in (Status.APPROVED, Status.APPLIED)
+
+    @property
     def as_found(self) -> Sign:
-        """The sign in its lesson's own words."""
+        """The sign in its lesson's own words, without any edits."""
         found = self.lesson.finding
         return structs.replace(
             self.sign, title=found.title, problem=found.problem, solution=found.rule

@@ -9,7 +9,7 @@ from ..context import Context
 from ..domain.errors import UserError
 from ..domain.proposal import Proposal, Status
 from ..review.submit import proposals_in
-from ..review.verdicts import LONGEST
+from ..review.wording import LONGEST
 from ..text.files import read_text, write_whole
 from .backlog_format import (
     BacklogEntry,

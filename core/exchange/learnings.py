@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import AfterValidator, BeforeValidator, Field, FiniteFloat, ValidationError
 
 from ..domain.errors import UserError
-from ..review.verdicts import LONGEST
+from ..review.wording import LONGEST
 from ..text.files import copy_paste_hint
 from ..text.validation import LenientModel, Text, any_case, at_most, describe_errors, normalize_key
 

@@ -61,7 +61,7 @@ async def _project_root(ctx: Context, cwd: str) -> Path:
     if not cwd:
         raise UserError("cwd is missing. Give the project's folder in an execution's first event.")
     try:
-        root = locate(cwd, await transcripts.places(ctx.store.read)).root
+        root = locate(cwd, await transcripts.checkouts(ctx.store.read)).root
     except NoProject as reason:
         raise UserError(
             f"cwd names no project: {reason}. Give the absolute path of the project's folder."

@@ -4,23 +4,28 @@
 `conclude` can join a failure to a fix that was found months later in another session.
 """
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from typing import Generic, TypeVar
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
 
 from ..domain.finding import Finding, Note
 from ..domain.session import Session
 
+Migration = Callable[[dict[str, Any]], Iterable[dict[str, Any]]]
 N = TypeVar("N", bound=Note)
 
 
 @dataclass(frozen=True)
 class Extractor(Generic[N]):
     name: str
-    version: int  # raise it when `observe` changes: every transcript is then read again
+    # Raise it when `observe` changes: every transcript that is still there is then read again.
+    version: int
     note: type[N]
     # The second argument is the root of the checkout that the session ran in.
     observe: Callable[[Session, str], Iterable[N]]
     # One project's notes: sessions by their start, and each session's as they were observed.
     conclude: Callable[[Sequence[N]], Iterable[Finding]]
-    offers: bool = True  # false: no finding is ever `offered`, so a preview can skip it
+    # For notes whose transcripts are gone. `migrations[2]` turns a note of version 2, as JSON,
+    # into any number of notes of version 3. A version that changed no field needs none.
+    migrations: Mapping[int, Migration] = field(default_factory=dict)
+    settings: str = ""  # whatever else `observe` depends on; a change has transcripts read again

@@ -25,6 +25,3 @@ def extractors(rules: Sequence[Rule] = ()) -> tuple[Extractor[Any], ...]:
         CODE_ERRORS,
         PATTERNS,
     )
-
-
-EXTRACTORS = extractors()

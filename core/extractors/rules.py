@@ -2,7 +2,6 @@
 
 import re
 import tomllib
-import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -16,7 +15,6 @@ from ..text.error_kinds import categorise
 from .contract import Extractor
 from .evidence import ACTIONS, quoted, sessions, sightings
 
-VERSION = 1
 # A predefined rule knows nothing of the project, so it must recur before it is proposed.
 PREDEFINED_SESSIONS = 3
 LONGEST_QUOTE = 200
@@ -58,8 +56,8 @@ PREDEFINED = _predefined()
 def extractor(rules: Sequence[Rule]) -> Extractor[Match]:
     """An extractor for exactly these rules. Of two with one name, the later counts."""
     named = tuple({rule.name: rule for rule in rules}.values())
-    version = zlib.crc32(ascii((VERSION, named)).encode())
-    return Extractor("rules", version, Match, partial(_observe, named), partial(_conclude, named))
+    observe, conclude = partial(_observe, named), partial(_conclude, named)
+    return Extractor("rules", 1, Match, observe, conclude, settings=ascii(named))
 
 
 def _observe(rules: Sequence[Rule], session: Session, _root: str) -> Iterator[Match]:

@@ -1,16 +1,17 @@
-"""Turning transcript files into notes for the store. It blocks, so a scan runs it in a thread."""
+"""Turning one transcript file into notes. It blocks, so a scan runs it in a thread or a process."""
 
 import hashlib
 import logging
 import os
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from ..agents.sessions import read
+from ..agents.sessions import read, starting_folder
 from ..config.schema import Config
 from ..domain.errors import UserError
 from ..domain.project import Checkout
@@ -19,9 +20,9 @@ from ..extractors.contract import Extractor
 from ..extractors.registry import extractors
 from ..extractors.rules import Rule
 from ..projects import NoProject, locate
-from ..store.transcripts import FAULTY, IngestedFile
+from ..store.transcripts import IngestedFile
 from ..transcripts.own_calls import is_own_call
-from . import pipeline
+from .notes import take_notes
 
 log = logging.getLogger(__name__)
 
@@ -30,88 +31,88 @@ def configured_extractors(config: Config) -> tuple[Extractor[Any], ...]:
     return extractors([Rule(**rule.model_dump()) for rule in config.rules])
 
 
-def _faulty(stamp: str) -> str:
-    """Only this process leaves the file alone; the next may be a repaired signkeeper."""
-    return f"{stamp}{FAULTY}{os.getpid()}"
-
-
 class Ingester:
     def __init__(
-        self, config: Config, places: Mapping[str, Checkout], project: Path | None
+        self, config: Config, checkouts: Mapping[str, Checkout], project: Path | None
     ) -> None:
-        """With a `project`, every session counts for it, wherever it ran."""
-        self._config, self._places, self._project = config, dict(places), project
+        """`checkouts` are those of earlier sessions, some of which may be gone by now.
+
+        With a `project`, every session counts for that project, wherever it ran.
+        """
+        self._config, self._checkouts, self._project = config, dict(checkouts), project
+        self._starting_folders: Sequence[str] = ()
         self._extractors = configured_extractors(config)
         if config.model:
             from ..model import excerpts
 
             self._extractors += (excerpts.extractor(config.secrets),)
-        method = ([(one.name, one.version) for one in self._extractors], config.projects)
-        self._method = zlib.crc32(repr(method).encode())
+        versions = [(each.name, each.version, each.settings) for each in self._extractors]
+        self._method = zlib.crc32(ascii((versions, config.projects)).encode())
 
     def changed(self, files: Iterable[Path], stamps: Mapping[str, str]) -> list[IngestedFile]:
-        """The files that need reading, found without opening any."""
+        """The files whose stamp differs from the stored one."""
         unread = []
         for path in files:
             try:
-                stat = path.stat()
+                # A broken link is read too, so that it is reported.
+                stat = path.stat() if path.exists() else path.lstat()
             except OSError:
-                continue  # deleted since it was listed
+                continue  # It was deleted after it was listed.
             stamp = f"{stat.st_size}:{stat.st_mtime_ns}:{self._method}"
-            if stamps.get(str(path)) not in (stamp, _faulty(stamp)):
+            if stamps.get(str(path)) != stamp:
                 unread.append(IngestedFile(path, stat.st_size, stamp))
+        if self._project:
+            folders = {starting_folder(file.path) for file in unread} - {""}
+            self._starting_folders = sorted(folders, key=len)
         return unread
 
-    def read(self, file: IngestedFile) -> IngestedFile:
-        stamp = file.stamp
-
-        def on_fault(part: str, fault: Exception) -> None:
-            """The file's earlier notes stand."""
-            nonlocal stamp
-            stamp = _faulty(file.stamp)
-            log.error("Reading %s failed in %s", file.path, part, exc_info=fault)
-
+    def ingest(self, file: IngestedFile) -> IngestedFile:
+        """Never raises: a file that cannot be used comes back with the reason."""
         try:
             session = read(file.path)
             if session is None:
-                return IngestedFile(file.path, file.size, file.stamp, "it holds no session")
+                return replace(file, skipped="it holds no session")
             if is_own_call(session):
-                return IngestedFile(
-                    file.path, file.size, file.stamp, "it is our own call to a model"
-                )
-            place = self._place(session)
-            notes = pipeline.encoded_notes(session, place.checkout, self._extractors, on_fault)
+                return replace(file, skipped="it is our own call to a model")
+            checkout = self._checkout(session)
         except UserError as error:
-            return IngestedFile(file.path, file.size, file.stamp, str(error))
-        except Exception as fault:
-            on_fault("the reader", fault)
-            return IngestedFile(file.path, file.size, stamp, "a fault in signkeeper")
-        return IngestedFile(
-            file.path,
-            file.size,
-            stamp,
-            session=msgspec.structs.replace(session, steps=()),
-            place=place,
-            notes=notes,
-        )
+            return replace(file, skipped=str(error))
+        except Exception:
+            log.exception("Reading %s failed", file.path)
+            return replace(file, skipped="a fault in signkeeper", failed_in=os.getpid())
+        notes = {}
+        for extractor in self._extractors:
+            try:
+                notes[extractor.name] = take_notes(extractor, session, checkout.top)
+            except Exception:
+                # The notes that it took from this file before stay, and the others go on.
+                log.exception("The %s extractor failed on %s", extractor.name, file.path)
+                file = replace(file, failed_in=os.getpid())
+        session = msgspec.structs.replace(session, steps=())
+        return replace(file, session=session, checkout=checkout, notes=notes)
 
-    def _place(self, session: Session) -> Checkout:
-        folder = session.cwd or self._unhashed(session.cwd_hash)
+    def remember(self, file: IngestedFile) -> None:
+        if file.checkout and not self._project:
+            self._checkouts[file.checkout.top] = file.checkout
+
+    def _checkout(self, session: Session) -> Checkout:
+        folder = session.cwd or self._folder_with_hash(session.cwd_hash)
         try:
-            place = locate(folder, self._places)
+            checkout = locate(folder, self._checkouts)
         except NoProject:
             if not self._project:
                 raise
-            place = Checkout(self._project, folder)
+            # With no checkout to look at, the highest folder that a session began in is the top.
+            tops = (top for top in self._starting_folders if f"{folder}/".startswith(f"{top}/"))
+            return Checkout(self._project, next(tops, folder))
         if self._project:
-            return Checkout(self._project, place.checkout)
-        if not self._config.projects.wants(place.root):
+            return Checkout(self._project, checkout.top)
+        if not self._config.projects.wants(checkout.root):
             raise NoProject("its project is excluded in the config")
-        self._places[place.checkout] = place
-        return place
+        return checkout
 
-    def _unhashed(self, digest: str) -> str:
-        """An older Gemini CLI records only a hash of its folder."""
-        known = self._places if digest else ()
+    def _folder_with_hash(self, digest: str) -> str:
+        """Some transcripts record only a hash of their folder."""
+        known = self._checkouts if digest else ()
         matching = (top for top in known if hashlib.sha256(top.encode()).hexdigest() == digest)
         return next(matching, "")

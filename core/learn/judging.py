@@ -1,13 +1,14 @@
 """The model at work beside the scans: within its budget, and resting after a fault."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import timedelta
 from functools import partial
 from typing import TypeVar
 
 from ..config.schema import Model
 from ..context import Context
+from ..domain.proposal import Proposal
 from ..model import proposing, rewording
 from ..model.asking import ask, estimate
 from ..model.question import ModelFault, Question, Reply, Unavailable
@@ -22,6 +23,7 @@ FIRST_REST, LONGEST_REST = 30.0, 1800.0  # seconds
 LONGEST_ASKED_REST = 86_400.0
 # Messages that got no usable answer stand back, for longer each time, so that others are read.
 FIRST_SETBACK, MOST_SETBACKS = timedelta(minutes=2), 7
+MOST_ERRORS = 3
 READING_SHARE = 0.9  # of the budget; the rest is kept for cards
 
 T = TypeVar("T")
@@ -30,7 +32,7 @@ T = TypeVar("T")
 class Worker:
     def __init__(self, ctx: Context, settings: Model) -> None:
         self._ctx, self._settings = ctx, settings
-        self._rest = FIRST_REST
+        self._rest, self._unavailable = FIRST_REST, False
 
     async def wake(self) -> None:
         """A fresh start ends a rest, since the fault may have been put right."""
@@ -41,6 +43,19 @@ class Worker:
         """Read the newest unread messages, for as long as the budget and the model last."""
         while not await self._resting() and await self._read_batch():
             pass
+
+    async def read_all(self) -> None:
+        """Like `read`, without resting after an error. It gives up after a few."""
+        for _ in range(MOST_ERRORS):
+            await self.wake()
+            await self.read()
+            if self._unavailable or not await self._resting():
+                return
+
+    async def reword_all(self, cards: Sequence[Proposal]) -> None:
+        for proposal in filter(may_be_reworded, cards):
+            if not await self._resting():
+                await self._reword(proposal.id, proposal.lesson.finding.rule)
 
     async def reword(self) -> bool:
         """Reword the cards that are next to be sent. True if any was seen to."""
@@ -67,7 +82,8 @@ class Worker:
             await model.save_rewording(db, rule, text or rule)
             proposal = await proposals.get(db, number)
             if may_be_reworded(proposal) and proposal.sign.solution == rule:
-                await proposals.change(db, proposal, **await with_rewording(db, proposal.sign))
+                step = await with_rewording(db, proposal.sign, proposal.target)
+                await proposals.advance(db, proposal, step)
 
     async def _read_batch(self) -> bool:
         ctx, now = self._ctx, self._ctx.now()
@@ -108,7 +124,8 @@ class Worker:
                 await model.spend(db, now, tokens=reply.tokens - cost, calls=0)
             answer = check(reply)
         except ModelFault as fault:
-            if isinstance(fault, Unavailable):
+            self._unavailable = isinstance(fault, Unavailable)
+            if self._unavailable:
                 async with ctx.store.transaction() as db:
                     await model.spend(db, now, tokens=-cost, calls=-1)
             await self._rest_after(fault)

@@ -1,89 +1,105 @@
-"""Sharing a list of jobs between this process and forked copies of it, one for each core.
+"""Ingesting many files at once: a long history is shared between processes, one for each core."""
 
-A process pool would cost a tenth of a preview in imports and hand-overs, and keep this process
-idle. A fork starts with everything imported, and reports once, when no job is left.
-"""
-
+import asyncio
+import gc
+import logging
 import os
-import pickle
 import signal
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, suppress
-from typing import IO, NoReturn, TypeVar
+from collections import deque
+from collections.abc import AsyncGenerator, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Executor
+from contextlib import contextmanager, suppress
 
-J = TypeVar("J")
-R = TypeVar("R")
+from ..store.transcripts import IngestedFile
+from .ingest import Ingester
 
-# Jobs are dealt out as one-byte tickets in a pipe, from which whoever is free takes the next.
-TICKETS = 256
+# A process takes a third of a second to start, so it must have this much to read.
+BYTES_PER_PROCESS = 48 << 20
+MOST_PROCESSES = 4
+# Each batch is stored in one transaction, which bounds both memory and what a crash can cost.
+BATCH_BYTES, BATCH_FILES = 8 << 20, 200
+
+Batch = list[IngestedFile]
+
+_ingester: Ingester  # in a worker process
+
+
+async def ingest_all(
+    ingester: Ingester, files: Sequence[IngestedFile]
+) -> AsyncGenerator[Batch, None]:
+    """The ingested files in batches, in the order given."""
+    batches = deque(_batches(files))
+    size = sum(file.size for file in files)
+    processes = min(usable_cores(), size // BYTES_PER_PROCESS, len(batches), MOST_PROCESSES)
+    if processes > 1:
+        # If a process cannot start, or is killed, this one does what is left.
+        with suppress(BrokenExecutor, OSError), _pool(ingester, processes) as pool:
+            futures = deque(pool.submit(_work, batch) for batch in batches)
+            while futures:
+                results = await asyncio.wrap_future(futures.popleft())
+                yield await asyncio.to_thread(_completed, ingester, batches.popleft(), results)
+    for batch in batches:
+        yield await asyncio.to_thread(_completed, ingester, batch, [None] * len(batch))
 
 
 def usable_cores() -> int:
-    """One where there is no fork, or where another thread could hold a lock across it."""
-    if not hasattr(os, "fork") or threading.active_count() > 1:
-        return 1
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def map_forked(
-    work: Callable[[J], R],
-    jobs: Sequence[J],
-    *,
-    processes: int,
-    progress: Callable[[int, int], None],
-) -> list[R]:
-    """The results in the jobs' order. What a fork fails to deliver is done again here."""
-    done: dict[int, R] = {}
-    with ExitStack() as stack:
-        tickets, dealer = _pipe(stack)
-        dealer.write(bytes(range(TICKETS)))
-        dealer.close()
-
-        def share() -> Iterator[tuple[int, R]]:
-            while ticket := tickets.read(1):
-                first, last = (len(jobs) * n // TICKETS for n in (ticket[0], ticket[0] + 1))
-                yield from ((index, work(jobs[index])) for index in range(first, last))
-
-        reports = []
-        with suppress(OSError):  # no room for another process
-            for _ in range(processes - 1):
-                reports.append(_fork(share, stack))
-        for index, outcome in share():
-            done[index] = outcome
-            progress(index + 1, len(jobs))
-        for report in reports:
-            with suppress(EOFError, pickle.UnpicklingError):
-                done |= pickle.loads(report.read())
-    return [done[index] if index in done else work(job) for index, job in enumerate(jobs)]
+def _batches(files: Sequence[IngestedFile]) -> Iterator[Batch]:
+    batch: Batch = []
+    size = 0
+    for file in files:
+        batch.append(file)
+        size += file.size
+        if size >= BATCH_BYTES or len(batch) == BATCH_FILES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
 
 
-def _pipe(stack: ExitStack) -> tuple[IO[bytes], IO[bytes]]:
-    reading, writing = os.pipe()
-    # Unbuffered, or the first to read would take every ticket.
-    reader = stack.enter_context(os.fdopen(reading, "rb", buffering=0))
-    return reader, stack.enter_context(os.fdopen(writing, "wb"))
+@contextmanager
+def _pool(ingester: Ingester, processes: int) -> Iterator[Executor]:
+    from concurrent.futures import ProcessPoolExecutor  # slow to import, and rarely needed
+    from multiprocessing import get_context
 
-
-def _fork(share: Callable[[], Iterator[tuple[int, R]]], stack: ExitStack) -> IO[bytes]:
-    report, reporter = _pipe(stack)
-    if not (child := os.fork()):
-        report.close()
-        _serve(share, reporter)
-    stack.callback(_end, child)
-    reporter.close()
-    return report
-
-
-def _serve(share: Callable[[], Iterator[tuple[int, R]]], reporter: IO[bytes]) -> NoReturn:
+    # Not fork: another thread of the daemon may be holding a lock.
+    pool = ProcessPoolExecutor(processes, get_context("spawn"), _start_worker, (ingester,))
     try:
-        with reporter:
-            pickle.dump(dict(share()), reporter)
+        yield pool
     finally:
-        os._exit(0)  # a copy must never return into its parent's code
+        pool.shutdown(cancel_futures=True)
 
 
-def _end(child: int) -> None:
-    with suppress(ProcessLookupError, ChildProcessError):  # reaped already, if SIGCHLD is ignored
-        os.kill(child, signal.SIGKILL)
-        os.waitpid(child, 0)
+def _completed(ingester: Ingester, batch: Batch, results: Sequence[IngestedFile | None]) -> Batch:
+    """Ingest, in this process, each file that has no result yet."""
+    done = []
+    for file, result in zip(batch, results, strict=True):
+        done.append(result or ingester.ingest(file))
+        ingester.remember(done[-1])
+    return done
+
+
+def _start_worker(ingester: Ingester) -> None:
+    global _ingester
+    _ingester = ingester
+    gc.set_threshold(50_000)  # Transcripts make many objects, and no cycles.
+    logging.disable()  # Only the parent's log removes secrets.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    from multiprocessing import parent_process
+
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _work(batch: Batch) -> list[IngestedFile | None]:
+    """A skipped or failed file is left to the parent, which logs, and knows more checkouts."""
+    results = map(_ingester.ingest, batch)
+    return [file if file.session and not file.failed_in else None for file in results]

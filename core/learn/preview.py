@@ -1,162 +1,105 @@
-"""What a set of transcripts would teach, with nothing stored."""
+"""What a set of transcripts would teach: a scan into a database that exists only in memory."""
 
-import zlib
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from datetime import datetime
-from functools import partial
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
-from msgspec import Struct, structs
-
-from ..agents.sessions import find_transcripts, read, starting_folder
-from ..domain.confidence import FADED, PROMOTED, confidence
+from ..agents.sessions import find_transcripts
+from ..config.schema import Config
+from ..context import Context
+from ..domain.confidence import PROMOTED
 from ..domain.errors import UserError
-from ..domain.finding import Finding, Note
-from ..domain.session import Session
-from ..extractors.contract import Extractor
-from ..extractors.registry import EXTRACTORS
-from ..text.redact import redact
-from ..transcripts.own_calls import is_own_call
-from . import pipeline
-from .parallel import map_forked, usable_cores
+from ..domain.lesson import Evidence
+from ..domain.proposal import Proposal
+from ..review.verdicts import waiting
+from ..store import lessons, model, state
+from ..store.database import open_memory_store
+from ..store.transcripts import IngestedFile
+from .scan import Progress, scan
 
-if TYPE_CHECKING:
-    from .previewing import Sitting
-
-# Each process compiles its own patterns and holds its own session, so it must earn its place.
-BYTES_PER_PROCESS = 8 << 20
-MOST_PROCESSES = 4
-MOST_TROUBLES = 10
+MOST_SKIPPED_SHOWN = 10
 
 
 @dataclass(frozen=True)
-class Previewed:
-    finding: Finding
+class PreviewedLesson:
+    proposal: Proposal
+    evidence: list[Evidence]
     confidence: int
-    promoted: bool
-    by_model: bool = False
+    promoted: bool  # a daemon that had run all along would have sent its card
 
 
-class _Seen(Struct):
-    """What came of one file."""
-
-    troubles: list[str] = []
-    session: Session | None = None  # less its steps and instructions
-    notes: dict[str, bytes] = {}  # compressed: they are all that grows with the history
-
-
-def preview(
-    path: Path,
-    *,
-    progress: Callable[[int, int], None] = lambda done, total: None,
-    warn: Callable[[str], None] = lambda trouble: None,
-    model: "Sitting | None" = None,
-) -> list[Previewed]:
-    """Read a file or a folder as one project, as of the end of its last session."""
-    extractors = [extractor for extractor in EXTRACTORS if extractor.offers]
-    seen = _read_all(path, [*extractors, model.extractor] if model else extractors, progress)
-    if path.is_file() and not seen[0].session:
-        raise UserError(seen[0].troubles[0])
-    for trouble in _troubles(seen, path):
-        warn(trouble)
-    in_order = sorted(
-        ((one.session, one.notes) for one in seen if one.session),
-        key=lambda pair: (pair[0].started, pair[0].ended, pair[0].id),
-    )
-    if not in_order:
-        return []
-    forks = pipeline.originals((session.id, session.lineage) for session, _ in in_order)
-
-    def notes_of(extractor: Extractor[Any]) -> Iterator[Note]:
-        bodies = (notes[extractor.name] for _, notes in in_order if extractor.name in notes)
-        return pipeline.decoded(extractor, map(zlib.decompress, bodies))
-
-    found = {}
-    for extractor in extractors:
-        try:
-            found[extractor.name] = pipeline.conclude(extractor, notes_of(extractor), forks)
-        except Exception as fault:
-            warn(_our_fault(f"Left out what the {extractor.name} extractor finds", fault))
-    if model:
-        found |= model.conclude(notes_of(model.extractor), forks, found)
-    now = max(session.ended for session, _ in in_order)
-    return list(_lessons(found, now, model))
+@dataclass(frozen=True)
+class Preview:
+    lessons: list[PreviewedLesson]
+    warnings: list[str]
+    spending: model.Spending
+    unread_by_model: int
 
 
-def _lessons(
-    found: dict[str, list[Finding]], now: datetime, model: "Sitting | None"
-) -> Iterator[Previewed]:
-    findings = [finding for _, finding in pipeline.distinct(found) if finding.offered]
-    for finding in pipeline.best_first(findings):
-        peak = pipeline.peak(finding)
-        today = confidence(peak, last_evidence=max(s.at for s in finding.evidence), now=now)
-        if today > FADED:
-            promoted = finding.proven and peak >= PROMOTED
-            shown, by_model = finding, False
-            if model:
-                shown, by_model = model.worded(finding, for_card=promoted)
-            yield Previewed(shown, today, promoted, by_model)
+@dataclass
+class _Seen:
+    last_session_end: datetime = datetime(1970, 1, 1, tzinfo=UTC)
+    skipped: list[IngestedFile] = field(default_factory=list)
+
+    def add(self, file: IngestedFile) -> None:
+        if file.session:
+            self.last_session_end = max(self.last_session_end, file.session.ended)
+        else:
+            self.skipped.append(file)
 
 
-def _read_all(
-    path: Path, extractors: Sequence[Extractor[Any]], progress: Callable[[int, int], None]
-) -> list[_Seen]:
-    files = find_transcripts(path)
-    roots = sorted({starting_folder(file) for file in files} - {""}, key=len)
-    worthwhile = sum(map(_size, files)) // BYTES_PER_PROCESS
-    return map_forked(
-        partial(_read, roots=roots, extractors=extractors),
-        files,
-        processes=min(usable_cores(), worthwhile, len(files), MOST_PROCESSES),
-        progress=progress,
-    )
+async def preview(
+    path: Path, config: Config | None = None, *, progress: Progress = lambda done, total: None
+) -> Preview:
+    """Scan a file or a folder as one project. The clock stands at the end of its last session."""
+    files, seen = find_transcripts(path), _Seen()
+    async with open_memory_store() as store:
+        ctx = Context(
+            store, config or Config(), lambda: seen.last_session_end, path, reads_checkouts=False
+        )
+        scanned = await scan(ctx, files, project=path, progress=progress, on_file=seen.add)
+        if path.is_file() and seen.skipped:
+            raise UserError(_why_skipped(seen.skipped[0]))
+        if ctx.config.model:
+            from .judging import Worker
+
+            worker = Worker(ctx, ctx.config.model)
+            await worker.read_all()
+            await scan(ctx, [])
+            await worker.reword_all([*filter(_is_promoted, await waiting(ctx))])
+        found = [await _previewed(ctx, proposal) for proposal in await waiting(ctx)]
+        found.sort(key=_strongest_first)
+        warnings = [*_skipped(seen.skipped), *await state.problems(store.read)]
+        if scanned.malformed:
+            lines = "line" if scanned.malformed == 1 else "lines"
+            warnings.append(f"Skipped {scanned.malformed:,} malformed {lines}.")
+        if not files:
+            warnings.append(f"No transcripts are in {path}.")
+        spending = await model.spending(store.read, ctx.now())
+        return Preview(found, warnings, spending, await model.count_unread(store.read))
 
 
-def _size(file: Path) -> int:
-    try:
-        return file.stat().st_size
-    except OSError:  # reading it will tell why
-        return 0
+def _is_promoted(proposal: Proposal) -> bool:
+    return proposal.lesson.finding.proven and proposal.lesson.peak >= PROMOTED
 
 
-def _read(file: Path, roots: Sequence[str], extractors: Sequence[Extractor[Any]]) -> _Seen:
-    try:
-        session = read(file)
-    except UserError as error:
-        return _Seen([str(error)])
-    except Exception as fault:
-        return _Seen([_our_fault(f"Could not read {file}", fault)])
-    if session is None:
-        return _Seen([f"{file.name} holds no session of an agent that I can read. File: {file}"])
-    if is_own_call(session):
-        return _Seen([f"{file.name} is signkeeper's own call to a model. File: {file}"])
-    root = next((top for top in roots if f"{session.cwd}/".startswith(f"{top}/")), session.cwd)
-    troubles = []
-
-    def note_fault(extractor: str, fault: Exception) -> None:
-        troubles.append(_our_fault(f"The {extractor} extractor left out {file}", fault))
-
-    bodies = pipeline.encoded_notes(session, root, extractors, note_fault)
-    notes = {name: zlib.compress(body, level=1) for name, body in bodies.items()}
-    return _Seen(troubles, structs.replace(session, steps=(), instructions=()), notes)
+async def _previewed(ctx: Context, proposal: Proposal) -> PreviewedLesson:
+    lesson = proposal.lesson
+    evidence = [seen for seen in await lessons.evidence(ctx.store.read, lesson) if seen.failed]
+    return PreviewedLesson(proposal, evidence, lesson.confidence(ctx.now()), _is_promoted(proposal))
 
 
-def _our_fault(loss: str, fault: Exception) -> str:
-    return f"{loss}, because of a fault in signkeeper. Please report it: {redact(repr(fault))}"
+def _strongest_first(previewed: PreviewedLesson) -> tuple[int, int, str]:
+    lesson = previewed.proposal.lesson
+    return -lesson.peak, -lesson.occurrences, lesson.finding.key
 
 
-def _troubles(seen: Sequence[_Seen], path: Path) -> Iterator[str]:
-    troubles = [
-        trouble if one.session else f"Skipped: {trouble}"
-        for one in seen
-        for trouble in one.troubles
-    ]
-    yield from troubles[:MOST_TROUBLES]
-    if len(troubles) > MOST_TROUBLES:
-        yield f"And {len(troubles) - MOST_TROUBLES:,} more like these."
-    if malformed := sum(one.session.malformed for one in seen if one.session):
-        yield f"Skipped {malformed:,} malformed line{'s' * (malformed > 1)}."
-    if not seen:
-        yield f"No transcripts are in {path}."
+def _why_skipped(file: IngestedFile) -> str:
+    return f"Skipped {file.path.name}: {file.skipped.rstrip('.')}."
+
+
+def _skipped(files: list[IngestedFile]) -> Iterator[str]:
+    yield from map(_why_skipped, files[:MOST_SKIPPED_SHOWN])
+    if len(files) > MOST_SKIPPED_SHOWN:
+        yield f"And {len(files) - MOST_SKIPPED_SHOWN:,} more like these."

@@ -1,4 +1,4 @@
-"""From a project's stored notes to its lessons and their evidence."""
+"""From a project's stored notes to its stored lessons."""
 
 import asyncio
 import logging
@@ -10,61 +10,61 @@ from ..domain.errors import OUR_FAULT
 from ..domain.finding import Finding
 from ..domain.lesson import Lesson
 from ..domain.project import Project
-from ..review.propose import offer
 from ..store import lessons, model, transcripts
-from . import pipeline
+from .conclude import conclude, distinct, originals
 from .ingest import configured_extractors
+from .notes import decode_notes
 
 log = logging.getLogger(__name__)
 
 
 @dataclass
-class Learned:
+class Saved:
     new: list[int] = field(default_factory=list)
     strengthened: list[int] = field(default_factory=list)
 
 
-async def draw_lessons(ctx: Context, project: Project, noted: int) -> Learned:
+async def save_lessons(ctx: Context, project: Project) -> Saved:
     found = await _conclude(ctx, project)
-    learned, now = Learned(), ctx.now()
+    saved, now = Saved(), ctx.now()
     async with ctx.store.transaction() as db:
-        known = [one for one in await lessons.of_project(db, project) if one.source in found]
-        findings = list(pipeline.distinct(found))
+        known = [old for old in await lessons.of_project(db, project) if old.source in found]
+        findings = list(distinct(found))
         earlier = _continued(findings, known, await lessons.failing_refs(db, project))
         for (source, finding), before in zip(findings, earlier, strict=True):
-            start = pipeline.starting_confidence(finding)
-            saved = await lessons.save(
-                db, project, finding, known=before, source=source, start=start, now=now
+            number = await lessons.save(
+                db, project, finding, known=before, source=source, start=finding.start, now=now
             )
             if not before:
-                learned.new.append(saved)
-        peaks = {one.id: one.peak for one in earlier if one}
-        learned.strengthened = [
-            one.id for one in await lessons.by_ids(db, peaks) if one.peak > peaks[one.id]
+                saved.new.append(number)
+        peaks = {old.id: old.peak for old in earlier if old}
+        saved.strengthened = [
+            new.id for new in await lessons.by_ids(db, peaks) if new.peak > peaks[new.id]
         ]
         for lesson in known:
             if lesson.current and lesson.id not in peaks:
                 await db.update("lessons", lesson.id, {"current": False})
-    await offer(ctx, project)
-    async with ctx.store.transaction() as db:
-        await transcripts.mark_concluded(db, project, noted)
-    return learned
+    return saved
 
 
 async def _conclude(ctx: Context, project: Project) -> dict[str, list[Finding]]:
-    forks = pipeline.originals(await transcripts.lineages(ctx.store.read, project))
-    found, trouble = {}, ""
+    forks = originals(await transcripts.lineages(ctx.store.read, project))
+    found, problem, unreadable = {}, "", 0
     for extractor in configured_extractors(ctx.config):
-        bodies = await transcripts.notes(ctx.store.read, project, extractor.name)
+        stored = await transcripts.notes(ctx.store.read, project, extractor.name)
         try:
+            decoded = await asyncio.to_thread(decode_notes, extractor, stored)
+            unreadable += decoded.unreadable
             found[extractor.name] = await asyncio.to_thread(
-                pipeline.conclude, extractor, pipeline.decoded(extractor, bodies), forks
+                conclude, extractor, decoded.notes, forks
             )
         except Exception:
             # Its earlier lessons stand, and the other extractors go on.
             log.exception("The %s extractor failed on %s", extractor.name, project.root)
-            trouble = f"Some lessons of {project.name} could not be drawn. {OUR_FAULT}"
-    await ctx.report(f"lessons of {project.root}", trouble)
+            problem = f"Some lessons of {project.name} could not be worked out. {OUR_FAULT}"
+    await ctx.report(f"lessons of {project.root}", problem)
+    skipped = f"{unreadable:,} stored notes of {project.name} could not be read, and were skipped."
+    await ctx.report(f"notes of {project.root}", f"{skipped} The rest count." if unreadable else "")
     if ctx.config.model:
         from ..model.findings import findings
 
@@ -79,8 +79,8 @@ def _continued(
 ) -> list[Lesson | None]:
     """The stored lesson that each finding continues, so that a verdict on it still holds.
 
-    That is the one with its signature. Where more evidence has changed the signature, it is the
-    one that has no successor and whose evidence the finding has taken over.
+    That is the lesson with the same key. New evidence can change a key, so failing that, it is
+    an unclaimed lesson with most of its evidence in this finding.
     """
     unclaimed = {lesson.finding.key: lesson for lesson in known}
     earlier = [unclaimed.pop(finding.key, None) for _, finding in findings]

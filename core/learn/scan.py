@@ -1,9 +1,16 @@
-"""One scan: read what changed, learn from it, and bring the proposals up to date."""
+"""A scan: the one pipeline from transcripts to proposals.
+
+`extract`, the daemon and `preview` all run it.
+
+1. Ingest: each file that changed is read as a session, and the extractors take notes on it.
+2. Save lessons: a project's notes, old and new, are concluded into findings, stored as lessons.
+3. Propose: lessons become proposals, and strong ones are queued for a card.
+"""
 
 import asyncio
-import time
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import aclosing
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,15 +19,15 @@ from ..agents.sessions import find_session, find_transcripts
 from ..config.locations import execution_logs, expanded
 from ..context import Context
 from ..domain.errors import NotFound
+from ..review.propose import propose
 from ..store import model, state, transcripts
 from ..store.transcripts import IngestedFile
 from .ingest import Ingester
-from .save_lessons import draw_lessons
-from .signs_loaded import record_exposure
+from .parallel import ingest_all
+from .save_lessons import save_lessons
+from .signs_loaded import record_signs_loaded
 
 LAST_SCAN = "last_scan"
-# Readings are stored this often, which bounds both memory and what a crash can cost.
-BATCH_SECONDS = 0.25
 
 Progress = Callable[[int, int], None]  # bytes read, of how many
 
@@ -29,11 +36,11 @@ Progress = Callable[[int, int], None]  # bytes read, of how many
 class Scanned:
     files: int
     read: int = 0
-    malformed: int = 0
-    skipped: Counter[str] = field(default_factory=Counter)
+    malformed: int = 0  # lines
+    skipped: Counter[str] = field(default_factory=Counter)  # files, by reason
     new: list[int] = field(default_factory=list)  # lessons
     strengthened: list[int] = field(default_factory=list)
-    backlog_faults: int = 0  # in those that have changed; `status` has the words
+    backlog_faults: int = 0  # in backlogs that have changed; `status` says what they are
 
 
 def all_transcripts() -> list[Path]:
@@ -58,63 +65,67 @@ async def scan(
     project: Path | None = None,
     here: Path | None = None,
     progress: Progress = lambda done, total: None,
+    on_file: Callable[[IngestedFile], None] = lambda file: None,
 ) -> Scanned:
-    """With no `files`, those of every agent on this machine, and the projects' backlogs.
+    """With no `files`, scan every agent's transcripts on this machine, and the backlogs.
 
-    `here` is a project whose backlog is wanted even if no session has made it known.
+    With a `project`, every session counts for it. `here` is a project whose backlog is imported
+    even if it has no session yet.
     """
     everything = files is None
     if files is None:
         files = await asyncio.to_thread(all_transcripts)
         files += execution_logs(ctx.folder).glob("*.jsonl")
-    reader = Ingester(ctx.config, await transcripts.places(ctx.store.read), project)
-    # A file that is asked for by name gets another chance.
+    scanned = Scanned(len(files))
+
+    ingester = Ingester(ctx.config, await transcripts.checkouts(ctx.store.read), project)
+    # A skipped file that is asked for by name gets another chance.
     stamps = await transcripts.stamps(ctx.store.read, with_skipped=everything)
-    unread = deque(await asyncio.to_thread(reader.changed, files, stamps))
-    scanned, done, total = Scanned(len(files)), 0, sum(file.size for file in unread)
-    while unread:
-        batch = await asyncio.to_thread(_read_some, reader, unread)
-        await _store(ctx, batch, scanned)
-        done += sum(reading.size for reading in batch)
-        progress(done, total)
+    unread = await asyncio.to_thread(ingester.changed, files, stamps)
+    done, total = 0, sum(file.size for file in unread)
+    async with aclosing(ingest_all(ingester, unread)) as batches:
+        async for batch in batches:
+            await _store(ctx, batch, scanned)
+            for file in batch:
+                on_file(file)
+                done += file.size
+            progress(done, total)
+
     for changed, noted in await transcripts.unconcluded(ctx.store.read):
-        learned = await draw_lessons(ctx, changed, noted)
-        scanned.new += learned.new
-        scanned.strengthened += learned.strengthened
+        saved = await save_lessons(ctx, changed)
+        scanned.new += saved.new
+        scanned.strengthened += saved.strengthened
+        await propose(ctx, changed)
+        async with ctx.store.transaction() as db:
+            await transcripts.mark_concluded(db, changed, noted)
+
     if everything:
-        await _pick_up_backlogs(ctx, here, scanned)
+        await _import_backlogs(ctx, here, scanned)
         async with ctx.store.transaction() as db:
             await state.put(db, LAST_SCAN, ctx.now())
     return scanned
 
 
-async def _pick_up_backlogs(ctx: Context, here: Path | None, scanned: Scanned) -> None:
-    from ..exchange.backlog_import import pick_up
-
-    known = [one.root for one in await transcripts.projects(ctx.store.read)]
-    for root in dict.fromkeys([*known, here] if here else known):
-        imported = await pick_up(ctx, root)
-        scanned.new += [one.lesson.id for one in imported.new]
-        scanned.backlog_faults += len(imported.faults)
-
-
-def _read_some(reader: Ingester, unread: deque[IngestedFile]) -> list[IngestedFile]:
-    deadline = time.monotonic() + BATCH_SECONDS
-    batch = [reader.read(unread.popleft())]
-    while unread and time.monotonic() < deadline:
-        batch.append(reader.read(unread.popleft()))
-    return batch
-
-
 async def _store(ctx: Context, batch: list[IngestedFile], scanned: Scanned) -> None:
-    await record_exposure(ctx, batch)
+    await record_signs_loaded(ctx, batch)
     async with ctx.store.transaction() as db:
-        for reading in batch:
-            await transcripts.save(db, reading)
-            if reading.session:
+        for file in batch:
+            await transcripts.save(db, file)
+            if file.session:
                 scanned.read += 1
-                scanned.malformed += reading.session.malformed
+                scanned.malformed += file.session.malformed
             else:
-                scanned.skipped[reading.skipped] += 1
+                scanned.skipped[file.skipped] += 1
         if ctx.config.model:
             await model.queue_excerpts(db)
+
+
+async def _import_backlogs(ctx: Context, here: Path | None, scanned: Scanned) -> None:
+    # YAML is slow to import, and `status` imports this module.
+    from ..exchange.backlog_import import pick_up
+
+    known = [project.root for project in await transcripts.projects(ctx.store.read)]
+    for root in dict.fromkeys([*known, here] if here else known):
+        imported = await pick_up(ctx, root)
+        scanned.new += [proposal.lesson.id for proposal in imported.new]
+        scanned.backlog_faults += len(imported.faults)

@@ -12,28 +12,28 @@ from ..store import lessons, proposals
 from ..store.transcripts import IngestedFile
 
 
-async def record_exposure(ctx: Context, readings: Sequence[IngestedFile]) -> None:
+async def record_signs_loaded(ctx: Context, files: Sequence[IngestedFile]) -> None:
     signs = await proposals.having(ctx.store.read, Status.APPLIED)
     if not signs:
         return
 
-    def exposed() -> list[tuple[Proposal, str]]:
+    def pairs() -> list[tuple[Proposal, str]]:
         return [
-            (sign, reading.session.id)
-            for reading in readings
+            (sign, file.session.id)
+            for file in files
             for sign in signs
-            if reading.session and _had(reading, sign)
+            if file.session and _had_sign(file, sign)
         ]
 
-    found = await asyncio.to_thread(exposed)
+    found = await asyncio.to_thread(pairs)
     async with ctx.store.transaction() as db:
         for sign, session in found:
-            await lessons.expose(db, sign.lesson, session)
+            await lessons.mark_sign_loaded(db, sign.lesson, session)
 
 
-def _had(reading: IngestedFile, sign: Proposal) -> bool:
-    session, place, root = reading.session, reading.place, sign.project.root
-    if not (session and place and sign.written_at) or place.root != root:
+def _had_sign(file: IngestedFile, sign: Proposal) -> bool:
+    session, checkout, root = file.session, file.checkout, sign.project.root
+    if not (session and checkout and sign.written_at) or checkout.root != root:
         return False
     # A subagent's file starts late, but it has what its parent had at the start.
     if not session.lineage or session.started < sign.written_at.replace(microsecond=0):
@@ -46,6 +46,6 @@ def _had(reading: IngestedFile, sign: Proposal) -> bool:
         return False
     if not sign.target.is_relative_to(root):
         return True
-    if not place.is_worktree and (not sign.commit_id or session.branch in ("", sign.branch)):
+    if not checkout.is_worktree and (not sign.commit_id or session.branch in ("", sign.branch)):
         return True
     return bool(session.branch) and git.branch_has(root, session.branch, sign.target, sign.sign.id)

@@ -29,7 +29,7 @@ async def list_proposals(
 
 async def with_pending_work(ctx: Context) -> list[Proposal]:
     """The proposals whose change is not yet written, or not yet committed."""
-    return await proposals.owing(ctx.store.read)
+    return await proposals.with_pending_work(ctx.store.read)
 
 
 async def affected_sign(ctx: Context, approved: Proposal) -> Proposal:

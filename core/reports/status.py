@@ -37,14 +37,16 @@ class Overview:
 
 async def overview(ctx: Context) -> Overview:
     db, now = ctx.store.read, ctx.now()
-    blocked = [proposal for proposal in await proposals.owing(db) if proposal.blocked_reason]
+    blocked = [
+        proposal for proposal in await proposals.with_pending_work(db) if proposal.blocked_reason
+    ]
     # A user who has deleted a project silences its problems by excluding it in the config.
     problems = [
         _describe_blocked(proposal)
         for proposal in blocked
         if ctx.config.projects.wants(proposal.project.root)
     ]
-    if unreadable := await transcripts.faulty(db):
+    if unreadable := await transcripts.count_failed(db):
         problems.append(f"{unreadable} of the transcripts could not be read in full. {OUR_FAULT}")
     # Checked on each request, since a report of a full disk could not have been stored.
     if shutil.disk_usage(ctx.folder).free < MIN_FREE_BYTES:

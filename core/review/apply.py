@@ -1,16 +1,22 @@
-"""Paying what is owed: writing approved signs, removing retired ones, and committing."""
+"""Carrying out verdicts: writing approved signs, removing retired ones, and committing.
+
+The work is recorded in the database first (`Proposal.pending_work`), so if signkeeper crashes
+half-way, it finishes at its next start.
+"""
 
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
-from datetime import datetime, timedelta
+from dataclasses import replace
+from datetime import timedelta
 from threading import Event
 
 from filelock import AsyncFileLock, Timeout
 
 from ..context import Context
+from ..domain import lifecycle
 from ..domain.errors import UserError
 from ..domain.project import Project
 from ..domain.proposal import PendingWork, Proposal, Status
@@ -19,11 +25,11 @@ from ..instructions.changes import Change
 from ..instructions.commits import WriteResult
 from ..store import proposals, transcripts
 from ..store.database import Db
-from .verdicts import approve, replaced_by, retire
+from .verdicts import approve, retire
 
 log = logging.getLogger(__name__)
 
-SILENT_SECONDS = 3  # a longer wait is explained
+SILENT_SECONDS = 3  # after this, the log says what we are waiting for
 FIRST_RETRY = timedelta(seconds=30)
 LONGEST_RETRY = timedelta(hours=6)
 NOT_ASKED = "no commit was asked for"
@@ -36,29 +42,28 @@ async def apply(
     commit: bool = True,
     grouped: bool = False,
 ) -> list[Proposal]:
-    """Try each wanted proposal once, and give them as they then stand.
+    """Try the pending work of each wanted proposal once, and return those proposals.
 
     Each gets a commit of its own; `grouped` makes that one commit for each file.
     """
 
-    async def in_turn(project: Project) -> list[Proposal]:
+    unfinished = filter(wanted, await proposals.with_pending_work(ctx.store.read))
+    tried = []
+    for project in dict.fromkeys(proposal.project for proposal in unfinished):
         async with _editing(ctx, project):
-            return await _pay(ctx, project, wanted, commit=commit, grouped=grouped)
-
-    owing = await proposals.owing(ctx.store.read)
-    projects = dict.fromkeys(one.project for one in owing if wanted(one))
-    return [one for project in projects for one in await in_turn(project)]
+            tried += await _apply_pending(ctx, project, wanted, commit=commit, grouped=grouped)
+    return tried
 
 
 async def apply_verdict(ctx: Context, decided: Proposal) -> None:
-    """What one verdict owes: for itself, and for the sign that it replaces or removes."""
-    await apply(ctx, lambda one: one.id in (decided.id, decided.replaces))
+    """Apply one proposal, and the sign that it replaces or removes."""
+    await apply(ctx, lambda proposal: proposal.id in (decided.id, decided.replaces))
 
 
 async def approve_together(ctx: Context, numbers: Sequence[int], *, by: str) -> None:
-    """Approve and apply in one turn, or the daemon could commit them one by one.
+    """Approve several proposals of one project, and apply them in one commit.
 
-    All are of one project.
+    The lock is held throughout, or the daemon could commit them one by one.
     """
     if not numbers:
         return
@@ -66,15 +71,18 @@ async def approve_together(ctx: Context, numbers: Sequence[int], *, by: str) -> 
     async with _editing(ctx, project):
         for number in numbers:
             await approve(ctx, number, by=by)
-        await _pay(ctx, project, lambda one: one.id in numbers, commit=True, grouped=True)
+        await _apply_pending(
+            ctx, project, lambda proposal: proposal.id in numbers, commit=True, grouped=True
+        )
 
 
 async def apply_due(ctx: Context, project: Project) -> list[Proposal]:
-    """The daemon's part: fresh verdicts, and whatever is worth another try."""
+    """Apply new verdicts, and retry the work whose pause is over."""
     now = ctx.now()
 
-    def is_due(one: Proposal) -> bool:
-        return one.project == project and one.retry_at is not None and one.retry_at <= now
+    def is_due(proposal: Proposal) -> bool:
+        retry_at = proposal.retry_at
+        return proposal.project == project and retry_at is not None and retry_at <= now
 
     return await apply(ctx, is_due)
 
@@ -85,7 +93,7 @@ def retry_pause(ctx: Context) -> timedelta:
 
 @asynccontextmanager
 async def _editing(ctx: Context, project: Project) -> AsyncIterator[None]:
-    """The daemon and a command in a terminal must not both be editing one project."""
+    """Hold the project's lock, so that the daemon and a command never edit it together."""
     lock = AsyncFileLock(ctx.folder / f"apply-{project.id}.lock")
     try:
         await lock.acquire(timeout=SILENT_SECONDS)
@@ -100,7 +108,7 @@ async def _editing(ctx: Context, project: Project) -> AsyncIterator[None]:
         await lock.release()
 
 
-async def _pay(
+async def _apply_pending(
     ctx: Context,
     project: Project,
     wanted: Callable[[Proposal], bool],
@@ -110,45 +118,62 @@ async def _pay(
 ) -> list[Proposal]:
     tried: dict[int, Status] = {}
     while True:
-        owing = [one for one in await proposals.owing(ctx.store.read) if one.project == project]
-        untried = [one for one in owing if wanted(one) and tried.get(one.id) != one.status]
+        unfinished = [
+            proposal
+            for proposal in await proposals.with_pending_work(ctx.store.read)
+            if proposal.project == project
+        ]
+        untried = [
+            proposal
+            for proposal in unfinished
+            if wanted(proposal) and tried.get(proposal.id) != proposal.status
+        ]
         if not untried:
             break
         target = untried[0].target
-        own = [one for one in untried if one.target == target] if grouped else untried[:1]
-        # A commit takes the whole file, so our uncommitted changes to it always go along.
-        along = [
-            one for one in owing if one.target == target and one.pending_work == PendingWork.COMMIT
+        chosen = (
+            [proposal for proposal in untried if proposal.target == target]
+            if grouped
+            else untried[:1]
+        )
+        # A commit takes the whole file, so it includes our earlier, uncommitted changes to it.
+        uncommitted = [
+            proposal
+            for proposal in unfinished
+            if proposal.target == target and proposal.pending_work == PendingWork.COMMIT
         ]
-        if along:  # Not those that someone has committed since, or that are on another branch.
+        if uncommitted:
+            # Leave out those that someone has committed, or that are on another branch.
             signs = await asyncio.to_thread(changes.uncommitted_signs, project.root, target)
-            along = [one for one in along if one.sign.id in signs]
-        batch = [one for one in owing if one in own or one in along]
-        receipt = await _apply_to_file(ctx, batch, commit)
+            uncommitted = [proposal for proposal in uncommitted if proposal.sign.id in signs]
+        batch = [
+            proposal for proposal in unfinished if proposal in chosen or proposal in uncommitted
+        ]
+        result = await _apply_to_file(ctx, batch, commit)
         # One sign that the file refuses must not hold back the others.
-        if not receipt.written and len(own) > 1:
+        if not result.written and len(chosen) > 1:
             grouped = False
             continue
-        concerned = batch if receipt.written else own
-        tried |= {one.id: one.status for one in concerned}
+        attempted = batch if result.written else chosen
+        tried |= {proposal.id: proposal.status for proposal in attempted}
         async with ctx.store.transaction() as db:
-            for before in concerned:
+            for before in attempted:
                 proposal = await proposals.get(db, before.id)
-                # Undone meanwhile: the next pass takes out whatever this one wrote.
+                # If it was undone meanwhile, the next pass takes out what this one wrote.
                 if proposal.status == before.status:
-                    recorded = await _record(ctx, db, proposal, receipt, commit=commit)
+                    recorded = await _record(ctx, db, proposal, result, commit=commit)
                     tried[recorded.id] = recorded.status
     return [await proposals.get(ctx.store.read, number) for number in tried]
 
 
 async def dry_run(ctx: Context, planned: Sequence[Proposal]) -> str:
-    """What carrying these out would change, as a diff."""
+    """What applying these proposals would change, as a diff."""
     diffs = []
-    for target in dict.fromkeys(one.target for one in planned):
-        own = [one for one in planned if one.target == target]
-        edits = [await _change(ctx.store.read, one) for one in own]
-        agents = await transcripts.agents(ctx.store.read, own[0].project)
-        root = own[0].project.root
+    for target in dict.fromkeys(proposal.target for proposal in planned):
+        chosen = [proposal for proposal in planned if proposal.target == target]
+        edits = [await _change(ctx.store.read, proposal) for proposal in chosen]
+        agents = await transcripts.agents(ctx.store.read, chosen[0].project)
+        root = chosen[0].project.root
         diffs.append(await asyncio.to_thread(changes.diff, root, target, edits, agents=agents))
     return "".join(diffs)
 
@@ -157,14 +182,14 @@ async def _apply_to_file(ctx: Context, batch: list[Proposal], commit: bool) -> W
     root, target = batch[0].project.root, batch[0].target
     settings = ctx.config.signs_for(root)
     # Replacements come last, so that nothing puts back what they take out.
-    in_order = sorted(batch, key=lambda one: bool(one.replaces))
-    edits = [await _change(ctx.store.read, one) for one in in_order]
+    in_order = sorted(batch, key=lambda proposal: bool(proposal.replaces))
+    edits = [await _change(ctx.store.read, proposal) for proposal in in_order]
     agents = await transcripts.agents(ctx.store.read, batch[0].project)
 
     def write_and_commit(stop: Event) -> WriteResult:
         try:
-            if away := next(filter(None, map(_out_of_reach, batch)), ""):
-                return WriteResult(written=False, reason=away, retry=True)
+            if reason := next(filter(None, map(_why_not_removable, batch)), ""):
+                return WriteResult(written=False, reason=reason, retry=True)
             return changes.write_and_commit(
                 root,
                 target,
@@ -176,7 +201,7 @@ async def _apply_to_file(ctx: Context, batch: list[Proposal], commit: bool) -> W
                 stop=stop,
             )
         except (UserError, OSError) as error:
-            if all(map(_never_arrived, batch)):
+            if all(map(_was_never_written, batch)):
                 return WriteResult(written=True)
             return WriteResult(written=False, reason=str(error), retry=True)
 
@@ -184,7 +209,10 @@ async def _apply_to_file(ctx: Context, batch: list[Proposal], commit: bool) -> W
 
 
 async def _in_own_thread(work: Callable[[Event], WriteResult], project: Project) -> WriteResult:
-    """Hooks that hang must not use up the shared threads. Cancelling stops git, and awaits it."""
+    """Run git in a new thread, so that hooks which hang cannot use up the shared ones.
+
+    If the task is cancelled, git is stopped, and we wait for it to end.
+    """
     stop = Event()
     with ThreadPoolExecutor(1) as thread:
         working = asyncio.wrap_future(thread.submit(work, stop))
@@ -198,15 +226,18 @@ async def _in_own_thread(work: Callable[[Event], WriteResult], project: Project)
             await asyncio.wait([working])
 
 
-def _never_arrived(proposal: Proposal) -> bool:
-    """Undone, and its file refused the sign just as it refuses the removal."""
+def _was_never_written(proposal: Proposal) -> bool:
+    """True if the sign was undone before it ever reached its file: nothing is left to remove."""
     if proposal.status != Status.RETIRED or proposal.written_at:
         return False
     return not changes.presence(proposal.project.root, proposal.target, proposal.sign.id, "").sign
 
 
-def _out_of_reach(proposal: Proposal) -> str:
-    """Why a sign cannot be taken out from here, where its absence would pass for success."""
+def _why_not_removable(proposal: Proposal) -> str:
+    """Why a sign cannot be removed on this branch, or "" if it can.
+
+    On a branch that never had the sign, removing it would seem to succeed.
+    """
     if proposal.status != Status.RETIRED or proposal.pending_work != PendingWork.WRITE:
         return ""
     found = changes.presence(proposal.project.root, proposal.target, proposal.sign.id, "")
@@ -225,13 +256,13 @@ async def _change(db: Db, proposal: Proposal) -> Change:
 
 
 def _message(template: str, batch: list[Proposal]) -> str:
-    actions = {_action(one) for one in batch}
+    actions = {_action(proposal) for proposal in batch}
     title = " ".join(batch[0].sign.title.split())[:60]
     return template.format(
         action=actions.pop() if len(actions) == 1 else "update",
         title=title if len(batch) == 1 else f"{title} and {len(batch) - 1} more",
         file=batch[0].file,
-        number=", ".join(str(one.id) for one in batch),
+        number=", ".join(str(proposal.id) for proposal in batch),
     )
 
 
@@ -242,37 +273,30 @@ def _action(proposal: Proposal) -> str:
 
 
 async def _record(
-    ctx: Context, db: Db, proposal: Proposal, receipt: WriteResult, *, commit: bool
+    ctx: Context, db: Db, proposal: Proposal, result: WriteResult, *, commit: bool
 ) -> Proposal:
-    now, pause = ctx.now(), retry_pause(ctx)
-    facts: dict[str, object] = {"blocked_reason": ctx.scrub(receipt.reason)}
-    if not receipt.written:
-        return await proposals.change(db, proposal, **facts, retry_at=now + pause)
-    facts |= {"commit_id": receipt.commit, "branch": receipt.branch}
-    facts |= {
-        "warning": ctx.scrub(receipt.warning),
-        "pending_work": PendingWork.NOTHING,
-        "retry_at": None,
-    }
-    held = ctx.config.signs_for(proposal.project.root).commit and not commit
-    if held and not receipt.commit:
-        facts |= {"pending_work": PendingWork.COMMIT, "blocked_reason": NOT_ASKED}
-    elif receipt.retry and not receipt.commit:
-        # An attempt runs their hooks, or opens a signing prompt, so attempts grow rarer.
-        tries = proposal.tries + 1 if receipt.attempted else 0
+    """Store what came of an attempt, and when to try again."""
+    now, pause, reason = ctx.now(), retry_pause(ctx), ctx.scrub(result.reason)
+    if not result.written:
+        return await proposals.advance(db, proposal, lifecycle.Block(reason, now + pause))
+    write = lifecycle.Write(
+        now=now,
+        commit_id=result.commit,
+        branch=result.branch,
+        warning=ctx.scrub(result.warning),
+        blocked_reason=reason,
+        tries=proposal.tries,
+    )
+    held_back = ctx.config.signs_for(proposal.project.root).commit and not commit
+    if held_back and not result.commit:
+        write = replace(write, pending_work=PendingWork.COMMIT, blocked_reason=NOT_ASKED)
+    elif result.retry and not result.commit:
+        # Each attempt runs the user's hooks or opens a signing prompt, so the pauses double.
+        tries = proposal.tries + 1 if result.attempted else 0
         pause = min(LONGEST_RETRY, pause * 2 ** min(tries, 20))
-        facts |= {"pending_work": PendingWork.COMMIT, "retry_at": now + pause, "tries": tries}
-    if proposal.status == Status.APPROVED:
-        facts |= {"status": Status.APPLIED, "written_at": proposal.written_at or now}
-        await _retire_replaced(db, proposal, now)
-    return await proposals.change(db, proposal, **facts)
-
-
-async def _retire_replaced(db: Db, proposal: Proposal, now: datetime) -> None:
-    """Only once its replacement is in place, so that a failed move loses nothing."""
+        write = replace(write, pending_work=PendingWork.COMMIT, retry_at=now + pause, tries=tries)
+    # The old sign is retired only now, so that a move to another file that fails loses nothing.
     old = await proposals.replaced(db, proposal)
-    if old and old.status != Status.RETIRED:
-        pending_work = PendingWork.WRITE if old.target != proposal.target else PendingWork.NOTHING
-        await retire(
-            db, old, now, pending_work=pending_work, notes=replaced_by(proposal), decided_by=""
-        )
+    if proposal.status == Status.APPROVED and old and old.is_sign:
+        await retire(db, old, lifecycle.Supersede(proposal, now))
+    return await proposals.advance(db, proposal, write)

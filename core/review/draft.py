@@ -1,4 +1,4 @@
-"""The sign that a lesson would become, and what the project's files say already."""
+"""Drafting the sign for a lesson, and looking up what the instruction files say already."""
 
 import hashlib
 from collections import Counter
@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from ..config.schema import Signs
-from ..domain.duplicates import Said
+from ..domain.duplicates import RuleIndex
 from ..domain.finding import Finding, Kind
 from ..domain.lesson import Evidence
 from ..domain.session import AgentId
@@ -22,7 +22,7 @@ LANGUAGES = {"ts": "typescript", "tsx": "typescript", "js": "javascript", "py": 
 
 
 def sign_id(*parts: str) -> str:
-    """Derived from the lesson, so that teammates who approve it write the same marker."""
+    """A hash of the lesson's key, so that teammates who approve it write the same marker."""
     return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:6]
 
 
@@ -33,7 +33,7 @@ def origin(finding: Finding, evidence: Sequence[Evidence]) -> str:
     return f"{verb} in {sessions} session{'s' * (sessions != 1)}, {failures[-1].at:%Y-%m-%d}"
 
 
-def erring_agent(evidence: Sequence[Evidence]) -> AgentId | None:
+def failing_agent(evidence: Sequence[Evidence]) -> AgentId | None:
     """The agent that most of the failing sessions were with."""
     agents = Counter({seen.session: seen.agent for seen in evidence if seen.failed}.values())
     [(agent, sessions)] = agents.most_common(1)
@@ -41,6 +41,7 @@ def erring_agent(evidence: Sequence[Evidence]) -> AgentId | None:
 
 
 def draft(finding: Finding, source: str, settings: Signs) -> Sign:
+    """`source` is the text of the sign's Origin line."""
     sections = {name.casefold(): heading for name, heading in settings.sections.items()}
     endings = [pattern.rpartition(".")[2] for pattern in finding.file_patterns]
     languages = [LANGUAGES.get(ending, ending) for ending in endings]
@@ -58,21 +59,21 @@ def draft(finding: Finding, source: str, settings: Signs) -> Sign:
 
 
 def _as_logged(learning: Sign) -> tuple[str, str]:
-    """The same lesson from another hypothesis or iteration is another entry."""
+    """What identifies a learning: all of its text but the date and the tags."""
     return learning.learning, render(msgspec.structs.replace(learning, date="", tags=()))
 
 
 class InstructionFiles:
-    """A project's instruction files, each read once. It blocks."""
+    """A project's instruction files, each read once. Use it in a thread."""
 
     def __init__(self, root: Path, agents: Collection[AgentId]) -> None:
         self.root, self.agents = root, agents
         self._targets: dict[tuple[str, AgentId | None], Target] = {}
-        self._said: dict[Path, Said] = {}
+        self._said: dict[Path, RuleIndex] = {}
         self._logs: dict[Path, set[tuple[str, str]]] = {}
 
     def target(self, folder: str, needed_by: AgentId | None = None) -> Target:
-        """Where no file reaches every agent, one that reaches the agent that needs the sign."""
+        """The file for a new sign. If none reaches every agent, one that reaches `needed_by`."""
         if (folder, needed_by) not in self._targets:
             target = targets.choose(self.root, folder, self.agents)
             if needed_by and needed_by in target.unseen_by:
@@ -80,13 +81,15 @@ class InstructionFiles:
             self._targets[folder, needed_by] = target
         return self._targets[folder, needed_by]
 
-    def said(self, target: Path) -> Said:
+    def said(self, target: Path) -> RuleIndex:
         if target not in self._said:
-            files = (target, *self._private)
-            self._said[target] = Said("\n".join(targets.loaded_text(self.root, f) for f in files))
+            files = (target, *self._global_files)
+            self._said[target] = RuleIndex(
+                "\n".join(targets.loaded_text(self.root, f) for f in files)
+            )
         return self._said[target]
 
-    def say(self, sign: Sign, target: Path) -> bool:
+    def has_rule(self, sign: Sign, target: Path) -> bool:
         said = self.said(target)
         marked = sign.id in said.text and editor.has_sign(said.text, sign.id)
         if sign.layout == Layout.LEARNING:
@@ -99,6 +102,8 @@ class InstructionFiles:
         return self._logs[target]
 
     @cached_property
-    def _private(self) -> list[Path]:
+    def _global_files(self) -> list[Path]:
         choices = targets.alternatives(self.root, "", self.agents)
-        return [one.path for one in choices if one.scope == "global" and one.path.is_file()]
+        return [
+            choice.path for choice in choices if choice.scope == "global" and choice.path.is_file()
+        ]

@@ -1,4 +1,4 @@
-"""The life of a sign after it is written, and of a lesson that waits: what the clock changes."""
+"""Regular checks on signs and waiting proposals: deleted, reworded, recurred or faded."""
 
 import asyncio
 import os
@@ -7,26 +7,25 @@ from contextlib import suppress
 import msgspec
 
 from ..context import Context
+from ..domain import lifecycle
 from ..domain.confidence import FADED
 from ..domain.duplicates import normalised
 from ..domain.finding import Kind
 from ..domain.lesson import Evidence
-from ..domain.proposal import PendingWork, Proposal, Status
+from ..domain.proposal import Proposal, Status
 from ..domain.track_record import TrackRecord, track_record
 from ..instructions import changes, git
 from ..store import lessons, proposals, transcripts
 from ..store.database import Db
-from .propose import offer
+from .propose import propose
 from .verdicts import retire
-
-DELETED = "deleted by hand"
 
 
 async def decay(ctx: Context) -> None:
-    """Confidence follows from the clock, so this only notices the lines that it has crossed."""
+    """Act on confidence that has fallen with time, and check every sign."""
     for project in await transcripts.projects(ctx.store.read):
         with suppress(OSError):  # One folder that we may not enter must not stop the others.
-            await offer(ctx, project)
+            await propose(ctx, project)
     await watch_signs(ctx)
 
 
@@ -36,7 +35,7 @@ async def watch_branches(ctx: Context) -> None:
         if (branch := git.current_branch(proposal.project.root)) != proposal.branch:
             async with ctx.store.transaction() as db:
                 if (await proposals.get(db, proposal.id)).status == Status.PENDING:
-                    await proposals.change(db, proposal, branch=branch)
+                    await proposals.advance(db, proposal, lifecycle.FollowBranch(branch))
 
 
 async def watch_signs(ctx: Context) -> None:
@@ -51,16 +50,9 @@ async def watch_signs(ctx: Context) -> None:
             if (await proposals.get(db, sign.id)).card_version != sign.card_version:
                 continue
             if found.state == "deleted" and not await _being_replaced(db, sign):
-                await retire(
-                    db,
-                    sign,
-                    ctx.now(),
-                    pending_work=PendingWork.NOTHING,
-                    notes=DELETED,
-                    decided_by="",
-                )
+                await retire(db, sign, lifecycle.NoticeDeletion(ctx.now()))
             elif found.sign:
-                # Or the commit that is owed would take their rewording for ours.
+                # Not before our commit, which would then include the user's rewording.
                 if not sign.pending_work:
                     await _follow_wording(ctx, db, sign, found.sign.title, found.sign.solution)
                 await _notice_recurrence(ctx, db, sign)
@@ -72,7 +64,9 @@ async def track_record_of(
 ) -> TrackRecord:
     """Counted from the day that the lesson first had a sign, whatever its wording since."""
     lesson = proposal.lesson
-    written = [one.written_at for one in await proposals.of_lesson(db, lesson.id) if one.written_at]
+    written = [
+        other.written_at for other in await proposals.of_lesson(db, lesson.id) if other.written_at
+    ]
     if evidence is None:
         evidence = await lessons.evidence(db, lesson)
     exposed = await lessons.exposed(db, lesson)
@@ -80,15 +74,14 @@ async def track_record_of(
 
 
 async def _being_replaced(db: Db, sign: Proposal) -> bool:
-    return any(one.status == Status.APPROVED for one in await proposals.replacing(db, sign))
+    return any(other.status == Status.APPROVED for other in await proposals.replacing(db, sign))
 
 
 async def _follow_wording(ctx: Context, db: Db, sign: Proposal, title: str, text: str) -> None:
-    """The file wins."""
     if text and normalised(text) != normalised(sign.sign.solution):
         title, text = ctx.scrub(title) or sign.sign.title, ctx.scrub(text)
         reworded = msgspec.structs.replace(sign.sign, title=title, solution=text)
-        await proposals.change(db, sign, sign=reworded, by_model=False)
+        await proposals.advance(db, sign, lifecycle.NoticeRewording(reworded))
 
 
 async def _notice_recurrence(ctx: Context, db: Db, sign: Proposal) -> None:
@@ -100,23 +93,36 @@ async def _notice_recurrence(ctx: Context, db: Db, sign: Proposal) -> None:
     written = sign.written_at.replace(microsecond=0)
     evidence = await lessons.evidence(db, sign.lesson)
     if any(seen.failed and seen.session in exposed and seen.at >= written for seen in evidence):
-        await proposals.change(db, sign, recurred_at=ctx.now(), due_at=ctx.now())
+        await proposals.advance(db, sign, lifecycle.NoticeRecurrence(ctx.now()))
 
 
 async def _notice_fading(ctx: Context, db: Db, sign: Proposal) -> None:
+    """Propose to remove a sign whose lesson has not come up for months."""
     lesson, now = sign.lesson, ctx.now()
-    removals = [one for one in await proposals.replacing(db, sign) if one.removal]
+    removals = [other for other in await proposals.replacing(db, sign) if other.removal]
     if lesson.confidence(now) > FADED:
         for removal in removals:
             if removal.status == Status.PENDING:
-                await proposals.change(db, removal, withdrawn="the sign has been of use since")
+                await proposals.advance(
+                    db, removal, lifecycle.Withdraw("the sign has been of use since")
+                )
         return
-    # Silence is how a stated rule succeeds, and a project that slept shows nothing either way.
+    # When a stated rule works, nobody repeats it, so a lack of evidence says nothing against it.
     if lesson.finding.kind == Kind.DECISION or lesson.submitted:
         return
     if any(removal.created_at > lesson.last_evidence for removal in removals):
         return
+    # Nor does it in a project that nobody has worked on.
     since = max(lesson.last_evidence, sign.written_at or now)
     if await transcripts.sessions(db, sign.project, since):
-        more = {"removal": True, "replaces": sign.id, "wording_locked": True, "due_at": now}
-        await proposals.create(db, lesson, sign.sign, sign.target, now, **more)
+        await proposals.create(
+            db,
+            lesson,
+            sign.sign,
+            sign.target,
+            now,
+            removal=True,
+            replaces=sign.id,
+            wording_locked=True,
+            due_at=now,
+        )

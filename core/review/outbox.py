@@ -8,7 +8,7 @@ from ..config.schema import Telegram
 from ..context import Context
 from ..domain.proposal import Proposal
 from ..store import cards, model, proposals, state
-from .propose import may_be_reworded, offer
+from .propose import may_be_reworded, propose
 from .verdicts import rank, waiting
 
 log = logging.getLogger(__name__)
@@ -46,7 +46,7 @@ async def next_card(
             return best
         # The proposal may be days old, and the instruction files may have the rule by now.
         try:
-            await offer(ctx, best.project)
+            await propose(ctx, best.project)
         except Exception as error:  # One project must not hold back the cards of the others.
             log.warning("%s could not be checked again: %s", best.project.name, error)
         checked.add(best.project)

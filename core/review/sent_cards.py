@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 
 from ..context import Context
 from ..domain.errors import Conflict
+from ..domain.lifecycle import SendCard
 from ..domain.proposal import Proposal, Status
 from ..store import cards, proposals
 from ..store.cards import SentCard
@@ -32,12 +33,7 @@ async def record_sent(
     now = ctx.now()
     async with ctx.store.transaction() as db:
         await cards.record(db, chat, message, card.proposal, now, pushed=pushed, brief=brief)
-        proposal = await proposals.get(db, card.proposal.id)
-        if proposal.status == Status.PENDING and not proposal.branch:
-            # The card already names this branch, so storing it must not mark the card as outdated.
-            await db.update("proposals", proposal.id, {"branch": card.branch})
-        still_due = proposal.due_at if proposal.due_at and proposal.due_at > now else None
-        await proposals.change(db, proposal, wording_locked=True, due_at=still_due)
+        await proposals.advance(db, card.proposal, SendCard(now, card.branch))
 
 
 async def record_edited(ctx: Context, sent: SentCard, card: Card) -> None:

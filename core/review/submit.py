@@ -1,4 +1,4 @@
-"""Lessons that come ready-made: from a person, a backlog file or an improvement loop."""
+"""Submitting a ready-made lesson: from a person, a backlog file or an improvement loop."""
 
 import asyncio
 from collections.abc import Sequence
@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 
 from ..context import Context
+from ..domain import lifecycle
 from ..domain.confidence import PROMOTED
 from ..domain.duplicates import normalised
 from ..domain.errors import UserError
@@ -24,7 +25,7 @@ from ..store import lessons, proposals, transcripts
 from ..store.database import Db
 from .draft import InstructionFiles, draft
 from .propose import ALREADY_SAID, promote
-from .verdicts import check_fits_a_card, clean
+from .wording import check_fits_a_card, clean
 
 # A quote is cut after it is redacted, so that the cut cannot hide a secret's shape.
 LONGEST_SCRUBBED, LONGEST_QUOTE = 10_000, 300
@@ -40,9 +41,9 @@ class Entry:
     origin: str = ""  # for the sign; by default the source and the date
     key: str = ""  # by default the solution's words
     kind: Kind = Kind.DECISION
-    start: int = PROMOTED
+    start: int = PROMOTED  # its confidence
     quote: str = ""
-    verbatim: bool = False  # it is approved unseen, so it displaces a pending twin's words
+    verbatim: bool = False  # it will be approved unseen, so it overwrites a pending duplicate
     sign: dict[str, Any] = field(default_factory=dict)  # fields to set on the drafted sign
 
 
@@ -65,52 +66,58 @@ async def submit(
 ) -> tuple[Proposal, bool]:
     """The entry's proposal, and whether it is new.
 
-    Handing in the same lesson twice adds nothing. With `again`, one that was rejected or removed
+    Submitting the same lesson twice adds nothing. With `again`, one that was rejected or removed
     is proposed anew, as when a person types it in. Without `announce`, the caller shows the card.
-    A batch passes its `files_of`, so that they are read once.
+    For a batch, pass the result of `files_of`, so that the files are read only once.
     """
     now = ctx.now()
     [drafted] = await _draft(ctx, files or await files_of(ctx, root), [entry])
     async with ctx.store.transaction() as db:
         project = await transcripts.project_at(db, root)
-        lesson, made = await _earlier(db, project, drafted, again)
-        if made and _displaces(entry, made):
-            typed = {"sign": drafted.sign, "target": drafted.target, "by_model": False}
-            return await proposals.change(db, made, **typed, wording_locked=True), False
-        if made:
-            return await _follow(db, made, entry, drafted, now), False
+        lesson, existing = await _find_existing(db, project, drafted, again)
+        if existing and _overwrites(entry, existing):
+            redraft = lifecycle.Redraft(sign=drafted.sign, target=drafted.target, by_model=False)
+            await proposals.advance(db, existing, redraft)
+            return await proposals.advance(db, existing, lifecycle.LockWording()), False
+        if existing:
+            return await _follow_backlog(db, existing, entry, drafted, now), False
         if drafted.said and again:
             where = project.label(drafted.target)
             raise UserError(f"{where} says that already, so nothing was added.")
-        if not lesson or not (lesson.current and lesson.finding.offered):
+        if not lesson or not lesson.is_offered:
             lesson = await _save(db, project, entry, drafted, None, now)
-        withdrawn = ALREADY_SAID if drafted.said else ""
         proposal = await proposals.create(
-            db, lesson, drafted.sign, drafted.target, now, wording_locked=True, withdrawn=withdrawn
+            db,
+            lesson,
+            drafted.sign,
+            drafted.target,
+            now,
+            wording_locked=True,
+            promoted_at=None if announce else now,
         )
-        if not announce:
-            return await proposals.change(db, proposal, promoted_at=now), True
-        return await promote(db, proposal, now), True
+        if drafted.said:
+            proposal = await proposals.advance(db, proposal, lifecycle.Withdraw(ALREADY_SAID))
+        return await promote(db, proposal, now) if announce else proposal, True
 
 
 async def diff_of(
     ctx: Context, root: Path, entries: Sequence[Entry], *, again: bool = False
 ) -> str:
-    """What handing these in and approving them would change. It stores nothing."""
+    """What submitting these and approving them would change. It stores nothing."""
     db = ctx.store.read
     project, files = await transcripts.find_project(db, root), await files_of(ctx, root)
     edits: dict[Path, list[Change]] = {}
     for entry, drafted in zip(entries, await _draft(ctx, files, entries), strict=True):
-        _, made = await _earlier(db, project, drafted, again)
-        if made and _displaces(entry, made):
-            made = None
-        if made and not _is_over(made) and made.status != Status.APPLIED:
-            edits.setdefault(made.target, []).append(Change(add=made.sign))
-        elif not made and not drafted.said:
+        _, existing = await _find_existing(db, project, drafted, again)
+        if existing and _overwrites(entry, existing):
+            existing = None
+        if existing and not _is_closed(existing) and existing.status != Status.APPLIED:
+            edits.setdefault(existing.target, []).append(Change(add=existing.sign))
+        elif not existing and not drafted.said:
             edits.setdefault(drafted.target, []).append(Change(add=drafted.sign))
     diffs = [
-        await asyncio.to_thread(changes.diff, root, target, own, agents=files.agents)
-        for target, own in edits.items()
+        await asyncio.to_thread(changes.diff, root, target, file_edits, agents=files.agents)
+        for target, file_edits in edits.items()
     ]
     return "".join(diffs)
 
@@ -137,7 +144,7 @@ def _target(files: InstructionFiles, named: str) -> Path:
 
 
 async def _draft(ctx: Context, files: InstructionFiles, entries: Sequence[Entry]) -> list[_Drafted]:
-    return await asyncio.to_thread(lambda: [_draft_one(ctx, files, one) for one in entries])
+    return await asyncio.to_thread(lambda: [_draft_one(ctx, files, entry) for entry in entries])
 
 
 def _draft_one(ctx: Context, files: InstructionFiles, entry: Entry) -> _Drafted:
@@ -161,11 +168,11 @@ def _draft_one(ctx: Context, files: InstructionFiles, entry: Entry) -> _Drafted:
     sign = draft(finding, source, ctx.config.signs_for(files.root))
     sign = msgspec.structs.replace(sign, **entry.sign)
     check_fits_a_card(sign)
-    return _Drafted(finding, sign, target, files.say(sign, target))
+    return _Drafted(finding, sign, target, files.has_rule(sign, target))
 
 
 def _relative(text: str, root: Path) -> str:
-    """One person's path to the checkout is no use to teammates."""
+    """Make paths relative: teammates keep the checkout somewhere else."""
     return text.replace(f"{root}/", "./")
 
 
@@ -174,31 +181,36 @@ def _folder(root: Path, target: Path) -> str:
     return target.parent.relative_to(root).as_posix() if inner else ""
 
 
-async def _earlier(
+async def _find_existing(
     db: Db, project: Project, drafted: _Drafted, again: bool
 ) -> tuple[Lesson | None, Proposal | None]:
+    """The stored lesson that says the same, and its latest proposal."""
     lesson = await lessons.twin(db, project, drafted.finding)
     # Learnings are a log: two experiments may well end in the same words.
     is_learning = drafted.sign.layout == Layout.LEARNING
     if not lesson or (is_learning and lesson.finding.key != drafted.finding.key):
         return None, None
-    made = [one for one in await proposals.of_lesson(db, lesson.id) if not _is_amendment(one)]
+    existing = [
+        other for other in await proposals.of_lesson(db, lesson.id) if not _is_amendment(other)
+    ]
     if again:
         # A sign in one folder's file does not stand in for the same in another's.
-        made = [one for one in made if not _is_over(one) and _serves(one, drafted.target)]
-    return lesson, made[-1] if made else None
+        existing = [
+            other for other in existing if not _is_closed(other) and _covers(other, drafted.target)
+        ]
+    return lesson, existing[-1] if existing else None
 
 
-def _serves(proposal: Proposal, target: Path) -> bool:
+def _covers(proposal: Proposal, target: Path) -> bool:
     return proposal.status == Status.PENDING or proposal.target == target
 
 
 def _is_amendment(proposal: Proposal) -> bool:
-    """It asks to remove or reword a sign, which handing that sign in again must not approve."""
+    """True if it asks to remove or edit a sign. Submitting that sign must not approve it."""
     return proposal.removal or (bool(proposal.replaces) and proposal.status == Status.PENDING)
 
 
-def _displaces(entry: Entry, twin: Proposal) -> bool:
+def _overwrites(entry: Entry, twin: Proposal) -> bool:
     return entry.verbatim and twin.status == Status.PENDING
 
 
@@ -212,10 +224,10 @@ async def _save(
     return lesson
 
 
-async def _follow(
+async def _follow_backlog(
     db: Db, proposal: Proposal, entry: Entry, drafted: _Drafted, now: datetime
 ) -> Proposal:
-    """A backlog's entry may be corrected in the file, until a reviewer rewords or settles it."""
+    """Follow a correction in a backlog file, unless a reviewer has edited or decided it."""
     lesson, before = proposal.lesson, proposal.lesson.finding
     finding = msgspec.structs.replace(drafted.finding, evidence=())
     is_own = entry.source == Source.BACKLOG and before.key == finding.key
@@ -225,9 +237,9 @@ async def _follow(
         return proposal
     await _save(db, proposal.project, entry, drafted, lesson, now)
     moved = drafted.target if before.folder != finding.folder else proposal.target
-    proposal = await proposals.change(db, proposal, sign=drafted.sign, target=moved)
-    return await promote(db, proposal, now)
+    redraft = lifecycle.Redraft(sign=drafted.sign, target=moved, by_model=proposal.by_model)
+    return await promote(db, await proposals.advance(db, proposal, redraft), now)
 
 
-def _is_over(proposal: Proposal) -> bool:
+def _is_closed(proposal: Proposal) -> bool:
     return proposal.status in (Status.REJECTED, Status.RETIRED) or bool(proposal.withdrawn)

@@ -7,7 +7,7 @@ from ..domain.proposal import Proposal
 from ..store import transcripts
 from ..text.clip import clip
 from .submit import Entry, submit
-from .verdicts import fields_of
+from .wording import fields_of
 
 DEFAULT_PROBLEM = "Agents do not know this rule unless they are told."
 

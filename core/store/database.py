@@ -138,6 +138,15 @@ async def open_store(path: Path) -> AsyncIterator[Store]:
 
 
 @asynccontextmanager
+async def open_memory_store() -> AsyncIterator[Store]:
+    """An empty store that leaves nothing on disk. It has one connection, so use it in one task."""
+    path = Path(":memory:")
+    async with _connected(path) as db:
+        await _run_migrations(db, path)
+        yield Store(db, db)
+
+
+@asynccontextmanager
 async def _connected(path: Path) -> AsyncIterator[Db]:
     with _explained(path):
         connection = await aiosqlite.connect(path, isolation_level=None, timeout=BUSY_SECONDS)
@@ -163,11 +172,15 @@ async def _migrate(db: Db, path: Path) -> None:
     # Changing the journal mode does not wait for another process, as other statements do.
     async with AsyncFileLock(path.with_name("migrate.lock")):
         await db.all("PRAGMA journal_mode = WAL")
-        async with Store(db, db).transaction():
-            for migration in MIGRATIONS[await _format(db, path) :]:
-                for statement in _statements(migration.read_text(encoding="utf-8")):
-                    await db.all(statement)
-            await db.all(f"PRAGMA user_version = {len(MIGRATIONS)}")
+        await _run_migrations(db, path)
+
+
+async def _run_migrations(db: Db, path: Path) -> None:
+    async with Store(db, db).transaction():
+        for migration in MIGRATIONS[await _format(db, path) :]:
+            for statement in _statements(migration.read_text(encoding="utf-8")):
+                await db.all(statement)
+        await db.all(f"PRAGMA user_version = {len(MIGRATIONS)}")
 
 
 def _statements(script: str) -> Iterator[str]:

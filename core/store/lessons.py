@@ -176,7 +176,7 @@ async def evidence(db: Db, lesson: Lesson) -> list[Evidence]:
     return msgspec.convert([dict(row) for row in rows], list[Evidence], strict=False)
 
 
-async def expose(db: Db, lesson: Lesson, session: str) -> None:
+async def mark_sign_loaded(db: Db, lesson: Lesson, session: str) -> None:
     await db.all("INSERT OR IGNORE INTO exposures VALUES (?, ?)", lesson.id, session)
 
 

@@ -1,12 +1,14 @@
-"""Proposals. A change is made inside a transaction that has just read the row."""
+"""Proposals: looking them up, creating one, and saving a step of its lifecycle."""
 
 import sqlite3
 from collections import Counter
+from dataclasses import fields
 from datetime import datetime
 from pathlib import Path
 
 import msgspec
 
+from ..domain import lifecycle
 from ..domain.confidence import FADED
 from ..domain.errors import NotFound
 from ..domain.lesson import Lesson
@@ -17,17 +19,16 @@ from . import events, lessons
 from .database import Db
 
 LARGEST_ID = 2**63 - 1
-NOT_ON_A_CARD = {"tries", "retry_at", "wording_locked", "promoted_at"}
 _SIGN = msgspec.json.Decoder(Sign)
 
 
 def _from_row(row: sqlite3.Row) -> Proposal:
-    fields = dict(row) | {
+    values = dict(row) | {
         "lesson": lessons.from_row(row),
         "sign": _SIGN.decode(row["sign"]),
         "target": Path(row["target"]),
     }
-    return msgspec.convert(fields, Proposal, strict=False)
+    return msgspec.convert(values, Proposal, strict=False)
 
 
 async def _select(db: Db, where: str, *values: object) -> list[Proposal]:
@@ -48,10 +49,10 @@ async def get(db: Db, number: int) -> Proposal:
 
 
 async def having(db: Db, *statuses: Status, project: Project | None = None) -> list[Proposal]:
-    """Those with one of the statuses; with none given, all."""
+    """The proposals with one of the statuses, or all of them if none is given."""
     return await _select(
         db,
-        # The plus turns the index down: through it, every page would sort all the rows.
+        # The plus stops SQLite from using the index, with which each page would sort every row.
         "+status IN (SELECT value FROM json_each(?)) AND l.project = coalesce(?, l.project)",
         list(statuses or Status),
         project and project.id,
@@ -74,7 +75,7 @@ async def shown_and_open(db: Db) -> list[Proposal]:
     return await _select(db, "status = 'pending' AND p.id IN (SELECT proposal FROM cards)")
 
 
-async def owing(db: Db) -> list[Proposal]:
+async def with_pending_work(db: Db) -> list[Proposal]:
     return await _select(db, "pending_work != ''")
 
 
@@ -83,7 +84,7 @@ async def due(db: Db, now: datetime) -> list[Proposal]:
 
 
 async def counts(db: Db, now: datetime) -> Counter[Status]:
-    """Less the pending ones that are withdrawn or dormant, and removals that are settled."""
+    """By status. Withdrawn and faded proposals, and decided removals, are not counted."""
     rows = await db.all(
         "SELECT status, count(*) FROM proposals p JOIN lessons l ON l.id = p.lesson"
         " WHERE CASE status WHEN 'pending' THEN withdrawn = ''"
@@ -96,25 +97,45 @@ async def counts(db: Db, now: datetime) -> Counter[Status]:
 
 
 async def create(
-    db: Db, lesson: Lesson, sign: Sign, target: Path, now: datetime, **more: object
+    db: Db,
+    lesson: Lesson,
+    sign: Sign,
+    target: Path,
+    now: datetime,
+    *,
+    wording_locked: bool = False,
+    by_model: bool = False,
+    replaces: int | None = None,
+    removal: bool = False,
+    promoted_at: datetime | None = None,
+    due_at: datetime | None = None,
 ) -> Proposal:
-    row = {"lesson": lesson.id, "sign": sign, "target": target, "created_at": now, **more}
+    """A new pending proposal."""
+    row = {
+        "lesson": lesson.id,
+        "sign": sign,
+        "target": target,
+        "created_at": now,
+        "wording_locked": wording_locked,
+        "by_model": by_model,
+        "replaces": replaces,
+        "removal": removal,
+        "promoted_at": promoted_at,
+        "due_at": due_at,
+    }
     number = await db.insert("proposals", row)
     await events.publish(db, events.Event.PROPOSAL, {"proposal": number}, now)
     return await get(db, number)
 
 
-async def change(db: Db, proposal: Proposal, **changes: object) -> Proposal:
-    """Set the fields that differ. A new text or file is a new revision."""
-    proposal = await get(db, proposal.id)
-    changes = {name: new for name, new in changes.items() if getattr(proposal, name) != new}
-    if not changes:
-        return proposal
-    if changes.keys() & {"sign", "target"} and proposal.status == Status.PENDING:
-        changes["revision"] = proposal.revision + 1
-    # A card says that it was put off, and not that it is queued.
-    unseen = NOT_ON_A_CARD if changes.get("due_at") else NOT_ON_A_CARD | {"due_at"}
-    if changes.keys() - unseen:
-        changes["card_version"] = proposal.card_version + 1
-    await db.update("proposals", proposal.id, changes)
-    return await get(db, proposal.id)
+async def advance(db: Db, proposal: Proposal, step: lifecycle.Step) -> Proposal:
+    """Take a step from the proposal as it is stored now. Call it inside a transaction."""
+    old = await get(db, proposal.id)
+    new = lifecycle.after(old, step)
+    names = (field.name for field in fields(Proposal))
+    changes = {
+        name: getattr(new, name) for name in names if getattr(new, name) != getattr(old, name)
+    }
+    if changes:
+        await db.update("proposals", proposal.id, changes)
+    return new

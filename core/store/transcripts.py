@@ -1,29 +1,30 @@
 """Projects, the transcripts that were read, and the notes that were taken from them."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
+from ..domain.finding import StoredNotes
 from ..domain.project import Checkout, Project
 from ..domain.session import OTHER_AGENT, AgentId, Session
 from .database import Db
 
-FAULTY = ":fault:"  # in the stamp of a file that our own bug kept from being read in full
-
 
 @dataclass(frozen=True)
 class IngestedFile:
-    """What came of one file."""
+    """What came of one transcript file."""
 
     path: Path
     size: int
     stamp: str  # changes when the file, or our way of reading it, does
-    skipped: str = ""
-    session: Session | None = None  # less its steps
-    place: Checkout | None = None
-    notes: Mapping[str, bytes] = field(default_factory=dict)
+    skipped: str = ""  # why it teaches nothing
+    failed_in: int | None = None  # the process in which a bug of ours cut the reading short
+    session: Session | None = None  # without its steps
+    checkout: Checkout | None = None
+    notes: Mapping[str, StoredNotes] = field(default_factory=dict)  # by extractor
 
 
 async def project_at(db: Db, root: Path) -> Project:
@@ -32,7 +33,7 @@ async def project_at(db: Db, root: Path) -> Project:
 
 
 async def find_project(db: Db, root: Path) -> Project:
-    """One that the store does not know yet gets an id that no row has."""
+    """A project that the store does not know yet gets the id 0, which no row has."""
     return Project(await db.value("SELECT id FROM projects WHERE root = ?", root) or 0, root)
 
 
@@ -42,7 +43,7 @@ async def projects(db: Db) -> list[Project]:
 
 
 async def unconcluded(db: Db) -> list[tuple[Project, int]]:
-    """The projects with new notes, each with the mark to give `mark_concluded`."""
+    """The projects with new notes, each with the count to pass to `mark_concluded`."""
     rows = await db.all("SELECT id, root, noted FROM projects WHERE noted != concluded")
     return [(Project(row["id"], Path(row["root"])), row["noted"]) for row in rows]
 
@@ -52,8 +53,14 @@ async def mark_concluded(db: Db, project: Project, noted: int) -> None:
 
 
 async def stamps(db: Db, *, with_skipped: bool) -> dict[str, str]:
-    sql = "SELECT path, stamp FROM transcripts WHERE path IS NOT NULL AND (? OR skipped = '')"
-    return {row[0]: row[1] for row in await db.all(sql, with_skipped)}
+    """By path. A file that failed in another process is left out: we may be a repaired version."""
+    rows = await db.all(
+        "SELECT path, stamp FROM transcripts"
+        " WHERE path IS NOT NULL AND (?1 OR skipped = '') AND coalesce(failed_in, ?2) = ?2",
+        with_skipped,
+        os.getpid(),
+    )
+    return {row[0]: row[1] for row in rows}
 
 
 async def paths(db: Db, session: str) -> list[Path]:
@@ -61,54 +68,55 @@ async def paths(db: Db, session: str) -> list[Path]:
     return [Path(row[0]) for row in await db.all(sql, session)]
 
 
-async def places(db: Db) -> dict[str, Checkout]:
+async def checkouts(db: Db) -> dict[str, Checkout]:
     rows = await db.all(
         "SELECT DISTINCT checkout, root FROM transcripts JOIN projects p ON p.id = project"
     )
     return {row["checkout"]: Checkout(Path(row["root"]), row["checkout"]) for row in rows}
 
 
-async def save(db: Db, reading: IngestedFile) -> None:
-    session, place = reading.session, reading.place
-    project = await project_at(db, place.root) if place else None
+async def save(db: Db, file: IngestedFile) -> None:
+    session, checkout = file.session, file.checkout
+    project = await project_at(db, checkout.root) if checkout else None
     row: dict[str, object] = {
-        "path": reading.path,
-        "size": reading.size,
-        "stamp": reading.stamp,
-        "skipped": reading.skipped,
+        "path": file.path,
+        "size": file.size,
+        "stamp": file.stamp,
+        "skipped": file.skipped,
+        "failed_in": file.failed_in,
         "malformed": session.malformed if session else 0,
     }
-    if session and place and project:
-        row |= {"project": project.id, "checkout": place.checkout, "session": session.id}
+    if session and checkout and project:
+        row |= {"project": project.id, "checkout": checkout.top, "session": session.id}
         row |= {"lineage": session.lineage, "agent": session.agent}
         row |= {"started": session.started, "ended": session.ended}
-    # A file that shrank, or that holds another session, does not take back what it taught.
+    # If the file shrank, or now holds another session, keep its old notes under no path.
     await db.all(
         "UPDATE transcripts SET path = NULL WHERE path = ? AND project IS NOT NULL"
         " AND (size > ? OR session IS NOT ? OR project IS NOT ?)",
-        reading.path,
-        reading.size,
+        file.path,
+        file.size,
         row.get("session"),
         row.get("project"),
     )
-    if transcript := await db.value("SELECT id FROM transcripts WHERE path = ?", reading.path):
+    if transcript := await db.value("SELECT id FROM transcripts WHERE path = ?", file.path):
         await db.update("transcripts", transcript, row)
     else:
         transcript = await db.insert("transcripts", row)
     if project:
-        rows = ((transcript, extractor, body) for extractor, body in reading.notes.items())
-        await db.many("INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", rows)
+        rows = ((transcript, name, body, version) for name, (version, body) in file.notes.items())
+        await db.many("INSERT OR REPLACE INTO notes VALUES (?, ?, ?, ?)", rows)
         await db.all("UPDATE projects SET noted = noted + 1 WHERE id = ?", project.id)
 
 
-async def notes(db: Db, project: Project, extractor: str) -> list[bytes]:
+async def notes(db: Db, project: Project, extractor: str) -> list[StoredNotes]:
     rows = await db.all(
-        "SELECT body FROM transcripts t JOIN notes ON transcript = t.id"
+        "SELECT version, body FROM transcripts t JOIN notes ON transcript = t.id"
         " WHERE project = ? AND extractor = ? ORDER BY started, ended, session",
         project.id,
         extractor,
     )
-    return [row[0] for row in rows]
+    return [StoredNotes(*row) for row in rows]
 
 
 async def lineages(db: Db, project: Project) -> list[tuple[str, str]]:
@@ -152,6 +160,6 @@ async def skipped(db: Db) -> Counter[str]:
     return Counter({row[0]: row[1] for row in rows})
 
 
-async def faulty(db: Db) -> int:
-    sql = "SELECT count(*) FROM transcripts WHERE path IS NOT NULL AND instr(stamp, ?)"
-    return int(await db.value(sql, FAULTY))
+async def count_failed(db: Db) -> int:
+    sql = "SELECT count(*) FROM transcripts WHERE path IS NOT NULL AND failed_in IS NOT NULL"
+    return int(await db.value(sql))

@@ -3,8 +3,15 @@
 from datetime import UTC, datetime, timedelta
 from itertools import count
 
-from signkeeper.core.domain.session import Action, Call, Message, Outcome, Session
-from signkeeper.core.learn import pipeline
+from signkeeper.core.domain.session import (
+    Action,
+    Call,
+    Message,
+    Outcome,
+    Session,
+)
+from signkeeper.core.learn.conclude import conclude
+from signkeeper.core.learn.notes import decode_notes, take_notes
 
 ROOT = "/home/dev/app"
 START = datetime(2026, 3, 2, 9, tzinfo=UTC)
@@ -46,5 +53,6 @@ def session(*steps, agent="claude"):
 
 
 def findings(extractor, *sessions):
-    seen = [pipeline.observe(one, ROOT, extractor) for one in sessions]
-    return pipeline.conclude(extractor, [note for notes in seen for note in notes], {})
+    decoded = decode_notes(extractor, [take_notes(extractor, each, ROOT) for each in sessions])
+    assert not decoded.unreadable
+    return conclude(extractor, decoded.notes, {})

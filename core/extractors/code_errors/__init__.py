@@ -4,4 +4,4 @@ from ..contract import Extractor
 from .findings import conclude
 from .notes import CuredError, observe
 
-CODE_ERRORS = Extractor("code-errors", 1, CuredError, observe, conclude, offers=False)
+CODE_ERRORS = Extractor("code-errors", 1, CuredError, observe, conclude)

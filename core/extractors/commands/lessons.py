@@ -75,7 +75,7 @@ def _finding(case: Case, usage: Usage) -> Finding:
         category="command",
         actions=("RUN",),
         personal=is_personal(case),
-        warning=_SANDBOX_WARNING if "outside the sandbox" in advice.rule else "",
+        warning=_SANDBOX_WARNING if advice.leaves_sandbox else "",
     )
 
 

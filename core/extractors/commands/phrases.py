@@ -22,6 +22,7 @@ _NEEDS = {
 class Advice(NamedTuple):
     title: str
     rule: str
+    leaves_sandbox: bool = False
 
 
 def listed(values: Iterable[str], most: int, joiner: str = "or") -> str:

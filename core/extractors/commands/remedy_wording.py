@@ -35,7 +35,7 @@ def _sandbox(case: Case, _fix: Fix, most: int) -> Advice:
     for other in case.fixes[1:2] if most > 1 else ():
         if other.remedy is Remedy.VARIABLE:
             rule += f" Setting `{other.new}` also works."
-    return Advice(f"The sandbox blocks `{case.typical.program}`", rule)
+    return Advice(f"The sandbox blocks `{case.typical.program}`", rule, leaves_sandbox=True)
 
 
 def _variable(case: Case, fix: Fix, most: int) -> Advice:
@@ -50,9 +50,9 @@ def _variable(case: Case, fix: Fix, most: int) -> Advice:
     extras = set(fix.form.split()) - set(case.typical.head.split())
     if len(forms) == 1 and any(map(is_flag, extras)):
         rule = f"{rule[:-1]}, as in `{fix.new} {fix.form}`."
-    if any(other.remedy is Remedy.SANDBOX for other in case.fixes):
+    if leaves_sandbox := any(other.remedy is Remedy.SANDBOX for other in case.fixes):
         rule += " Running outside the sandbox also works."
-    return Advice(f"Set `{name}` for `{case.typical.program}`", rule)
+    return Advice(f"Set `{name}` for `{case.typical.program}`", rule, leaves_sandbox)
 
 
 def _launcher(case: Case, fix: Fix, most: int) -> Advice:

@@ -15,4 +15,4 @@ def conclude(notes: Sequence[Work]) -> Iterator[Finding]:
         yield from find(notes)
 
 
-PATTERNS = Extractor("patterns", 1, Work, observe, conclude, offers=False)
+PATTERNS = Extractor("patterns", 1, Work, observe, conclude)

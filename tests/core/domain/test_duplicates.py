@@ -1,6 +1,6 @@
 import pytest
 
-from signkeeper.core.domain.duplicates import Near, Said, nearest
+from signkeeper.core.domain.duplicates import Near, RuleIndex, nearest
 
 RUNNER = "Run `make test`, not `npm test`."
 
@@ -23,7 +23,7 @@ RUNNER = "Run `make test`, not `npm test`."
     ],
 )
 def test_sameness_is_judged_by_structure(rule, text, covered):
-    assert Said(text).covers(rule) == covered
+    assert RuleIndex(text).covers(rule) == covered
 
 
 @pytest.mark.parametrize(

@@ -96,7 +96,9 @@ def test_a_users_rule_replaces_ours_of_the_same_name():
 
 
 def test_the_version_follows_the_rules():
-    assert extractor(PREDEFINED).version == OURS.version != extractor([*PREDEFINED, QUOTA]).version
+    assert (
+        extractor(PREDEFINED).settings == OURS.settings != extractor([*PREDEFINED, QUOTA]).settings
+    )
 
 
 def test_a_broken_expression_names_its_rule():

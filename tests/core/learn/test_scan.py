@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 
 from signkeeper.core.learn import ingest
-from signkeeper.core.learn.preview import preview
 from signkeeper.core.learn.scan import scan
 from signkeeper.core.reports.status import overview
 from signkeeper.core.review import verdicts
@@ -13,7 +12,7 @@ from signkeeper.core.review.apply import apply
 from signkeeper.core.review.maintain import decay
 from signkeeper.core.store import lessons
 from tests.support.git import git
-from tests.support.running import bad_flag, context, failed_wrapper, work
+from tests.support.running import context, failed_wrapper, work
 from tests.support.sessions import ran
 
 
@@ -25,7 +24,7 @@ async def ctx():
 
 async def peaks(ctx):
     await scan(ctx)
-    return [(one.project.name, one.lesson.peak) for one in await verdicts.waiting(ctx)]
+    return [(found.project.name, found.lesson.peak) for found in await verdicts.waiting(ctx)]
 
 
 async def test_a_rescan_opens_nothing_and_adds_nothing(ctx, repo, monkeypatch):
@@ -164,18 +163,6 @@ async def test_a_fix_with_an_absolute_path_is_written_as_a_relative_one(ctx, rep
     [proposal] = await verdicts.waiting(ctx)
     assert "tools/lint.sh" in proposal.sign.solution
     assert str(repo) not in str(proposal.sign)
-
-
-async def test_preview_and_a_scan_find_the_same(ctx, repo):
-    work(repo, failed_wrapper(), sessions=4)
-    work(repo, bad_flag("tidy"), sessions=2)
-    await scan(ctx)
-    previewed = preview(Path(os.environ["CLAUDE_CONFIG_DIR"]))
-    assert [(one.finding.rule, one.confidence, one.promoted) for one in previewed] == [
-        (one.sign.solution, one.lesson.peak, bool(one.due_at))
-        for one in await verdicts.waiting(ctx)
-    ]
-    assert len(previewed) == 2
 
 
 async def test_our_own_bug_is_shown_and_its_files_are_read_again_later(ctx, repo, monkeypatch):

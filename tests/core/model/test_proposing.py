@@ -1,5 +1,6 @@
 """What the model is shown, and which of its proposals become lessons."""
 
+import asyncio
 import json
 import os
 from datetime import UTC, datetime, timedelta
@@ -7,9 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from signkeeper.core.config.schema import Model
+from signkeeper.core.config.schema import Config
 from signkeeper.core.learn.preview import preview
-from signkeeper.core.learn.previewing import Sitting
 from signkeeper.core.transcripts.own_calls import FOLDER_PREFIX, OPENING
 from tests.support.running import cli, failed_wrapper, work, write_config
 from tests.support.sessions import ran, said
@@ -22,8 +22,9 @@ def transcripts():
     return Path(os.environ["CLAUDE_CONFIG_DIR"])
 
 
-def lessons(model, secrets=()):
-    return preview(transcripts(), model=Sitting(Model(**model.config()), list(secrets)))
+def lessons(model=None, secret=""):
+    config = Config(model=model and model.config(), api={"token": secret})
+    return asyncio.run(preview(transcripts(), config)).lessons
 
 
 def typing(repo, *messages):
@@ -38,7 +39,7 @@ def test_it_is_shown_only_typed_words_and_the_call_before_them_redacted(model, r
     secret = f"the token is {TOKEN} and the bot has own-secret for a key"
     call = ran(f"zap login --token {TOKEN}", "the output of a tool")
     work(repo, [call, said(pasted), said(secret), said("yes"), said("commit and push")])
-    lessons(model, ["own-secret"])
+    lessons(model, "own-secret")
     [prompt] = model.prompts
     for shown in ("the invoice total is off by one", "zap login", "the token is [redacted]"):
         assert shown in prompt
@@ -49,11 +50,11 @@ def test_it_is_shown_only_typed_words_and_the_call_before_them_redacted(model, r
 def test_a_quoted_statement_becomes_a_lesson_with_its_message_as_evidence(model, repo):
     typing(repo, f"Fix the invoice total. Oh and {QUOTE}")
     model.lessons = {QUOTE: RULE}
-    assert preview(transcripts()) == []
+    assert lessons() == []
     [lesson] = lessons(model)
-    assert (lesson.finding.rule, lesson.by_model) == (RULE, True)
+    assert (lesson.proposal.sign.solution, lesson.proposal.by_model) == (RULE, True)
     assert (lesson.confidence, lesson.promoted) == (50, False)
-    assert [seen.quote for seen in lesson.finding.evidence] == [f"Oh and {QUOTE}"]
+    assert [seen.quote for seen in lesson.evidence] == [f"Oh and {QUOTE}"]
 
 
 @pytest.mark.parametrize(
@@ -81,14 +82,14 @@ def test_a_quoted_statement_becomes_a_lesson_with_its_message_as_evidence(model,
 def test_a_proposal_that_fails_a_check_is_dropped(model, repo, typed, quote, rule):
     typing(repo, typed)
     model.lessons = {quote: rule}
-    assert [lesson for lesson in lessons(model) if lesson.by_model] == []
+    assert [lesson for lesson in lessons(model) if lesson.proposal.by_model] == []
     assert model.prompts
 
 
 def test_words_that_the_rules_have_found_give_one_lesson_no_stronger_than_it_was(model, repo):
     stated = "From now on never edit the ledger schema by hand"
     typing(repo, stated, "the ledger schema, never edit it by hand")
-    before = preview(transcripts())
+    before = lessons()
     model.lessons = {stated: "Never edit the ledger schema by hand."}
     assert len(before) == 1
     assert lessons(model) == before
@@ -98,7 +99,7 @@ def test_recurrence_is_counted_from_the_persons_words(model, repo):
     typing(repo, QUOTE, f"Fix the total. {QUOTE.capitalize()}.", QUOTE)
     model.lessons = {"stored in cents": RULE}
     [lesson] = lessons(model)
-    assert (lesson.confidence, lesson.promoted, lesson.finding.explicit) == (80, True, False)
+    assert (lesson.confidence, lesson.promoted) == (80, True)
 
 
 def test_the_model_cannot_make_different_messages_one_lesson(model, repo):
@@ -117,7 +118,9 @@ def test_a_long_message_that_a_script_sends_again_counts_once(model, repo):
 def test_a_later_statement_takes_an_earlier_one_back(model, repo):
     typing(repo, QUOTE, "amounts are not stored in cents")
     model.lessons = {QUOTE: RULE, "amounts are not stored": "Amounts are not stored in cents."}
-    assert [one.finding.rule for one in lessons(model)] == ["Amounts are not stored in cents."]
+    assert [lesson.proposal.sign.solution for lesson in lessons(model)] == [
+        "Amounts are not stored in cents."
+    ]
 
 
 @pytest.mark.parametrize(("folder", "opening"), [(f"{FOLDER_PREFIX}x", ""), ("app", OPENING)])

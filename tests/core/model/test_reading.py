@@ -39,15 +39,17 @@ def test_with_no_model_nothing_is_imported_or_stored(repo):
     script = """
 import asyncio, os, pathlib, sys
 import signkeeper.bot.cli.extract, signkeeper.bot.cli.preview, signkeeper.bot.daemon
-from signkeeper.core import doctor, keeper, preview, scan
+from signkeeper.core.context import open_context
+from signkeeper.core.learn import preview, scan
+from signkeeper.core.reports import doctor
 async def main():
-    async with keeper.open_keeper() as kept:
+    async with open_context() as kept:
         await scan.scan(kept)
         await doctor.examine(kept)
         for rows in ("excerpts", "rewordings", "spending", "notes WHERE extractor = 'excerpts'"):
             assert not await kept.store.read.all(f"SELECT * FROM {rows}")
 asyncio.run(main())
-assert preview.preview(pathlib.Path(os.environ["CLAUDE_CONFIG_DIR"]))
+assert asyncio.run(preview.preview(pathlib.Path(os.environ["CLAUDE_CONFIG_DIR"]))).lessons
 assert not [name for name in sys.modules if name.startswith(("signkeeper.core.model", "httpx"))]
 """
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -11,6 +11,7 @@ from signkeeper.bot.telegram.delivery import card_message
 from signkeeper.bot.views.card import track_record_text
 from signkeeper.core.config.schema import Signs
 from signkeeper.core.domain.finding import Finding, Kind
+from signkeeper.core.domain.lifecycle import SendCard
 from signkeeper.core.learn.scan import scan
 from signkeeper.core.reports.signs import list_signs
 from signkeeper.core.reports.status import overview
@@ -101,7 +102,7 @@ async def test_a_recurrence_is_told_once_with_its_cures(ctx, repo):
         part in text for part in ("happened again", "1 of 1 since", "Reword", "Move", "remove")
     )
     async with ctx.store.transaction() as db:
-        await proposals.change(db, await proposals.get(db, 1), due_at=None)
+        await proposals.advance(db, await proposals.get(db, 1), SendCard(ctx.now(), ""))
     assert await after(ctx, repo, failed_wrapper()) == []
 
 

@@ -1,0 +1,49 @@
+"""Notes as they are stored: one JSON list for each transcript and extractor, with a version."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+
+from ..domain.finding import Note, StoredNotes
+from ..domain.session import Session
+from ..extractors.contract import Extractor
+from ..text.redact import redact_record
+
+
+@dataclass
+class DecodedNotes:
+    notes: list[Note] = field(default_factory=list)
+    unreadable: int = 0
+
+
+def take_notes(extractor: Extractor[Any], session: Session, root: str) -> StoredNotes:
+    """What an extractor sees in a session, with secrets removed."""
+    notes = [redact_record(note) for note in extractor.observe(session, root)]
+    return StoredNotes(extractor.version, msgspec.json.encode(notes))
+
+
+def decode_notes(extractor: Extractor[Any], stored: Iterable[StoredNotes]) -> DecodedNotes:
+    """Notes of an earlier version are migrated. One that cannot be read is counted and skipped."""
+    decoded = DecodedNotes()
+    for version, body in stored:
+        try:
+            items = msgspec.json.decode(body, type=list[Any])
+        except msgspec.DecodeError:
+            decoded.unreadable += 1
+            continue
+        for item in items:
+            try:
+                decoded.notes += _migrated(extractor, version, item)
+            except (msgspec.ValidationError, LookupError, TypeError, ValueError, AttributeError):
+                decoded.unreadable += 1
+    return decoded
+
+
+def _migrated(extractor: Extractor[Any], version: int, item: Any) -> list[Note]:
+    items = [item]
+    for start, migrate in sorted(extractor.migrations.items()):
+        if start >= version:
+            items = [new for old in items for new in migrate(old)]
+    return [msgspec.convert(item, extractor.note) for item in items]

@@ -1,0 +1,40 @@
+"""Checks on the wording that a person gives a sign."""
+
+import re
+
+from ..context import Context
+from ..domain.errors import UserError
+from ..domain.sign import Sign
+from ..instructions.signs import render
+
+# A whole sign must fit on a card, since that is where it is approved.
+LONGEST = {"title": 120, "problem": 1000, "solution": 1500}
+LONGEST_SIGN = 3500  # as written, in the UTF-16 units that Telegram counts
+LABEL = re.compile(r"^(?:### |\**(title|problem|solution|origin)\**:\**)", re.I | re.M)
+
+
+def clean(ctx: Context, text: str, field: str) -> str:
+    """One field of a sign, with secrets removed. Raises if it is empty or too long."""
+    text = ctx.scrub(text).strip()
+    if not text:
+        raise UserError(f"The {field} is empty. Give it a few words.")
+    if len(text) > LONGEST[field]:
+        raise UserError(
+            f"The {field} has {len(text):,} characters, and every session would pay for them. "
+            f"Shorten it to {LONGEST[field]:,}."
+        )
+    return text
+
+
+def check_fits_a_card(sign: Sign) -> None:
+    """Tabs, escapes and emoji grow when written, and could push a sign's end off its card."""
+    if len(render(sign).encode("utf-16-le")) // 2 > LONGEST_SIGN:
+        raise UserError("The sign is too long to be shown whole on a card. Shorten it.")
+
+
+def fields_of(text: str) -> dict[str, str]:
+    """Split typed text at labels such as "Problem:". Text with no label is the solution."""
+    parts = LABEL.split(text)
+    labels = [(label or "title").lower() for label in parts[1::2]]
+    fields = {"solution": parts[0]} | dict(zip(labels, parts[2::2], strict=True))
+    return {name: text for name, text in fields.items() if name in LONGEST and text.strip()}
