@@ -13,7 +13,7 @@ from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from filelock import FileLock, Timeout
 
 from ..core import jobs
-from ..core.config.schema import Model
+from ..core.config.schema import ModelSettings
 from ..core.context import Context
 from ..core.domain.errors import UserError
 from ..core.domain.project import Project
@@ -153,7 +153,7 @@ class Daemon:
                 # No retry time could be stored, so wait here: each attempt may run git hooks.
                 await asyncio.sleep(retry_pause(self._ctx).total_seconds())
 
-    async def _run_model(self, settings: Model) -> None:
+    async def _run_model(self, settings: ModelSettings) -> None:
         """The model's two jobs run in their own tasks, so that a slow call delays nothing else."""
         from ..core.learn.judging import Worker
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from .agents.registry import default_file_names
-from .config.locations import expanded
+from .config.locations import expand_home
 from .domain.errors import UserError
 from .domain.project import Checkout
 from .instructions.git import git_folder
@@ -42,8 +42,8 @@ def locate(folder: str, remembered: Mapping[str, Checkout]) -> Checkout:
 def project_of(folder: Path) -> Path:
     """The project that a person means by a folder."""
     try:
-        if expanded(folder).is_dir():
-            return locate(str(expanded(folder).resolve()), {}).root
+        if expand_home(folder).is_dir():
+            return locate(str(expand_home(folder).resolve()), {}).root
     except (NoProject, OSError, ValueError, RuntimeError):
         pass
     raise UserError(f"{folder} is not in a project. Use a project's folder.")

@@ -87,15 +87,12 @@ def record(
                 await submit(ctx, root, submission, announce=not apply, files=instruction_files)
                 for submission in submissions
             ]
-            done = (
-                await _approve_and_apply(ctx, [proposal for proposal, _ in submitted])
-                if apply
-                else []
-            )
+            proposed = [proposal for proposal, _ in submitted]
+            done = await _approve_and_apply(ctx, proposed) if apply else []
         return Recorded(
             file=file,
             diff=diff,
-            proposals=tuple(proposal.id for proposal, _ in submitted),
+            proposals=tuple(proposal.id for proposal in proposed),
             added=sum(new and not proposal.withdrawn for proposal, new in submitted),
             written=sum(proposal.status == Status.APPLIED for proposal in done),
             commit=next((proposal.commit_id for proposal in done if proposal.commit_id), ""),

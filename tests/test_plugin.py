@@ -70,7 +70,7 @@ def test_the_skill_links_its_three_references_whose_examples_are_valid():
     assert len(linked) == 3
     assert {SKILL / link for link in linked} == set((SKILL / "references").iterdir())
     backlog = parse(blocks(SKILL / "references/backlog-schema.md", "yaml")[0], "example")
-    assert (len(backlog.entries), backlog.faults) == (1, [])
+    assert (len(backlog.entries), backlog.problems) == (1, [])
     examples = blocks(SKILL / "references/claude-md-format.md", "markdown")
     assert [sign.layout for text in examples for sign in read_signs(text)] == [
         "section",

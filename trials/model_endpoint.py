@@ -18,7 +18,7 @@ from pathlib import Path
 import tomlkit
 from scratch import HOME_VARIABLES
 
-from signkeeper.core.config.schema import Model
+from signkeeper.core.config.schema import ModelSettings
 from signkeeper.core.model.check import check
 
 SCORER = Path(__file__).resolve().parents[2] / "shared" / "tools" / "score.py"
@@ -30,7 +30,7 @@ def main() -> None:
     parser.add_argument("--name", default="")
     parser.add_argument("projects", nargs="+")
     options = parser.parse_args()
-    settings = Model(url=options.url, name=options.name, timeout_seconds=600)
+    settings = ModelSettings(url=options.url, name=options.name, timeout_seconds=600)
     if error := asyncio.run(check(settings)):
         sys.exit(error)
     with tempfile.TemporaryDirectory() as home:

@@ -495,7 +495,7 @@ def routes(openapi: dict[str, Any]) -> Iterator[str]:
     for path, methods in openapi["paths"].items():
         for method, operation in methods.items():
             route = f"{method.upper()} {path}"
-            yield route
+            yield f"{route} {operation['operationId']}"
             yield from (f"{route} ?{given['name']}" for given in operation.get("parameters", []))
             yield from fields(f"{route} request", operation.get("requestBody"))
             for status, response in operation["responses"].items():

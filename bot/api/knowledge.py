@@ -1,4 +1,4 @@
-"""The routes that analyse an execution and look up knowledge."""
+"""The routes that analyze an execution and look up knowledge."""
 
 from typing import Annotated
 
@@ -7,7 +7,7 @@ from pydantic import ConfigDict, Field
 
 from ...core.domain.finding import Kind
 from ...core.domain.knowledge import Query as KnowledgeQuery
-from ...core.executions.analysis import analyse, transcripts_of
+from ...core.executions.analysis import analyze_execution, find_execution_files
 from ...core.reports.knowledge import look_up
 from ...core.transcripts.build_events import Identifier
 from ..views.json import Analyzed, JsonModel, Knowledge, KnowledgeEntry
@@ -49,9 +49,9 @@ class Patterns(JsonModel):
 @router.post("/analyze", responses=documented_errors(404))
 async def analyze(execution: Execution, api: Api) -> Analyzed:
     """Report on one execution, and store what it teaches. A second time adds nothing."""
-    files = await transcripts_of(api.ctx, execution.execution_id)
+    files = await find_execution_files(api.ctx, execution.execution_id)
     async with api.scanning() as ctx:
-        return Analyzed.of(await analyse(ctx, files), ctx.now())
+        return Analyzed.of(await analyze_execution(ctx, files), ctx.now())
 
 
 @router.get("/knowledge")

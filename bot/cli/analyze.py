@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from ...core.context import Context
-from ...core.executions.analysis import analyse, transcripts_of
+from ...core.executions.analysis import analyze_execution, find_execution_files
 from ...core.learn.scan import named_transcripts
 from ...core.text.clip import clip
 from ..views.json import Analyzed, ExecutionAnalysis, TaskError
@@ -27,8 +27,8 @@ MOST_SHOWN = 10
 async def analyze_command(ctx: Context, source: str, project: Path | None, as_json: bool) -> None:
     """Report on one session, or one build agent's log, and store what it teaches."""
     is_path = os.path.exists(source)  # noqa: PTH110 - Path.exists raises on a long name
-    files = named_transcripts(source) if is_path else await transcripts_of(ctx, source)
-    analyzed = Analyzed.of(await analyse(ctx, files, project), ctx.now())
+    files = named_transcripts(source) if is_path else await find_execution_files(ctx, source)
+    analyzed = Analyzed.of(await analyze_execution(ctx, files, project), ctx.now())
     if as_json:
         show_json(analyzed.as_dict())
     else:

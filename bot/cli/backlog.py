@@ -8,7 +8,7 @@ import click
 from ...core.context import Context
 from ...core.domain.errors import NotFound
 from ...core.exchange import backlog_import
-from ...core.exchange.backlog_export import export_to, exported
+from ...core.exchange.backlog_export import export_text, export_to
 from ...core.projects import current_project, current_project_if_any
 from ...core.text.redact import redact
 from ..views.text import count
@@ -37,18 +37,18 @@ async def import_command(
     """Offer a backlog's entries for review. Exits with 1 if any has an error."""
     root = project or current_project()
     file = _existing_file(file, root)
-    if file.absolute() == root / backlog_import.PLACE:
-        imported = await backlog_import.pick_up(ctx, root, afresh=True)
+    if file.absolute() == root / backlog_import.BACKLOG_PATH:
+        imported = await backlog_import.import_if_changed(ctx, root, force=True)
     else:
         imported = await backlog_import.import_file(ctx, root, file)
     if as_json:
         new = [proposal.id for proposal in imported.new]
-        show_json({"new": new, "known": imported.known, "faults": imported.faults})
-    elif imported.new or imported.known or not imported.faults:
+        show_json({"new": new, "known": imported.known, "faults": imported.problems})
+    elif imported.new or imported.known or not imported.problems:
         lessons = count(len(imported.new), "lesson")
         then = " `signkeeper review` shows what waits." if imported.new else ""
         show(f"Imported {lessons}; {imported.known} known already.{then}")
-    _exit_on_errors(imported.faults)
+    _exit_on_errors(imported.problems)
 
 
 @backlog_command.command("export")
@@ -62,9 +62,9 @@ async def export_command(
     """Write the project's proposals as a backlog. A FILE of - prints it."""
     root = project or current_project()
     if str(file) == "-":
-        click.echo((await exported(ctx, root)).encode(), nl=False)
+        click.echo((await export_text(ctx, root)).encode(), nl=False)
         return
-    file = file or backlog_import.own_file(root)
+    file = file or backlog_import.default_file(root)
     await export_to(ctx, root, file, force=force)
     show(f"Wrote {file}.")
 
@@ -78,7 +78,7 @@ def validate_command(file: Path | None, project: Path | None, as_json: bool) -> 
     # A file can be checked outside any project.
     root = project or current_project_if_any() or Path.cwd()
     loaded = backlog_import.load(_existing_file(file, root), root)
-    errors = [redact(error) for error in loaded.faults]
+    errors = [redact(error) for error in loaded.problems]
     if as_json:
         show_json({"valid": len(loaded.entries), "faults": errors})
     else:
@@ -93,7 +93,7 @@ def template_command() -> None:
 
 
 def _existing_file(file: Path | None, root: Path) -> Path:
-    file = file or backlog_import.own_file(root)
+    file = file or backlog_import.default_file(root)
     if not file.exists():
         raise NotFound(f"There is no {file}. `signkeeper backlog template` prints one to fill in.")
     return file

@@ -6,10 +6,10 @@ from dataclasses import asdict
 import click
 
 from ...core.config.file import load_config
-from ...core.config.schema import Config, Telegram
+from ...core.config.schema import Config, TelegramSettings
 from ...core.context import Context, open_context
 from ...core.domain.errors import UserError
-from ...core.reports.doctor import Check, check_config_file, examine
+from ...core.reports.doctor import Check, check_config_file, run_checks
 from ...core.review.chat_state import review_chat
 from ..daemon import is_running
 from ..telegram.pairing import connected
@@ -55,13 +55,13 @@ async def _checks() -> list[Check]:
             checks.append(
                 Check("daemon", "ok" if running else "note", "running" if running else advice)
             )
-            checks += await examine(ctx)
+            checks += await run_checks(ctx)
     except UserError as error:
         checks.append(Check("database", "fault", str(error)))
     return checks
 
 
-async def _telegram(ctx: Context, settings: Telegram) -> Check:
+async def _telegram(ctx: Context, settings: TelegramSettings) -> Check:
     """This must not ask for updates, which would take them away from a running daemon."""
     try:
         async with connected(settings.token, settings.api_url) as bot:

@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from ...core.config.file import ConfigDraft
+from ...core.config.file import ConfigEditor
 from ...core.config.locations import state_folder
 from ...core.config.schema import BOT_TOKEN, TELEGRAM_URL, TOKEN_VARIABLE
 from ...core.domain.errors import UserError
@@ -48,7 +48,7 @@ def init_command(
             "signkeeper is running, and would take the link's message. Stop it first; "
             "if it is the service, `signkeeper service uninstall` does that."
         )
-    draft = ConfigDraft()
+    draft = ConfigEditor()
     settings = draft.table("telegram")
     show(*NOTICE)
     token = os.environ.get(TOKEN_VARIABLE, "").strip()

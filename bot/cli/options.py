@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from ...core.config.locations import expanded
+from ...core.config.locations import expand_home
 from ...core.projects import in_main_checkout, project_of
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -31,4 +31,4 @@ dry_option = click.option(
 
 def absolute_target(target: str | None) -> str:
     """The value of --target as an absolute path in the main checkout, or "" if not given."""
-    return str(in_main_checkout(expanded(target).absolute())) if target else ""
+    return str(in_main_checkout(expand_home(target).absolute())) if target else ""

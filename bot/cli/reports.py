@@ -7,7 +7,7 @@ import click
 from ...core.context import Context
 from ...core.domain.proposal import Status
 from ...core.projects import current_project_if_any
-from ...core.reports.signs import Listed, list_signs
+from ...core.reports.signs import ListedSign, list_signs
 from ...core.reports.status import overview
 from ..views.reports import sign_lines, status_lines
 from .context import with_context
@@ -31,7 +31,7 @@ async def list_command(ctx: Context, everywhere: bool, as_json: bool) -> None:
         show(f"No signs are in {root}. `--all` lists every project." if root else "No signs yet.")
 
 
-def _as_json(listed: Listed) -> dict[str, object]:
+def _as_json(listed: ListedSign) -> dict[str, object]:
     sign = listed.sign
     return {
         "number": listed.proposal and listed.proposal.id,

@@ -14,7 +14,7 @@ from ...core.config.file import load_config
 from ...core.config.locations import state_folder
 from ...core.config.schema import TOKEN_VARIABLE
 from ...core.domain.errors import UserError
-from ...core.text.files import write_whole
+from ...core.text.files import write_atomically
 from .terminal import show
 
 NAME = "signkeeper"
@@ -69,7 +69,7 @@ def install() -> None:
     if service.path.exists():
         _try_command(service.stop)
     state_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-    write_whole(service.path, service.text, private=True)
+    write_atomically(service.path, service.text, private=True)
     for command in service.start:
         if failure := _try_command(command):
             raise UserError(

@@ -9,7 +9,7 @@ from ...core.agents.sessions import find_transcripts
 from ...core.context import Context
 from ...core.domain.errors import UserError
 from ...core.domain.proposal import Proposal
-from ...core.executions.sprint import Met, Summary, summarise
+from ...core.executions.sprint import SprintLesson, SprintSummary, summarize
 from ...core.text.clip import clip
 from ..views.json import proposal_json
 from ..views.text import Line, bold, count, dim, line, with_code
@@ -48,10 +48,10 @@ async def sprint_command(ctx: Context, folder: Path, project: Path | None, as_js
     scanned = await extract(ctx, captures, project)
     for skipped in skipped_lines(scanned):
         tell(skipped)
-    summary = await summarise(ctx, captures)
+    summary = await summarize(ctx, captures)
     if not summary.sessions:
         raise UserError("No capture could be used. If they ran elsewhere, name their --project.")
-    for error in summary.faults:
+    for error in summary.problems:
         tell(f"In the backlog: {error}")
     if as_json:
         show_json(_as_json(ctx, summary))
@@ -59,22 +59,22 @@ async def sprint_command(ctx: Context, folder: Path, project: Path | None, as_js
         show(*_lines(ctx, summary))
 
 
-def _as_json(ctx: Context, summary: Summary) -> dict[str, object]:
-    def lesson(met: Met) -> dict[str, object]:
-        counts = {"seen": met.seen, "held": met.held, "recurred": met.recurred}
-        return proposal_json(ctx, met.proposal) | counts
+def _as_json(ctx: Context, summary: SprintSummary) -> dict[str, object]:
+    def lesson(entry: SprintLesson) -> dict[str, object]:
+        counts = {"seen": entry.seen, "held": entry.held, "recurred": entry.recurred}
+        return proposal_json(ctx, entry.proposal) | counts
 
     return {
         "sessions": summary.sessions,
         "calls": summary.calls,
         "failed_calls": summary.failed_calls,
-        "lessons": [lesson(met) for met in summary.lessons],
+        "lessons": [lesson(entry) for entry in summary.lessons],
         "backlog": [proposal_json(ctx, proposal) for proposal in summary.backlog],
         "pending": summary.pending,
     }
 
 
-def _lines(ctx: Context, summary: Summary) -> list[Line]:
+def _lines(ctx: Context, summary: SprintSummary) -> list[Line]:
     def row(proposal: Proposal, *facts: str) -> Line:
         sure = f"{proposal.lesson.confidence(ctx.now())}%"
         about = " · ".join([proposal.status, sure, proposal.file, *facts])
@@ -82,7 +82,7 @@ def _lines(ctx: Context, summary: Summary) -> list[Line]:
         return line(bold(f"#{proposal.id}"), " ", *rule, dim(f" ({about})"))
 
     calls = f"{count(summary.calls, 'call')}, {summary.failed_calls:,} failed"
-    rows = [row(met.proposal, _record(met)) for met in summary.lessons]
+    rows = [row(entry.proposal, _record(entry)) for entry in summary.lessons]
     rows += [row(proposal, "from the backlog") for proposal in summary.backlog]
     return [
         line(bold("Sprint summary"), f": {count(summary.sessions, 'session')}, {calls}."),
@@ -91,7 +91,7 @@ def _lines(ctx: Context, summary: Summary) -> list[Line]:
     ]
 
 
-def _record(met: Met) -> str:
-    if met.held or met.recurred:
-        return f"held in {count(met.held, 'session')}, recurred in {met.recurred}"
-    return f"seen in {count(met.seen, 'session')}"
+def _record(entry: SprintLesson) -> str:
+    if entry.held or entry.recurred:
+        return f"held in {count(entry.held, 'session')}, recurred in {entry.recurred}"
+    return f"seen in {count(entry.seen, 'session')}"

@@ -1,7 +1,7 @@
 """What `--model` adds to `preview` and `extract`."""
 
 from ...core.config.locations import config_file
-from ...core.config.schema import Config, Model
+from ...core.config.schema import Config, ModelSettings
 from ...core.context import Context
 from ...core.domain.errors import UserError
 from ...core.learn.judging import Worker
@@ -22,7 +22,7 @@ async def read_with_model(ctx: Context) -> list[int]:
     return (await scan(ctx, [])).new
 
 
-def model_settings(config: Config) -> Model:
+def model_settings(config: Config) -> ModelSettings:
     if not config.model:
         raise UserError(
             f"--model needs a model, and {config_file()} has none. "

@@ -22,7 +22,7 @@ from telegram.error import (
 )
 from telegram.request import HTTPXRequest
 
-from ...core.config.schema import Telegram
+from ...core.config.schema import TelegramSettings
 from ...core.context import Context
 from ...core.domain.errors import StoreError
 from ...core.review.chat_state import record_migration
@@ -135,7 +135,7 @@ def pause_for(error: RetryAfter) -> float:
 
 
 class TelegramClient:
-    def __init__(self, ctx: Context, settings: Telegram) -> None:
+    def __init__(self, ctx: Context, settings: TelegramSettings) -> None:
         self.bot = make_bot(settings.token, settings.api_url)
         self._ctx, self._settings = ctx, settings
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from telegram.error import BadRequest
 
-from ...core.config.schema import Telegram
+from ...core.config.schema import TelegramSettings
 from ...core.context import Context
 from ...core.review import outbox, sent_cards
 from ...core.review.card import Card, card_for
@@ -44,7 +44,7 @@ class _FailedMessage(NamedTuple):
 
 
 class Delivery:
-    def __init__(self, ctx: Context, settings: Telegram, client: TelegramClient) -> None:
+    def __init__(self, ctx: Context, settings: TelegramSettings, client: TelegramClient) -> None:
         self._ctx, self._settings, self._client = ctx, settings, client
         self._sending = asyncio.Lock()
         self._failed: dict[int, _FailedMessage] = {}

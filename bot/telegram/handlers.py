@@ -6,7 +6,7 @@ import re
 from telegram import Update
 from telegram.error import TelegramError
 
-from ...core.config.schema import Telegram
+from ...core.config.schema import TelegramSettings
 from ...core.domain.errors import Conflict, StoreError, UserError
 from ...core.domain.proposal import Proposal
 from ...core.reports.proposals import get_proposal
@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 CARD_HANDLERS = buttons.CARD_COMMANDS | {FREE_REPLY: buttons.reply}
 
 
-async def handle(chat: Chat, settings: Telegram, update: Update) -> None:
+async def handle(chat: Chat, settings: TelegramSettings, update: Update) -> None:
     """Raises only if the effect could not be stored. The caller then retries the update."""
     try:
         await chat.delivery.wait_for_send()
@@ -37,7 +37,7 @@ async def handle(chat: Chat, settings: Telegram, update: Update) -> None:
         chat.wakeup.notify()
 
 
-async def _parse(chat: Chat, settings: Telegram, update: Update) -> ChatRequest | None:
+async def _parse(chat: Chat, settings: TelegramSettings, update: Update) -> ChatRequest | None:
     ctx, message = chat.ctx, update.message
     if message and (new_id := message.migrate_to_chat_id):
         await chat_state.record_migration(ctx, settings, message.chat.id, new_id)

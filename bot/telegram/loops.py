@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from telegram.error import BadRequest, RetryAfter, TelegramError
 
-from ...core.config.schema import Telegram
+from ...core.config.schema import TelegramSettings
 from ...core.context import Context
 from ...core.domain.errors import StoreError, UserError
 from ..views.text import line
@@ -24,7 +24,7 @@ FIRST_PAUSE, LONGEST_PAUSE = 0.25, 15.0
 
 
 async def serve_telegram(
-    ctx: Context, settings: Telegram, wakeup: Wakeup, scanned: asyncio.Event
+    ctx: Context, settings: TelegramSettings, wakeup: Wakeup, scanned: asyncio.Event
 ) -> None:
     client = TelegramClient(ctx, settings)
     chat = Chat(ctx, client, Delivery(ctx, settings, client), wakeup)
@@ -75,7 +75,7 @@ async def _connect(chat: Chat) -> None:
             return
 
 
-async def _listen(chat: Chat, settings: Telegram) -> None:
+async def _listen(chat: Chat, settings: TelegramSettings) -> None:
     """Handle the updates one at a time.
 
     Asking Telegram for the next update confirms the last one, so we ask only after its effect is
@@ -108,7 +108,7 @@ async def _listen(chat: Chat, settings: Telegram) -> None:
             wait = POLL_SECONDS
 
 
-async def _report_store_error(chat: Chat, settings: Telegram, error: StoreError) -> None:
+async def _report_store_error(chat: Chat, settings: TelegramSettings, error: StoreError) -> None:
     """Tell the chat, because `status` reads the store and so cannot show this problem."""
     text = f"{error} I will keep trying. A tap expires meanwhile; a typed command waits a day."
     with suppress(TelegramError, StoreError):

@@ -16,7 +16,7 @@ from ...core.domain.sign import Layout
 from ...core.executions.analysis import Analysis, totals
 from ...core.instructions.signs import LEARNINGS_TITLE, SIGNS_TITLE, render
 from ...core.reports.knowledge import Page
-from ...core.text.error_kinds import categorise
+from ...core.text.error_kinds import categorize
 
 Verdict = Literal["pending", "approved", "rejected"]
 
@@ -107,7 +107,7 @@ class ExtractedGotcha(Extracted):
         finding, quote = known.lesson.finding, known.seen.quote
         return cls(
             **_extracted(known),
-            error_type=finding.category or categorise(quote),
+            error_type=finding.category or categorize(quote),
             error_message=quote or finding.problem,
             fix=finding.rule,
         )

@@ -1,7 +1,7 @@
 """What the status, the list of signs and the digests say."""
 
 from ...core.domain.proposal import Status
-from ...core.reports.signs import Listed
+from ...core.reports.signs import ListedSign
 from ...core.reports.status import Overview
 from ...core.review.digest import WeeklyDigest, WelcomeDigest
 from ...core.text.clip import clip
@@ -31,7 +31,7 @@ def status_lines(status: Overview) -> list[Line]:
     return lines
 
 
-def sign_lines(listed: Listed) -> list[Line]:
+def sign_lines(listed: ListedSign) -> list[Line]:
     sign, proposal = listed.sign, listed.proposal
     where = clip(f"{listed.project.name} · {listed.project.label(listed.path)}", 100)
     title = clip(sign.title, 80)

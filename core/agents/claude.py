@@ -11,7 +11,7 @@ from zlib import crc32
 
 from msgspec import Raw, Struct, field
 
-from ..config.locations import expanded
+from ..config.locations import expand_home
 from ..domain.session import Action, Call, Channel, Message, Outcome, Session
 from ..text.files import real_path
 from ..transcripts import steps
@@ -125,7 +125,7 @@ AGENT = ClaudeCode()
 
 
 def _home() -> Path:
-    return expanded(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude")
+    return expand_home(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude")
 
 
 def _ignores_agents_md(folder: Path) -> bool:

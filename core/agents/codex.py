@@ -12,7 +12,7 @@ from typing import Any, ClassVar, NamedTuple
 from msgspec import Raw, Struct, field
 from msgspec.structs import replace
 
-from ..config.locations import expanded
+from ..config.locations import expand_home
 from ..domain.errors import UserError
 from ..domain.session import Action, Call, Message, Outcome, Session
 from ..transcripts import steps
@@ -138,7 +138,7 @@ AGENT = Codex()
 
 
 def _home() -> Path:
-    return expanded(os.environ.get("CODEX_HOME") or "~/.codex")
+    return expand_home(os.environ.get("CODEX_HOME") or "~/.codex")
 
 
 def _settings() -> dict[str, object]:

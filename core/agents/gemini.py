@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 
 from msgspec import Struct, field
 
-from ..config.locations import expanded
+from ..config.locations import expand_home
 from ..domain.session import Action, Call, Message, Outcome, Session
 from ..transcripts import steps
 from ..transcripts.content import as_string, text_of, typed_text
@@ -108,7 +108,7 @@ AGENT = GeminiCli()
 
 
 def _home() -> Path:
-    return expanded(os.environ.get("GEMINI_CLI_HOME") or "~") / ".gemini"
+    return expand_home(os.environ.get("GEMINI_CLI_HOME") or "~") / ".gemini"
 
 
 def _configured_names(root: Path | None) -> list[str]:

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from ..domain.errors import UserError
-from ..text.files import copy_paste_hint, read_text, write_whole
+from ..text.files import copy_paste_hint, read_text, write_atomically
 from ..text.validation import TOML_TYPE_NAMES, describe_error
 from .locations import config_file
 from .schema import Config, allowed_keys
@@ -32,7 +32,7 @@ def load_config() -> Config:
         raise UserError("\n".join(lines)) from None
 
 
-class ConfigDraft:
+class ConfigEditor:
     """Changes some settings in config.toml, and keeps the other settings and the comments."""
 
     def __init__(self) -> None:
@@ -51,7 +51,7 @@ class ConfigDraft:
         return table
 
     def save(self) -> None:
-        write_whole(self.path, self.document.as_string(), private=True)
+        write_atomically(self.path, self.document.as_string(), private=True)
 
 
 def _describe(detail: ErrorDetails) -> str:

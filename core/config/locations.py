@@ -6,14 +6,14 @@ from pathlib import Path
 import platformdirs
 
 
-def expanded(path: str | Path) -> Path:
+def expand_home(path: str | Path) -> Path:
     """Expand `~`. Unlike `Path.expanduser`, this does not raise for an unknown `~user`."""
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def _home_override() -> Path | None:
     home = os.environ.get("SIGNKEEPER_HOME")
-    return expanded(home).absolute() if home else None
+    return expand_home(home).absolute() if home else None
 
 
 def config_file() -> Path:

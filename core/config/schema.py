@@ -22,7 +22,7 @@ from pydantic import (
     model_validator,
 )
 
-from .locations import expanded
+from .locations import expand_home
 
 TOKEN_VARIABLE = "SIGNKEEPER_TELEGRAM_TOKEN"
 TELEGRAM_URL = "https://api.telegram.org"
@@ -45,7 +45,7 @@ def _check_regex(pattern: str) -> str:
 
 
 def _resolve_project_pattern(pattern: str) -> str:
-    path = expanded(pattern)
+    path = expand_home(pattern)
     return str(path.resolve()) if path.is_absolute() else pattern
 
 
@@ -65,7 +65,7 @@ class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True, hide_input_in_errors=True)
 
 
-class Telegram(Section):
+class TelegramSettings(Section):
     token: str = Field(default="", repr=False, validate_default=True)
     chat_id: int
     reviewers: list[int] = Field(default=[], validate_default=True)
@@ -118,7 +118,7 @@ class ScheduleSettings(Section):
     scan_seconds: float = Field(default=60, ge=0.1, le=86_400)
 
 
-class Signs(Section):
+class SignSettings(Section):
     layout: Literal["section", "bullet"] = "section"
     commit: bool = True
     branch: str = ""
@@ -173,7 +173,7 @@ class ApiSettings(Section):
         return self
 
 
-class Model(Section):
+class ModelSettings(Section):
     url: WebAddress | None = None
     command: str = ""
     name: str = ""
@@ -196,16 +196,16 @@ class Model(Section):
 
 
 class Config(Section):
-    telegram: Telegram | None = None
+    telegram: TelegramSettings | None = None
     schedule: ScheduleSettings = ScheduleSettings()
-    signs: Signs = Signs()
+    signs: SignSettings = SignSettings()
     projects: ProjectFilter = ProjectFilter()
-    project: dict[ProjectPattern, Signs] = {}
+    project: dict[ProjectPattern, SignSettings] = {}
     rules: list[PredefinedRule] = []
     api: ApiSettings = ApiSettings()
-    model: Model | None = None
+    model: ModelSettings | None = None
 
-    def signs_for(self, root: Path) -> Signs:
+    def signs_for(self, root: Path) -> SignSettings:
         """The [signs] table, overridden by each [project."…"] table that matches this project."""
         signs = self.signs
         for pattern, overrides in self.project.items():

@@ -10,7 +10,7 @@ from ..domain.errors import UserError
 from ..domain.proposal import Proposal, Status
 from ..review.submit import proposals_in
 from ..review.wording import LONGEST
-from ..text.files import read_text, write_whole
+from ..text.files import read_text, write_atomically
 from .backlog_format import (
     BacklogEntry,
     BacklogStatus,
@@ -30,7 +30,7 @@ BACKLOG_STATUSES: dict[Status, BacklogStatus] = {
 }
 
 
-async def exported(ctx: Context, root: Path) -> str:
+async def export_text(ctx: Context, root: Path) -> str:
     proposals = await proposals_in(ctx, root)
     # A lesson may have several proposals. Export the latest, preferring one that is not retired.
     proposals.sort(key=lambda proposal: (proposal.status != Status.RETIRED, proposal.id))
@@ -41,7 +41,7 @@ async def exported(ctx: Context, root: Path) -> str:
 async def export_to(ctx: Context, root: Path, file: Path, *, force: bool = False) -> None:
     if file.exists() and not force:
         _check_safe_to_overwrite(file, await proposals_in(ctx, root))
-    write_whole(file, await exported(ctx, root))
+    write_atomically(file, await export_text(ctx, root))
 
 
 def _check_safe_to_overwrite(file: Path, proposals: Sequence[Proposal]) -> None:

@@ -62,7 +62,7 @@ class _Document(LenientModel):
 class Backlog:
     extracted_from: str
     entries: list[BacklogEntry]
-    faults: list[str]  # one for each entry that is left out of `entries`
+    problems: list[str]  # one for each entry that is left out of `entries`
 
 
 def parse(text: str, name: object) -> Backlog:

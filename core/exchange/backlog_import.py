@@ -21,26 +21,26 @@ from .backlog_format import Backlog, BacklogEntry, ConfidenceLevel, parse
 
 log = logging.getLogger(__name__)
 
-PLACE = Path(".claude/learnings/backlog.yaml")
+BACKLOG_PATH = Path(".claude/learnings/backlog.yaml")
 STARTING_CONFIDENCE: dict[ConfidenceLevel, int] = {"low": 50, "medium": 65, "high": 80}
 MAX_PROBLEMS_SHOWN = 3
 
 
 @dataclass
-class Imported:
+class ImportResult:
     new: list[Proposal] = field(default_factory=list)
     known: int = 0  # how many entries had a proposal already
-    faults: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
 
 
-def own_file(root: Path) -> Path:
+def default_file(root: Path) -> Path:
     """The project's own backlog, which every scan imports."""
-    if not real_path(root / PLACE).is_relative_to(root):
+    if not real_path(root / BACKLOG_PATH).is_relative_to(root):
         raise UserError(
-            f"{root / PLACE} is reached through a link that leaves the project, so it is not "
-            "used. Put the file itself there."
+            f"{root / BACKLOG_PATH} is reached through a link that leaves the project, so it "
+            "is not used. Put the file itself there."
         )
-    return root / PLACE
+    return root / BACKLOG_PATH
 
 
 def load(file: Path, root: Path) -> Backlog:
@@ -48,7 +48,7 @@ def load(file: Path, root: Path) -> Backlog:
     backlog = parse(read_text(file), file)
     named_targets = {entry.target for entry in backlog.entries}
     target_errors = {target: _target_error(root, target) for target in named_targets}
-    entries, problems = [], list(backlog.faults)
+    entries, problems = [], list(backlog.problems)
     for entry in backlog.entries:
         if error := target_errors[entry.target]:
             problems.append(f"Entry {entry.id!r}: `target` {error}")
@@ -66,10 +66,10 @@ def _target_error(root: Path, target: str) -> str:
     return ""
 
 
-async def import_file(ctx: Context, root: Path, file: Path) -> Imported:
+async def import_file(ctx: Context, root: Path, file: Path) -> ImportResult:
     """Entries become pending whatever their `status` says. A bad entry is skipped and reported."""
     backlog = await asyncio.to_thread(load, file, root)
-    result = Imported(faults=[*map(ctx.scrub, backlog.faults)])
+    result = ImportResult(problems=[*map(ctx.scrub, backlog.problems)])
     known, files = ProposalIndex(await proposals_in(ctx, root)), await files_of(ctx, root)
     for entry in backlog.entries:
         submission = _submission(entry, backlog.extracted_from)
@@ -83,7 +83,7 @@ async def import_file(ctx: Context, root: Path, file: Path) -> Imported:
         except StoreError:
             raise
         except UserError as error:
-            result.faults.append(ctx.scrub(f"Entry {entry.id!r}: {error}"))
+            result.problems.append(ctx.scrub(f"Entry {entry.id!r}: {error}"))
             continue
         if is_new and not proposal.withdrawn:
             result.new.append(proposal)
@@ -92,16 +92,19 @@ async def import_file(ctx: Context, root: Path, file: Path) -> Imported:
     return result
 
 
-async def pick_up(ctx: Context, root: Path, *, afresh: bool = False) -> Imported:
-    """Import the project's own backlog if it has changed. Problems appear in `status`."""
-    key, stamp = f"{Source.BACKLOG}:{root}", _file_stamp(root / PLACE)
-    if not (afresh or ctx.config.projects.wants(root)):
+async def import_if_changed(ctx: Context, root: Path, *, force: bool = False) -> ImportResult:
+    """Import the project's own backlog if it has changed, or with `force` in any case.
+
+    Problems with the file appear in `status` until it is fixed.
+    """
+    key, stamp = f"{Source.BACKLOG}:{root}", _file_stamp(root / BACKLOG_PATH)
+    if not (force or ctx.config.projects.wants(root)):
         stamp = ""
     # The problem is saved with the stamp, because the daemon clears all reports when it starts
     # and an unchanged file is not read again.
     last_stamp, _, problem = (await state.get(ctx.store.read, key)).partition("\n")
-    result = Imported()
-    if stamp != last_stamp or afresh:
+    result = ImportResult()
+    if stamp != last_stamp or force:
         result, problem = await _try_import(ctx, root) if stamp else (result, "")
         async with ctx.store.transaction() as db:
             # Register the project, so that later scans check it even if no entry was valid.
@@ -112,20 +115,22 @@ async def pick_up(ctx: Context, root: Path, *, afresh: bool = False) -> Imported
     return result
 
 
-async def _try_import(ctx: Context, root: Path) -> tuple[Imported, str]:
+async def _try_import(ctx: Context, root: Path) -> tuple[ImportResult, str]:
     try:
-        result = await import_file(ctx, root, own_file(root))
+        result = await import_file(ctx, root, default_file(root))
     except StoreError:
         raise  # the file may be fine, so the next scan must try again
     except Exception as error:
         if not isinstance(error, UserError):
-            log.exception("Could not import %s", root / PLACE)
-            error = UserError(f"{root / PLACE} could not be imported, due to a bug in signkeeper.")
-        return Imported(faults=[ctx.scrub(str(error))]), str(error)
-    shown = " ".join(result.faults[:MAX_PROBLEMS_SHOWN])
-    if len(result.faults) > MAX_PROBLEMS_SHOWN:
+            log.exception("Could not import %s", root / BACKLOG_PATH)
+            error = UserError(
+                f"{root / BACKLOG_PATH} could not be imported, due to a bug in signkeeper."
+            )
+        return ImportResult(problems=[ctx.scrub(str(error))]), str(error)
+    shown = " ".join(result.problems[:MAX_PROBLEMS_SHOWN])
+    if len(result.problems) > MAX_PROBLEMS_SHOWN:
         shown += " `signkeeper backlog validate` lists more."
-    return result, f"{root / PLACE}: {shown}" if shown else ""
+    return result, f"{root / BACKLOG_PATH}: {shown}" if shown else ""
 
 
 def _file_stamp(file: Path) -> str:

@@ -34,16 +34,16 @@ class Analysis:
     strengthened: list[int]
 
 
-def log_of(ctx: Context, execution: str) -> Path:
+def event_log_path(ctx: Context, execution: str) -> Path:
     """Where an execution's events are kept. The id is hashed, since it may hold anything."""
     name = hashlib.sha256(execution.encode(errors="replace")).hexdigest()[:32]
     return execution_logs(ctx.folder) / f"{name}.jsonl"
 
 
-async def transcripts_of(ctx: Context, execution: str) -> list[Path]:
+async def find_execution_files(ctx: Context, execution: str) -> list[Path]:
     """The transcripts and event log with this id. The id is untrusted, so never used as a path."""
     files = await asyncio.to_thread(find_session, execution)
-    files += [log_of(ctx, execution), *await transcripts.paths(ctx.store.read, execution)]
+    files += [event_log_path(ctx, execution), *await transcripts.paths(ctx.store.read, execution)]
     if files := [file for file in dict.fromkeys(files) if file.is_file()]:
         return files
     raise NotFound(
@@ -52,7 +52,9 @@ async def transcripts_of(ctx: Context, execution: str) -> list[Path]:
     )
 
 
-async def analyse(ctx: Context, files: Sequence[Path], project: Path | None = None) -> Analysis:
+async def analyze_execution(
+    ctx: Context, files: Sequence[Path], project: Path | None = None
+) -> Analysis:
     """Report on the execution in these files, and store what it teaches."""
     sessions = await asyncio.to_thread(_read_execution, files)
     main, db = sessions[0], ctx.store.read
@@ -107,6 +109,6 @@ async def _publish_once(ctx: Context, execution: str, tasks: Sequence[Task]) -> 
         now = ctx.now()
         await state.put(db, key, now)
         await events.publish(
-            db, events.Event.ANALYSED, {"executionId": execution, **totals(tasks)}, now
+            db, events.Event.ANALYZED, {"executionId": execution, **totals(tasks)}, now
         )
     return now

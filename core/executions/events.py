@@ -15,7 +15,7 @@ from ..projects import NoProject, locate
 from ..store import transcripts
 from ..transcripts.build_events import BuildEvent
 from ..transcripts.event_types import EventType
-from .analysis import Analysis, analyse, log_of, transcripts_of
+from .analysis import Analysis, analyze_execution, event_log_path, find_execution_files
 
 FREE_TEXT_FIELDS = ("error", "stack", "content", "command")
 
@@ -29,10 +29,10 @@ async def complete(ctx: Context, event: BuildEvent) -> Analysis:
     """Analyze an execution that has ended. Its id may also be that of an agent's session."""
     assert event.type is EventType.EXECUTION_COMPLETED
     execution = event.execution_id
-    is_logged = log_of(ctx, execution).exists()
+    is_logged = event_log_path(ctx, execution).exists()
     if is_logged or (event.cwd and not await _has_transcript(ctx, execution)):
         await _log_event(ctx, event)
-    return await analyse(ctx, await transcripts_of(ctx, execution))
+    return await analyze_execution(ctx, await find_execution_files(ctx, execution))
 
 
 async def _has_transcript(ctx: Context, execution: str) -> bool:
@@ -41,7 +41,7 @@ async def _has_transcript(ctx: Context, execution: str) -> bool:
 
 
 async def _log_event(ctx: Context, event: BuildEvent) -> Path:
-    log = log_of(ctx, event.execution_id)
+    log = event_log_path(ctx, event.execution_id)
     started_in = await asyncio.to_thread(starting_folder, log)
     if event.cwd or not started_in:
         root = await _project_root(ctx, event.cwd)

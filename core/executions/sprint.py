@@ -13,13 +13,13 @@ from ..domain.lesson import Source
 from ..domain.project import Project
 from ..domain.proposal import Proposal, Status
 from ..domain.session import Outcome
-from ..exchange.backlog_import import pick_up
+from ..exchange.backlog_import import import_if_changed
 from ..review.verdicts import rank, waiting
 from ..store import lessons, proposals, transcripts
 
 
 @dataclass(frozen=True)
-class Met:
+class SprintLesson:
     """A lesson that came up in the sprint. Each number counts sessions of the sprint."""
 
     proposal: Proposal
@@ -29,39 +29,39 @@ class Met:
 
 
 @dataclass(frozen=True)
-class Summary:
+class SprintSummary:
     sessions: int
     calls: int
     failed_calls: int
-    lessons: list[Met]
+    lessons: list[SprintLesson]
     backlog: list[Proposal]  # entries of the projects' backlogs that wait for review
-    faults: list[str]
+    problems: list[str]
     pending: int  # how many proposals wait for review in the sprint's projects
 
 
-async def summarise(ctx: Context, files: Sequence[Path]) -> Summary:
+async def summarize(ctx: Context, files: Sequence[Path]) -> SprintSummary:
     """Summarize files that were already scanned. Also imports the projects' backlogs."""
     sessions_by_file = await transcripts.sessions_in(ctx.store.read, files)
     projects = {project for project, _ in sessions_by_file.values()}
-    sprint_lessons, faults = [], []
+    sprint_lessons, problems = [], []
     for project in sorted(projects, key=lambda project: project.id):
-        faults += (await pick_up(ctx, project.root, afresh=True)).faults
+        problems += (await import_if_changed(ctx, project.root, force=True)).problems
         sessions = {session for owner, session in sessions_by_file.values() if owner == project}
         sprint_lessons += await _sprint_lessons(ctx, project, sessions)
     pending = [proposal for proposal in await waiting(ctx) if proposal.project in projects]
     outcomes = await asyncio.to_thread(_call_outcomes, list(sessions_by_file))
-    return Summary(
+    return SprintSummary(
         sessions=len(set(sessions_by_file.values())),
         calls=len(outcomes),
         failed_calls=outcomes.count(Outcome.FAILED),
         lessons=sorted(sprint_lessons, key=lambda lesson: rank(lesson.proposal, ctx.now())),
         backlog=[proposal for proposal in pending if proposal.lesson.source == Source.BACKLOG],
-        faults=faults,
+        problems=problems,
         pending=len(pending),
     )
 
 
-async def _sprint_lessons(ctx: Context, project: Project, sessions: set[str]) -> list[Met]:
+async def _sprint_lessons(ctx: Context, project: Project, sessions: set[str]) -> list[SprintLesson]:
     db = ctx.store.read
     all_proposals = await proposals.having(db, project=project)
     # Show one proposal a lesson: its applied sign, rather than a proposal to reword or remove it.
@@ -79,7 +79,9 @@ async def _sprint_lessons(ctx: Context, project: Project, sessions: set[str]) ->
         exposed = await lessons.exposed(db, proposal.lesson)
         held = (tried - failed) & exposed
         if failed or held:
-            sprint_lessons.append(Met(proposal, len(failed), len(held), len(failed & exposed)))
+            sprint_lessons.append(
+                SprintLesson(proposal, len(failed), len(held), len(failed & exposed))
+            )
     return sprint_lessons
 
 

@@ -8,7 +8,7 @@ from rapidfuzz.fuzz import token_set_ratio
 
 from ..agents.build_log import task_of
 from ..domain.session import Action, Call, Outcome
-from ..text.error_kinds import categorise, stack_trace
+from ..text.error_kinds import categorize, stack_trace
 from ..text.redact import redact
 from ..text.shell import parse, resolve
 
@@ -81,7 +81,7 @@ def _is_retry(failed: Call, later: Call) -> bool:
 
 def _main_commands(command: str) -> str:
     """The command line without `cd`, `echo` and whatever its output is piped to."""
-    segments = (segment for segment in parse(command) if segment.joint != "|")
+    segments = (segment for segment in parse(command) if segment.operator != "|")
     return " ".join(
         " ".join(segment.words) for segment in segments if segment.program not in ("cd", "echo")
     )
@@ -96,7 +96,7 @@ def _failure(call: Call) -> Failure:
     if len(message) > MAX_MESSAGE_LENGTH:
         half = MAX_MESSAGE_LENGTH // 2
         message = f"{message[:half]}\n…\n{message[-half:]}"
-    return Failure(categorise(call.output), message, stack_trace(call.output))
+    return Failure(categorize(call.output), message, stack_trace(call.output))
 
 
 def _changed_file(call: Call) -> bool:

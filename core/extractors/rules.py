@@ -11,7 +11,7 @@ from pathlib import Path
 from ..domain.errors import UserError
 from ..domain.finding import Finding, Kind, Note
 from ..domain.session import Call, Outcome, Session
-from ..text.error_kinds import categorise
+from ..text.error_kinds import categorize
 from .contract import Extractor
 from .evidence import ACTIONS, quoted, sessions, sightings
 
@@ -104,7 +104,7 @@ def _conclude(rules: Sequence[Rule], notes: Sequence[Match]) -> Iterator[Finding
             problem=f"Calls fail with {quoted(matches[0].quote)}.",
             evidence=sightings(matches),
             offered=rule not in PREDEFINED or sessions(matches) >= PREDEFINED_SESSIONS,
-            category=rule.category or categorise(matches[0].quote),
+            category=rule.category or categorize(matches[0].quote),
             file_patterns=(rule.files,) if rule.files else (),
             actions=tuple(sorted({match.action for match in matches})),
             tags=(rule.name,),

@@ -6,7 +6,7 @@ from datetime import timedelta
 from functools import partial
 from typing import TypeVar
 
-from ..config.schema import Model
+from ..config.schema import ModelSettings
 from ..context import Context
 from ..domain.proposal import Proposal
 from ..model import proposing, rewording
@@ -30,7 +30,7 @@ T = TypeVar("T")
 
 
 class Worker:
-    def __init__(self, ctx: Context, settings: Model) -> None:
+    def __init__(self, ctx: Context, settings: ModelSettings) -> None:
         self._ctx, self._settings = ctx, settings
         self._rest, self._unavailable = FIRST_REST, False
 

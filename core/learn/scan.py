@@ -16,7 +16,7 @@ from pathlib import Path
 
 from ..agents.registry import transcript_folders
 from ..agents.sessions import find_session, find_transcripts
-from ..config.locations import execution_logs, expanded
+from ..config.locations import execution_logs, expand_home
 from ..context import Context
 from ..domain.errors import NotFound
 from ..review.propose import propose
@@ -50,7 +50,7 @@ def all_transcripts() -> list[Path]:
 
 def named_transcripts(name: str) -> list[Path]:
     """The files meant by a path or a session's id."""
-    path = expanded(name)
+    path = expand_home(name)
     if path.exists():
         return find_transcripts(path.resolve())
     if files := find_session(name):
@@ -122,10 +122,10 @@ async def _store(ctx: Context, batch: list[IngestedFile], scanned: Scanned) -> N
 
 async def _import_backlogs(ctx: Context, here: Path | None, scanned: Scanned) -> None:
     # YAML is slow to import, and `status` imports this module.
-    from ..exchange.backlog_import import pick_up
+    from ..exchange.backlog_import import import_if_changed
 
     known = [project.root for project in await transcripts.projects(ctx.store.read)]
     for root in dict.fromkeys([*known, here] if here else known):
-        imported = await pick_up(ctx, root)
+        imported = await import_if_changed(ctx, root)
         scanned.new += [proposal.lesson.id for proposal in imported.new]
-        scanned.backlog_faults += len(imported.faults)
+        scanned.backlog_faults += len(imported.problems)

@@ -5,7 +5,7 @@ from typing import Protocol, TypeVar
 
 import msgspec
 
-from ..config.schema import Model
+from ..config.schema import ModelSettings
 from . import claude, endpoint
 from .question import ModelFault, Question, Reply
 
@@ -18,20 +18,20 @@ class BackEnd(Protocol):
 
     OVERHEAD_TOKENS: int
 
-    async def ask(self, settings: Model, question: Question) -> Reply: ...
+    async def ask(self, settings: ModelSettings, question: Question) -> Reply: ...
 
 
-def _back_end(settings: Model) -> BackEnd:
+def _back_end(settings: ModelSettings) -> BackEnd:
     return endpoint if settings.url else claude
 
 
-def estimate(settings: Model, question: Question) -> int:
+def estimate(settings: ModelSettings, question: Question) -> int:
     """The tokens to set aside for a question."""
     prompt = len(question.prompt.encode()) // BYTES_PER_TOKEN
     return _back_end(settings).OVERHEAD_TOKENS + prompt + question.reply_tokens
 
 
-async def ask(settings: Model, question: Question) -> Reply:
+async def ask(settings: ModelSettings, question: Question) -> Reply:
     try:
         async with asyncio.timeout(settings.timeout_seconds):
             reply = await _back_end(settings).ask(settings, question)

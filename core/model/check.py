@@ -2,7 +2,7 @@
 
 import msgspec
 
-from ..config.schema import Model
+from ..config.schema import ModelSettings
 from ..transcripts.own_calls import OPENING
 from .asking import ask, parsed
 from .question import ModelFault, Question, object_of
@@ -18,7 +18,7 @@ class _Ready(msgspec.Struct):
     ready: bool
 
 
-async def check(settings: Model) -> str:
+async def check(settings: ModelSettings) -> str:
     """The fault with its cure; empty if there is none."""
     try:
         parsed(await ask(settings, PROBE), _Ready)

@@ -13,8 +13,8 @@ from typing import IO, Any
 
 import msgspec
 
-from ..config.locations import expanded
-from ..config.schema import TOKEN_VARIABLE, Model
+from ..config.locations import expand_home
+from ..config.schema import TOKEN_VARIABLE, ModelSettings
 from ..text.redact import redact
 from ..transcripts.own_calls import FOLDER_PREFIX
 from .question import LARGEST_REPLY, LONGEST_DETAIL, Question, Reply, Unavailable, too_large
@@ -38,7 +38,7 @@ class _Result(msgspec.Struct):
     usage: _Usage = msgspec.field(default_factory=_Usage)
 
 
-async def ask(settings: Model, question: Question) -> Reply:
+async def ask(settings: ModelSettings, question: Question) -> Reply:
     command = [_program(settings), *HEADLESS, "--output-format", "json"]
     command += ["--json-schema", json.dumps(question.schema)]
     if settings.name:
@@ -58,8 +58,8 @@ async def ask(settings: Model, question: Question) -> Reply:
     return Reply(None if result.is_error else result.structured_output, tokens)
 
 
-def _program(settings: Model) -> str:
-    if found := shutil.which(expanded(settings.command)):
+def _program(settings: ModelSettings) -> str:
+    if found := shutil.which(expand_home(settings.command)):
         return str(Path(found).absolute())
     raise Unavailable(
         f"The model's command `{settings.command}` was not found. "
@@ -67,7 +67,7 @@ def _program(settings: Model) -> str:
     )
 
 
-def _failed(settings: Model, said: str) -> Unavailable:
+def _failed(settings: ModelSettings, said: str) -> Unavailable:
     detail = redact(" ".join(said.split()))[:LONGEST_DETAIL]
     return Unavailable(
         f"The model's command failed. Check that `{settings.command}` is up to date and "

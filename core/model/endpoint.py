@@ -3,7 +3,7 @@
 import httpx
 import msgspec
 
-from ..config.schema import Model
+from ..config.schema import ModelSettings
 from ..text.redact import redact
 from .question import (
     LARGEST_REPLY,
@@ -43,7 +43,7 @@ class _Completion(msgspec.Struct):
     usage: _Usage | None = None
 
 
-async def ask(settings: Model, question: Question) -> Reply:
+async def ask(settings: ModelSettings, question: Question) -> Reply:
     try:
         response, body = await _post(settings, question)
     except (httpx.HTTPError, httpx.InvalidURL) as error:
@@ -66,7 +66,7 @@ async def ask(settings: Model, question: Question) -> Reply:
     return Reply(None if cut_short else _json_in(choice.message.content or ""), tokens)
 
 
-async def _post(settings: Model, question: Question) -> tuple[httpx.Response, bytes]:
+async def _post(settings: ModelSettings, question: Question) -> tuple[httpx.Response, bytes]:
     url = httpx.URL(f"{settings.url}/chat/completions")
     schema = {"name": "answer", "strict": True, "schema": question.schema}
     request = {
@@ -91,7 +91,7 @@ async def _post(settings: Model, question: Question) -> tuple[httpx.Response, by
     return response, body
 
 
-def _refusal(settings: Model, response: httpx.Response, body: bytes) -> ModelFault:
+def _refusal(settings: ModelSettings, response: httpx.Response, body: bytes) -> ModelFault:
     said = " ".join(body.decode(errors="replace").split())
     detail = redact(said.replace(settings.key, "…") if settings.key else said)[:LONGEST_DETAIL]
     cure = CURES.get(response.status_code, "Check `model.url` and `model.name` in the config.")

@@ -39,7 +39,7 @@ def _check_result(topic: str, problem: str, ok_text: str) -> Check:
     return Check(topic, "fault", problem) if problem else Check(topic, "ok", ok_text)
 
 
-async def examine(ctx: Context) -> list[Check]:
+async def run_checks(ctx: Context) -> list[Check]:
     db = ctx.store.read
     is_intact = await db.value("PRAGMA quick_check(1)") == "ok"
     damage = f"It is damaged. Restore {ctx.folder} from a backup, or move it away."

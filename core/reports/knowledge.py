@@ -20,12 +20,12 @@ class Page:
 
 async def look_up(ctx: Context, query: Query) -> Page:
     db = ctx.store.read
-    projects = [project.id for project in await projects_meant(ctx, query.project)]
+    projects = [project.id for project in await find_projects(ctx, query.project)]
     ids, total = await knowledge.matching(db, query, projects, ctx.now())
     return Page(await knowledge.with_source(db, ids), total)
 
 
-async def projects_meant(ctx: Context, name_or_path: str) -> list[Project]:
+async def find_projects(ctx: Context, name_or_path: str) -> list[Project]:
     """The projects with this name or at this absolute path. An empty name selects all."""
     projects = await transcripts.projects(ctx.store.read)
     if not name_or_path:

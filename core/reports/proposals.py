@@ -4,7 +4,7 @@ from ..context import Context
 from ..domain.proposal import Proposal, Status
 from ..review.verdicts import waiting
 from ..store import proposals
-from .knowledge import projects_meant
+from .knowledge import find_projects
 
 SETTLED = [status for status in Status if status != Status.PENDING]
 
@@ -23,7 +23,7 @@ async def list_proposals(
     found = await waiting(ctx) if pending else []
     if settled:
         found += await proposals.having(ctx.store.read, *SETTLED)
-    projects = set(await projects_meant(ctx, project))
+    projects = set(await find_projects(ctx, project))
     return [proposal for proposal in found if proposal.project in projects]
 
 

@@ -20,7 +20,7 @@ from ..store import proposals, transcripts
 
 
 @dataclass(frozen=True)
-class Listed:
+class ListedSign:
     project: Project
     path: Path
     sign: Sign
@@ -29,7 +29,7 @@ class Listed:
     elsewhere: tuple[str, ...] | None = None  # if the checkout lacks it: the branches that have it
 
 
-async def list_signs(ctx: Context, root: Path | None = None) -> list[Listed]:
+async def list_signs(ctx: Context, root: Path | None = None) -> list[ListedSign]:
     """The signs of the project at `root`, or of every known project."""
     await watch_signs(ctx)
     db = ctx.store.read
@@ -47,7 +47,7 @@ async def list_signs(ctx: Context, root: Path | None = None) -> list[Listed]:
 
 def _signs_in_project(
     ctx: Context, project: Project, ours: list[tuple[Proposal, TrackRecord]]
-) -> list[Listed]:
+) -> list[ListedSign]:
     listed = []
     for proposal, track_record in ours:
         found = changes.presence(
@@ -55,13 +55,15 @@ def _signs_in_project(
         )
         elsewhere = None if found.state == "present" else found.branches
         listed.append(
-            Listed(project, proposal.target, proposal.sign, proposal, track_record, elsewhere)
+            ListedSign(project, proposal.target, proposal.sign, proposal, track_record, elsewhere)
         )
     known = {(entry.path, entry.sign.id) for entry in listed}
     for path in targets.instruction_files(project.root):
         # People keep keys in their instruction files, and the list may leave the machine.
         signs = [_scrub_sign(ctx, sign) for sign in read_signs(read_or_empty(path))]
-        listed += [Listed(project, path, sign) for sign in signs if (path, sign.id) not in known]
+        listed += [
+            ListedSign(project, path, sign) for sign in signs if (path, sign.id) not in known
+        ]
     return listed
 
 

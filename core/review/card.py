@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from ..agents.loading import read_or_empty
-from ..config.schema import Signs
+from ..config.schema import SignSettings
 from ..context import Context
 from ..domain.duplicates import nearest, normalised
 from ..domain.lesson import Evidence
@@ -41,7 +41,7 @@ class OverBudget:
 
     tokens: int
     lines: int
-    budget: Signs
+    budget: SignSettings
     weakest: Proposal | None  # the sign in that file with the lowest confidence
 
 
@@ -158,7 +158,7 @@ def _texts(proposal: Proposal) -> tuple[str, ...]:
     return proposal.sign.title, proposal.sign.problem, proposal.sign.solution
 
 
-def _over_budget(card: Card, others: list[Proposal], budget: Signs) -> OverBudget | None:
+def _over_budget(card: Card, others: list[Proposal], budget: SignSettings) -> OverBudget | None:
     target = card.proposal.target
     if card.replaced and card.replaced.target == target:
         return None

@@ -1,11 +1,11 @@
 """Who the bot answers, and what it remembers of a conversation across a restart."""
 
-from ..config.schema import Telegram
+from ..config.schema import TelegramSettings
 from ..context import Context
 from ..store import state
 
 
-async def may_answer(ctx: Context, settings: Telegram, *, user: int, chat: int) -> bool:
+async def may_answer(ctx: Context, settings: TelegramSettings, *, user: int, chat: int) -> bool:
     """Only reviewers are answered, in private or in the review chat.
 
     Any other group that the bot is in must not see the projects, even if a reviewer asks there.
@@ -15,12 +15,12 @@ async def may_answer(ctx: Context, settings: Telegram, *, user: int, chat: int) 
     return chat in (user, settings.chat_id, await review_chat(ctx, settings))
 
 
-async def review_chat(ctx: Context, settings: Telegram) -> int:
+async def review_chat(ctx: Context, settings: TelegramSettings) -> int:
     """The chat that cards go to: the configured one, or the supergroup that it has become."""
     return int(await state.get(ctx.store.read, _migration_key(settings)) or settings.chat_id)
 
 
-async def record_migration(ctx: Context, settings: Telegram, old: int, new: int) -> None:
+async def record_migration(ctx: Context, settings: TelegramSettings, old: int, new: int) -> None:
     """Telegram gives a group a new id when it becomes a supergroup."""
     if old == await review_chat(ctx, settings):
         async with ctx.store.transaction() as db:
@@ -56,7 +56,7 @@ async def saved_rule(ctx: Context, chat: int, user: int) -> str:
     return await state.get(ctx.store.read, _rule_key(chat, user))
 
 
-def _migration_key(settings: Telegram) -> str:
+def _migration_key(settings: TelegramSettings) -> str:
     return f"chat:{settings.chat_id}"
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
-from ..config.schema import Telegram
+from ..config.schema import TelegramSettings
 from ..context import Context
 from ..domain.confidence import FADED, QUIET_PERIOD
 from ..domain.proposal import Proposal, Status
@@ -38,7 +38,9 @@ class WeeklyDigest:
     ]  # those with new evidence from a session that had them
 
 
-async def due_digest(ctx: Context, settings: Telegram) -> WelcomeDigest | WeeklyDigest | None:
+async def due_digest(
+    ctx: Context, settings: TelegramSettings
+) -> WelcomeDigest | WeeklyDigest | None:
     """The digest that is due, if it has any news. Call `record_digest` after sending it."""
     last = await state.get_time(ctx.store.read, LAST_DIGEST)
     if last and (ctx.now() - last < WEEK or not settings.weekly_digest):
@@ -55,7 +57,7 @@ async def record_digest(ctx: Context) -> None:
         await state.put(db, LAST_DIGEST, ctx.now())
 
 
-async def _welcome(ctx: Context, settings: Telegram) -> WelcomeDigest | None:
+async def _welcome(ctx: Context, settings: TelegramSettings) -> WelcomeDigest | None:
     db = ctx.store.read
     sessions, pending = await transcripts.sessions(db), await waiting(ctx)
     strong = sum(proposal.promoted_at is not None for proposal in pending)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from ..config.schema import Signs
+from ..config.schema import SignSettings
 from ..domain.duplicates import RuleIndex
 from ..domain.finding import Finding, Kind
 from ..domain.lesson import Evidence
@@ -40,7 +40,7 @@ def failing_agent(evidence: Sequence[Evidence]) -> AgentId | None:
     return agent if 2 * sessions > agents.total() else None
 
 
-def draft(finding: Finding, source: str, settings: Signs) -> Sign:
+def draft(finding: Finding, source: str, settings: SignSettings) -> Sign:
     """`source` is the text of the sign's Origin line."""
     sections = {name.casefold(): heading for name, heading in settings.sections.items()}
     endings = [pattern.rpartition(".")[2] for pattern in finding.file_patterns]

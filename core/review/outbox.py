@@ -4,7 +4,7 @@ import logging
 from collections.abc import Collection
 from datetime import timedelta
 
-from ..config.schema import Telegram
+from ..config.schema import TelegramSettings
 from ..context import Context
 from ..domain.proposal import Proposal
 from ..store import cards, model, proposals, state
@@ -24,14 +24,14 @@ async def set_paused(ctx: Context, paused: bool) -> None:
         await state.put(db, PAUSED, ctx.now() if paused else "")
 
 
-async def may_push(ctx: Context, settings: Telegram) -> bool:
+async def may_push(ctx: Context, settings: TelegramSettings) -> bool:
     """Whether the bot may now send a message that nobody asked for."""
     quiet = settings.is_quiet(ctx.now().astimezone().time())
     return not quiet and not await state.get(ctx.store.read, PAUSED)
 
 
 async def next_card(
-    ctx: Context, settings: Telegram, *, skip: Collection[int] = ()
+    ctx: Context, settings: TelegramSettings, *, skip: Collection[int] = ()
 ) -> Proposal | None:
     """The best proposal whose card is due, unless the last 24 hours have used up the cap."""
     db, now = ctx.store.read, ctx.now()

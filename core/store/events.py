@@ -11,7 +11,7 @@ BATCH = 100
 
 
 class Event(StrEnum):
-    ANALYSED = "sia.analysis.completed"
+    ANALYZED = "sia.analysis.completed"
     GOTCHA = "sia.gotcha.extracted"
     PROPOSAL = "sia.proposal.created"
 

@@ -48,7 +48,7 @@ def _compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.MULTILINE)
 
 
-def categorise(error_text: str) -> str:
+def categorize(error_text: str) -> str:
     """The error's category, such as "type" or "import", or "unknown"."""
     text = error_text.lower()
     for category, pattern in _CATEGORY_PATTERNS.items():

@@ -48,7 +48,7 @@ def read_text(path: Path) -> str:
         raise UserError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
 
 
-def write_whole(path: Path, text: str, *, private: bool = False) -> None:
+def write_atomically(path: Path, text: str, *, private: bool = False) -> None:
     """A crash leaves the old file or the new one. Only its owner can ever read a `private` file."""
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)

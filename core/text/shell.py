@@ -29,7 +29,7 @@ class Segment(Struct, frozen=True, gc=False):
     words: tuple[str, ...]  # without their quotes; never empty
     raw: tuple[str, ...]  # the same words, as typed
     env: tuple[str, ...] = ()  # the NAME=value words before the program
-    joint: str = ";"  # the operator before it: ";", "&&", "||" or "|"
+    operator: str = ";"  # the operator before it: ";", "&&", "||" or "|"
     writes: tuple[str, ...] = ()  # the files that its output is sent to
     silenced: bool = False  # stderr goes to /dev/null
     nested: bool = False  # inside `$(…)` or backticks; listed before the outer command
@@ -94,13 +94,13 @@ def _quoted_content(quoted: re.Match[str]) -> str:
 class _SegmentCollector:
     def __init__(self, *, nested: bool = False) -> None:
         self.segments: list[Segment] = []
-        self.joint = ";"
+        self.operator = ";"
         self.nested = nested
 
     def visit(self, node: "Node") -> None:
         kind = node.type
         if kind in _OPERATORS:
-            self.joint = _OPERATORS[kind]
+            self.operator = _OPERATORS[kind]
         elif kind in _COMMANDS:
             self._command(node)
         elif kind == "file_redirect":
@@ -131,9 +131,9 @@ class _SegmentCollector:
         segments: tuple[Segment, ...] = (Segment(words, tuple(raw), tuple(env)),)
         if len(words) == 3 and segments[0].program in _SHELLS and words[1] in ("-c", "-lc"):
             segments = parse(words[2]) or segments
-        first = structs.replace(segments[0], joint=self.joint, nested=self.nested)
+        first = structs.replace(segments[0], operator=self.operator, nested=self.nested)
         self.segments += (first, *segments[1:])
-        self.joint = ";"
+        self.operator = ";"
 
     def _redirect(self, node: "Node") -> None:
         source, arrow, target = _text(node).partition(">")

@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -6,7 +7,7 @@ import pytest
 
 from signkeeper.core import updater
 from signkeeper.core.updater import Learning, UserError
-from tests.support.examples import blocks, run_lines
+from tests.support.examples import CHECKOUT, blocks, run_lines
 from tests.support.git import git
 from tests.support.running import cli, write_config
 
@@ -277,3 +278,9 @@ def test_the_documented_json_round_trips():
     Path("learning.json").write_text(example)
     *_, read_back = run_lines(blocks("docs/integrations.md", "sh")[1])
     assert json.loads(read_back) == [json.loads(example) | {"outcome": ""}]
+
+
+def test_exactly_the_documented_names_are_public():
+    section = (CHECKOUT / "docs/integrations.md").read_text().partition("| name |")[2]
+    table = section.partition("\n\n")[0]
+    assert sorted(re.findall(r"^\| `(\w+)", table, re.MULTILINE)) == sorted(updater.__all__)

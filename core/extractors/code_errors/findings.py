@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from ...domain.finding import Finding, Kind
-from ...text.error_kinds import UNKNOWN, categorise
+from ...text.error_kinds import UNKNOWN, categorize
 from ..evidence import HABIT, RECURS, file_patterns, grouped, sessions, sightings
 from .notes import CuredError
 
@@ -56,7 +56,7 @@ def _finding(
 ) -> Finding:
     first = alike[0]
     examples = [line for note in alike for line in note.lines if added and added in line]
-    category = "lint" if first.is_lint else categorise(f"{first.check} {first.quote}")
+    category = "lint" if first.is_lint else categorize(f"{first.check} {first.quote}")
     return Finding(
         key=f"code:{signature}",
         kind=Kind.GOTCHA,

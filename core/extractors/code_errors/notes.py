@@ -103,7 +103,7 @@ def _checks(command: str) -> set[tuple[str, ...]]:
     return {
         segment.words[:3]
         for segment in parse(command)
-        if segment.joint != "|" and segment.program not in ("cd", "echo")
+        if segment.operator != "|" and segment.program not in ("cd", "echo")
     }
 
 

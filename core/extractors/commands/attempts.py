@@ -36,8 +36,8 @@ class Attempt(Struct, frozen=True, gc=False):
     @property
     def is_a_probe(self) -> bool:
         """It asks whether something is there, and is ready for either answer."""
-        has_fallback = bool(self.after) and self.after[0].joint == "||"
-        return self.segment.silenced and (has_fallback or self.segment.joint == "||")
+        has_fallback = bool(self.after) and self.after[0].operator == "||"
+        return self.segment.silenced and (has_fallback or self.segment.operator == "||")
 
     def moved_from(self, other: "Attempt", root: str) -> str:
         """The folder of the project that it went to, if that is not the other's."""
@@ -66,7 +66,7 @@ class Attempt(Struct, frozen=True, gc=False):
 
     @property
     def hides_errors(self) -> bool:
-        filters = takewhile(lambda segment: segment.joint == "|", self.after)
+        filters = takewhile(lambda segment: segment.operator == "|", self.after)
         return self.segment.silenced or any(one.program not in _SHOWS_ERRORS for one in filters)
 
 

@@ -164,7 +164,7 @@ def _refusal(call: Call) -> Diagnosis:
     suspects = [
         one
         for one in attempts_of(call)
-        if one.segment.joint != "|" and one.segment.program not in ("cd", "echo")
+        if one.segment.operator != "|" and one.segment.program not in ("cd", "echo")
     ]
     if said.startswith("Permission") or "by policy" in said:
         return Diagnosis(Fault.DENIED, said, suspects)

@@ -107,7 +107,7 @@ def step_fix(steps: Sequence[Attempt], retry: Attempt, root: str) -> Fix | None:
     chosen = inline[:2] if inline and inline[0].segment.program in SETTING else done[-1:]
     # Of two that were run as one, there is no telling which was needed.
     pair = done[-2:]
-    is_chained = pair[0].call is pair[-1].call and pair[-1].segment.joint == "&&"
+    is_chained = pair[0].call is pair[-1].call and pair[-1].segment.operator == "&&"
     if is_chained and all(step_purpose(" ".join(step.words)) for step in pair):
         chosen = pair
     shown = " && ".join(_shown(step, root) for step in chosen)

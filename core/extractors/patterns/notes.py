@@ -88,7 +88,7 @@ def _recipes(call: Call) -> list[str]:
 def _is_unusual(segment: Segment) -> bool:
     # The second word too, since a wrapper may come first.
     everyday = any(map(_EVERYDAY.match, segment.words[:2]))
-    return segment.joint != "|" and not segment.nested and not everyday
+    return segment.operator != "|" and not segment.nested and not everyday
 
 
 def _typed(segment: Segment) -> str:

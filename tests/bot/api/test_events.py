@@ -2,7 +2,7 @@ import asyncio
 
 from signkeeper.bot import wakeup
 from signkeeper.bot.api import events
-from signkeeper.core.executions.analysis import log_of
+from signkeeper.core.executions.analysis import event_log_path
 from tests.support.api import (
     DATE_ERROR,
     DATE_FIX,
@@ -60,7 +60,7 @@ async def test_the_same_event_twice_adds_nothing_and_another_execution_does(repo
     respelt = {"event": "task.failed", "payload": {**failure, "type": None}}
     async with serving() as api:
         await asyncio.gather(*(send(api, body) for body in (failure, failure, respelt)))
-        assert len(log_of(api.ctx, "build-1").read_text().splitlines()) == 1
+        assert len(event_log_path(api.ctx, "build-1").read_text().splitlines()) == 1
         [once] = answer(await api.get("/gotchas"))["gotchas"]
         assert (await send(api, date_failure(repo, "build-2")))["updatedEntries"] == [once["id"]]
         [twice] = answer(await api.get("/gotchas"))["gotchas"]
@@ -75,7 +75,7 @@ async def test_execution_completed_may_name_a_session(repo):
         [file] = work(repo, failed_wrapper())
         done = await send(api, event("execution.completed", file.stem, None, cwd=str(repo)))
         assert (done["analysis"]["agentType"], done["analysis"]["totalTasks"]) == ("claude", 2)
-        assert not log_of(api.ctx, file.stem).exists()
+        assert not event_log_path(api.ctx, file.stem).exists()
 
 
 async def test_analyze_takes_the_body_that_curl_sends_and_never_a_path(repo, monkeypatch):
@@ -109,7 +109,7 @@ async def test_a_bad_event_is_refused_and_not_kept(repo, tmp_path):
         for change, named in cases:
             assert named in (await send(api, failure | change, 422))["error"]
         await send(api, event("execution.completed"), 404)
-        assert not log_of(api.ctx, "build-1").exists()
+        assert not event_log_path(api.ctx, "build-1").exists()
         await send(api, failure)
         assert "executionId" in (await send(api, failure | {"cwd": str(other)}, 409))["error"]
 
@@ -126,7 +126,7 @@ async def test_an_event_is_kept_without_secrets_under_a_name_of_ours(repo):
 
 async def test_a_log_that_a_crash_left_is_scanned_at_the_start_and_goes_on(repo):
     async with serving() as api:
-        log = log_of(api.ctx, "build-1")
+        log = event_log_path(api.ctx, "build-1")
     write_lines(log, [date_failure(repo)])
     log.write_text(log.read_text() + '{"type": "task.')
 

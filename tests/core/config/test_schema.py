@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from signkeeper.core.config.schema import Config, Telegram
+from signkeeper.core.config.schema import Config, TelegramSettings
 from tests.support.telegram import TOKEN
 
 
@@ -20,7 +20,7 @@ from tests.support.telegram import TOKEN
     ],
 )
 def test_quiet_hours_may_span_midnight(hours, hour, quiet):
-    settings = Telegram(token=TOKEN, chat_id=1, reviewers=[1], quiet_hours=hours)
+    settings = TelegramSettings(token=TOKEN, chat_id=1, reviewers=[1], quiet_hours=hours)
     assert settings.is_quiet(time(hour)) == quiet
 
 

@@ -56,7 +56,7 @@ def test_entries_arrive_pending_whatever_the_file_claims(repo):
 async def test_low_medium_and_high_start_at_50_65_and_80_and_only_high_is_a_card(repo):
     write(*(entry(level, confidence=level) for level in ("low", "medium", "high")))
     async with context() as ctx:
-        new = (await backlog_import.pick_up(ctx, repo)).new
+        new = (await backlog_import.import_if_changed(ctx, repo)).new
         assert [proposal.lesson.confidence(ctx.now()) for proposal in new] == [50, 65, 80]
         assert await proposals.due(ctx.store.read, ctx.now()) == new[2:]
 

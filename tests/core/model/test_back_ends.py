@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from pydantic import ValidationError
 
-from signkeeper.core.config.schema import Model
+from signkeeper.core.config.schema import ModelSettings
 from signkeeper.core.model.asking import ask, estimate
 from signkeeper.core.model.check import PROBE, check
 from signkeeper.core.model.question import LARGEST_REPLY
@@ -22,8 +22,8 @@ def printing(**result):
 
 
 async def test_the_endpoint_gets_the_name_the_key_and_the_schema(model):
-    reply = await ask(Model(**model.config(key=KEY)), PROBE)
-    await ask(Model(**model.config()), PROBE)
+    reply = await ask(ModelSettings(**model.config(key=KEY)), PROBE)
+    await ask(ModelSettings(**model.config()), PROBE)
     keyed, keyless = model.requests
     assert (reply.data, reply.tokens) == ({"ready": True}, TOKENS)
     assert (keyed["path"], keyed["model"]) == ("/v1/chat/completions", "scripted")
@@ -35,13 +35,13 @@ async def test_a_local_endpoint_is_not_reached_through_a_proxy(model, telegram, 
     for name in ("NO_PROXY", "no_proxy"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("http_proxy", telegram.url)
-    assert await check(Model(**model.config())) == ""
+    assert await check(ModelSettings(**model.config())) == ""
 
 
 async def test_a_fenced_answer_with_no_count_is_taken_and_charged_by_estimate(model):
     fenced = {"choices": [{"message": {"content": '```json\n{"ready": true}\n```'}}]}
     model.failure = (200, json.dumps(fenced).encode(), {})
-    settings = Model(**model.config())
+    settings = ModelSettings(**model.config())
     reply = await ask(settings, PROBE)
     assert (reply.data, reply.tokens) == ({"ready": True}, estimate(settings, PROBE))
 
@@ -64,24 +64,24 @@ async def test_a_fenced_answer_with_no_count_is_taken_and_charged_by_estimate(mo
 )
 async def test_an_endpoints_fault_comes_with_its_cure(model, status, body, cure):
     model.failure = (status, body, {})
-    fault = await check(Model(**model.config(key=KEY)))
+    fault = await check(ModelSettings(**model.config(key=KEY)))
     assert cure in fault
     assert KEY not in fault
 
 
 async def test_an_endpoint_that_hangs_or_is_down_is_given_up(model):
-    settings = Model(**model.config(timeout_seconds=0.05))
+    settings = ModelSettings(**model.config(timeout_seconds=0.05))
     model.awake.clear()
     assert "`model.timeout_seconds`" in await check(settings)
     model.close()
-    assert "cannot be reached" in await check(Model(**model.config()))
+    assert "cannot be reached" in await check(ModelSettings(**model.config()))
 
 
 async def test_the_command_runs_headless_in_a_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("SIGNKEEPER_TELEGRAM_TOKEN", "1:token")
     usage = {"input_tokens": 5, "cache_read_input_tokens": 20, "output_tokens": 7}
     command = stand_in(tmp_path, printing(structured_output={"ready": True}, usage=usage))
-    reply = await ask(Model(command=command, name="small"), PROBE)
+    reply = await ask(ModelSettings(command=command, name="small"), PROBE)
     call = json.loads((tmp_path / "call.json").read_text())
     assert (reply.data, reply.tokens) == ({"ready": True}, 32)
     assert call["words"] == [
@@ -110,15 +110,17 @@ async def test_the_command_runs_headless_in_a_scratch_folder(tmp_path, monkeypat
     ],
 )
 async def test_a_commands_fault_is_named(tmp_path, code, fault):
-    assert fault in await check(Model(command=stand_in(tmp_path, code)))
+    assert fault in await check(ModelSettings(command=stand_in(tmp_path, code)))
 
 
 async def test_a_missing_command_is_named(tmp_path):
-    assert "`model.command`" in await check(Model(command=str(tmp_path / "absent")))
+    assert "`model.command`" in await check(ModelSettings(command=str(tmp_path / "absent")))
 
 
 async def test_a_command_is_ended_when_its_question_is_dropped(tmp_path):
-    asking = asyncio.create_task(check(Model(command=stand_in(tmp_path, "time.sleep(600)"))))
+    asking = asyncio.create_task(
+        check(ModelSettings(command=stand_in(tmp_path, "time.sleep(600)")))
+    )
     await until((tmp_path / "call.json").exists)
     asking.cancel()
     await asyncio.wait([asking])
@@ -128,7 +130,7 @@ async def test_a_command_is_ended_when_its_question_is_dropped(tmp_path):
 
 def test_a_key_that_no_header_can_carry_is_refused(model):
     with pytest.raises(ValidationError, match="Copy it again"):
-        Model(**model.config(key="“curly”"))
+        ModelSettings(**model.config(key="“curly”"))
 
 
 def test_doctor_checks_the_model(model):

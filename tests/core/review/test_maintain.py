@@ -9,7 +9,7 @@ import pytest
 
 from signkeeper.bot.telegram.delivery import card_message
 from signkeeper.bot.views.card import track_record_text
-from signkeeper.core.config.schema import Signs
+from signkeeper.core.config.schema import SignSettings
 from signkeeper.core.domain.finding import Finding, Kind
 from signkeeper.core.domain.lifecycle import SendCard
 from signkeeper.core.learn.scan import scan
@@ -290,4 +290,4 @@ def test_the_section_map_takes_a_category_an_ending_a_language_or_a_kind(name):
     text = dict.fromkeys(("key", "rule", "title", "problem"), "Words.")
     about = {"kind": Kind.GOTCHA, "category": "import", "file_patterns": ("*.ts",)}
     finding = Finding(**text, **about, evidence=())
-    assert draft(finding, "", Signs(sections={name: "## Modules"})).heading == "## Modules"
+    assert draft(finding, "", SignSettings(sections={name: "## Modules"})).heading == "## Modules"

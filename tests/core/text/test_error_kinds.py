@@ -1,6 +1,6 @@
 import pytest
 
-from signkeeper.core.text.error_kinds import MAX_TRACE_LINES, categorise, stack_trace
+from signkeeper.core.text.error_kinds import MAX_TRACE_LINES, categorize, stack_trace
 
 
 @pytest.mark.parametrize(
@@ -28,7 +28,7 @@ from signkeeper.core.text.error_kinds import MAX_TRACE_LINES, categorise, stack_
     ],
 )
 def test_an_error_is_named_for_its_cause(text, kind):
-    assert categorise(text) == kind
+    assert categorize(text) == kind
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ from signkeeper.core.text.shell import MAX_COMMAND_LENGTH, parse, with_folders
     ],
 )
 def test_a_line_is_split_into_its_commands(command, expected):
-    assert [(segment.joint, *segment.words) for segment in parse(command)] == expected
+    assert [(segment.operator, *segment.words) for segment in parse(command)] == expected
 
 
 def test_variables_quotes_and_redirections_are_kept_apart_from_the_words():
@@ -36,7 +36,7 @@ def test_variables_quotes_and_redirections_are_kept_apart_from_the_words():
 
 def test_a_substitution_comes_before_the_command_that_holds_it():
     segments = parse('up && show "$(pick -1)"')
-    assert [(segment.program, segment.nested, segment.joint) for segment in segments] == [
+    assert [(segment.program, segment.nested, segment.operator) for segment in segments] == [
         ("up", False, ";"),
         ("pick", True, ";"),
         ("show", False, "&&"),
