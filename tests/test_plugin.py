@@ -60,7 +60,7 @@ def test_every_command_line_in_the_plugin_is_one_that_signkeeper_takes():
         command, words = main, shlex.split(line)
         while isinstance(command, click.Group):
             _, command, words = command.resolve_command(click.Context(command), words)
-        options = {name for one in command.params for name in one.opts + one.secondary_opts}
+        options = {name for item in command.params for name in item.opts + item.secondary_opts}
         assert {word for word in words if re.match(r"--\w", word)} <= options, line
 
 

@@ -39,10 +39,10 @@ async def extract_command(
         from .with_model import read_with_model
 
         scanned.new += await read_with_model(ctx)
-    if scanned.backlog_faults:
+    if scanned.backlog_problems:
         tell("Part of a backlog could not be imported. `signkeeper status` says why.")
     offered = await waiting(ctx)
-    new = [one for one in offered if one.lesson.id in scanned.new]
+    new = [proposal for proposal in offered if proposal.lesson.id in scanned.new]
     if as_json:
         show_json(
             {
@@ -50,7 +50,7 @@ async def extract_command(
                 "read": scanned.read,
                 "malformed": scanned.malformed,
                 "skipped": scanned.skipped,
-                "new": [one.id for one in new],
+                "new": [proposal.id for proposal in new],
                 "pending": len(offered),
             }
         )
@@ -59,9 +59,9 @@ async def extract_command(
         show(f"No transcripts are in {source}." if source else nowhere())
         return
     show(*summary(scanned))
-    for one in new[:MOST_SHOWN]:
-        facts = dim(f" {one.lesson.confidence(ctx.now())}% {one.project.name} ")
-        show(line(bold(f"#{one.id}"), facts, *with_code(clip(one.sign.solution, 160))))
+    for proposal in new[:MOST_SHOWN]:
+        facts = dim(f" {proposal.lesson.confidence(ctx.now())}% {proposal.project.name} ")
+        show(line(bold(f"#{proposal.id}"), facts, *with_code(clip(proposal.sign.solution, 160))))
     if len(new) > MOST_SHOWN:
         show(f"…and {len(new) - MOST_SHOWN} more.")
     then = f" {len(offered)} wait for `signkeeper review`." if offered else ""

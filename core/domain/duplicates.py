@@ -1,4 +1,4 @@
-"""Whether two rules are one.
+"""Whether two rules say the same.
 
 No similarity threshold is safe: "use X" and "never use X" score higher than two wordings of one
 rule. So sameness is judged by structure, and similarity only finds a line to show the reviewer.
@@ -82,7 +82,7 @@ class Near:
 
 def nearest(rule: str, lines: Sequence[str]) -> Near | None:
     """The line that the reviewer should see beside a rule, if there is one."""
-    from rapidfuzz import fuzz, process  # slow to import, and `preview` needs only the above
+    from rapidfuzz import fuzz, process  # slow to import, and needed only for cards
 
     code, length = stances(rule).keys(), len(normalised(rule).split())
     best: tuple[float, int] | None = None

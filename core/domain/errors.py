@@ -1,6 +1,6 @@
 """Errors that front ends show as they are. Anything else is our bug, and goes to the log."""
 
-OUR_FAULT = "That is a fault in signkeeper: the log has the details. Upgrade it, or reinstall it."
+OUR_BUG = "That is a bug in signkeeper: the log has the details. Upgrade it, or reinstall it."
 
 
 class UserError(Exception):
@@ -12,7 +12,7 @@ class NotFound(UserError):
 
 
 class Conflict(UserError):
-    """The request was overtaken: settled the other way, or reworded since it was shown."""
+    """The request came too late: the proposal was decided, or reworded, since it was shown."""
 
 
 class StoreError(UserError):

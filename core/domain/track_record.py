@@ -10,20 +10,20 @@ from .lesson import Evidence
 
 @dataclass(frozen=True)
 class TrackRecord:
-    failed_before: int
-    tried_before: int
-    recurred: int
-    held: int
+    failed_before: int  # sessions before the sign that made the mistake
+    tried_before: int  # those, and the ones that got it right
+    recurred: int  # sessions with the sign that made the mistake
+    held: int  # sessions with the sign that got it right first time
 
 
 def track_record(
-    evidence: Iterable[Evidence], exposed: Collection[str], since: datetime | None
+    evidence: Iterable[Evidence], with_sign: Collection[str], since: datetime | None
 ) -> TrackRecord:
-    """A later session that never had the sign is in neither count."""
+    """`with_sign` are the sessions that had the sign loaded. Other later ones are not counted."""
     before: dict[str, bool] = {}
     after: dict[str, bool] = {}
     for seen in evidence:
-        if seen.session in exposed:
+        if seen.session in with_sign:
             after[seen.session] = seen.failed or after.get(seen.session, False)
         elif since is None or seen.at <= since:
             before[seen.session] = seen.failed or before.get(seen.session, False)
@@ -32,5 +32,5 @@ def track_record(
 
 
 def was_loaded(solution: str, instructions: Iterable[str]) -> bool:
-    """By its text, since the agent strips our marker before it records what it loaded."""
+    """Looks for the sign's text: an agent strips our marker before it records what it loaded."""
     return any(normalised(solution) in normalised(text) for text in instructions)

@@ -79,7 +79,7 @@ class Ingester:
             return replace(file, skipped=str(error))
         except Exception:
             log.exception("Reading %s failed", file.path)
-            return replace(file, skipped="a fault in signkeeper", failed_in=os.getpid())
+            return replace(file, skipped="a bug in signkeeper", failed_in=os.getpid())
         notes = {}
         for extractor in self._extractors:
             try:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ..context import Context
-from ..domain.errors import OUR_FAULT
+from ..domain.errors import OUR_BUG
 from ..domain.finding import Finding
 from ..domain.lesson import Lesson
 from ..domain.project import Project
@@ -61,7 +61,7 @@ async def _conclude(ctx: Context, project: Project) -> dict[str, list[Finding]]:
         except Exception:
             # Its earlier lessons stand, and the other extractors go on.
             log.exception("The %s extractor failed on %s", extractor.name, project.root)
-            problem = f"Some lessons of {project.name} could not be worked out. {OUR_FAULT}"
+            problem = f"Some lessons of {project.name} could not be worked out. {OUR_BUG}"
     await ctx.report(f"lessons of {project.root}", problem)
     skipped = f"{unreadable:,} stored notes of {project.name} could not be read, and were skipped."
     await ctx.report(f"notes of {project.root}", f"{skipped} The rest count." if unreadable else "")

@@ -40,7 +40,7 @@ class Scanned:
     skipped: Counter[str] = field(default_factory=Counter)  # files, by reason
     new: list[int] = field(default_factory=list)  # lessons
     strengthened: list[int] = field(default_factory=list)
-    backlog_faults: int = 0  # in backlogs that have changed; `status` says what they are
+    backlog_problems: int = 0  # in backlogs that have changed; `status` says what they are
 
 
 def all_transcripts() -> list[Path]:
@@ -128,4 +128,4 @@ async def _import_backlogs(ctx: Context, here: Path | None, scanned: Scanned) ->
     for root in dict.fromkeys([*known, here] if here else known):
         imported = await import_if_changed(ctx, root)
         scanned.new += [proposal.lesson.id for proposal in imported.new]
-        scanned.backlog_faults += len(imported.problems)
+        scanned.backlog_problems += len(imported.problems)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from ..context import Context
-from ..domain.errors import OUR_FAULT
+from ..domain.errors import OUR_BUG
 from ..domain.proposal import PendingWork, Proposal, Status
 from ..learn.scan import LAST_SCAN
 from ..review.outbox import PAUSED
@@ -47,7 +47,7 @@ async def overview(ctx: Context) -> Overview:
         if ctx.config.projects.wants(proposal.project.root)
     ]
     if unreadable := await transcripts.count_failed(db):
-        problems.append(f"{unreadable} of the transcripts could not be read in full. {OUR_FAULT}")
+        problems.append(f"{unreadable} of the transcripts could not be read in full. {OUR_BUG}")
     # Checked on each request, since a report of a full disk could not have been stored.
     if shutil.disk_usage(ctx.folder).free < MIN_FREE_BYTES:
         problems.append(f"The disk of {ctx.folder} is full, so nothing is kept. Free some space.")

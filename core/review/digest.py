@@ -79,8 +79,8 @@ async def _weekly(ctx: Context, span: timedelta) -> WeeklyDigest | None:
     )
     signs = []
     for sign in await proposals.having(db, Status.APPLIED):
-        exposed = await lessons.exposed(db, sign.lesson)
+        with_sign = await lessons.sessions_with_sign(db, sign.lesson)
         evidence = await lessons.evidence(db, sign.lesson)
-        if any(seen.session in exposed and seen.at > now - span for seen in evidence):
+        if any(seen.session in with_sign and seen.at > now - span for seen in evidence):
             signs.append((sign, await track_record_of(db, sign, evidence)))
     return WeeklyDigest(found, len(pending), dormant, signs) if found or dormant or signs else None

@@ -69,8 +69,8 @@ async def track_record_of(
     ]
     if evidence is None:
         evidence = await lessons.evidence(db, lesson)
-    exposed = await lessons.exposed(db, lesson)
-    return track_record(evidence, exposed, min(written, default=None))
+    with_sign = await lessons.sessions_with_sign(db, lesson)
+    return track_record(evidence, with_sign, min(written, default=None))
 
 
 async def _being_replaced(db: Db, sign: Proposal) -> bool:
@@ -87,12 +87,12 @@ async def _follow_wording(ctx: Context, db: Db, sign: Proposal, title: str, text
 async def _notice_recurrence(ctx: Context, db: Db, sign: Proposal) -> None:
     if sign.recurred_at or not sign.written_at:
         return
-    exposed = await lessons.exposed(db, sign.lesson)
-    if not exposed:
+    with_sign = await lessons.sessions_with_sign(db, sign.lesson)
+    if not with_sign:
         return
     written = sign.written_at.replace(microsecond=0)
     evidence = await lessons.evidence(db, sign.lesson)
-    if any(seen.failed and seen.session in exposed and seen.at >= written for seen in evidence):
+    if any(seen.failed and seen.session in with_sign and seen.at >= written for seen in evidence):
         await proposals.advance(db, sign, lifecycle.NoticeRecurrence(ctx.now()))
 
 

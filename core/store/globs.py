@@ -4,7 +4,7 @@ import re
 
 
 def globs(pattern: str) -> tuple[str, str]:
-    """Both match at any depth. The second takes brackets as text: `app/[id]` is a common folder."""
+    """Two globs that match at any depth. The second takes brackets as text, as in `app/[id]`."""
     relative = re.sub(r"^(?:\.?/|\*\*/)+", "", pattern.replace("\\", "/"))
     # In GLOB a single star crosses slashes.
     glob = "*/" + relative.replace("**/", "*")

@@ -53,7 +53,7 @@ async def matching(
 async def with_source(db: Db, ids: Sequence[int]) -> list[Known]:
     """These lessons in the order given, each with its first sighting."""
     found = await _known(db, "e.lesson IN (SELECT value FROM json_each(?))", list(ids))
-    by_id = {one.lesson.id: one for one in found}
+    by_id = {known.lesson.id: known for known in found}
     return [by_id[number] for number in ids if number in by_id]
 
 

@@ -23,7 +23,7 @@ COLUMNS = (
 TABLES = "lessons l JOIN projects r ON r.id = l.project"
 # A lesson's evidence includes that of the lessons which a reviewer called the same.
 OWN = "e.lesson IN (SELECT id FROM lessons WHERE id = ?1 OR same_as = ?1)"
-# `confidence.confidence`, for a query whose first value is the time.
+# `domain.confidence.confidence` in SQL. The query's first value must be the time.
 CONFIDENCE = (
     f"max(0, peak - {DECAY} * max(0,"
     f" CAST((julianday(?1) - julianday(last_evidence)) / {QUIET_PERIOD.days} AS INT)))"
@@ -56,12 +56,12 @@ async def by_ids(db: Db, ids: Iterable[int]) -> list[Lesson]:
 
 
 async def of_project(db: Db, project: Project) -> list[Lesson]:
-    # The plus turns the index down: through it, every page would sort all the rows.
+    # The plus stops SQLite from using the index, with which each page would sort every row.
     return await _select(db, "+l.project = ?", project.id)
 
 
 async def twin(db: Db, project: Project, finding: Finding) -> Lesson | None:
-    """The lesson with the same signature or, failing that, the same words."""
+    """The lesson with the same key or, failing that, the same words."""
     for column, value in (("key", finding.key), ("wording", normalised(finding.rule))):
         if found := await _select(db, f"l.project = ? AND l.{column} = ?", project.id, value):
             return found[0]
@@ -180,6 +180,6 @@ async def mark_sign_loaded(db: Db, lesson: Lesson, session: str) -> None:
     await db.all("INSERT OR IGNORE INTO exposures VALUES (?, ?)", lesson.id, session)
 
 
-async def exposed(db: Db, lesson: Lesson) -> set[str]:
+async def sessions_with_sign(db: Db, lesson: Lesson) -> set[str]:
     rows = await db.all("SELECT session FROM exposures WHERE lesson = ?", lesson.id)
     return {row[0] for row in rows}

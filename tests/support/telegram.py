@@ -153,7 +153,7 @@ class FakeTelegram:
 
     def editMessageText(self, chat_id, message_id, **content):
         where = (int(chat_id), int(message_id))
-        message = next((one for one in self.messages if (one.chat, one.id) == where), None)
+        message = next((item for item in self.messages if (item.chat, item.id) == where), None)
         if message is None:
             raise Refusal(400, "Bad Request: message to edit not found")
         text, html, keyboard = self._content(**content)

@@ -34,7 +34,7 @@ def text(repo):
 
 async def standing(ctx):
     await watch_signs(ctx)
-    return [(one.status, one.pending_work) for one in await proposals.having(ctx.store.read)]
+    return [(item.status, item.pending_work) for item in await proposals.having(ctx.store.read)]
 
 
 async def under_way(ctx, hook):

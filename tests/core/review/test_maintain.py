@@ -50,7 +50,7 @@ async def after(ctx, repo, steps, sessions=1, **how):
     ctx.now.skip(hours=1)
     await scan(ctx)
     await decay(ctx)
-    return [one.id for one in await proposals.due(ctx.store.read, ctx.now())]
+    return [item.id for item in await proposals.due(ctx.store.read, ctx.now())]
 
 
 async def its_record(ctx):
