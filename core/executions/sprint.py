@@ -76,7 +76,7 @@ async def _sprint_lessons(ctx: Context, project: Project, sessions: set[str]) ->
         evidence = await lessons.evidence(db, proposal.lesson)
         tried = {sighting.session for sighting in evidence} & sessions
         failed = {sighting.session for sighting in evidence if sighting.failed} & sessions
-        exposed = await lessons.exposed(db, proposal.lesson)
+        exposed = await lessons.sessions_with_sign(db, proposal.lesson)
         held = (tried - failed) & exposed
         if failed or held:
             sprint_lessons.append(
