@@ -27,6 +27,7 @@ class Note(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
 class StoredNotes(NamedTuple):
     """One extractor's notes on one transcript."""
 
+    extractor: str
     version: int
     body: bytes  # a JSON list
 

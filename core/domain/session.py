@@ -58,6 +58,7 @@ class Call(Struct, frozen=True, kw_only=True, gc=False):
     # Less what the harness added. Empty for a read or an edit that worked; a long one loses
     # its middle.
     output: str = ""
+    said: str = ""  # the start of what the agent wrote just before the call
     unsandboxed: bool = False  # it asked to run outside the sandbox
     thread: str = ""  # the subagent that made it; empty for the main agent
 
@@ -69,6 +70,7 @@ class Message(Struct, frozen=True, kw_only=True, gc=False):
     at: datetime
     text: str
     channel: Channel = Channel.PROMPT
+    answers: str = ""  # the end of what the agent last wrote before it
 
 
 class Session(Struct, frozen=True, kw_only=True):

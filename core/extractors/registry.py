@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
+from .calls import CALLS
 from .code_errors import CODE_ERRORS
 from .commands import EXTRACTOR as COMMANDS
 from .contract import Extractor
+from .messages import MESSAGES
 from .paths import PATHS
 from .patterns import PATTERNS
 from .rules import PREDEFINED, Rule
@@ -18,6 +20,8 @@ def extractors(rules: Sequence[Rule] = ()) -> tuple[Extractor[Any], ...]:
     """Every extractor, given the user's own rules; one of those replaces ours of its name."""
     return (
         rule_extractor((*PREDEFINED, *rules)),
+        CALLS,
+        MESSAGES,
         COMMANDS,
         PATHS,
         TOOLS,

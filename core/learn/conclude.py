@@ -1,13 +1,11 @@
 """From one project's notes to its findings. Nothing here reads or writes."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
 
 import msgspec
 
 from ..domain.duplicates import normalised
 from ..domain.finding import Finding, Note
-from ..extractors.contract import Extractor
 
 
 def originals(lineages: Iterable[tuple[str, str]]) -> dict[str, str]:
@@ -20,16 +18,14 @@ def originals(lineages: Iterable[tuple[str, str]]) -> dict[str, str]:
     return forks
 
 
-def conclude(
-    extractor: Extractor[Any], notes: Iterable[Note], forks: Mapping[str, str]
-) -> list[Finding]:
+def unique_notes(notes: Iterable[Note], forks: Mapping[str, str]) -> list[Note]:
     """A fork counts as its original session, and a call that was copied counts once."""
     unique: dict[tuple[str, int], Note] = {}
     for note in notes:
         if note.session in forks:
             note = msgspec.structs.replace(note, session=forks[note.session])
         unique.setdefault((note.ref, note.slot), note)
-    return list(extractor.conclude(list(unique.values())))
+    return list(unique.values())
 
 
 def distinct(found: Mapping[str, Sequence[Finding]]) -> Iterator[tuple[str, Finding]]:

@@ -80,10 +80,10 @@ class Ingester:
         except Exception:
             log.exception("Reading %s failed", file.path)
             return replace(file, skipped="a bug in signkeeper", failed_in=os.getpid())
-        notes = {}
+        notes = []
         for extractor in self._extractors:
             try:
-                notes[extractor.name] = take_notes(extractor, session, checkout.top)
+                notes.append(take_notes(extractor, session, checkout.top))
             except Exception:
                 # The notes that it took from this file before stay, and the others go on.
                 log.exception("The %s extractor failed on %s", extractor.name, file.path)

@@ -21,13 +21,13 @@ class DecodedNotes:
 def take_notes(extractor: Extractor[Any], session: Session, root: str) -> StoredNotes:
     """What an extractor sees in a session, with secrets removed."""
     notes = [redact_record(note) for note in extractor.observe(session, root)]
-    return StoredNotes(extractor.version, msgspec.json.encode(notes))
+    return StoredNotes(extractor.name, extractor.version, msgspec.json.encode(notes))
 
 
 def decode_notes(extractor: Extractor[Any], stored: Iterable[StoredNotes]) -> DecodedNotes:
     """Notes of an earlier version are migrated. One that cannot be read is counted and skipped."""
     decoded = DecodedNotes()
-    for version, body in stored:
+    for name, version, body in stored:
         try:
             items = msgspec.json.decode(body, type=list[Any])
         except msgspec.DecodeError:
@@ -35,14 +35,16 @@ def decode_notes(extractor: Extractor[Any], stored: Iterable[StoredNotes]) -> De
             continue
         for item in items:
             try:
-                decoded.notes += _migrated(extractor, version, item)
+                decoded.notes += _migrated(extractor, name, version, item)
             except (msgspec.ValidationError, LookupError, TypeError, ValueError, AttributeError):
                 decoded.unreadable += 1
     return decoded
 
 
-def _migrated(extractor: Extractor[Any], version: int, item: Any) -> list[Note]:
+def _migrated(extractor: Extractor[Any], name: str, version: int, item: Any) -> list[Note]:
     items = [item]
+    if name != extractor.name:
+        items, version = list(extractor.predecessors[name](item)), 1
     for start, migrate in sorted(extractor.migrations.items()):
         if start >= version:
             items = [new for old in items for new in migrate(old)]

@@ -7,11 +7,14 @@ from dataclasses import dataclass, field
 
 from ..context import Context
 from ..domain.errors import OUR_BUG
-from ..domain.finding import Finding
+from ..domain.finding import Finding, Note
 from ..domain.lesson import Lesson
 from ..domain.project import Project
+from ..judges.gate import objection
+from ..judges.history import History
+from ..judges.plain import PLAIN_JUDGES
 from ..store import lessons, model, transcripts
-from .conclude import conclude, distinct, originals
+from .conclude import distinct, originals, unique_notes
 from .ingest import configured_extractors
 from .notes import decode_notes
 
@@ -50,18 +53,25 @@ async def save_lessons(ctx: Context, project: Project) -> Saved:
 async def _conclude(ctx: Context, project: Project) -> dict[str, list[Finding]]:
     forks = originals(await transcripts.lineages(ctx.store.read, project))
     found, problem, unreadable = {}, "", 0
+    episodes: list[Note] = []
     for extractor in configured_extractors(ctx.config):
-        stored = await transcripts.notes(ctx.store.read, project, extractor.name)
+        names = [extractor.name, *extractor.predecessors]
+        stored = await transcripts.notes(ctx.store.read, project, names)
         try:
             decoded = await asyncio.to_thread(decode_notes, extractor, stored)
             unreadable += decoded.unreadable
-            found[extractor.name] = await asyncio.to_thread(
-                conclude, extractor, decoded.notes, forks
-            )
+            notes = unique_notes(decoded.notes, forks)
+            if extractor.conclude:
+                found[extractor.name] = await asyncio.to_thread(list, extractor.conclude(notes))
+            else:
+                episodes += notes
         except Exception:
             # Its earlier lessons stand, and the other extractors go on.
             log.exception("The %s extractor failed on %s", extractor.name, project.root)
             problem = f"Some lessons of {project.name} could not be worked out. {OUR_BUG}"
+    history = History.of(episodes)
+    for name, judge in PLAIN_JUDGES.items():
+        found[name] = [finding for finding in judge(history) if not objection(finding, history)]
     await ctx.report(f"lessons of {project.root}", problem)
     skipped = f"{unreadable:,} stored notes of {project.name} could not be read, and were skipped."
     await ctx.report(f"notes of {project.root}", f"{skipped} The rest count." if unreadable else "")

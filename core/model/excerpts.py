@@ -10,9 +10,9 @@ from ..extractors.stated.clauses import sentences
 from ..extractors.stated.languages import detect
 from ..extractors.stated.terms import terms
 from ..extractors.stated.turns import turns
-from ..extractors.stated.typed import typed_lines
 from ..store.model import EXCERPTS, Excerpt
 from ..text.redact import scrub
+from ..text.typed import typed_lines
 
 LONGEST_CONTEXT = 80
 

@@ -2,8 +2,8 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
@@ -24,7 +24,7 @@ class IngestedFile:
     failed_in: int | None = None  # the process in which a bug of ours cut the reading short
     session: Session | None = None  # without its steps
     checkout: Checkout | None = None
-    notes: Mapping[str, StoredNotes] = field(default_factory=dict)  # by extractor
+    notes: Sequence[StoredNotes] = ()
 
 
 async def project_at(db: Db, root: Path) -> Project:
@@ -104,17 +104,20 @@ async def save(db: Db, file: IngestedFile) -> None:
     else:
         transcript = await db.insert("transcripts", row)
     if project:
-        rows = ((transcript, name, body, version) for name, (version, body) in file.notes.items())
+        rows = ((transcript, name, body, version) for name, version, body in file.notes)
+        if not file.failed_in:  # This drops the notes of extractors that no longer exist.
+            await db.all("DELETE FROM notes WHERE transcript = ?", transcript)
         await db.many("INSERT OR REPLACE INTO notes VALUES (?, ?, ?, ?)", rows)
         await db.all("UPDATE projects SET noted = noted + 1 WHERE id = ?", project.id)
 
 
-async def notes(db: Db, project: Project, extractor: str) -> list[StoredNotes]:
+async def notes(db: Db, project: Project, extractors: Sequence[str]) -> list[StoredNotes]:
     rows = await db.all(
-        "SELECT version, body FROM transcripts t JOIN notes ON transcript = t.id"
-        " WHERE project = ? AND extractor = ? ORDER BY started, ended, session",
+        "SELECT extractor, version, body FROM transcripts t JOIN notes ON transcript = t.id"
+        " WHERE project = ? AND extractor IN (SELECT value FROM json_each(?))"
+        " ORDER BY started, ended, session, path, extractor",
         project.id,
-        extractor,
+        list(extractors),
     )
     return [StoredNotes(*row) for row in rows]
 

@@ -3,14 +3,11 @@
 from datetime import UTC, datetime, timedelta
 from itertools import count
 
-from signkeeper.core.domain.session import (
-    Action,
-    Call,
-    Message,
-    Outcome,
-    Session,
-)
-from signkeeper.core.learn.conclude import conclude
+from signkeeper.core.domain.session import Action, Call, Message, Outcome, Session
+from signkeeper.core.extractors.calls import CALLS
+from signkeeper.core.extractors.messages import MESSAGES
+from signkeeper.core.judges.history import History
+from signkeeper.core.learn.conclude import unique_notes
 from signkeeper.core.learn.notes import decode_notes, take_notes
 
 ROOT = "/home/dev/app"
@@ -52,7 +49,16 @@ def session(*steps, agent="claude"):
     )
 
 
-def findings(extractor, *sessions):
+def notes(extractor, *sessions):
     decoded = decode_notes(extractor, [take_notes(extractor, each, ROOT) for each in sessions])
     assert not decoded.unreadable
-    return conclude(extractor, decoded.notes, {})
+    return unique_notes(decoded.notes, {})
+
+
+def findings(extractor, *sessions):
+    return list(extractor.conclude(notes(extractor, *sessions)))
+
+
+def history(*sessions):
+    """What a judge is given."""
+    return History.of([*notes(CALLS, *sessions), *notes(MESSAGES, *sessions)])

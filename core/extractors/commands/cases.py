@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from .anatomy import SCRIPT, head_of, is_flag, name_of
+from ...text.command import SCRIPT, head_of, is_flag, name_of
 from .notes import CommandNote, Failure, Fix, Remedy
 from .steps import step_key
 

@@ -4,8 +4,8 @@ import re
 
 from msgspec import structs
 
+from ...text.command import head_of, is_same_command, is_text, name_of, operands_of
 from . import general
-from .anatomy import head_of, is_same_command, is_text, name_of, operands_of
 from .attempts import Attempt
 from .corrections import corrected
 from .differences import Difference, difference, likeness

@@ -1,7 +1,7 @@
 """The same command without the option or argument that was refused, and what took its place."""
 
+from ...text.command import Words, arguments_of, head_of, is_flag, name_of, operands_of
 from . import general
-from .anatomy import Words, arguments_of, head_of, is_flag, name_of, operands_of
 from .notes import Fault, Fix, Remedy
 from .values import renamed, swapped
 

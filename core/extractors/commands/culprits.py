@@ -2,7 +2,7 @@
 
 import re
 
-from .anatomy import Words, head_of, is_flag, is_route, name_of, operands_of, parts_of
+from ...text.command import Words, head_of, is_flag, is_route, name_of, operands_of, parts_of
 from .attempts import Attempt
 from .intent import is_work
 from .notes import Fault

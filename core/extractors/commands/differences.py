@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from .anatomy import PLACING, Words, is_flag, is_text, name_of, values_apart, word_set
+from ...text.command import PLACING, Words, is_flag, is_text, name_of, values_apart, word_set
 
 _MOST_CHANGES = 5
 # They change what is shown, never whether it works.

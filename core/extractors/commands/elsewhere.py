@@ -1,6 +1,6 @@
 """A fix that no failing session found, but that other sessions use as a matter of course."""
 
-from .anatomy import head_of
+from ...text.command import head_of
 from .cases import Case
 from .intent import weakens_a_check
 from .launchers import are_akin, relaunched

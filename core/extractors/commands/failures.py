@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from ...domain.session import Call, Outcome
-from .anatomy import head_of, is_flag
+from ...text.command import head_of, is_flag
 from .attempts import Attempt, attempts_of
 from .complaints import PASSING, VAGUE, complaints, may_complain, place_in_code
 from .culprits import culprit_of

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable
 
+from ...text.command import VIEWERS
 from . import general
-from .anatomy import VIEWERS
 from .cases import Case, commonest
 from .notes import ANY_FILE, Failure, Fault, Fix, Remedy
 from .phrases import Advice, heads, in_folder, listed

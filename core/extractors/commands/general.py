@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable
 
-from .anatomy import Words, head_of, is_flag, is_text
+from ...text.command import Words, head_of, is_flag, is_text
 
 _LONGEST_WORD = 70
 _LONGEST_ERROR = 160

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
+from ...text.command import SCRIPT, is_flag, name_of
 from ..containment import each_that_works
 from . import general
-from .anatomy import SCRIPT, is_flag, name_of
 from .cases import Case, Incident, remedy_key
 from .intent import purpose_of
 from .notes import UNEXPLAINED, CommandNote, Failure, Fault, Fix, Remedy

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from ...text.command import CHORES, INTERPRETER, LOOKING, VIEWERS, Words, head_of, name_of, word_set
 from ...text.shell import Segment
-from .anatomy import CHORES, INTERPRETER, LOOKING, VIEWERS, Words, head_of, name_of, word_set
 
 _PURPOSES = {
     "format": r"fmt|format|prettier|\bblack\b|spotless|\bfix\b|--write",

@@ -1,7 +1,7 @@
 """Whether a case is a lesson that a maintainer would want, and for whom."""
 
+from ...text.command import VIEWERS, name_of
 from ..evidence import RECURS
-from .anatomy import VIEWERS, name_of
 from .cases import Case
 from .elsewhere import has_worked
 from .grouping import is_off_the_list

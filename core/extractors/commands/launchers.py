@@ -2,8 +2,18 @@
 
 import re
 
+from ...text.command import (
+    LOOKING,
+    RUNS,
+    SCRIPT,
+    TASK_RUNNERS,
+    VIEWERS,
+    Words,
+    head_of,
+    is_flag,
+    name_of,
+)
 from . import general
-from .anatomy import LOOKING, RUNS, SCRIPT, TASK_RUNNERS, VIEWERS, Words, head_of, is_flag, name_of
 from .differences import difference
 from .intent import only_looks
 from .notes import UNEXPLAINED, Fault, Fix, Remedy

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from ...domain.finding import Finding, Kind, Sighting
+from ...text.command import is_flag, name_of
 from ..containment import each_that_works
 from . import general
-from .anatomy import is_flag, name_of
 from .cases import Case
 from .elsewhere import with_fix_from_elsewhere
 from .fault_wording import by_fault

@@ -4,8 +4,8 @@ import re
 
 from msgspec.structs import replace
 
+from ...text.command import LOOKING, arguments_of, head_of, is_flag, name_of, operands_of
 from . import general
-from .anatomy import LOOKING, arguments_of, head_of, is_flag, name_of, operands_of
 from .attempts import Attempt
 from .failures import Diagnosis
 from .intent import DELETING, sends_data

@@ -2,8 +2,8 @@
 
 from itertools import takewhile
 
+from ...text.command import VIEWERS, head_of, is_flag, name_of
 from . import general
-from .anatomy import VIEWERS, head_of, is_flag, name_of
 from .cases import Case, commonest
 from .grouping import is_off_the_list
 from .notes import Failure, Fault, Fix, Remedy

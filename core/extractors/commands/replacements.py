@@ -3,8 +3,7 @@
 import re
 from itertools import pairwise
 
-from . import general
-from .anatomy import (
+from ...text.command import (
     INTERPRETER,
     LOOKING,
     VIEWERS,
@@ -17,6 +16,7 @@ from .anatomy import (
     name_of,
     operands_of,
 )
+from . import general
 from .attempts import Attempt
 from .differences import NARROWING, likeness
 from .failures import Diagnosis

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ...domain.session import Action, Call, Outcome
-from .anatomy import VIEWERS, head_of, is_same_command
+from ...text.command import VIEWERS, head_of, is_same_command
 from .attempts import Attempt, attempts_of
 from .changes import UNCHANGED, change
 from .failures import Diagnosis

@@ -6,8 +6,8 @@ Nothing here knows why the change worked, so it counts only once sessions agree 
 import re
 from itertools import pairwise, takewhile
 
+from ...text.command import Words, head_of, is_flag, is_text, values_apart
 from . import general
-from .anatomy import Words, head_of, is_flag, is_text, values_apart
 from .attempts import Attempt
 from .differences import NARROWING, difference, likeness
 from .failures import Diagnosis

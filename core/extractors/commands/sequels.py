@@ -2,7 +2,7 @@
 
 import re
 
-from .anatomy import head_of
+from ...text.command import head_of
 from .attempts import Attempt
 from .differences import likeness
 from .failures import Diagnosis

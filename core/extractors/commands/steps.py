@@ -5,9 +5,9 @@ import re
 from collections.abc import Sequence
 
 from ...domain.session import Outcome
+from ...text.command import head_of, is_flag, is_text, operands_of
 from ...text.shell import resolve
 from . import general
-from .anatomy import head_of, is_flag, is_text, operands_of
 from .attempts import Attempt
 from .failures import Diagnosis
 from .intent import is_work, only_looks, purpose_of, weakens_a_check

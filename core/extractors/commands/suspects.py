@@ -4,7 +4,7 @@ import posixpath
 import re
 
 from ...domain.session import Outcome
-from .anatomy import VIEWERS, head_of
+from ...text.command import VIEWERS, head_of
 from .attempts import Attempt
 from .intent import is_work, only_looks
 

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from ...domain.finding import Sighting
 from ...domain.session import Call
+from ...text.command import CHORES, LOOKING, VIEWERS, head_of, is_flag, is_route, word_set
 from ...text.shell import resolve
 from . import general
-from .anatomy import CHORES, LOOKING, VIEWERS, head_of, is_flag, is_route, word_set
 from .notes import CommandNote
 from .quirks import safe_ways
 

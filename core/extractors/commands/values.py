@@ -6,8 +6,8 @@ The name may be a whole argument, or lie inside a query, a route or a script.
 import re
 from collections.abc import Sequence
 
+from ...text.command import Words, head_of, is_flag, is_text, name_of, parts_of, values_apart
 from . import general
-from .anatomy import Words, head_of, is_flag, is_text, name_of, parts_of, values_apart
 from .differences import difference, likeness
 from .notes import Fix, Remedy
 

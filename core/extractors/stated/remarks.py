@@ -6,6 +6,7 @@ from zlib import crc32
 
 from ...domain.finding import Note
 from ...domain.session import Channel, Session
+from ...text.typed import typed_lines
 from .clauses import gist, is_order, is_question, orders, plain, sentences, trimmed
 from .fitness import LONGEST_RULE, objection
 from .languages import UNKNOWN, Cue, Language, detect
@@ -13,7 +14,6 @@ from .lasting import Force, Setting, expectation, may_last, memo, statement
 from .polarity import is_negative, stance
 from .terms import TASKS, Terms, terms, topics
 from .turns import Turn, turns
-from .typed import typed_lines
 
 _MOST_TERMS = 6  # a request with more is a task of its own
 _MOST_IN_A_HALF = 2

@@ -10,7 +10,7 @@ from signkeeper.core.extractors.stated import EXTRACTOR, languages
 from signkeeper.core.extractors.stated.fitness import objection
 from signkeeper.core.extractors.stated.languages import Cue, detect, language
 from signkeeper.core.extractors.stated.polarity import is_negative, opposed, stance
-from signkeeper.core.extractors.stated.typed import typed_lines
+from signkeeper.core.text.typed import typed_lines
 from tests.support.sessions import findings, said, session
 
 CODES = sorted(path.stem for path in Path(languages.__file__).with_name("words").glob("*.toml"))

@@ -29,7 +29,7 @@ STAMP = {"ref": "r", "session": "s", "at": datetime(2026, 3, 2, tzinfo=UTC).isof
 
 
 def stored(version, *notes):
-    return StoredNotes(version, json.dumps([STAMP | note for note in notes]).encode())
+    return StoredNotes("colours", version, json.dumps([STAMP | note for note in notes]).encode())
 
 
 @pytest.mark.parametrize(
@@ -41,8 +41,8 @@ def stored(version, *notes):
         pytest.param(stored(1, {"colour": "red green"}), ["red", "green"], 0, id="every step"),
         pytest.param(stored(1, {}, {"colour": "red"}), ["red"], 1, id="a migration fails"),
         pytest.param(stored(4, {"name": 7}, {"name": "red"}), ["red"], 1, id="a wrong type"),
-        pytest.param(StoredNotes(4, b"[{"), [], 1, id="not JSON"),
-        pytest.param(StoredNotes(1, b"[null, 3]"), [], 2, id="not notes"),
+        pytest.param(StoredNotes("colours", 4, b"[{"), [], 1, id="not JSON"),
+        pytest.param(StoredNotes("colours", 1, b"[null, 3]"), [], 2, id="not notes"),
     ],
 )
 def test_old_notes_are_migrated_and_bad_ones_counted(notes, names, unreadable):

@@ -1,0 +1,7 @@
+"""Gathering a session's failed calls, each with what the agent did next, and what worked."""
+
+from ...domain.episode import FailedCall, Success
+from ..contract import Extractor
+from .gather import observe
+
+CALLS = Extractor("calls", 1, FailedCall | Success, observe, conclude=None)

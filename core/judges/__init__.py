@@ -1,0 +1,1 @@
+"""Judges read episodes and word lessons. The gate checks what they propose."""

@@ -1,0 +1,39 @@
+"""What a judge reads: all of one project's episodes."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+from ..domain.episode import Episode, FailedCall, Success, TypedMessage
+from ..domain.finding import Note
+
+
+@dataclass(frozen=True)
+class History:
+    """Each list is oldest first."""
+
+    failures: list[FailedCall]
+    messages: list[TypedMessage]
+    successes: list[Success]
+
+    @classmethod
+    def of(cls, notes: Iterable[Note]) -> Self:
+        in_order = sorted(notes, key=lambda note: note.at)
+        return cls(
+            [note for note in in_order if isinstance(note, FailedCall)],
+            [note for note in in_order if isinstance(note, TypedMessage)],
+            [note for note in in_order if isinstance(note, Success)],
+        )
+
+    @cached_property
+    def _by_ref(self) -> dict[str, list[Episode]]:
+        # One ref can have two: a call that was refused, and the words typed when refusing it.
+        found: dict[str, list[Episode]] = {}
+        for episodes in (self.failures, self.messages):
+            for episode in episodes:
+                found.setdefault(episode.ref, []).append(episode)
+        return found
+
+    def episodes(self, refs: Iterable[str]) -> list[Episode]:
+        return [episode for ref in refs for episode in self._by_ref.get(ref, ())]
