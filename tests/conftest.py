@@ -1,9 +1,11 @@
+import os
 import subprocess
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from tests.support.model import FakeModel
 from tests.support.telegram import FakeTelegram
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -11,16 +13,37 @@ settings.load_profile("seeded")
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 PLACES = ("HOME", "SIGNKEEPER_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME")
+HIDDEN_PROGRAMS = ("claude", "codex", "gemini", "gh")
+HIDDEN_VARIABLES = ("XDG_", "ANTHROPIC_", "CLAUDE", "CODEX_", "OPENAI_", "GEMINI_")
+
+
+@pytest.fixture(scope="session")
+def path_without_agents(tmp_path_factory):
+    """PATH, with each folder that holds an agent replaced by links to its other programs."""
+    folders = []
+    for folder in map(Path, os.get_exec_path()):
+        if any(os.path.lexists(folder / name) for name in HIDDEN_PROGRAMS):
+            links = tmp_path_factory.mktemp("bin")
+            for program in folder.iterdir():
+                if program.name not in HIDDEN_PROGRAMS:
+                    (links / program.name).symlink_to(program.absolute())
+            folders.append(links)
+        else:
+            folders.append(folder)
+    return os.pathsep.join(map(str, folders))
 
 
 @pytest.fixture(autouse=True)
-def scratch_machine(tmp_path, monkeypatch):
+def scratch_machine(tmp_path, monkeypatch, path_without_agents):
     """No test sees this machine's agents, git settings or bot."""
+    monkeypatch.setenv("PATH", path_without_agents)
+    for name in [name for name in os.environ if name.startswith(HIDDEN_VARIABLES)]:
+        monkeypatch.delenv(name)
     for name in PLACES:
         folder = tmp_path / "machine" / name.lower()
         folder.mkdir(parents=True)
         monkeypatch.setenv(name, str(folder))
-    for name in ("SIGNKEEPER_TELEGRAM_TOKEN", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_DIR"):
+    for name in ("SIGNKEEPER_TELEGRAM_TOKEN", "GIT_CONFIG_GLOBAL", "GIT_DIR"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     # Loopback needs no certificates, and loading them costs each HTTP client 0.1 s.
@@ -55,5 +78,12 @@ def repo(tmp_path):
 @pytest.fixture
 def telegram():
     fake = FakeTelegram()
+    yield fake
+    fake.close()
+
+
+@pytest.fixture
+def model():
+    fake = FakeModel()
     yield fake
     fake.close()

@@ -178,8 +178,13 @@ class ModelSettings(Section):
     command: str = ""
     name: str = ""
     key: str = Field(default="", repr=False)
+    # A table without `send` may be from the first release, whose users agreed only to "typed".
+    send: Literal["typed", "all"] = "typed"
+    exclude: list[ProjectPattern] = []
     tokens_per_day: int = Field(default=100_000, ge=0)
-    timeout_seconds: float = Field(default=90, gt=0, le=3600)
+    tokens_per_call: int = Field(default=40_000, ge=2000)
+    history_tokens: int = Field(default=0, ge=0)  # the allowance: spent once, not each day
+    timeout_seconds: float = Field(default=600, gt=0, le=3600)
 
     @field_validator("key")
     @classmethod
@@ -193,6 +198,13 @@ class ModelSettings(Section):
         if bool(self.url) == bool(self.command):
             raise ValueError('needs one back end. Give either url = "…" or command = "claude"')
         return self
+
+    def wants(self, root: Path) -> bool:
+        """False for a project of which nothing may be sent to the model."""
+        return not any(_matches_project(pattern, root) for pattern in self.exclude)
+
+    def allowance_left(self, spent: int) -> int:
+        return max(0, self.history_tokens - spent)
 
 
 class Config(Section):

@@ -7,7 +7,7 @@ import msgspec
 
 from ..config.schema import ModelSettings
 from . import claude, endpoint
-from .question import ModelFault, Question, Reply
+from .question import ModelError, Question, Reply
 
 BYTES_PER_TOKEN = 3  # on the dear side
 A = TypeVar("A", bound=msgspec.Struct)
@@ -36,19 +36,19 @@ async def ask(settings: ModelSettings, question: Question) -> Reply:
         async with asyncio.timeout(settings.timeout_seconds):
             reply = await _back_end(settings).ask(settings, question)
     except TimeoutError:
-        raise ModelFault(
+        raise ModelError(
             f"The model gave no answer in {settings.timeout_seconds:g} seconds. "
             "Raise `model.timeout_seconds` in the config, or choose a faster model."
         ) from None
-    believable = 0 < reply.tokens < 10**7
-    return reply if believable else Reply(reply.data, estimate(settings, question))
+    is_believable = 0 < (reply.tokens or 0) < 10**7
+    return reply if is_believable else Reply(reply.data, None)
 
 
 def parsed(reply: Reply, shape: type[A]) -> A:
     try:
         return msgspec.convert(reply.data, shape)
     except ValueError:
-        raise ModelFault(
+        raise ModelError(
             "The model's answer was cut short, or was not the JSON that it was asked for. "
             "If that goes on, set `model.name` to a model that can follow a JSON schema."
         ) from None

@@ -5,7 +5,7 @@ import msgspec
 from ..config.schema import ModelSettings
 from ..transcripts.own_calls import OPENING
 from .asking import ask, parsed
-from .question import ModelFault, Question, object_of
+from .question import ModelError, Question, object_of
 
 PROBE = Question(
     prompt=f'{OPENING} Answer with this JSON and nothing else: {{"ready": true}}',
@@ -22,6 +22,6 @@ async def check(settings: ModelSettings) -> str:
     """The fault with its cure; empty if there is none."""
     try:
         parsed(await ask(settings, PROBE), _Ready)
-    except ModelFault as fault:
+    except ModelError as fault:
         return str(fault)
     return ""

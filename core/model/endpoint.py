@@ -8,7 +8,7 @@ from ..text.redact import redact
 from .question import (
     LARGEST_REPLY,
     LONGEST_DETAIL,
-    ModelFault,
+    ModelError,
     Question,
     Reply,
     Unavailable,
@@ -57,7 +57,7 @@ async def ask(settings: ModelSettings, question: Question) -> Reply:
         completion = msgspec.json.decode(body, type=_Completion)
         choice = completion.choices[0]
     except (ValueError, IndexError, RecursionError):
-        raise ModelFault(
+        raise ModelError(
             "The model's server did not answer as an OpenAI-compatible one does. "
             "Check `model.url` in the config; it usually ends in /v1."
         ) from None
@@ -91,13 +91,13 @@ async def _post(settings: ModelSettings, question: Question) -> tuple[httpx.Resp
     return response, body
 
 
-def _refusal(settings: ModelSettings, response: httpx.Response, body: bytes) -> ModelFault:
+def _refusal(settings: ModelSettings, response: httpx.Response, body: bytes) -> ModelError:
     said = " ".join(body.decode(errors="replace").split())
     detail = redact(said.replace(settings.key, "…") if settings.key else said)[:LONGEST_DETAIL]
     cure = CURES.get(response.status_code, "Check `model.url` and `model.name` in the config.")
     message = f"The model's server answered {response.status_code}. {cure} It said: {detail or '-'}"
     if response.status_code in ABOUT_THE_QUESTION:
-        return ModelFault(message)
+        return ModelError(message)
     wait = response.headers.get("Retry-After", "")
     return Unavailable(message, retry_seconds=float(wait) if wait.isdecimal() else 0)
 

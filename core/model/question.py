@@ -19,23 +19,27 @@ class Question:
 @dataclass(frozen=True)
 class Reply:
     data: object  # decoded JSON, not yet checked; None if there was none
-    tokens: int  # 0 if the back end did not say
+    tokens: int | None  # in all, with reasoning; None if the back end did not say
 
 
-class ModelFault(UserError):
+class ModelError(UserError):
     """No usable answer came. The message gives the cause and the cure."""
 
+    def __init__(self, message: str, *, tokens: int | None = None) -> None:
+        super().__init__(message)
+        self.tokens = tokens  # what the call cost; None if that is not known
 
-class Unavailable(ModelFault):
+
+class Unavailable(ModelError):
     """The question never reached the model, so it cost nothing and is not to blame."""
 
     def __init__(self, message: str, *, retry_seconds: float = 0) -> None:
-        super().__init__(message)
+        super().__init__(message, tokens=0)
         self.retry_seconds = retry_seconds
 
 
-def too_large() -> ModelFault:
-    return ModelFault(
+def too_large() -> ModelError:
+    return ModelError(
         f"The model's reply passed {LARGEST_REPLY // 1024} KB. Check `[model]` in the config."
     )
 
