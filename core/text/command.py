@@ -48,6 +48,7 @@ INTERPRETER = re.compile(r"(python[\d.]*|py|node|bun|deno|tsx|ruby|php|perl|bash
 SCRIPT = re.compile(r"[\w./~-]+\.(py|[cm]?[jt]s|rb|php|pl|sh|ps1)$")
 _NAME = re.compile(r"[a-z][a-zA-Z0-9]*([:_-][a-zA-Z][a-zA-Z0-9]*){0,2}$|:[\w:-]+$")
 _FLAG = re.compile(r"--?[A-Za-z][\w.:-]*(=|$)")
+_ROUTE_ID = re.compile(r"(?<=/)(([a-z]+?)s?)/(?:\d+|\$\{?\w+\}?)(?=[/?]|$)")
 
 
 def is_flag(word: str) -> bool:
@@ -59,6 +60,11 @@ def is_route(word: str) -> bool:
         word.count("/") >= 2
         and re.fullmatch(r"[\w:${}-][\w/:.${}-]+(\?\S*)?|/[\w/-]+", word) is not None
     )
+
+
+def general_route(route: str) -> str:
+    """`pulls/<pull>/files` for `pulls/12/files`."""
+    return _ROUTE_ID.sub(r"\1/<\2>", route)
 
 
 def is_text(word: str) -> bool:

@@ -1,0 +1,1 @@
+"""The plain judge of failures."""
