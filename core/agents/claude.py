@@ -20,6 +20,7 @@ from ..transcripts.records import RecordStream, parse_json
 from ..transcripts.steps import (
     NO_RESULT,
     OK_WITHOUT_OUTPUT,
+    AgentWords,
     ToolResult,
     ToolTable,
     TranscriptClock,
@@ -229,6 +230,7 @@ class _PendingCall(Struct, gc=False):
     at: datetime
     cwd: str
     thread: str
+    said: str
     position: int  # Among the session's steps.
 
 
@@ -240,6 +242,7 @@ class _ClaudeParser:
         self._tools = tools
         self._cwd = self._raw_cwd = ""
         self._headless = False
+        self._words = AgentWords()
         self._steps: list[Call | Message | None] = []  # None keeps a position for a later step.
         self._refs: set[str] = set()
         self._pending: dict[str, _PendingCall] = {}
@@ -256,6 +259,8 @@ class _ClaudeParser:
                 if record.type == "assistant" and self.lineage and not record.is_sidechain:
                     blocks = body.content
                     if type(blocks) is list and len(blocks) == 1 and not blocks[0].id:
+                        if blocks[0].text:
+                            self._words.add(blocks[0].text, record.stream_parent or "")
                         continue
                 self._add_turn(record)
             elif record.data is None:
@@ -277,7 +282,8 @@ class _ClaudeParser:
         if record.operation == "enqueue":
             words, _ = _typed_in_prompt(text_of(record.content))
             if words and not words.startswith(("<", "{", "/")) and not record.is_sidechain:
-                queued = steps.message(_derived_ref(at, words), at, words, Channel.QUEUED)
+                ref = _derived_ref(at, words)
+                queued = steps.message(ref, at, words, Channel.QUEUED, self._words.last)
                 self._enqueued.append((len(self._steps), queued))
                 self._steps.append(None)
         elif record.attachment is not None:
@@ -313,6 +319,8 @@ class _ClaudeParser:
         """Add the record's calls and results. Returns whether it also holds text."""
         content = record.message.content if record.message else ""
         if isinstance(content, str):
+            if record.type == "assistant":
+                self._words.add(content, thread)
             return True
         has_text = False
         for block in content:
@@ -324,12 +332,15 @@ class _ClaudeParser:
             elif block.type == "tool_use":
                 if block.id and block.id not in self._refs:
                     self._refs.add(block.id)
+                    said = self._words.take_for_call(thread)
                     self._pending[block.id] = _PendingCall(
-                        block, at, self._cwd, thread, len(self._steps)
+                        block, at, self._cwd, thread, said, len(self._steps)
                     )
                     self._steps.append(None)
             elif block.text:
                 has_text = True
+                if record.type == "assistant":
+                    self._words.add(block.text, thread)
         return has_text
 
     def _complete_call(self, pending: _PendingCall, answer: ContentBlock | None) -> None:
@@ -344,13 +355,15 @@ class _ClaudeParser:
         # In a `stream-json` capture, the first calls come before any timestamp.
         at = pending.at if pending.at is not self._clock.modified else self._clock.now
         self._steps[pending.position] = self._tools.call(
-            ref, at, pending.cwd, pending.thread, tool, tool_input, result
+            ref, at, pending.cwd, pending.thread, tool, tool_input, result, pending.said
         )
         if answer is None or not (answer.is_error or tool == "AskUserQuestion"):
             return
         if result.outcome is Outcome.REFUSED:
             self._add_message(ref, _typed_in_refusal(result.output, tool_input), Channel.REFUSAL)
         elif result.outcome is Outcome.OK:
+            asked = (as_string(one.get("question")) for one in _objects(tool_input, "questions"))
+            self._words.last = " ".join(asked)
             self._add_message(ref, _typed_in_answers(result.output, tool_input), Channel.ANSWER)
 
     def _add_prompt(self, record: ClaudeRecord, at: datetime) -> None:
@@ -403,7 +416,8 @@ class _ClaudeParser:
 
     def _add_message(self, ref: str, words: str, channel: Channel) -> None:
         if words:
-            self._steps.append(steps.message(ref, self._clock.now, words, channel))
+            answers = self._words.take_for_message()
+            self._steps.append(steps.message(ref, self._clock.now, words, channel, answers))
 
 
 def _is_automated(origin: Any) -> bool:

@@ -22,6 +22,7 @@ from ..transcripts.records import RecordStream, parse_json
 from ..transcripts.steps import (
     NO_RESULT,
     OK_WITHOUT_OUTPUT,
+    AgentWords,
     ToolResult,
     ToolTable,
     TranscriptClock,
@@ -213,6 +214,7 @@ class _OpenCall(Struct):
     cwd: str
     tool: str
     tool_input: dict[str, Any]
+    said: str = ""
     result: ToolResult = NO_RESULT
     earlier: list[str] = []  # What it printed before the last poll.
 
@@ -233,6 +235,7 @@ class _CodexParser:
         self._tools = tools
         self._cwd = ""
         self._fork = ""  # A fork's id, while the records copied from its original are read.
+        self._words = AgentWords()
         self._steps: list[_OpenCall | Message] = []
         self._calls_by_id: dict[str, list[_OpenCall]] = {}  # A script's calls share one id.
         self._running: dict[str, _OpenCall] = {}  # By process id.
@@ -286,6 +289,10 @@ class _CodexParser:
             self._add_call(payload, at)
         elif payload.type in ("function_call_output", "custom_tool_call_output"):
             self._add_output(payload)
+        elif payload.role == "assistant":
+            self._words.add(text_of(parse_json(payload.content)))
+        elif payload.type == "agent_message" and record.type == "event_msg":
+            self._words.add(text_of(payload.message))
         elif payload.type == "user_message":
             self._add_message(record, at, text_of(payload.message))
         elif payload.type == "item_completed" and payload.item:
@@ -315,7 +322,8 @@ class _CodexParser:
         simultaneous = self._messages.setdefault(stamp, [])
         if words and words not in simultaneous:
             simultaneous.append(words)
-            self._steps.append(steps.message(_numbered(stamp, len(simultaneous)), at, words))
+            ref, answers = _numbered(stamp, len(simultaneous)), self._words.take_for_message()
+            self._steps.append(steps.message(ref, at, words, answers=answers))
 
     def _add_call(self, payload: RecordPayload, at: datetime) -> None:
         if not payload.call_id or payload.call_id in self._calls_by_id:
@@ -327,7 +335,10 @@ class _CodexParser:
         self._calls_by_id[payload.call_id] = calls
         if payload.name == "exec":
             self._scripted.update((_command(call.tool_input), call) for call in calls)
-        self._steps += (call for call in calls if call.tool != "write_stdin")
+        for call in calls:
+            if call.tool != "write_stdin":
+                call.said = self._words.take_for_call()
+                self._steps.append(call)
 
     def _add_output(self, payload: RecordPayload) -> None:
         calls = self._calls_by_id.get(payload.call_id or "", [])
@@ -380,7 +391,7 @@ def _finished_calls(call: _OpenCall, thread: str, tools: ToolTable) -> list[Call
     changes = _file_changes(as_string(tool_input.get("input")) or command) if is_patch else []
     if result.outcome is Outcome.OK and (changes or call.tool in tools.file_tools):
         result = OK_WITHOUT_OUTPUT
-    finished = tools.call(call.ref, call.at, cwd, thread, call.tool, tool_input, result)
+    finished = tools.call(call.ref, call.at, cwd, thread, call.tool, tool_input, result, call.said)
     edits = [replace(finished, command="", arguments={}, **change._asdict()) for change in changes]
     return edits or [finished]
 

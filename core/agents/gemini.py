@@ -16,7 +16,7 @@ from ..domain.session import Action, Call, Message, Outcome, Session
 from ..transcripts import steps
 from ..transcripts.content import as_string, text_of, typed_text
 from ..transcripts.records import RecordStream, decode_bytes, parse_json
-from ..transcripts.steps import ToolResult, ToolTable, forward_slashes
+from ..transcripts.steps import AgentWords, ToolResult, ToolTable, forward_slashes
 from .base import Agent, TranscriptFile
 from .loading import WorkingFolder, markdown_names, read_or_empty, with_imports
 
@@ -200,18 +200,20 @@ def _steps(
     records: list[GeminiRecord], transcript: TranscriptFile, cwd: str, thread: str
 ) -> Iterator[Call | Message]:
     clock, tools = transcript.clock, transcript.tools
+    written = AgentWords()
     for entry in _history(records):
         at = clock.advance(entry.timestamp)
         if entry.type == "user" and not thread and (words := _typed_in(entry)):
-            yield steps.message(_ref(entry.id, at), at, words)
+            yield steps.message(_ref(entry.id, at), at, words, answers=written.take_for_message())
+        elif entry.type == "gemini":
+            written.add(text_of(entry.content))
         for call in entry.tool_calls:
             at = clock.advance(call.timestamp)
             folder = steps.call_folder(cwd, call.args.get("dir_path") or call.args.get("directory"))
             ran_in = folder if call.name == "run_shell_command" else cwd
             ref = _ref(call.id, at, call.name)
-            yield tools.call(
-                ref, at, ran_in, thread, call.name, call.args, _tool_result(call, tools)
-            )
+            result, said = _tool_result(call, tools), written.take_for_call()
+            yield tools.call(ref, at, ran_in, thread, call.name, call.args, result, said)
 
 
 def _history(records: list[GeminiRecord]) -> Iterable[GeminiRecord]:

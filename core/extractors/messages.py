@@ -9,7 +9,7 @@ from ..domain.episode import TypedMessage
 from ..domain.session import Action, Call, Message, Outcome, Session
 from ..text.paths import portable
 from ..text.redact import redact
-from ..text.typed import typed_lines
+from ..text.typed import own_words
 from .contract import Extractor
 
 LONGEST_CALL, LONGEST_ANSWERED = 80, 200  # characters
@@ -26,7 +26,7 @@ def observe(session: Session, root: str) -> Iterator[TypedMessage]:
             last_call = step
             continue
         # Redacted whole: once it is cut up, a secret may no longer look like one.
-        if text := "\n".join(typed_lines(redact(step.text))):
+        if text := own_words(redact(step.text)):
             yield TypedMessage(
                 ref=step.ref,
                 session=session.id,

@@ -16,6 +16,9 @@ from ..text.redact import redact
 from .content import as_string, clean_output
 
 MAX_NESTING = 64
+# Characters of the agent's words. Far more than is stored, so that a secret which this cut
+# splits is not in the part that is kept.
+LONGEST_SAID = 1000
 _PATH_KEYS = ("file_path", "path", "notebook_path", "absolute_path", "dir_path")
 # For speed: looking up an enum's member takes as long as building a step.
 _SHELL, _READ, _CREATE, _EDIT = Action.SHELL, Action.READ, Action.CREATE, Action.EDIT
@@ -90,6 +93,7 @@ class ToolTable:
         tool: str,
         tool_input: dict[str, Any],
         result: ToolResult,
+        said: str = "",
     ) -> Call:
         """Build a call. An agent whose arguments have other names than these renames them first."""
         action = self._actions.get(tool, _OTHER)
@@ -124,13 +128,40 @@ class ToolTable:
             after=after,
             arguments=arguments,
             output=output,
+            said=said and said[:LONGEST_SAID].strip(),
             unsandboxed=unsandboxed,
             thread=thread,
         )
 
 
-def message(ref: str, at: datetime, text: str, channel: Channel = Channel.PROMPT) -> Message:
-    return Message(ref=ref, at=at, text=redact(text), channel=channel)
+def message(
+    ref: str, at: datetime, text: str, channel: Channel = Channel.PROMPT, answers: str = ""
+) -> Message:
+    answers = answers[-LONGEST_SAID:].strip()
+    return Message(ref=ref, at=at, text=redact(text), channel=channel, answers=answers)
+
+
+class AgentWords:
+    """What the agent last wrote, for the next call and the next message."""
+
+    def __init__(self) -> None:
+        self._before_call: dict[str, str] = {}  # By thread.
+        self.last = ""  # The main agent's, since the person's last message.
+
+    def add(self, text: str, thread: str = "") -> None:
+        if text and not text.isspace():
+            self._before_call[thread] = text
+            if not thread:
+                self.last = text
+
+    def take_for_call(self, thread: str = "") -> str:
+        """Only the first of several parallel calls gets them."""
+        return self._before_call.pop(thread, "")
+
+    def take_for_message(self) -> str:
+        self._before_call.pop("", None)
+        last, self.last = self.last, ""
+        return last
 
 
 def without_lone_prompt(steps: Sequence[Call | Message]) -> list[Call | Message]:
