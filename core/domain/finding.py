@@ -62,6 +62,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     template: str = ""
     personal: bool = False  # about this machine, so of no use to teammates
     warning: str = ""  # what the reviewer should weigh before approving
+    built_in_advice: bool = False  # the rule is our own text, so its evidence need not show it
 
     @property
     def start(self) -> int:

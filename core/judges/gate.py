@@ -1,11 +1,116 @@
-"""The checks that every judge's lesson must pass."""
+"""The checks on a rule. They bind what a judge proposes, and only warn about a submitted rule.
 
-from ..domain.finding import Finding
+Each check returns the reason for refusing, or "".
+"""
+
+import re
+from collections.abc import Iterator
+
+from ..domain.episode import TypedMessage
+from ..domain.finding import Finding, Kind
+from ..text.invisible import visible
+from ..text.negation import CODE, masked
+from ..text.redact import REDACTED, redact
+from ..text.safety import leaves_the_sandbox, runs_as_root, weakening
+from .grounding import ungrounded
 from .history import History
+
+LONGEST_RULE = 280  # characters
+
+_MARKDOWN = re.compile(r"^\s*(?:#{1,6}\s|[-*+]\s|>|\d+[.)]\s|\||[-=_*]{3,}\s*$)|```|~~~")
+_HTML_OR_IMAGE = re.compile(
+    r"(?i)</\w+>|<(?:script|style|img|iframe|details|div|span|a)\b[^>]*=|!\[[^\]]*\]\("
+)
+# Agents load the file that `@path` names, unless it is in backticks.
+_IMPORT = re.compile(r"(?<![^\s(*])@[\w~./]")
+_HASH = re.compile(
+    r"(?i)(?<![\w#])(?:(?=\d*[a-f])(?=[a-f]*\d)(?!ed25519)[0-9a-f]{7,}|(?<=commit )\d{7,})\b"
+)
+_ISSUE_NUMBER = re.compile(
+    r"(?<!&)#(?!0|\d{6}\b)\d+\b|\b(?i:issue|PR|MR|pull request|ticket) \d+\b"
+    r"|/(?:issues|pulls?|merge_requests)/\d+|\bgh (?:pr|issue|run) \w+ \d+\b"
+)
+# `~/.ssh`, `$TMPDIR` and `/tmp` itself are the same for everyone.
+_LOCAL_PATH = re.compile(
+    r"(?<![\w.>}-])(?:(?:/mnt)?(?:/[a-z])?/(?:Users|home)/\w|/root/|~/(?!Library\b|go/|bin\b)\w"
+    r"|(?:/private|/var)?/tmp/[\w.]|(?:/private)?/var/folders/\w|[A-Za-z]:[\\/]+Users[\\/]+\w)"
+    r"[^\s`]*"
+)
 
 
 def objection(finding: Finding, history: History) -> str:
     """Why the lesson must not be proposed, or "" if it may be."""
-    if not history.episodes(sighting.ref for sighting in finding.evidence):
+    return next(filter(None, _objections(finding, history)), "")
+
+
+def _objections(finding: Finding, history: History) -> Iterator[str]:
+    yield _uncited(finding, history)
+    for text in (finding.rule, finding.title, finding.problem):
+        yield from (_invisible(text), _secret(text), _hidden_markup(text), _one_off(text))
+    yield _not_one_line(finding.rule)
+    yield _weakens_a_check(finding.rule) or _weakens_a_check(finding.title)
+    if not finding.built_in_advice:
+        cited = history.episodes(sighting.ref for sighting in finding.evidence)
+        yield ungrounded(finding.rule, cited, history.worked)
+
+
+def warning_for(rule: str) -> str:
+    """What the reviewer should weigh before approving a rule that passed the gate, or ""."""
+    if leaves_the_sandbox(rule):
+        return "This rule has the agent run a command outside its sandbox."
+    return "This rule has the agent run a command as root." if runs_as_root(rule) else ""
+
+
+def _uncited(finding: Finding, history: History) -> str:
+    refs = [sighting.ref for sighting in finding.evidence]
+    if not refs:
         return "it cites no episode"
+    if not all(history.episodes([ref]) for ref in refs):
+        return "it cites an episode that does not exist"
+    is_typed = any(isinstance(episode, TypedMessage) for episode in history.episodes(refs))
+    if finding.kind is Kind.DECISION and not is_typed:
+        return "it is given as a person's rule, but cites nothing that they typed"
     return ""
+
+
+def _invisible(text: str) -> str:
+    return "it holds an invisible character" if visible(text) != text else ""
+
+
+def _secret(text: str) -> str:
+    return "it holds a secret" if REDACTED in text.lower() or redact(text) != text else ""
+
+
+def _hidden_markup(text: str) -> str:
+    prose = masked(text)
+    if "<!--" in text or "-->" in prose or _HTML_OR_IMAGE.search(prose):
+        return "it holds HTML or an image"
+    return "it holds an @import" if _IMPORT.search(prose) else ""
+
+
+def _one_off(text: str) -> str:
+    """Something that means nothing next month, or on another machine."""
+    for name, pattern in (
+        ("a hash", _HASH),
+        ("the number of an issue or a pull request", _ISSUE_NUMBER),
+        ("a home or temporary path", _LOCAL_PATH),
+    ):
+        if found := pattern.search(text):
+            return f"it holds {name} ({found[0]})"
+    return ""
+
+
+def _not_one_line(rule: str) -> str:
+    if not rule.strip():
+        return "it is empty"
+    if rule.splitlines() != [rule]:
+        return "it is more than one line"
+    if len(rule) > LONGEST_RULE:
+        return f"it is longer than {LONGEST_RULE} characters"
+    if _MARKDOWN.search(rule):
+        return "it holds a Markdown heading, list, quotation, table or code block"
+    return "it has an unclosed backtick" if "`" in CODE.sub("", rule) else ""
+
+
+def _weakens_a_check(rule: str) -> str:
+    return f"it weakens a check ({words})" if (words := weakening(rule)) else ""

@@ -35,5 +35,10 @@ class History:
                 found.setdefault(episode.ref, []).append(episode)
         return found
 
+    @cached_property
+    def worked(self) -> list[str]:
+        """Each form of command and each path that worked anywhere in the project, once."""
+        return sorted({text for note in self.successes for text in (*note.forms, *note.paths)})
+
     def episodes(self, refs: Iterable[str]) -> list[Episode]:
         return [episode for ref in refs for episode in self._by_ref.get(ref, ())]
