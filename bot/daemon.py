@@ -154,26 +154,20 @@ class Daemon:
                 await asyncio.sleep(retry_pause(self._ctx).total_seconds())
 
     async def _run_model(self, settings: ModelSettings) -> None:
-        """The model's two jobs run in their own tasks, so that a slow call delays nothing else."""
-        from ..core.learn.judging import Worker
+        """The editor has its own task, so that a slow call delays nothing else."""
+        from ..core.learn.editing import Editor
 
-        worker = Worker(self._ctx, settings)
+        async def save_answer() -> None:
+            async with self._scan_lock:
+                await self._scan_once()
+            self._wakeup.notify()
 
-        async def read() -> None:
-            # The newest messages are read first, so wait until all have been scanned.
-            await self._scanned.wait()
-            await worker.read()
-
-        async def reword() -> None:
-            while await worker.reword():
-                self._wakeup.notify()
-
-        async def repeat(name: str, work: Callable[[], Awaitable[None]]) -> None:
-            async for _ in self._wakeup.listen():
-                await self._run_and_report(name, work)
-
-        await worker.wake()
-        await asyncio.gather(repeat("model reading", read), repeat("rewording", reword))
+        editor = Editor(self._ctx, settings, save_answer)
+        await editor.asker.wake()
+        # It looks for what recurs, so it needs the whole history.
+        await self._scanned.wait()
+        async for _ in self._wakeup.listen():
+            await self._run_and_report("editor", editor.read_due)
 
     async def _run_and_report(self, name: str, work: Callable[[], Awaitable[object]]) -> None:
         """A failure is logged once and shown by `status`, and the daemon goes on."""

@@ -6,9 +6,11 @@ from ...core.agents.registry import transcript_folders
 from ...core.context import Context
 from ...core.learn.scan import Scanned, named_transcripts, scan
 from ...core.projects import current_project_if_any
+from ...core.reports.proposals import unexplained_failures
 from ...core.review.maintain import decay
 from ...core.review.verdicts import waiting
 from ...core.text.clip import clip
+from ..views.reports import editor_could_read
 from ..views.text import bold, count, dim, line, with_code
 from .context import with_context
 from .options import json_option, project_option
@@ -66,6 +68,8 @@ async def extract_command(
         show(f"…and {len(new) - MOST_SHOWN} more.")
     then = f" {len(offered)} wait for `signkeeper review`." if offered else ""
     show(f"{count(len(new), 'new lesson')}.{then}")
+    if not ctx.config.model and (unexplained := await unexplained_failures(ctx)):
+        show(editor_could_read(unexplained))
 
 
 async def extract(ctx: Context, files: list[Path] | None, project: Path | None) -> Scanned:

@@ -9,6 +9,7 @@ from ...core.config.schema import Config
 from ...core.learn.preview import PreviewedLesson, preview
 from ...core.text.redact import scrub
 from .. import logs
+from ..views.reports import editor_could_read
 from ..views.text import Line, bold, count, dim, line, with_code
 from .options import json_option
 from .terminal import progress_bar, show, show_groups, show_json, tell
@@ -17,19 +18,19 @@ from .terminal import progress_bar, show, show_groups, show_json, tell
 @click.command("preview")
 @click.argument("path", type=click.Path(exists=True, path_type=Path))
 @click.option("--model", "with_model", is_flag=True, help="Also ask the configured model.")
+@click.option("--explain", is_flag=True, help="Say which lessons were dropped, and why.")
 @json_option
-def preview_command(path: Path, with_model: bool, as_json: bool) -> None:
+def preview_command(path: Path, with_model: bool, explain: bool, as_json: bool) -> None:
     """Show what a transcript, or a folder of them, would teach. Stores nothing."""
     config = _with_model() if with_model else Config()
     logs.set_up(partial(scrub, secrets=config.secrets))
     with progress_bar() as progress:
         found = asyncio.run(preview(path, config, progress=progress))
     if with_model:
-        used = f"{found.spending.tokens:,} tokens in {count(found.spending.calls, 'call')}"
-        unread = f" It left {count(found.unread_by_model, 'message')} unread."
-        if found.unread_by_model and not found.warnings:
-            unread += " The budget is spent. Raise `model.tokens_per_day` in the config."
-        tell(f"The model used {used}.{unread if found.unread_by_model else ''}")
+        used = f"{found.spent.total:,} tokens in {count(found.spent.calls_today, 'call')}"
+        tell(f"The model used {used}. {count(found.unanswered, 'call')} went unanswered.")
+    for dropped in found.dropped if explain else ():
+        tell(f"Dropped, because {dropped.reason.rstrip('.')}: {dropped.rule}")
     for warning in found.warnings:
         tell(warning)
     lessons = found.lessons
@@ -39,6 +40,8 @@ def preview_command(path: Path, with_model: bool, as_json: bool) -> None:
     show_groups(map(_lines, lessons))
     cards = sum(lesson.promoted for lesson in lessons)
     show(f"{count(len(lessons), 'lesson')}, of which {cards} would be sent as a card.")
+    if found.unexplained and not with_model:
+        show(editor_could_read(found.unexplained))
 
 
 def _with_model() -> Config:
@@ -46,7 +49,9 @@ def _with_model() -> Config:
     from .with_model import model_settings
 
     config = load_config()
-    return Config(model=model_settings(config), telegram=config.telegram, api=config.api)
+    # The allowance for the history is spent once, and a preview could not record that.
+    model = model_settings(config).model_copy(update={"history_tokens": 0})
+    return Config(model=model, telegram=config.telegram, api=config.api)
 
 
 def _as_json(lesson: PreviewedLesson) -> dict[str, object]:
@@ -58,6 +63,7 @@ def _as_json(lesson: PreviewedLesson) -> dict[str, object]:
         "kind": lesson.proposal.lesson.finding.kind,
         "confidence": lesson.confidence / 100,
         "promoted": lesson.promoted,
+        "scope": "personal" if lesson.proposal.lesson.finding.personal else "project",
         "by_model": lesson.proposal.by_model,
         "evidence": [{"session": seen.session, "ref": seen.ref} for seen in lesson.evidence],
     }

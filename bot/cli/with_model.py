@@ -4,22 +4,28 @@ from ...core.config.locations import config_file
 from ...core.config.schema import Config, ModelSettings
 from ...core.context import Context
 from ...core.domain.errors import UserError
-from ...core.learn.judging import Worker
+from ...core.learn.editing import Editor
 from ...core.learn.scan import scan
 from ..daemon import is_running
+from ..views.text import count
 from .terminal import tell
 
 
 async def read_with_model(ctx: Context) -> list[int]:
     """The lessons that it added."""
-    worker = Worker(ctx, model_settings(ctx.config))
+    added = []
+
+    async def save_answer() -> None:
+        added.extend((await scan(ctx, [])).new)
+
+    editor = Editor(ctx, model_settings(ctx.config), save_answer)
     if is_running(ctx.folder):
         tell("The daemon is running, so the model is left to it.")
         return []
     tell("The model is reading. Ctrl-C stops it, and loses nothing.")
-    await worker.wake()
-    await worker.read()
-    return (await scan(ctx, [])).new
+    if unanswered := (await editor.read_all()).unanswered:
+        tell(f"{count(unanswered, 'call')} went unanswered. `signkeeper status` says why.")
+    return added
 
 
 def model_settings(config: Config) -> ModelSettings:

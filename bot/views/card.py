@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from ...core.agents.registry import agent_name
 from ...core.domain.confidence import PROMOTED
 from ...core.domain.finding import Kind
-from ...core.domain.lesson import Lesson, Source
+from ...core.domain.lesson import PREDEFINED, Lesson, Source
 from ...core.domain.proposal import PendingWork, Proposal, Status
 from ...core.domain.track_record import TrackRecord
 from ...core.review.card import Card
-from ...core.review.propose import PREDEFINED
 from ...core.text.clip import clip
 from .text import Line, Span, bold, code, count, day, dim, line, with_code
 

@@ -68,3 +68,8 @@ def digest_lines(digest: WelcomeDigest | WeeklyDigest) -> list[Line]:
     if len(digest.signs) > MOST_SHOWN:
         lines.append(line(f"…and {len(digest.signs) - MOST_SHOWN} more in /signs."))
     return lines
+
+
+def editor_could_read(failures: int) -> str:
+    recur = "1 more failure recurs" if failures == 1 else f"{failures:,} more failures recur"
+    return f"{recur}. A model could read them: see `signkeeper editor setup`."

@@ -9,6 +9,9 @@ from .confidence import confidence
 from .finding import Finding
 from .project import Project
 
+EDITOR = "editor"  # the source of the lessons that a model worded
+PREDEFINED = "rules"  # the source of those whose fix is given word for word
+
 
 class Source(StrEnum):
     """Where a submitted lesson came from. The values are stored, and shown in signs."""
@@ -21,7 +24,7 @@ class Source(StrEnum):
 class Lesson(Struct, frozen=True, kw_only=True):
     id: int
     project: Project
-    source: str  # the extractor's name, or a `Source`
+    source: str  # the name of a judge or an extractor, or a `Source`
     finding: Finding  # without its sightings, which are stored as `Evidence`
     current: bool  # false once the evidence no longer bears it out
     peak: int  # its confidence on the day of the last evidence

@@ -15,13 +15,14 @@ from .rules import extractor as rule_extractor
 from .stated import EXTRACTOR as STATED
 from .tools import TOOLS
 
+EPISODE_EXTRACTORS: tuple[Extractor[Any], ...] = (CALLS, MESSAGES)
+
 
 def extractors(rules: Sequence[Rule] = ()) -> tuple[Extractor[Any], ...]:
     """Every extractor, given the user's own rules; one of those replaces ours of its name."""
     return (
         rule_extractor((*PREDEFINED, *rules)),
-        CALLS,
-        MESSAGES,
+        *EPISODE_EXTRACTORS,
         COMMANDS,
         PATHS,
         TOOLS,

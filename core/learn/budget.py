@@ -16,12 +16,12 @@ from ..context import Context
 from ..domain.errors import UserError
 from ..model.asking import ask, estimate
 from ..model.question import ModelError, Question, Reply, Unavailable
+from ..review.outbox import MODEL_TOPIC
 from ..store import spending, state
 from ..store.database import Db
 
 log = logging.getLogger(__name__)
 
-TOPIC = "model"  # of the problem that `status` shows
 RESTS_UNTIL = "model_rests_until"
 OVERRUN, OVERRUN_AT = "model_overrun", "model_overrun_at"
 FIRST_REST, LONGEST_REST = 30.0, 1800.0  # seconds
@@ -76,7 +76,7 @@ class Asker:
             await self._rest_after(error)
             raise
         self._rest = FIRST_REST
-        await ctx.report(TOPIC, "")
+        await ctx.report(MODEL_TOPIC, "")
         return answer
 
     async def room(self, *, history: bool) -> int:
@@ -139,4 +139,4 @@ class Asker:
         self._rest = min(LONGEST_REST, 2 * self._rest)
         async with ctx.store.transaction() as db:
             await state.put(db, RESTS_UNTIL, ctx.now() + rest)
-        await ctx.report(TOPIC, str(error))
+        await ctx.report(MODEL_TOPIC, str(error))

@@ -42,10 +42,6 @@ class Ingester:
         self._config, self._checkouts, self._project = config, dict(checkouts), project
         self._starting_folders: Sequence[str] = ()
         self._extractors = configured_extractors(config)
-        if config.model:
-            from ..model import excerpts
-
-            self._extractors += (excerpts.extractor(config.secrets),)
         versions = [(each.name, each.version, each.settings) for each in self._extractors]
         self._method = zlib.crc32(ascii((versions, config.projects)).encode())
 

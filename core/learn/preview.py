@@ -3,17 +3,19 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 from ..agents.sessions import find_transcripts
 from ..config.schema import Config
 from ..context import Context
 from ..domain.confidence import PROMOTED
+from ..domain.editor_state import Dropped
 from ..domain.errors import UserError
 from ..domain.lesson import Evidence
 from ..domain.proposal import Proposal
 from ..review.verdicts import waiting
-from ..store import lessons, model, state
+from ..store import editor, lessons, spending, state
 from ..store.database import open_memory_store
 from ..store.transcripts import IngestedFile
 from .scan import Progress, scan
@@ -33,8 +35,10 @@ class PreviewedLesson:
 class Preview:
     lessons: list[PreviewedLesson]
     warnings: list[str]
-    spending: model.Spending
-    unread_by_model: int
+    dropped: list[Dropped]
+    unexplained: int  # failures that recur, and that no lesson covers
+    spent: spending.Spending
+    unanswered: int  # calls to the model
 
 
 @dataclass
@@ -61,13 +65,12 @@ async def preview(
         scanned = await scan(ctx, files, project=path, progress=progress, on_file=seen.add)
         if path.is_file() and seen.skipped:
             raise UserError(_why_skipped(seen.skipped[0]))
+        unanswered = 0
         if ctx.config.model:
-            from .judging import Worker
+            from .editing import Editor
 
-            worker = Worker(ctx, ctx.config.model)
-            await worker.read_all()
-            await scan(ctx, [])
-            await worker.reword_all([*filter(_is_promoted, await waiting(ctx))])
+            reading = await Editor(ctx, ctx.config.model, partial(scan, ctx, [])).read_all()
+            unanswered = reading.unanswered
         found = [await _previewed(ctx, proposal) for proposal in await waiting(ctx)]
         found.sort(key=_strongest_first)
         warnings = [*_skipped(seen.skipped), *await state.problems(store.read)]
@@ -76,8 +79,14 @@ async def preview(
             warnings.append(f"Skipped {scanned.malformed:,} malformed {lines}.")
         if not files:
             warnings.append(f"No transcripts are in {path}.")
-        spending = await model.spending(store.read, ctx.now())
-        return Preview(found, warnings, spending, await model.count_unread(store.read))
+        return Preview(
+            lessons=found,
+            warnings=warnings,
+            dropped=await editor.dropped(store.read),
+            unexplained=await editor.count_unexplained(store.read),
+            spent=await spending.get(store.read, ctx.now()),
+            unanswered=unanswered,
+        )
 
 
 def _is_promoted(proposal: Proposal) -> bool:

@@ -2,23 +2,34 @@
 
 import asyncio
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from ..context import Context
+from ..domain.editor_state import EditorState
 from ..domain.errors import OUR_BUG
-from ..domain.finding import Finding, Note
-from ..domain.lesson import Lesson
+from ..domain.finding import Finding, Kind, Sighting
+from ..domain.lesson import EDITOR, Lesson
 from ..domain.project import Project
-from ..judges.gate import objection
+from ..domain.proposal import Proposal, Status
+from ..extractors.registry import EPISODE_EXTRACTORS
+from ..judges.editor.question import unread_items
 from ..judges.history import History
+from ..judges.judge import Judgement, judge
 from ..judges.plain import PLAIN_JUDGES
-from ..store import lessons, model, transcripts
-from .conclude import distinct, originals, unique_notes
+from ..judges.same import same_fact
+from ..store import editor, lessons, proposals
+from ..store.database import Db
+from .conclude import distinct
+from .history import load_notes
 from .ingest import configured_extractors
-from .notes import decode_notes
 
 log = logging.getLogger(__name__)
+
+# The first release's finders. Today's judges take their lessons over.
+FORMER_SOURCES = frozenset({"commands", "paths", "tools", "stated", "model"})
 
 
 @dataclass
@@ -28,60 +39,79 @@ class Saved:
 
 
 async def save_lessons(ctx: Context, project: Project) -> Saved:
-    found = await _conclude(ctx, project)
+    state = await editor.load(ctx.store.read, project)
+    found, judgement = await _find(ctx, project, state)
+    findings = list(distinct(found))
+    unread = await asyncio.to_thread(_unread, judgement, state)
     saved, now = Saved(), ctx.now()
     async with ctx.store.transaction() as db:
-        known = [old for old in await lessons.of_project(db, project) if old.source in found]
-        findings = list(distinct(found))
+        # The lessons of a judge or an extractor that failed are left as they are.
+        sources = found.keys() | FORMER_SOURCES
+        known = [old for old in await lessons.of_project(db, project) if old.source in sources]
+        existing = await proposals.having(db, project=project)
+        decided = {p.lesson.id for p in existing if p.wording_locked or p.status != Status.PENDING}
+        known.sort(key=lambda lesson: lesson.id not in decided)
         earlier = _continued(findings, known, await lessons.failing_refs(db, project))
+        peaks = {old.id: old.peak for old in earlier if old}
+        for lesson in _still_needed(known, existing, state):
+            if lesson.id not in peaks:
+                findings.append((lesson.source, await _carried(db, lesson, judgement, state)))
+                earlier.append(lesson)
+                peaks[lesson.id] = lesson.peak
         for (source, finding), before in zip(findings, earlier, strict=True):
             number = await lessons.save(
                 db, project, finding, known=before, source=source, start=finding.start, now=now
             )
             if not before:
                 saved.new.append(number)
-        peaks = {old.id: old.peak for old in earlier if old}
         saved.strengthened = [
             new.id for new in await lessons.by_ids(db, peaks) if new.peak > peaks[new.id]
         ]
         for lesson in known:
             if lesson.current and lesson.id not in peaks:
                 await db.update("lessons", lesson.id, {"current": False})
+        await editor.save_summary(
+            db,
+            project,
+            unread=len(unread),
+            unread_sessions=len(set(unread.values())),
+            unexplained=judgement.unexplained,
+            dropped=[replace(item, rule=ctx.scrub(item.rule)) for item in judgement.dropped],
+        )
     return saved
 
 
-async def _conclude(ctx: Context, project: Project) -> dict[str, list[Finding]]:
-    forks = originals(await transcripts.lineages(ctx.store.read, project))
-    found, problem, unreadable = {}, "", 0
-    episodes: list[Note] = []
+async def _find(
+    ctx: Context, project: Project, state: EditorState
+) -> tuple[dict[str, list[Finding]], Judgement]:
+    """The findings by source. Where two sources explain the same evidence, the first wins."""
+    found: dict[str, list[Finding]] = {}
+    episodes = await load_notes(ctx, project, *EPISODE_EXTRACTORS)
+    unreadable, failed = episodes.unreadable, False
     for extractor in configured_extractors(ctx.config):
-        names = [extractor.name, *extractor.predecessors]
-        stored = await transcripts.notes(ctx.store.read, project, names)
+        if not (conclude := extractor.conclude):
+            continue
+        loaded = await load_notes(ctx, project, extractor)
+        unreadable += loaded.unreadable
         try:
-            decoded = await asyncio.to_thread(decode_notes, extractor, stored)
-            unreadable += decoded.unreadable
-            notes = unique_notes(decoded.notes, forks)
-            if extractor.conclude:
-                found[extractor.name] = await asyncio.to_thread(list, extractor.conclude(notes))
-            else:
-                episodes += notes
+            found[extractor.name] = await asyncio.to_thread(list, conclude(loaded.notes))
         except Exception:
-            # Its earlier lessons stand, and the other extractors go on.
             log.exception("The %s extractor failed on %s", extractor.name, project.root)
-            problem = f"Some lessons of {project.name} could not be worked out. {OUR_BUG}"
-    history = History.of(episodes)
-    for name, judge in PLAIN_JUDGES.items():
-        found[name] = [finding for finding in judge(history) if not objection(finding, history)]
-    await ctx.report(f"lessons of {project.root}", problem)
+            failed = True
+    judgement = await asyncio.to_thread(judge, History.of(episodes.notes), state)
+    failed = failed or not judgement.found.keys() >= PLAIN_JUDGES.keys()
+    problem = f"Some lessons of {project.name} could not be worked out. {OUR_BUG}"
+    await ctx.report(f"lessons of {project.root}", problem if failed else "")
     skipped = f"{unreadable:,} stored notes of {project.name} could not be read, and were skipped."
     await ctx.report(f"notes of {project.root}", f"{skipped} The rest count." if unreadable else "")
-    if ctx.config.model:
-        from ..model.findings import findings
+    return found | judgement.found, judgement
 
-        # Last, so that an extractor's lesson wins over the model's from the same words.
-        stated = await model.statements(ctx.store.read, project)
-        found[model.SOURCE] = await asyncio.to_thread(findings, stated, forks, found)
-    return found
+
+def _unread(judgement: Judgement, state: EditorState) -> dict[str, str]:
+    """The session of each episode that waits for the editor, by its ref."""
+    items = unread_items(judgement.items, state)
+    episodes = (episode for item in items for episode in item.episodes)
+    return {episode.ref: episode.session for episode in episodes if episode.ref not in state.read}
 
 
 def _continued(
@@ -89,18 +119,53 @@ def _continued(
 ) -> list[Lesson | None]:
     """The stored lesson that each finding continues, so that a verdict on it still holds.
 
-    That is the lesson with the same key. New evidence can change a key, so failing that, it is
-    an unclaimed lesson with most of its evidence in this finding.
+    That is the lesson with the same key. New evidence can change a key, and so can a new judge,
+    so failing that, it is the first unclaimed lesson about the same fact.
     """
     unclaimed = {lesson.finding.key: lesson for lesson in known}
     earlier = [unclaimed.pop(finding.key, None) for _, finding in findings]
-    for index, (_, finding) in enumerate(findings):
-        if earlier[index]:
-            continue
-        own = {sighting.ref for sighting in finding.evidence}
-        for key, lesson in unclaimed.items():
-            theirs = refs.get(lesson.id, set())
-            if lesson.finding.kind == finding.kind and 2 * len(own & theirs) > len(theirs):
+    for index, (source, finding) in enumerate(findings):
+        own, stated = {seen.ref for seen in finding.evidence}, finding.kind == Kind.DECISION
+        for key, lesson in unclaimed.items() if not earlier[index] else ():
+            old, theirs = lesson.finding, refs.get(lesson.id, set())
+            # Knowledge that is never proposed must not take over a lesson, or be taken over.
+            is_alike = old.kind == finding.kind and (
+                source == lesson.source or (old.offered and finding.offered)
+            )
+            if is_alike and same_fact(finding.rule, own, old.rule, theirs, stated=stated):
                 earlier[index] = unclaimed.pop(key)
                 break
     return earlier
+
+
+def _still_needed(
+    known: Collection[Lesson], existing: Sequence[Proposal], state: EditorState
+) -> list[Lesson]:
+    """Lessons that must go on even if no judge finds them now.
+
+    A sign needs its track record, and a card of the first release must still be approvable.
+    """
+    signs = {proposal.lesson.id for proposal in existing if proposal.is_sign}
+    shown = {p.lesson.id for p in existing if p.wording_locked and not p.withdrawn}
+    return [
+        lesson
+        for lesson in known
+        if lesson.source in (EDITOR, *PLAIN_JUDGES, *FORMER_SOURCES)
+        if lesson.id in signs
+        or (lesson.id in shown and lesson.source in FORMER_SOURCES and lesson.current)
+        if lesson.id in signs or lesson.finding.key not in state.vetoes
+    ]
+
+
+async def _carried(db: Db, lesson: Lesson, judgement: Judgement, state: EditorState) -> Finding:
+    """A stored lesson with the evidence that it has, and whatever has repeated it since."""
+    stored = await lessons.evidence(db, lesson)
+    failed, held = (
+        tuple(Sighting(e.session, e.ref, e.at, e.quote) for e in stored if e.failed == wanted)
+        for wanted in (True, False)
+    )
+    cited = (ref for each in state.lessons if each.key == lesson.finding.key for ref in each.refs)
+    finding = replace(lesson.finding, evidence=failed)
+    finding = judgement.recurrences.extended(finding, [*(seen.ref for seen in failed), *cited])
+    by_session = {seen.session: seen for seen in (*finding.clean, *held)}
+    return replace(finding, clean=tuple(by_session.values()))

@@ -20,7 +20,7 @@ from ..config.locations import execution_logs, expand_home
 from ..context import Context
 from ..domain.errors import NotFound
 from ..review.propose import propose
-from ..store import model, state, transcripts
+from ..store import state, transcripts
 from ..store.transcripts import IngestedFile
 from .ingest import Ingester
 from .parallel import ingest_all
@@ -116,8 +116,6 @@ async def _store(ctx: Context, batch: list[IngestedFile], scanned: Scanned) -> N
                 scanned.malformed += file.session.malformed
             else:
                 scanned.skipped[file.skipped] += 1
-        if ctx.config.model:
-            await model.queue_excerpts(db)
 
 
 async def _import_backlogs(ctx: Context, here: Path | None, scanned: Scanned) -> None:

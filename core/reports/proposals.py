@@ -3,7 +3,7 @@
 from ..context import Context
 from ..domain.proposal import Proposal, Status
 from ..review.verdicts import waiting
-from ..store import proposals
+from ..store import editor, proposals
 from .knowledge import find_projects
 
 SETTLED = [status for status in Status if status != Status.PENDING]
@@ -36,3 +36,8 @@ async def affected_sign(ctx: Context, approved: Proposal) -> Proposal:
     """The proposal that records the edit to the file: for a removal, the sign that it removes."""
     number = approved.replaces if approved.removal and approved.replaces else approved.id
     return await get_proposal(ctx, number)
+
+
+async def unexplained_failures(ctx: Context) -> int:
+    """How many failures recur, and have no lesson."""
+    return await editor.count_unexplained(ctx.store.read)

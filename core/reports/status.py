@@ -10,7 +10,7 @@ from ..domain.errors import OUR_BUG
 from ..domain.proposal import PendingWork, Proposal, Status
 from ..learn.scan import LAST_SCAN
 from ..review.outbox import PAUSED
-from ..store import model, proposals, state, transcripts
+from ..store import editor, proposals, spending, state, transcripts
 
 MIN_FREE_BYTES = 2**20
 
@@ -66,9 +66,9 @@ async def overview(ctx: Context) -> Overview:
 async def _model_use(ctx: Context) -> ModelUse | None:
     if not (settings := ctx.config.model):
         return None
-    spent = await model.spending(ctx.store.read, ctx.now())
-    unread = await model.count_unread(ctx.store.read)
-    return ModelUse(spent.tokens, spent.calls, settings.tokens_per_day, unread)
+    spent = await spending.get(ctx.store.read, ctx.now())
+    unread = await editor.count_unread(ctx.store.read)
+    return ModelUse(spent.today, spent.calls_today, settings.tokens_per_day, unread)
 
 
 def _describe_blocked(proposal: Proposal) -> str:

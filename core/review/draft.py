@@ -89,6 +89,10 @@ class InstructionFiles:
             )
         return self._said[target]
 
+    def project_text(self) -> str:
+        """What the project's own files say. The user's files for every project are left out."""
+        return targets.loaded_text(self.root, self.target("").path) if self.root.is_dir() else ""
+
     def has_rule(self, sign: Sign, target: Path) -> bool:
         said = self.said(target)
         marked = sign.id in said.text and editor.has_sign(said.text, sign.id)

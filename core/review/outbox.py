@@ -7,8 +7,8 @@ from datetime import timedelta
 from ..config.schema import TelegramSettings
 from ..context import Context
 from ..domain.proposal import Proposal
-from ..store import cards, model, proposals, state
-from .propose import may_be_reworded, propose
+from ..store import cards, editor, proposals, state
+from .propose import propose
 from .verdicts import rank, waiting
 
 log = logging.getLogger(__name__)
@@ -16,7 +16,8 @@ log = logging.getLogger(__name__)
 DAY = timedelta(days=1)
 PAUSED = "paused"
 REVIEW_PAGE = 3  # cards
-LONGEST_REWORDING = timedelta(seconds=30)
+LONGEST_WAIT_FOR_EDITOR = timedelta(seconds=30)
+MODEL_TOPIC = "model"  # of the problem that `status` shows
 
 
 async def set_paused(ctx: Context, paused: bool) -> None:
@@ -40,7 +41,7 @@ async def next_card(
     checked = set()
     while due := [proposal for proposal in await proposals.due(db, now) if proposal.id not in skip]:
         best = min(due, key=lambda proposal: rank(proposal, now))
-        if ctx.config.model and await _awaits_rewording(ctx, best):
+        if await _awaits_editor(ctx, best):
             return None
         if best.project in checked:
             return best
@@ -65,10 +66,18 @@ async def review_page(ctx: Context) -> tuple[list[Proposal], int]:
     return queue[:REVIEW_PAGE], len(queue[REVIEW_PAGE:])
 
 
-async def _awaits_rewording(ctx: Context, card: Proposal) -> bool:
-    """A card that has just become due waits briefly for the model to reword it."""
-    db, now = ctx.store.read, ctx.now()
-    if not (may_be_reworded(card) and card.due_at and now < card.due_at + LONGEST_REWORDING):
+async def cards_for_the_editor(ctx: Context) -> list[Proposal]:
+    """The plain judge's cards that are due and unsent, which the editor may still improve."""
+    due = await proposals.due(ctx.store.read, ctx.now())
+    return [proposal for proposal in due if not (proposal.wording_locked or proposal.by_model)]
+
+
+async def _awaits_editor(ctx: Context, card: Proposal) -> bool:
+    """A card that has just become due waits briefly, while the editor reads its project."""
+    db, now, model = ctx.store.read, ctx.now(), ctx.config.model
+    if not (model and model.wants(card.project.root)) or card.wording_locked or card.by_model:
         return False
-    asked = await model.rewording(db, card.lesson.finding.rule) is not None
-    return not (asked or await model.rests(db, now))
+    if not card.due_at or now >= card.due_at + LONGEST_WAIT_FOR_EDITOR:
+        return False
+    is_unread = any(waiting.project == card.project for waiting in await editor.waiting(db))
+    return is_unread and not await state.get(db, state.PROBLEM_PREFIX + MODEL_TOPIC)

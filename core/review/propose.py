@@ -6,22 +6,19 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-import msgspec
-
 from ..context import Context
 from ..domain import lifecycle
 from ..domain.confidence import FADED, PROMOTED
 from ..domain.duplicates import normalised
-from ..domain.lesson import Lesson
+from ..domain.lesson import EDITOR, Lesson
 from ..domain.project import Project
 from ..domain.proposal import Proposal, Status
 from ..domain.session import AgentId
 from ..domain.sign import Sign
-from ..store import lessons, model, proposals, transcripts
+from ..store import lessons, proposals, transcripts
 from ..store.database import Db
 from .draft import InstructionFiles, draft, failing_agent, origin
 
-PREDEFINED = "rules"  # the source of the lessons whose fix is given word for word
 ALREADY_SAID = "the instruction files say it already"
 
 
@@ -64,7 +61,7 @@ async def propose(ctx: Context, project: Project) -> None:
     by_wording = await asyncio.to_thread(_lessons_by_wording, existing)
     async with ctx.store.transaction() as db:
         for candidate in candidates:
-            lesson, by_model = candidate.lesson, candidate.lesson.source == model.SOURCE
+            lesson, by_model = candidate.lesson, candidate.lesson.source == EDITOR
             if lesson.id in pending:
                 await _update(ctx, db, pending[lesson.id], candidate)
             elif twin := by_wording.get(normalised(candidate.sign.solution)):
@@ -89,20 +86,6 @@ async def promote(db: Db, proposal: Proposal, now: datetime) -> Proposal:
     return proposal
 
 
-def may_be_reworded(proposal: Proposal) -> bool:
-    """A model may reword it, unless it has been shown, or a person or a model wrote it."""
-    if proposal.status != Status.PENDING or proposal.wording_locked or proposal.replaces:
-        return False
-    return proposal.lesson.source not in (model.SOURCE, PREDEFINED)
-
-
-async def with_rewording(db: Db, plain: Sign, target: Path) -> lifecycle.Redraft:
-    """The step that gives a proposal the model's wording of a sign, if there is one."""
-    text = await model.rewording(db, plain.solution) or plain.solution
-    sign = msgspec.structs.replace(plain, solution=text)
-    return lifecycle.Redraft(sign=sign, target=target, by_model=sign != plain)
-
-
 async def _drafted(ctx: Context, lesson: Lesson) -> _Candidate:
     root, finding = lesson.project.root, lesson.finding
     evidence = await lessons.evidence(ctx.store.read, lesson)
@@ -123,7 +106,7 @@ def _check(ctx: Context, files: InstructionFiles, candidates: Sequence[_Candidat
         elif not is_wanted:
             candidate.objection = "the project is excluded in the config"
         elif not candidate.lesson.is_offered:
-            candidate.objection = "later sessions no longer bear it out"
+            candidate.objection = "the evidence no longer supports it"
         elif ctx.reads_checkouts and files.has_rule(candidate.sign, candidate.target):
             candidate.objection = ALREADY_SAID
 
@@ -132,8 +115,8 @@ def _lessons_by_wording(existing: Sequence[Proposal]) -> dict[str, Lesson]:
     found = {}
     for proposal in existing:
         lesson = proposal.lesson
-        # A model's lesson that nobody has judged gives way to an extractor's.
-        if not (lesson.source == model.SOURCE and proposal.status == Status.PENDING):
+        # A model's lesson that nobody has judged gives way to another with the same words.
+        if not (lesson.source == EDITOR and proposal.status == Status.PENDING):
             rule = lesson.finding.rule if proposal.by_model else proposal.sign.solution
             found[normalised(rule)] = lesson
     return found
@@ -144,10 +127,8 @@ async def _update(ctx: Context, db: Db, before: Proposal, candidate: _Candidate)
     if proposal.status != Status.PENDING or proposal.revision != before.revision:
         return  # A reviewer got there while we read the files.
     if not proposal.wording_locked:
-        by_model = candidate.lesson.source == model.SOURCE
+        by_model = candidate.lesson.source == EDITOR
         step = lifecycle.Redraft(sign=candidate.sign, target=candidate.target, by_model=by_model)
-        if ctx.config.model and may_be_reworded(proposal):
-            step = await with_rewording(db, candidate.sign, candidate.target)
         proposal = await proposals.advance(db, proposal, step)
     if candidate.objection:
         proposal = await proposals.advance(db, proposal, lifecycle.Withdraw(candidate.objection))

@@ -91,7 +91,7 @@ class Db:
 
     async def update(self, table: str, row_id: int, changes: Mapping[str, object]) -> None:
         columns = ", ".join(f"{name} = ?" for name in changes)
-        await self.all(f"UPDATE {table} SET {columns} WHERE id = ?", *changes.values(), row_id)
+        await self.all(f"UPDATE {table} SET {columns} WHERE rowid = ?", *changes.values(), row_id)
 
     async def roll_back(self) -> None:
         with _explained(self._path):
