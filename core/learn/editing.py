@@ -36,8 +36,8 @@ MOST_FAILED_CALLS = 12  # counted in a row; each halves the next question
 class Reading:
     """What came of one run of the editor."""
 
-    answered: int = 0
     unanswered: int = 0  # with those that could not be asked after an error
+    over_budget: str = ""  # the message, if that is why
 
 
 class Editor:
@@ -104,6 +104,7 @@ class Editor:
                 answer = await self.asker.ask(request.question, parse, history=is_history)
             except OverBudget as error:
                 reading.unanswered += request.calls_left
+                reading.over_budget = str(error)
                 await ctx.report(MODEL_TOPIC, str(error))
                 return
             except ModelError as error:
@@ -114,7 +115,6 @@ class Editor:
                         project, msgspec.structs.replace(material.state, failed_calls=failed)
                     )
                 raise
-            reading.answered += 1
             await self._save(
                 project, await asyncio.to_thread(with_answer, material, request, answer)
             )

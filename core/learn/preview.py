@@ -15,7 +15,7 @@ from ..domain.errors import UserError
 from ..domain.lesson import Evidence
 from ..domain.proposal import Proposal
 from ..review.verdicts import waiting
-from ..store import editor, lessons, spending, state
+from ..store import editor, lessons, spending
 from ..store.database import open_memory_store
 from ..store.transcripts import IngestedFile
 from .scan import Progress, scan
@@ -65,15 +65,17 @@ async def preview(
         scanned = await scan(ctx, files, project=path, progress=progress, on_file=seen.add)
         if path.is_file() and seen.skipped:
             raise UserError(_why_skipped(seen.skipped[0]))
-        unanswered = 0
+        unanswered, over_budget = 0, ""
         if ctx.config.model:
             from .editing import Editor
 
             reading = await Editor(ctx, ctx.config.model, partial(scan, ctx, [])).read_all()
-            unanswered = reading.unanswered
+            unanswered, over_budget = reading.unanswered, reading.over_budget
         found = [await _previewed(ctx, proposal) for proposal in await waiting(ctx)]
         found.sort(key=_strongest_first)
-        warnings = [*_skipped(seen.skipped), *await state.problems(store.read)]
+        warnings = list(_skipped(seen.skipped))
+        if over_budget:
+            warnings.append(over_budget)
         if scanned.malformed:
             lines = "line" if scanned.malformed == 1 else "lines"
             warnings.append(f"Skipped {scanned.malformed:,} malformed {lines}.")

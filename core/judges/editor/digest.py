@@ -1,5 +1,6 @@
 """Episodes as the editor reads them: those that are the same make one item, shown once."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -9,11 +10,14 @@ from typing import NamedTuple
 from ...domain.duplicates import normalised
 from ...domain.episode import Episode, FailedCall, LaterCall, TypedMessage
 from ...domain.session import Channel, Outcome
+from ...text.clip import clip
+from ...text.similarity import terms
 from ..failures.signature import signature
 from ..history import History
 from ..statements import says_it_should_last
 
 MOST_SESSIONS_NAMED = 4
+_BETWEEN_COMMANDS = re.compile(r"(?<=; )|(?<=&& )|(?<=\|\| )")
 
 
 class Detail(NamedTuple):
@@ -100,6 +104,8 @@ def render(item: Item, numbers: Mapping[str, int], detail: Detail, *, typed_only
     where = " ".join(f"s{number}" for number in named[-MOST_SESSIONS_NAMED:])
     if len(named) > MOST_SESSIONS_NAMED:
         where = f"{len(named)} sessions, last {where}"
+    if len(named) > 1:
+        detail = DETAILS[max(0, DETAILS.index(detail) - 1)]
     example = item.example
     if isinstance(example, TypedMessage):
         context = _context(example, detail, typed_only)
@@ -135,37 +141,48 @@ def _context(message: TypedMessage, detail: Detail, typed_only: bool) -> str:
 
 
 def _failure(failure: FailedCall, detail: Detail) -> Iterator[str]:
-    yield _call(failure, detail.command, "")
+    command = _focused(failure.text, failure.error[:200], detail.command)
+    yield _call(failure, command, "")
     mark = {Outcome.OK: "! (exit 0)", Outcome.REFUSED: "! (blocked)"}.get(failure.outcome, "!")
-    yield f"{mark} {_flat(failure.error, detail.error)}"
+    yield f"{mark} {clip(failure.error, detail.error)}"
     if failure.said and detail.context:
-        yield f"agent: {_flat(failure.said, detail.context)}"
-    for call in _telling(failure, detail.later_calls):
+        yield f"agent: {clip(failure.said, detail.context)}"
+    for call in _telling(failure, command, detail.later_calls):
         outcome = "failed" if call.failed else "ok"
         edits = f", after {call.edits} edits" if call.edits else ""
-        is_same = call.text == failure.text
-        yield f"{outcome}{edits}: {_call(call, detail.command, failure.folder, is_same=is_same)}"
+        text = _focused(call.text, command, detail.command)
+        yield f"{outcome}{edits}: {_call(call, 'the same' if call.text == failure.text else text, failure.folder)}"
         if call.edits:
             return
 
 
-def _telling(failure: FailedCall, most: int) -> list[LaterCall]:
-    """The later calls that are most like the failed one, and the very next."""
-    words = set(failure.text.replace("/", " ").split())
+def _telling(failure: FailedCall, command: str, most: int) -> list[LaterCall]:
+    """The very next call, and the later ones that are most like the failed command."""
+    words = terms(command)
 
     def likeness(call: LaterCall) -> tuple[bool, float]:
-        theirs = set(call.text.replace("/", " ").split())
-        shared = len(words & theirs) / (len(words | theirs) or 1)
-        return call is failure.later[0], shared + (not call.failed) / 2
+        shared = len(words & terms(call.text)) / (len(words) or 1)
+        return call is failure.later[0], shared and shared + (not call.failed) / 2
 
-    best = sorted(failure.later, key=likeness, reverse=True)[:most]
-    return [call for call in failure.later if call in best]
+    best = [
+        call for call in sorted(failure.later, key=likeness, reverse=True) if any(likeness(call))
+    ]
+    return [call for call in failure.later if call in best[:most]]
 
 
-def _call(call: FailedCall | LaterCall, longest: int, folder: str, *, is_same: bool = False) -> str:
-    text = "the same" if is_same else f"{call.tool or '$'} {_flat(call.text, longest)}"
+def _call(call: FailedCall | LaterCall, text: str, folder: str) -> str:
     where = f" (in {call.folder or '.'}/)" if call.folder != folder else ""
-    return text + where + " (outside the sandbox)" * call.unsandboxed
+    return f"{call.tool or '$'} {text}{where}" + " (outside the sandbox)" * call.unsandboxed
+
+
+def _focused(command: str, about: str, longest: int) -> str:
+    """A long compound command, from the part that has most in common with `about`."""
+    parts = _BETWEEN_COMMANDS.split(command.strip().replace("\\\n", " ").replace("\n", "; "))
+    words = terms(about)
+    start = max(range(len(parts)), key=lambda index: len(words & terms(parts[index])))
+    if len(command) <= longest or len("".join(parts[: start + 1])) <= longest:
+        start = 0
+    return "… " * bool(start) + clip("".join(parts[start:]), longest)
 
 
 def _flat(text: str, longest: int) -> str:
@@ -173,4 +190,4 @@ def _flat(text: str, longest: int) -> str:
     text = " ".join(text.split())
     if len(text) <= longest:
         return text
-    return f"{text[: longest * 2 // 3]} … {text[-longest // 3 :]}"
+    return f"{text[: longest // 2]} … {text[-longest // 2 :]}"
