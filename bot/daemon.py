@@ -18,7 +18,6 @@ from ..core.context import Context
 from ..core.domain.errors import UserError
 from ..core.domain.project import Project
 from ..core.review.apply import apply_due, retry_pause
-from ..core.review.maintain import decay
 from .wakeup import Wakeup
 
 log = logging.getLogger(__name__)
@@ -119,7 +118,7 @@ class Daemon:
             log.info("Transcripts read: %d.", scanned.read)
 
     async def _decay(self) -> None:
-        await self._scheduled_job("decay", lambda: decay(self._ctx))
+        await self._scheduled_job("decay", lambda: jobs.age(self._ctx))
 
     async def _scheduled_job(self, name: str, work: Callable[[], Awaitable[object]]) -> None:
         # The scheduler would log a cancelled job as one that failed.

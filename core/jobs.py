@@ -2,8 +2,9 @@
 
 from .context import Context
 from .domain.project import Project
+from .learn.history import forget_episodes
 from .learn.scan import Scanned, scan
-from .review.maintain import watch_branches, watch_signs
+from .review.maintain import decay, watch_branches, watch_signs
 from .store import proposals, state
 
 
@@ -19,6 +20,12 @@ async def scan_and_watch(ctx: Context) -> Scanned:
     await watch_signs(ctx)
     await watch_branches(ctx)
     return scanned
+
+
+async def age(ctx: Context) -> None:
+    """Do what the passing of time calls for."""
+    await decay(ctx)
+    await forget_episodes(ctx)
 
 
 async def projects_with_pending_work(ctx: Context) -> list[Project]:

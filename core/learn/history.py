@@ -1,6 +1,7 @@
-"""Loading a project's stored notes."""
+"""A project's stored notes: loading them, and deleting the episodes that taught nothing."""
 
 import asyncio
+from datetime import timedelta
 from typing import Any
 
 from ..context import Context
@@ -11,6 +12,8 @@ from ..judges.history import History
 from ..store import transcripts
 from .conclude import originals, unique_notes
 from .notes import DecodedNotes, decode_notes
+
+EPISODES_KEPT = timedelta(days=180)
 
 
 async def load_notes(ctx: Context, project: Project, *extractors: Extractor[Any]) -> DecodedNotes:
@@ -27,3 +30,12 @@ async def load_notes(ctx: Context, project: Project, *extractors: Extractor[Any]
 
 async def load_history(ctx: Context, project: Project) -> History:
     return History.of((await load_notes(ctx, project, *EPISODE_EXTRACTORS)).notes)
+
+
+async def forget_episodes(ctx: Context) -> None:
+    """Delete those of sessions that taught nothing: after months, or at once if excluded."""
+    names = [name for each in EPISODE_EXTRACTORS for name in (each.name, *each.predecessors)]
+    for project in await transcripts.projects(ctx.store.read):
+        kept = EPISODES_KEPT if ctx.config.projects.wants(project.root) else timedelta()
+        async with ctx.store.transaction() as db:
+            await transcripts.delete_unused_notes(db, project, names, ctx.now() - kept)

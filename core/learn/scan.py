@@ -110,7 +110,7 @@ async def _store(ctx: Context, batch: list[IngestedFile], scanned: Scanned) -> N
     await record_signs_loaded(ctx, batch)
     async with ctx.store.transaction() as db:
         for file in batch:
-            await transcripts.save(db, file)
+            await transcripts.save(db, file, ctx.now())
             if file.session:
                 scanned.read += 1
                 scanned.malformed += file.session.malformed

@@ -22,5 +22,9 @@ FROM (
 DROP TABLE excerpts;
 DROP TABLE rewordings;
 
+-- Episodes that teach nothing are deleted some months after this.
+ALTER TABLE transcripts ADD COLUMN read_at TEXT;
+UPDATE transcripts SET read_at = strftime('%Y-%m-%dT%H:%M:%f000+00:00', 'now');
+
 -- Today's judges read every project again, even if it gets no new session.
 UPDATE projects SET noted = noted + 1;

@@ -75,7 +75,7 @@ async def checkouts(db: Db) -> dict[str, Checkout]:
     return {row["checkout"]: Checkout(Path(row["root"]), row["checkout"]) for row in rows}
 
 
-async def save(db: Db, file: IngestedFile) -> None:
+async def save(db: Db, file: IngestedFile, now: datetime) -> None:
     session, checkout = file.session, file.checkout
     project = await project_at(db, checkout.root) if checkout else None
     row: dict[str, object] = {
@@ -84,6 +84,7 @@ async def save(db: Db, file: IngestedFile) -> None:
         "stamp": file.stamp,
         "skipped": file.skipped,
         "failed_in": file.failed_in,
+        "read_at": now,
         "malformed": session.malformed if session else 0,
     }
     if session and checkout and project:
@@ -120,6 +121,26 @@ async def notes(db: Db, project: Project, extractors: Sequence[str]) -> list[Sto
         list(extractors),
     )
     return [StoredNotes(*row) for row in rows]
+
+
+async def delete_unused_notes(
+    db: Db, project: Project, extractors: Sequence[str], before: datetime
+) -> None:
+    """Those of the sessions that were read before then, and are evidence for no lesson."""
+    deleted = await db.all(
+        "WITH used AS (SELECT session, lineage FROM transcripts WHERE project = ?1 AND session IN"
+        "  (SELECT session FROM evidence JOIN lessons l ON l.id = lesson"
+        "   WHERE project = ?1 AND json_extract(finding, '$.offered')))"
+        " DELETE FROM notes WHERE extractor IN (SELECT value FROM json_each(?2)) AND transcript IN"
+        " (SELECT id FROM transcripts WHERE project = ?1 AND read_at <= ?3"
+        "  AND session NOT IN (SELECT session FROM used)"
+        "  AND (lineage = '' OR lineage NOT IN (SELECT lineage FROM used))) RETURNING 1",
+        project.id,
+        list(extractors),
+        before,
+    )
+    if deleted:
+        await db.all("UPDATE projects SET noted = noted + 1 WHERE id = ?", project.id)
 
 
 async def lineages(db: Db, project: Project) -> list[tuple[str, str]]:

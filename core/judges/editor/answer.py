@@ -20,7 +20,7 @@ from .findings import finding_of
 from .question import KnownLesson, Material, Request
 
 MOST_LESSONS, MOST_REFUSED_KEPT = 100, 50
-LONGEST_TITLE, LONGEST_WHY = 60, 300
+LONGEST_TITLE, LONGEST_WHY = 60, 280
 
 S = TypeVar("S", bound=Struct)
 
@@ -82,15 +82,15 @@ def with_answer(material: Material, request: Request, answer: Answer) -> EditorS
         known = known or _same_by_evidence(given.rule, refs, unmatched, material)
         if known and not known.is_judged:
             continue
-        lesson = _lesson(given, refs, known, lessons, scrub)
+        lesson = _with_safe_prose(_lesson(given, refs, known, lessons, scrub), material)
         reason = _objection(lesson, material)
         if reason and known and refs:
             # The new words are refused. The new evidence still counts.
-            refused.append(Dropped(lesson.rule, reason))
+            refused.append(Dropped(clip(lesson.rule, LONGEST_WHY), scrub(reason)))
             lesson = _lesson(_Lesson([]), refs, known, lessons, scrub)
             reason = _objection(lesson, material) if known.key not in lessons else ""
         if reason:
-            refused.append(Dropped(clip(lesson.rule, LONGEST_WHY), reason))
+            refused.append(Dropped(clip(lesson.rule, LONGEST_WHY), scrub(reason)))
             continue
         lessons[lesson.key] = lesson
         unmatched = [other for other in unmatched if other is not known]
@@ -167,3 +167,13 @@ def _objection(lesson: EditorLesson, material: Material) -> str:
     if not lesson.rule:
         return "it has no rule" if all(k.key != lesson.key for k in material.known) else ""
     return objection(finding_of(lesson, episodes), material.history)
+
+
+def _with_safe_prose(lesson: EditorLesson, material: Material) -> EditorLesson:
+    """The title and the cause are written to the file too. One that fails a check is left out."""
+
+    def checked(text: str) -> str:
+        as_a_rule = replace(lesson, rule=text, title="Title", problem="")
+        return "" if not text or _objection(as_a_rule, material) else text
+
+    return replace(lesson, title=checked(lesson.title), problem=checked(lesson.problem))

@@ -150,8 +150,9 @@ def _failure(failure: FailedCall, detail: Detail) -> Iterator[str]:
     for call in _telling(failure, command, detail.later_calls):
         outcome = "failed" if call.failed else "ok"
         edits = f", after {call.edits} edits" if call.edits else ""
-        text = _focused(call.text, command, detail.command)
-        yield f"{outcome}{edits}: {_call(call, 'the same' if call.text == failure.text else text, failure.folder)}"
+        is_same = call.text == failure.text
+        text = "the same" if is_same else _focused(call.text, command, detail.command)
+        yield f"{outcome}{edits}: {_call(call, text, failure.folder)}"
         if call.edits:
             return
 
