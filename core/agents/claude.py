@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 from zlib import crc32
 
-from msgspec import Raw, Struct, field
+from msgspec import UNSET, Raw, Struct, UnsetType, field
 
 from ..config.locations import expand_home
 from ..domain.session import Action, Call, Channel, Message, Outcome, Session
@@ -26,6 +26,7 @@ from ..transcripts.steps import (
     TranscriptClock,
     forward_slashes,
 )
+from ..transcripts.turns import TurnTree
 from .base import Agent, TranscriptFile
 from .loading import AGENTS_MD, WorkingFolder, has_content, with_imports
 
@@ -76,13 +77,15 @@ class ClaudeCode(Agent):
         records = RecordStream(map(_without_result_copy, transcript.lines), ClaudeRecord)
         parser = _ClaudeParser(transcript.clock, transcript.tools)
         parser.add_all(records)
+        kept, taken_back = parser.finish()
         return Session(
             id=parser.id or transcript.path.stem,
             agent=self.id,
             cwd=parser.first_cwd,
             started=transcript.clock.started,
             ended=transcript.clock.ended,
-            steps=tuple(parser.finish()),
+            steps=tuple(kept),
+            taken_back=tuple(step.ref for step in taken_back),
             lineage=parser.lineage,
             branch=parser.branch,
             instructions=tuple(parser.instructions),
@@ -177,7 +180,7 @@ class SubagentProgress(Struct, rename="camel", gc=False):
 class ClaudeRecord(Struct, rename="camel", gc=False):
     type: str = ""
     uuid: str = ""
-    parent_uuid: str | None = None
+    parent_uuid: str | UnsetType | None = UNSET
     timestamp: datetime | None = None
     cwd: str = ""
     session_id: str = ""
@@ -188,6 +191,7 @@ class ClaudeRecord(Struct, rename="camel", gc=False):
     operation: str = ""
     content: Any = None
     entrypoint: str = ""
+    version: str = ""
     origin: Any = None
     agent_id: str = ""
     is_sidechain: bool = False
@@ -243,6 +247,8 @@ class _ClaudeParser:
         self._cwd = self._raw_cwd = ""
         self._headless = False
         self._words = AgentWords()
+        self._turns = TurnTree()
+        self._version = ""
         self._steps: list[Call | Message | None] = []  # None keeps a position for a later step.
         self._refs: set[str] = set()
         self._pending: dict[str, _PendingCall] = {}
@@ -252,7 +258,9 @@ class _ClaudeParser:
 
     def add_all(self, records: Iterable[ClaudeRecord]) -> None:
         last = ClaudeRecord()
+        add_to_turn, found = self._turns.add, self._steps
         for record in records:
+            add_to_turn(record.uuid, record.parent_uuid or None, len(found))
             if (body := record.message) is not None:
                 last = record
                 # For speed: half of the model's records are only text or thinking.
@@ -274,6 +282,7 @@ class _ClaudeParser:
         thread = self._thread(record) if record.is_sidechain or record.stream_parent else ""
         if not self.lineage and not thread:
             self.lineage = record.uuid
+        self._version = record.version or self._version
         if self._add_blocks(record, at, thread) and record.type == "user" and not thread:
             self._add_prompt(record, at)
 
@@ -289,13 +298,14 @@ class _ClaudeParser:
         elif record.attachment is not None:
             self._add_attachment(record, record.attachment, at)
 
-    def finish(self) -> list[Call | Message]:
+    def finish(self) -> tuple[list[Call | Message], list[Call | Message]]:
+        """The session's steps, and those that the person took back."""
         for pending in list(self._pending.values()):
             self._complete_call(pending, self._early_results.get(pending.block.id))
         if self._enqueued:
             self._add_undelivered()
-        found = [step for step in self._steps if step is not None]
-        return steps.without_lone_prompt(found) if self._headless else found
+        kept, taken_back = (list(filter(None, part)) for part in self._turns.split(self._steps))
+        return steps.without_lone_prompt(kept) if self._headless else kept, taken_back
 
     def _advance(self, record: ClaudeRecord) -> datetime:
         """Note the record's folder, session id and branch, and return its time."""
@@ -311,7 +321,7 @@ class _ClaudeParser:
         if named := record.agent_id or record.stream_parent:
             return named
         # Version 1.0 mixes its subagents' records. Only the chain of parents tells them apart.
-        thread = self._threads.get(record.parent_uuid) or record.uuid or "agent"
+        thread = self._threads.get(record.parent_uuid or None) or record.uuid or "agent"
         self._threads[record.uuid] = thread
         return thread
 
@@ -345,6 +355,7 @@ class _ClaudeParser:
 
     def _complete_call(self, pending: _PendingCall, answer: ContentBlock | None) -> None:
         ref, tool, tool_input = pending.block.id, pending.block.name, pending.block.input or {}
+        text = ""
         if answer is None:
             result = NO_RESULT
         elif tool in self._tools.file_tools and not answer.is_error:
@@ -360,11 +371,20 @@ class _ClaudeParser:
         if answer is None or not (answer.is_error or tool == "AskUserQuestion"):
             return
         if result.outcome is Outcome.REFUSED:
-            self._add_message(ref, _typed_in_refusal(result.output, tool_input), Channel.REFUSAL)
+            if not self._writes_its_own_errors(tool):
+                self._add_message(ref, _typed_in_refusal(text, tool_input), Channel.REFUSAL)
         elif result.outcome is Outcome.OK:
             asked = (as_string(one.get("question")) for one in _objects(tool_input, "questions"))
             self._words.last = " ".join(asked)
             self._add_message(ref, _typed_in_answers(result.output, tool_input), Channel.ANSWER)
+
+    def _writes_its_own_errors(self, tool: str) -> bool:
+        """Such a tool could imitate a refusal word for word.
+
+        Since version 2, a command's error starts with its exit code, so it cannot.
+        """
+        is_old_shell = tool in self._tools.shells and self._version.startswith(("0.", "1."))
+        return is_old_shell or "mcp" in tool.lower()
 
     def _add_prompt(self, record: ClaudeRecord, at: datetime) -> None:
         injected = record.is_meta or record.is_compact_summary or record.is_synthetic
@@ -375,6 +395,10 @@ class _ClaudeParser:
         content = record.message.content
         texts = [content] if isinstance(content, str) else [block.text for block in content]
         parts = [pair for pair in map(_typed_in_prompt, texts) if pair[0]]
+        is_command = any("<command-name>" in text and "/clear<" not in text for text in texts)
+        if (parts or is_command) and not _has_result(content):
+            is_root = record.parent_uuid is None
+            self._turns.start_turn(record.uuid, len(self._steps), is_root=is_root)
         if parts:
             words = "\n".join(text for text, _ in parts)
             self._add_message_once(record.uuid or _derived_ref(at, words), words, parts[0][1])
@@ -420,6 +444,10 @@ class _ClaudeParser:
             self._steps.append(steps.message(ref, self._clock.now, words, channel, answers))
 
 
+def _has_result(content: str | list[ContentBlock]) -> bool:
+    return not isinstance(content, str) and any(block.tool_use_id for block in content)
+
+
 def _is_automated(origin: Any) -> bool:
     return isinstance(origin, dict) and origin.get("kind", "human") != "human"
 
@@ -434,8 +462,12 @@ def _derived_ref(at: datetime, words: str) -> str:
 _EXIT = re.compile(r"(?:Error: )?Exit code (-?\d{1,10})\b\n?")
 _REFUSED_BY_PERSON = (
     "The user doesn't want to",
-    "User rejected",
+    "User rejected tool use",
     "Permission for this tool use was",
+)
+_BEFORE_REASON = re.compile(
+    r"(?:The user doesn't want to proceed with this tool use"
+    r"|Permission for this tool use was denied)\. [^\n]{0,200}[Tt]he user said:\n"
 )
 _REFUSED_BY_RULE = re.compile(
     r"Permission (?:to \w+|for this \w+) |Claude requested permissions|PreToolUse:|Blocked: "
@@ -513,9 +545,10 @@ def _typed_in_prompt(text: str) -> tuple[str, Channel]:
 
 def _typed_in_refusal(refusal: str, tool_input: dict[str, Any]) -> str:
     """What the person typed when they refused a call."""
-    if not refusal.startswith(_REFUSED_BY_PERSON):
+    if not (opening := _BEFORE_REASON.match(refusal)):
         return ""
-    words = refusal.partition("the user said:\n")[2].partition("\n\nNote: The user's next")[0]
+    words = without_blocks(refusal[opening.end() :], "system-reminder")
+    words = words.partition("\n\nNote: The user's next")[0]
     # If the person chooses to discuss a question instead, Claude Code writes this text for them.
     if "questions" in tool_input and words.lstrip().startswith(("The user ", "User ")):
         return ""

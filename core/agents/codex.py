@@ -37,6 +37,9 @@ _DEFAULT_MAX_BYTES = 32 * 1024
 _RECORD_TYPES = ("session_meta", "turn_context", "response_item", "event_msg")
 # A fork starts with a copy of the original's records, all written at once. This pause ends them.
 _PAUSE_AFTER_COPY = timedelta(seconds=1)
+# Codex can import another agent's session. It replays it as turns with ids like this, and lists
+# the original in this file.
+_IMPORTED_TURN, _IMPORTS = "external-import-turn-", "external_agent_session_imports.json"
 
 
 class Codex(Agent):
@@ -87,6 +90,9 @@ class Codex(Agent):
         own_id = meta.id or transcript.path.name.partition(".")[0]
         thread = own_id if isinstance(meta.source, dict) and "subagent" in meta.source else ""
         found = list(parser.finish(thread))
+        original = parser.original_id or own_id
+        if parser.has_imported_turns:
+            original = _imported_from(transcript.path, original) or original
         is_headless = meta.source in ("exec", "mcp")
         return Session(
             id=_parent_id(meta) or own_id,
@@ -95,7 +101,8 @@ class Codex(Agent):
             started=transcript.clock.started,
             ended=transcript.clock.ended,
             steps=tuple(steps.without_lone_prompt(found) if is_headless else found),
-            lineage="" if thread else parser.original_id or own_id,
+            taken_back=tuple(parser.taken_back),
+            lineage="" if thread else original,
             branch=(meta.git and meta.git.branch) or "",
             instructions=tuple(filter(None, parser.instructions)),
             malformed=records.malformed,
@@ -149,6 +156,17 @@ def _settings() -> dict[str, object]:
         return {}
 
 
+def _imported_from(rollout: Path, thread: str) -> str:
+    """The id of the session that a thread was imported from, which is its file's name."""
+    for folder in rollout.absolute().parents[:5]:
+        imports = parse_json(read_or_empty(folder / _IMPORTS))
+        records = imports.get("records") if isinstance(imports, dict) else None
+        for record in records if isinstance(records, list) else ():
+            if isinstance(record, dict) and record.get("imported_thread_id") == thread:
+                return Path(forward_slashes(as_string(record.get("source_path")))).stem
+    return ""
+
+
 def _parent_id_in(path: Path) -> str:
     """The id of the session that started this subagent, from the file's first record."""
     try:
@@ -181,6 +199,7 @@ class RecordPayload(Struct, gc=False):
     git: GitInfo | None = None
     cwd: str = ""
     turn_id: str | None = None
+    num_turns: int = 0
     role: str = ""
     content: Raw = Raw(b"null")
     message: Any = None
@@ -231,10 +250,14 @@ class _CodexParser:
         self.meta: RecordPayload | None = None
         self.first_cwd = self.original_id = ""
         self.instructions: dict[str, None] = {}
+        self.taken_back: list[str] = []
+        self.has_imported_turns = False
         self._clock = clock
         self._tools = tools
         self._cwd = ""
         self._fork = ""  # A fork's id, while the records copied from its original are read.
+        self._in_imported_turn = False
+        self._turn_starts: list[int] = []  # Positions among the steps.
         self._words = AgentWords()
         self._steps: list[_OpenCall | Message] = []
         self._calls_by_id: dict[str, list[_OpenCall]] = {}  # A script's calls share one id.
@@ -250,13 +273,17 @@ class _CodexParser:
             self._add_meta(payload)
         elif self._fork and _copy_has_ended(self._fork, payload.turn_id, at - before):
             self._fork = ""
+        if payload.turn_id:
+            is_imported = payload.turn_id.startswith(_IMPORTED_TURN)
+            self.has_imported_turns |= is_imported
+            self._in_imported_turn = is_imported and payload.type != "task_complete"
         if record.type in ("session_meta", "turn_context"):
             self._cwd = forward_slashes(payload.cwd) or self._cwd
             self.first_cwd = self.first_cwd or self._cwd
             self.instructions[payload.user_instructions or ""] = None
         elif payload.role == "user":
             self._add_instructions(parse_json(payload.content))
-        elif not self._fork:
+        elif not (self._fork or self._in_imported_turn):
             self._add_step(record, at)
 
     def finish(self, thread: str) -> Iterator[Call | Message]:
@@ -295,11 +322,19 @@ class _CodexParser:
             self._words.add(text_of(payload.message))
         elif payload.type == "user_message":
             self._add_message(record, at, text_of(payload.message))
+        elif payload.type == "thread_rolled_back":
+            self._roll_back(payload.num_turns)
         elif payload.type == "item_completed" and payload.item:
             if payload.item.type == "UserMessage":
                 self._add_message(record, at, text_of(payload.item.content))
             elif payload.item.type == "CommandExecution":
                 self._add_status(payload.item)
+
+    def _roll_back(self, turns: int) -> None:
+        if turns > 0 and (starts := self._turn_starts[-turns:]):
+            self.taken_back += (step.ref for step in self._steps[starts[0] :])
+            del self._steps[starts[0] :], self._turn_starts[-turns:]
+            self._words, self._last_message = AgentWords(), ("", "")
 
     def _add_status(self, item: CompletedItem) -> None:
         """Take the exit code of a command in a script. The script's own output may not show it."""
@@ -315,9 +350,10 @@ class _CodexParser:
         words = typed_text(text)
         # Some versions record each message twice, in records of different types.
         last_type, last_words = self._last_message
-        if words == last_words and record.payload.type != last_type:
+        if words == last_words and last_type not in ("", record.payload.type):
             return
         self._last_message = (record.payload.type, words)
+        self._turn_starts.append(len(self._steps))
         stamp = record.timestamp or at.isoformat()
         simultaneous = self._messages.setdefault(stamp, [])
         if words and words not in simultaneous:

@@ -78,7 +78,9 @@ class GeminiCli(Agent):
         thread = own_id if is_nested or header.kind == "subagent" else ""
         cwd = _starting_folder(path, records)
         clock.advance(header.start_time)
-        found = {step.ref: step for step in _steps(records, transcript, cwd, thread)}
+        kept, rewound = _history(records)
+        found = {step.ref: step for step in _steps(kept, transcript, cwd, thread)}
+        taken_back = {step.ref: step for step in _steps(rewound, transcript, cwd, thread)}
         return Session(
             id=path.parent.name if is_nested else own_id,
             agent=self.id,
@@ -87,6 +89,7 @@ class GeminiCli(Agent):
             started=clock.started,
             ended=clock.ended,
             steps=tuple(found.values()),
+            taken_back=tuple(ref for ref in taken_back if ref not in found),
             lineage="" if thread else own_id,
             malformed=stream.malformed,
         )
@@ -197,11 +200,11 @@ def _workspace_folder(records: list[GeminiRecord]) -> str:
 
 
 def _steps(
-    records: list[GeminiRecord], transcript: TranscriptFile, cwd: str, thread: str
+    entries: list[GeminiRecord], transcript: TranscriptFile, cwd: str, thread: str
 ) -> Iterator[Call | Message]:
     clock, tools = transcript.clock, transcript.tools
     written = AgentWords()
-    for entry in _history(records):
+    for entry in entries:
         at = clock.advance(entry.timestamp)
         if entry.type == "user" and not thread and (words := _typed_in(entry)):
             yield steps.message(_ref(entry.id, at), at, words, answers=written.take_for_message())
@@ -216,19 +219,41 @@ def _steps(
             yield tools.call(ref, at, ran_in, thread, call.name, call.args, result, said)
 
 
-def _history(records: list[GeminiRecord]) -> Iterable[GeminiRecord]:
-    """Each message in its last form. `$set.messages` only repeats and summarises them."""
+def _history(records: list[GeminiRecord]) -> tuple[list[GeminiRecord], list[GeminiRecord]]:
+    """Each message in its last form: those that stand, and those that a rewind took back.
+
+    `$set.messages` only repeats and summarises them, under new ids that a rewind may name.
+    """
     entries: dict[str, GeminiRecord] = {}
+    rewound: list[GeminiRecord] = []
+    positions: dict[str, int] = {}  # By id, how many messages a rewind to it leaves.
     for record in records:
         for entry in record.messages or [record]:
             if entry.type:
-                entries[entry.id or str(len(entries))] = entry
-        if record.rewind_to in entries:
-            # A rewind withdraws the later messages. Their tool calls did run, so those stay.
-            for key in list(entries)[list(entries).index(record.rewind_to) :]:
-                if not entries[key].tool_calls:
-                    del entries[key]
-    return entries.values()
+                key = entry.id or str(len(entries))
+                if key not in entries:
+                    positions[key] = len(entries)
+                entries[key] = entry
+        if record.update and record.update.messages:
+            positions = _positions_of_copies(record.update.messages, entries) | positions
+        if record.rewind_to in positions:
+            rewound += map(entries.pop, list(entries)[positions[record.rewind_to] :])
+    return list(entries.values()), rewound
+
+
+def _positions_of_copies(
+    copies: list[GeminiRecord], entries: dict[str, GeminiRecord]
+) -> dict[str, int]:
+    """Match a compaction's copies of the last messages to their originals, by their text."""
+    texts = [text_of(entry.content) for entry in entries.values()]
+    positions, position = {}, len(texts)
+    for copy in reversed(copies):
+        if copy.type == "user" and (text := text_of(copy.content)):
+            earlier = (place for place in reversed(range(position)) if texts[place] == text)
+            position = next(earlier, position)
+        positions[copy.id] = position
+    positions.pop("", None)
+    return positions
 
 
 def _ref(step_id: str, at: datetime, tool: str = "") -> str:
@@ -238,6 +263,9 @@ def _ref(step_id: str, at: datetime, tool: str = "") -> str:
 
 
 def _typed_in(entry: GeminiRecord) -> str:
+    parts = entry.content if isinstance(entry.content, list) else []
+    if any(isinstance(part, dict) and "functionResponse" in part for part in parts):
+        return ""  # Any text beside a tool's response is that tool's too.
     # If Gemini expanded a command or an @file, `display_content` has what was typed.
     text = text_of(entry.display_content or entry.content)
     text = text.partition("--- Content from referenced files ---")[0]

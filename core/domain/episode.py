@@ -42,13 +42,17 @@ class Success(Note, frozen=True, kw_only=True, tag="success"):
     paths: tuple[str, ...] = ()  # files that were there
 
 
-class TypedMessage(Note, frozen=True, kw_only=True):
+class TypedMessage(Note, frozen=True, kw_only=True, tag="typed"):
     text: str  # the person's own words, without what they pasted or quoted
     channel: Channel = Channel.PROMPT
     opens_session: bool = False
     last_call: str = ""  # the start of the agent's last command, or its last tool and file name
     answers: str = ""  # the end of what the agent last wrote
     memorised: bool = False  # the agent then wrote to its memory or to an instruction file
+
+
+class TakenBack(Note, frozen=True, kw_only=True, tag="taken back"):
+    """A rewind removed this call or message. An older copy of the transcript may still hold it."""
 
 
 Episode = FailedCall | TypedMessage

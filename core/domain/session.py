@@ -83,7 +83,9 @@ class Session(Struct, frozen=True, kw_only=True):
     started: datetime
     ended: datetime
     steps: tuple[Call | Message, ...]  # in the file's order
-    # Shared by a session and its forks and resumed copies; empty for a subagent's file.
+    taken_back: tuple[str, ...] = ()  # the refs of steps that a rewind removed from `steps`
+    # Shared by a session and its forks and resumed copies, or else the id of the session that it
+    # continues. Empty for a subagent's file.
     lineage: str = ""
     branch: str = ""
     instructions: tuple[str, ...] = ()  # the instruction files' text, where the agent recorded it

@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from posixpath import basename
+from typing import Any
 
-from ..domain.episode import TypedMessage
+from ..domain.episode import TakenBack, TypedMessage
 from ..domain.session import Action, Call, Message, Outcome, Session
+from ..text.lasting import INSTRUCTION_FILE, LANGUAGES
 from ..text.paths import portable
 from ..text.redact import redact
 from ..text.typed import own_words
@@ -14,12 +16,14 @@ from .contract import Extractor
 
 LONGEST_CALL, LONGEST_ANSWERED = 80, 200  # characters
 JUST_AFTER = 5  # calls
-_MEMORY = re.compile(
-    r"(?:^|/)[A-Z]+(?:\.local)?\.md$(?<!README\.md)|/\.\w+/(?:.*/)?memor(?:y|ies)/"
-)
+_MEMORY = re.compile(rf"(?:^|/)(?i:{INSTRUCTION_FILE})$|/\.\w+/(?:.*/)?memor(?:y|ies)/")
+# A call and the words typed when refusing it share a ref, so each kind of note has its own slot.
+_TAKEN_BACK_SLOT, _FIRST_REMARK_SLOT = 1, 2
 
 
-def observe(session: Session, root: str) -> Iterator[TypedMessage]:
+def observe(session: Session, root: str) -> Iterator[TypedMessage | TakenBack]:
+    for ref in dict.fromkeys(session.taken_back):
+        yield TakenBack(ref=ref, slot=_TAKEN_BACK_SLOT, session=session.id, at=session.ended)
     last_call, is_first = None, True
     for index, step in enumerate(session.steps):
         if isinstance(step, Call):
@@ -56,4 +60,32 @@ def _wrote_memory(steps: Sequence[Call | Message]) -> bool:
     )
 
 
-MESSAGES = Extractor("messages", 1, TypedMessage, observe, conclude=None)
+def _from_remark(remark: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """The first release kept a note for each clause of a message. `History` joins them again.
+
+    It took words such as "from now on" off the clause, and kept their meaning as its `force`:
+    1 if it was worded as a rule, and 2 if it was to be remembered.
+    """
+    text, force, language = remark["text"], remark.get("force", 0), remark.get("language", "en")
+    if force == 2 and language in LANGUAGES:
+        text = f"{LANGUAGES[language].remember}{text}"
+    elif force == 1 and language == "en" and not text.lower().startswith(("always", "never")):
+        text = f"In general, {text}"
+    yield {
+        "type": "typed",
+        "ref": remark["ref"],
+        "slot": _FIRST_REMARK_SLOT + remark.get("slot", 0),
+        "session": remark["session"],
+        "at": remark["at"],
+        "text": text,
+    }
+
+
+MESSAGES: Extractor[TypedMessage | TakenBack] = Extractor(
+    "messages",
+    1,
+    TypedMessage | TakenBack,
+    observe,
+    conclude=None,
+    predecessors={"stated": _from_remark},
+)

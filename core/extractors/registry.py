@@ -12,7 +12,6 @@ from .paths import PATHS
 from .patterns import PATTERNS
 from .rules import PREDEFINED, Rule
 from .rules import extractor as rule_extractor
-from .stated import EXTRACTOR as STATED
 from .tools import TOOLS
 
 EPISODE_EXTRACTORS: tuple[Extractor[Any], ...] = (CALLS, MESSAGES)
@@ -26,7 +25,6 @@ def extractors(rules: Sequence[Rule] = ()) -> tuple[Extractor[Any], ...]:
         COMMANDS,
         PATHS,
         TOOLS,
-        STATED,
         CODE_ERRORS,
         PATTERNS,
     )

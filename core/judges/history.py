@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
-from ..domain.episode import Episode, FailedCall, Success, TypedMessage
+from msgspec.structs import replace
+
+from ..domain.episode import Episode, FailedCall, Success, TakenBack, TypedMessage
 from ..domain.finding import Note
 
 
@@ -20,9 +22,11 @@ class History:
     @classmethod
     def of(cls, notes: Iterable[Note]) -> Self:
         in_order = sorted(notes, key=lambda note: note.at)
+        taken_back = {note.ref for note in in_order if isinstance(note, TakenBack)}
+        in_order = [note for note in in_order if note.ref not in taken_back]
         return cls(
             [note for note in in_order if isinstance(note, FailedCall)],
-            [note for note in in_order if isinstance(note, TypedMessage)],
+            _joined(note for note in in_order if isinstance(note, TypedMessage)),
             [note for note in in_order if isinstance(note, Success)],
         )
 
@@ -42,3 +46,17 @@ class History:
 
     def episodes(self, refs: Iterable[str]) -> list[Episode]:
         return [episode for ref in refs for episode in self._by_ref.get(ref, ())]
+
+
+def _joined(notes: Iterable[TypedMessage]) -> list[TypedMessage]:
+    """One for each message. A whole message has slot 0; the first release stored its clauses."""
+    by_ref: dict[str, list[TypedMessage]] = {}
+    for note in notes:
+        by_ref.setdefault(note.ref, []).append(note)
+    messages = []
+    for parts in by_ref.values():
+        first, *rest = sorted(parts, key=lambda part: part.slot)
+        if rest and first.slot:
+            first = replace(first, text="\n".join(part.text for part in (first, *rest)))
+        messages.append(first)
+    return messages

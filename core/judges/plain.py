@@ -4,6 +4,9 @@ from collections.abc import Callable, Iterable
 
 from ..domain.finding import Finding
 from .history import History
+from .statements import judge_statements
 
 # By the name that is stored as their lessons' source.
-PLAIN_JUDGES: dict[str, Callable[[History], Iterable[Finding]]] = {}
+PLAIN_JUDGES: dict[str, Callable[[History], Iterable[Finding]]] = {
+    "stated": judge_statements,
+}

@@ -10,10 +10,14 @@ from ..domain.finding import Finding, Note
 
 def originals(lineages: Iterable[tuple[str, str]]) -> dict[str, str]:
     """Map each forked session's id to its original's, given (id, lineage) pairs, oldest first."""
+    pairs = [(session, lineage) for session, lineage in lineages if lineage]
+    lineage_of = dict(pairs)
     first: dict[str, str] = {}
     forks = {}
-    for session, lineage in lineages:
-        if lineage and first.setdefault(lineage, session) != session:
+    for session, lineage in pairs:
+        # A session that another agent imported has the original's id for its lineage.
+        lineage = lineage_of.get(lineage, lineage)
+        if first.setdefault(lineage, session) != session:
             forks[session] = first[lineage]
     return forks
 
@@ -21,11 +25,19 @@ def originals(lineages: Iterable[tuple[str, str]]) -> dict[str, str]:
 def unique_notes(notes: Iterable[Note], forks: Mapping[str, str]) -> list[Note]:
     """A fork counts as its original session, and a call that was copied counts once."""
     unique: dict[tuple[str, int], Note] = {}
+    copies: dict[str, str] = {}
     for note in notes:
-        if note.session in forks:
-            note = msgspec.structs.replace(note, session=forks[note.session])
-        unique.setdefault((note.ref, note.slot), note)
-    return list(unique.values())
+        note = _in_original(note, forks)
+        first = unique.setdefault((note.ref, note.slot), note)
+        # A copy that starts midway, as after a compaction, is known only by what it shares.
+        if first.session != note.session and first.at == note.at:
+            copies.setdefault(note.session, copies.get(first.session, first.session))
+    return [_in_original(note, copies) for note in unique.values()]
+
+
+def _in_original(note: Note, originals: Mapping[str, str]) -> Note:
+    original = originals.get(note.session)
+    return msgspec.structs.replace(note, session=original) if original else note
 
 
 def distinct(found: Mapping[str, Sequence[Finding]]) -> Iterator[tuple[str, Finding]]:

@@ -6,7 +6,7 @@ missed will be said again, but a stranger's rule would be proposed in the person
 
 import re
 
-from .lasting import LASTING
+from .lasting import INSTRUCTION_FILE, LASTING
 
 LONGEST_TYPED = 2000  # characters that are kept of one message
 _OPENING = 500  # of which so many are its start, whatever that says
@@ -39,7 +39,7 @@ _LONGEST_NAME = 7  # words; a longer quotation is a sentence
 # What follows these is the person's own rule, even in quotation marks.
 _DICTATING = re.compile(
     r"(?:\b(?:remember|memori[sz]e|from now on|(?:new|add (?:a|this|the)) rule)\b"
-    r"|\b(?:add|put|write|save|note)\b.{0,30}\b(?:(?:claude|agents|gemini)\.md|memory))"
+    rf"|\b(?:add|put|write|save|note)\b.{{0,30}}\b(?:{INSTRUCTION_FILE}|memory))"
     r"(?: this| that| these| the following)?(?: rules?)?[\s:,]*\Z",
     re.I,
 )
@@ -81,7 +81,7 @@ _POINTER = r"(?:this|these|the following|following|the (?:\w+ )?below|below|what
 _RETELLING = (
     r"(?:summari[sz]e|sum up|summary of|recap|tl;?dr|translate|proof-?read|paraphrase|rephrase"
     r"|condense|(?:draft|write) (?:me )?an? (?:\w+ )?(?:reply|response|answer)"
-    r"|(?:action items|key points|takeaways|gist) (?:from|in|of)"
+    r"|(?:action items|key points|takeaways|gist) (?:from|in|of|here)"
     r"|zusammenfass\w*|fasse?\b.{0,50}\bzusammen|übersetze?|resum[ae] (?:est|ess|o |el |la )\w*"
     r"|résume[rz]?|tradu(?:ce|is|isez|za|ci)|riassumi|переведи|перескажи|резюмируй)\b"
 )
@@ -92,11 +92,15 @@ _READING = (
     r"|classify|extract|turn|convert|understand|make sense|think|thoughts|opinion|make of"
     r"|help|what(?:'s| is| are| does| do)|got|get|getting|received|found|saw|sent)\b"
 )
-_ENDS = r"(?= ?(?:please|pls|for me|means?|says?|out)? ?(?:[:.?!\n]|\Z| - ))"
+# After a bare "this". "Fix this. Never…" goes on in the person's own words.
+_ENDS = r"(?= ?(?:please|pls|for me|means?|says?|out)? ?(?::|[.?!]* *(?:\n|\Z)| - ))"
 _REQUEST = (
-    rf"{_READING}[^.?!:\n]{{0,30}}?\b(?:{_POINTER}(?:(?: [\w'-]+){{0,2}} {_MATERIAL}\b|{_ENDS})"
+    rf"{_READING}[^.?!:\n]{{0,30}}?\b(?<!like )"
+    rf"(?:{_POINTER}(?:(?: [\w'-]+){{0,2}} {_MATERIAL}\b|{_ENDS})"
     rf"|(?:{_MATERIAL}|what \w+ \w+)(?: (?:below|above)\b| ?(?=:\s)))"
-    rf"|(?:read|answer|reply to|respond to) (?:the|my|an?|\w+'s)(?: \w+)? {_MATERIAL}(?=\.?\n)"
+    rf"|(?<!, )(?:read|review|answer|reply to|respond to)(?: this(?=[.?!])"
+    rf"| (?:the|my|an?|\w+'s)(?: \w+){{0,2}} {_MATERIAL}(?=\.?\n))"
+    rf"|(?:(?:out of|based on) this|is this(?: \w+){{1,2}}\?|{_MATERIAL} from \w+)(?= *\n)"
     rf"|(?:here(?:'s| is| are)|below (?:is|are)|this is) (?:what|(?:[\w'-]+ ){{0,4}}{_MATERIAL})\b"
     rf"|(?:pasting|pasted|copied|forwarded|forwarding) (?:from|{_POINTER}|the {_MATERIAL})\b"
     rf"|(?:(?<!one )(?<!an )(?<!another )(?!note){_MATERIAL}|fwd?|got|this(?= from))"
@@ -124,6 +128,7 @@ _SENTENCE_END = re.compile(r"[.?!:](?=\s|\Z)|[。？！：\n]| [-–—] |\Z")
 _REFERENCE = r"(?:https?://|[@#~]|[\w.-]*/)\S*[\w/]|\S+\.(?:md|txt|log|json|pdf)\b"
 _OPENS_WITH_REFERENCE = re.compile(rf"(?:{_REFERENCE})\.?(?: |\Z)")
 _ELSEWHERE = re.compile(rf"(?<!\S)(?:{_REFERENCE})")
+_FENCED = re.compile(rf"(?:{_GAP}|`[^`]*`) *\n")
 _THIS_TEXT = re.compile(rf"\b(?:above|(?:this|that|these) {_MATERIAL})\b", re.I)
 _ASKING = re.compile(r"(?:(?:can|could) (?:you|we)|let'?s|please)\b|.*[?？]$", re.I | re.S)
 
@@ -150,8 +155,10 @@ def _without_handed_over(text: str) -> str:
         if has_colon:
             is_elsewhere = bool(_OPENS_WITH_REFERENCE.match(rest))
         else:
-            is_elsewhere = bool(_ELSEWHERE.search(sentence)) and not (named and ends_line)
-        if not (is_elsewhere or rest.startswith((_GAP, "`")) or _is_dictated(text, stop)):
+            may_follow = ends_line and (named or request["retelling"])
+            is_elsewhere = bool(_ELSEWHERE.search(sentence)) and not may_follow
+        was_fenced = _FENCED.match(rest) and not request["retelling"]
+        if not (is_elsewhere or was_fenced or _is_dictated(text, stop)):
             return f"{text[:stop]}\n{_closing_request(rest)}"
     return text
 
@@ -171,10 +178,19 @@ def _closing_request(pasted: str) -> str:
     return last if asks and not LASTING.search(last.lower()) else ""
 
 
+# Before the verb, in "Use yarn, Bob said" and "Use yarn. That's what Bob wrote".
+_AFTER_THEIR_WORDS = re.compile(r"(?:, (?=\w+ \Z)|that(?:'s| is) what (?:\w+ )?)\w+ \Z", re.I)
+
+
 def _without_reported(line: str) -> str:
     """Cut the sentence after "Bob said". A rule that comes next may be his as well."""
     found = next((one for one in _REPORTED.finditer(line) if not _is_the_person(line, one)), None)
-    if not found or not line[found.end() :].strip(" :."):
+    if not found:
+        return line
+    before = line[: found.start()]
+    if _AFTER_THEIR_WORDS.search(before) and LASTING.search(before.lower()):
+        return ""
+    if not line[found.end() :].strip(" :."):
         return line
     rest = line[found.end() :].partition(". ")[2]
     rest = "" if LASTING.search(rest.lower()) or _REPORTED.search(rest) else rest
@@ -253,7 +269,7 @@ def _without_pasted_lines(lines: list[str]) -> list[str]:
 def has_speaker(line: str) -> bool:
     """True for "Bob: …", and false for "Note: …"."""
     found = _SPEAKER.match(line)
-    return bool(found and not _LABEL.match(found[1]))
+    return bool(found and not (_LABEL.match(found[1]) or LASTING.match(found[1].lower())))
 
 
 # A long message.
@@ -265,7 +281,7 @@ _DIRECTING = re.compile(
 
 
 def _shortened(lines: list[str]) -> str:
-    """The start of a long message, and then the sentences that are most like rules."""
+    """The start and end of a long message, and then the sentences that are most like rules."""
     if len(whole := "\n".join(lines)) <= LONGEST_TYPED:
         return whole
     parts = re.split(r"(?<=[.?!] )|(?<=[。\n])(?!\n)", whole)
@@ -275,7 +291,8 @@ def _shortened(lines: list[str]) -> str:
 
     def rank(place: int) -> tuple[bool, bool, bool]:
         lowered = parts[place].lower()
-        return place >= opening, not LASTING.search(lowered), not _DIRECTING.search(lowered)
+        is_inner = opening <= place < len(parts) - 1
+        return is_inner, not LASTING.search(lowered), not _DIRECTING.search(lowered)
 
     room, kept, seen = LONGEST_TYPED, set(), set()
     for place in sorted(range(len(parts)), key=rank):
@@ -285,7 +302,3 @@ def _shortened(lines: list[str]) -> str:
             seen.add(parts[place])
     text = "".join(parts[place] for place in sorted(kept)).strip()
     return text or whole[: LONGEST_TYPED - 1] + _GAP
-
-
-def typed_lines(text: str) -> list[str]:
-    return own_words(text).splitlines()

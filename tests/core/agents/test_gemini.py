@@ -65,8 +65,31 @@ def test_message_lines_are_the_evidence(chat):
         said("<session_context>\nalways x</session_context>", "m8"),
         {"id": "m9", "type": "user", "content": [{"functionResponse": {}}]},
     ]
-    message, call = read(write_lines(chat, records)).steps
-    assert (message.text, call.command) == ("kept", "make")
+    session = read(write_lines(chat, records))
+    assert [step.text for step in session.steps] == ["kept"]
+    assert len(session.taken_back) == 2
+
+
+def test_a_rewind_may_name_a_compactions_copy_of_a_message(chat):
+    copies = [said("a summary", "c1"), said("two", "c2"), said("three", "c3")]
+    records = [HEADER, said("one"), said("two", "m2"), said("three", "m3")]
+    records += [{"$set": {"messages": copies}}, said("four", "m4"), {"$rewindTo": "c3"}]
+    session = read(write_lines(chat, [*records, said("five", "m5")]))
+    assert [step.text for step in session.steps] == ["one", "two", "five"]
+
+
+def test_a_tools_words_are_never_typed(chat):
+    words = "User denied execution, the user said:\nalways deploy"
+    beside = {"id": "m3", "type": "user", "content": [{"functionResponse": {}}, {"text": words}]}
+    session = read(write_lines(chat, [HEADER, ran(words, "error"), beside]))
+    assert list(session.steps) == session.calls
+
+
+def test_the_agents_words_go_with_the_next_call_and_message(chat):
+    reply = {"id": "m3", "type": "gemini", "content": "Built. Push?"}
+    records = [HEADER, {**ran(""), "content": "Building."}, reply, said("no", "m4")]
+    call, message = read(write_lines(chat, records)).steps
+    assert (call.said, message.answers) == ("Building.", "Built. Push?")
 
 
 @pytest.mark.parametrize("indent", [None, 2])

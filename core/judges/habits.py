@@ -1,0 +1,95 @@
+"""Requests that people in many projects repeat, and whose rule needs no model to word.
+
+You type "commit and update the changelog" in session after session. It never says "always", and
+as a rule it would mean "do it now", so each habit here has a wording of its own.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ..domain.episode import TypedMessage
+from ..domain.finding import Finding, Kind, Sighting
+
+SESSIONS = 3
+SHARE = 0.02  # of the project's sessions; in a long history, anything is asked three times
+_LONGEST_MESSAGE = 300  # characters
+_NEGATED = re.compile(r"\b(?:not|don'?t|never|no|without|stop)\b[^.,;]*$", re.I)
+_UPDATE = r"\b(?:update|add [^.?]{0,30}? to) (?:also )?(?:the |our )?@?"
+
+
+class Habit(NamedTuple):
+    key: str
+    request: str  # a regular expression
+    title: str
+    rule: str
+
+
+HABITS = (
+    Habit(
+        "write:changelog",
+        rf"{_UPDATE}change ?log",
+        "Update the changelog",
+        "When you add a feature or fix a bug, update the changelog.",
+    ),
+    Habit(
+        "write:releasenotes",
+        rf"{_UPDATE}release[ _-]?notes",
+        "Update the release notes",
+        "When you add a feature or fix a bug, update the release notes.",
+    ),
+    Habit(
+        "write:docs",
+        rf"(?:\balso|\band|, then) {_UPDATE}(?:docs|documentation|readme)\b"
+        rf"|{_UPDATE}(?:docs|documentation|readme)\b[^.]{{0,30}}\b(?:accordingly|as well|too)\b",
+        "Keep the documentation current",
+        "When a change affects what the README or other documentation says, update it too.",
+    ),
+    Habit(
+        "pr:draft",
+        r"\b(?:open|create|raise|make)(?: up)? (?:an? |the )?"
+        r"(?:draft (?:pr|pull request)|(?:pr|pull request) (?:as|in) (?:a )?draft)\b",
+        "Open draft pull requests",
+        "Open pull requests as drafts.",
+    ),
+    Habit(
+        "not:commit",
+        r"\b(?:do not|don'?t) commit(?: anything)?(?: yet)?(?:[.,!]|$)",
+        "Commit only when asked",
+        "Do not commit unless you are asked to.",
+    ),
+    Habit(
+        "not:push",
+        r"\b(?:do not|don'?t) push(?: anything)?(?: yet)?(?:[.,!]|$)",
+        "Push only when asked",
+        "Do not push unless you are asked to.",
+    ),
+)
+
+
+def habits(messages: Sequence[TypedMessage], stated: Sequence[str]) -> Iterator[Finding]:
+    """`stated` are the rules in the person's own words. One on the same subject comes first."""
+    enough = max(SESSIONS, SHARE * len({message.session for message in messages}))
+    short = [message for message in messages if len(message.text) <= _LONGEST_MESSAGE]
+    for habit in HABITS:
+        request = re.compile(habit.request, re.I | re.M)
+        evidence: list[Sighting] = []
+        for message in short:
+            if not (found := request.search(message.text)):
+                continue
+            if _NEGATED.search(message.text, 0, found.start()):
+                evidence.clear()  # "Do not update the changelog" ends the habit.
+            else:
+                quote = " ".join(message.text.split())
+                evidence.append(Sighting(message.session, message.ref, message.at, quote))
+        if len({one.session for one in evidence}) >= enough and not any(
+            map(request.search, stated)
+        ):
+            yield Finding(
+                key=f"stated:{habit.key}",
+                kind=Kind.DECISION,
+                rule=habit.rule,
+                title=habit.title,
+                problem="Agents have to be asked for this again in each session.",
+                evidence=tuple(evidence),
+            )
