@@ -205,6 +205,7 @@ async def _known_lessons(ctx: Context, project: Project, state: EditorState) -> 
                 edited_to=proposal.sign.solution if proposal and was_edited else "",
                 reason=proposal.notes if proposal and status == Status.REJECTED else "",
                 is_judged=is_judged,
+                by_editor=lesson.source == EDITOR,
                 is_vetoed=finding.key in state.vetoes,
                 from_typed_words=is_judged and finding.kind == Kind.DECISION,
             )

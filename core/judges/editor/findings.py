@@ -26,6 +26,10 @@ def finding_of(lesson: EditorLesson, episodes: Sequence[Episode]) -> Finding:
     messages = [episode for episode in episodes if isinstance(episode, TypedMessage)]
     is_stated = len(messages) > len(failures)
     is_lasting = lesson.lasting and bool(messages)
+    recurs = len({episode.session for episode in episodes}) > 1
+    # The editor's word is not enough: the person's must say so too, or be said twice.
+    said_twice = len({message.session for message in messages}) > 1
+    is_explicit = said_twice or any(m.memorised or says_it_should_last(m.text) for m in messages)
     return Finding(
         key=lesson.key,
         kind=Kind.DECISION if is_stated else Kind.GOTCHA,
@@ -33,9 +37,9 @@ def finding_of(lesson: EditorLesson, episodes: Sequence[Episode]) -> Finding:
         title=lesson.title or clip(lesson.rule.replace("`", ""), 50).rstrip("."),
         problem=lesson.problem,
         evidence=sightings(episodes, lesson.rule),
-        offered=is_lasting or len({episode.session for episode in episodes}) > 1,
+        offered=is_lasting or recurs,
         proven=bool(messages) or any(not call.failed for f in failures for call in f.later),
-        explicit=is_lasting and any(m.memorised or says_it_should_last(m.text) for m in messages),
+        explicit=is_lasting and is_explicit,
         category="" if is_stated else "command",
         actions=() if is_stated else ("RUN",),
         folder=folder_of(lesson.rule) if is_stated else "",

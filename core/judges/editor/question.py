@@ -6,7 +6,7 @@ The same episodes always give the same prompt. Sizes are in bytes.
 import json
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import TypeVar
 
@@ -44,7 +44,18 @@ class KnownLesson:
     reason: str = ""  # for rejecting it
     is_judged: bool = True  # false if a person gave it word for word: the editor cannot change it
     is_vetoed: bool = False
+    by_editor: bool = False
     from_typed_words: bool = False
+
+    @property
+    def standing(self) -> str:
+        if self.status == Status.REJECTED:
+            return f"rejected: {self.reason}" if self.reason else "rejected"
+        if self.status != Status.PENDING:
+            return "removed" if self.status == Status.RETIRED else "approved"
+        if not self.is_judged:
+            return "the maintainer's own"
+        return "vetoed" if self.is_vetoed else "open" if self.by_editor else "draft"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -205,11 +216,7 @@ def _nearest_lessons(material: Material, unread: Sequence[Item], room: int) -> l
     known = list(material.known)
     if material.typed_only:
         # What a person wrote in signkeeper is not among what they agreed to send.
-        known = [
-            KnownLesson(key=k.key, rule=k.rule, refs=k.refs, status=k.status, is_vetoed=k.is_vetoed)
-            for k in known
-            if k.from_typed_words
-        ]
+        known = [replace(k, edited_to="", reason="") for k in known if k.from_typed_words]
     scores = resemblance([lesson.rule for lesson in known], (item.gist for item in unread))
     ranked = [k for _, k in sorted(zip(scores, known, strict=True), key=lambda pair: -pair[0])]
     kept = {lesson.key for lesson in _take(ranked, lambda k: _size(_lesson(k, {})) + 30, room)}
@@ -217,18 +224,9 @@ def _nearest_lessons(material: Material, unread: Sequence[Item], room: int) -> l
 
 
 def _lesson(lesson: KnownLesson, ids: dict[str, Item]) -> str:
-    status = {
-        Status.PENDING: "the maintainer's own"
-        if not lesson.is_judged
-        else "vetoed"
-        if lesson.is_vetoed
-        else "open",
-        Status.REJECTED: f"rejected: {lesson.reason}" if lesson.reason else "rejected",
-        Status.RETIRED: "removed",
-    }.get(lesson.status, "approved")
     cited = [name for name, item in ids.items() if item.refs & lesson.refs][:4]
     edit = f" The maintainer changed it to: {lesson.edited_to}" if lesson.edited_to else ""
-    text = f"({'; '.join([status, *[' '.join(cited)] * bool(cited)])}) {lesson.rule}{edit}"
+    text = f"({'; '.join([lesson.standing, *[' '.join(cited)] * bool(cited)])}) {lesson.rule}{edit}"
     return " ".join(text.split())[:600]
 
 
