@@ -1,6 +1,7 @@
 """The editor's lessons as findings, joined with the plain judge's. Code does all the counting."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec.structs import replace
@@ -18,6 +19,8 @@ from ..statements import folder_of, says_it_should_last
 from .digest import Item
 
 LONGEST_QUOTE = 300
+# A long prompt that a script sends again and again could give a card for each of its lines.
+LONG_PROMPT, CARDS_PER_PROMPT = 1200, 2
 _SENTENCE_END = re.compile(r"(?<=[.!?。])\s+|\n")
 
 
@@ -106,6 +109,7 @@ def joined(
     own_keys = {lesson.key for lesson in lessons}
     findings: list[Finding] = []
     changed: dict[str, Finding | None] = {}
+    from_prompt: Counter[str] = Counter()
     for lesson in lessons:
         twins = [finding for finding in plain if finding.key == lesson.key]
         if not lesson.rule:
@@ -125,6 +129,10 @@ def joined(
             explicit=finding.explicit or any(twin.explicit for twin in twins),
             clean=twins[0].clean if twins else (),
         )
+        if all(isinstance(e, TypedMessage) and len(e.text) > LONG_PROMPT for e in episodes):
+            from_prompt.update(refs)
+            is_one_of_few = min(map(from_prompt.__getitem__, refs), default=0) <= CARDS_PER_PROMPT
+            finding = replace(finding, proven=is_one_of_few)
         findings.append(recurrences.extended(finding, all_refs))
     return findings, changed
 

@@ -114,6 +114,14 @@ async def test_one_message_is_a_card_only_if_its_own_words_say_that_it_lasts(
     assert [proposal.lesson.peak for proposal in await read(ctx)] == confidence
 
 
+async def test_a_long_prompt_that_is_sent_again_gives_only_a_few_cards(ctx, model, repo):
+    rules = [f"Keep the {part} tidy." for part in ("parser", "router", "cache", "theme")]
+    filler = [f"Part {number} of the work comes after the last." for number in range(30)]
+    typing(repo, " ".join(rules + filler), sessions=3)
+    model.answer = finds(*(lesson("Keep the", rule) for rule in rules))
+    assert [bool(proposal.due_at) for proposal in await read(ctx)] == [True, True, False, False]
+
+
 async def test_its_lesson_has_a_track_record_that_costs_no_further_call(ctx, model, repo):
     work(repo, STALE, sessions=3)
     model.answer = finds(SYNC)
