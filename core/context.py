@@ -47,5 +47,5 @@ async def open_context(
     config: Config | None = None, *, clock: Clock = system_clock, folder: Path | None = None
 ) -> AsyncIterator[Context]:
     config, folder = config or load_config(), folder or state_folder()
-    async with open_store(folder / "signkeeper.db") as store:
+    async with open_store(folder / "signkeeper.db", config.secrets) as store:
         yield Context(store, config, clock, folder)

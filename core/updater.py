@@ -26,7 +26,7 @@ from .instructions.signs import read_signs
 from .projects import project_of
 from .review.apply import approve_together
 from .review.submit import Entry, diff_of, files_of, submit, target_of
-from .review.wording import LONGEST
+from .review.wording import LONGEST, repeated_secret_remover, warnings_of
 from .store import proposals
 
 __all__ = ["Learning", "Recorded", "UserError", "from_iteration", "read", "record"]
@@ -45,6 +45,7 @@ class Recorded:
     written: int = 0  # how many this call wrote
     commit: str = ""
     trouble: str = ""  # why they are not written, or not committed
+    warnings: tuple[str, ...] = ()  # what to weigh in their wording; they are recorded anyway
 
 
 def record(
@@ -96,6 +97,9 @@ def record(
             added=sum(new and not proposal.withdrawn for proposal, new in submitted),
             written=sum(proposal.status == Status.APPLIED for proposal in done),
             commit=next((proposal.commit_id for proposal in done if proposal.commit_id), ""),
+            warnings=tuple(
+                f"#{proposal.id}: {text}" for proposal in proposed for text in warnings_of(proposal)
+            ),
             trouble=next(
                 (proposal.blocked_reason for proposal in done if proposal.blocked_reason), ""
             ),
@@ -129,9 +133,11 @@ def read(
 
 
 def _submission(ctx: Context, learning: Learning, file: str) -> Entry:
-    hypothesis, iteration = ctx.scrub(learning.hypothesis), ctx.scrub(learning.iteration)
+    remove = repeated_secret_remover(learning.hypothesis, learning.outcome, learning.lesson)
+    hypothesis, iteration = ctx.scrub(remove(learning.hypothesis)), ctx.scrub(learning.iteration)
+    words = ctx.scrub(learning.lesson).split()
     # The date is left out, so that running the same loop tomorrow adds no duplicates.
-    identity = (Source.LOOP, file, learning.type, iteration, hypothesis, *learning.lesson.split())
+    identity = (Source.LOOP, file, learning.type, iteration, hypothesis, *words)
     return Entry(
         title=hypothesis[: LONGEST["title"]],
         problem=learning.outcome or hypothesis,

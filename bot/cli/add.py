@@ -12,11 +12,12 @@ from ...core.review import verdicts
 from ...core.review.apply import apply
 from ...core.review.maintain import watch_signs
 from ...core.review.submit import Entry, diff_of, submit
+from ...core.review.wording import warnings_of
 from ..views.card import progress_text
 from ..views.json import proposal_json
 from .context import reviewer, with_context
 from .options import absolute_target, dry_option, json_option, target_option
-from .terminal import ask, show, show_diff, show_json
+from .terminal import ask, show, show_diff, show_json, warn
 
 QUESTIONS = {
     "title": "A short title:",
@@ -62,6 +63,7 @@ async def add_command(
         number = (await verdicts.approve(ctx, proposal.id, by=reviewer())).id
         await apply(ctx, lambda candidate: candidate.id == number)
         proposal = await get_proposal(ctx, number)
+    warn(warnings_of(proposal))
     if as_json:
         show_json(proposal_json(ctx, proposal))
     else:

@@ -10,11 +10,12 @@ from ...core.domain.errors import NotFound
 from ...core.exchange import backlog_import
 from ...core.exchange.backlog_export import export_text, export_to
 from ...core.projects import current_project, current_project_if_any
+from ...core.review.wording import warnings_of
 from ...core.text.redact import redact
 from ..views.text import count
 from .context import with_context
 from .options import json_option, project_option
-from .terminal import show, show_json, tell
+from .terminal import show, show_json, tell, warn
 
 file_argument = click.argument(
     "file", required=False, type=click.Path(dir_okay=False, allow_dash=True, path_type=Path)
@@ -41,6 +42,7 @@ async def import_command(
         imported = await backlog_import.import_if_changed(ctx, root, force=True)
     else:
         imported = await backlog_import.import_file(ctx, root, file)
+    warn(f"#{each.id}: {text}" for each in imported.new for text in warnings_of(each))
     if as_json:
         new = [proposal.id for proposal in imported.new]
         show_json({"new": new, "known": imported.known, "faults": imported.problems})

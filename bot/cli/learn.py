@@ -11,7 +11,7 @@ from ...core.text.files import LARGEST_FILE, decode
 from ...core.updater import Learning, Recorded
 from ..views.text import Line, bold, count, dim, line, with_code
 from .options import absolute_target, dry_option, json_option, target_option
-from .terminal import show, show_diff, show_json
+from .terminal import show, show_diff, show_json, warn
 
 
 @click.command("learn")
@@ -41,6 +41,7 @@ def learn_command(
         dry_run=dry,
         create=not no_create,
     )
+    warn(recorded.warnings)
     if dry:
         show_diff(recorded.diff, as_json)
     elif as_json:

@@ -49,6 +49,11 @@ def tell(text: str) -> None:
     click.echo(text, err=True)
 
 
+def warn(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        tell(f"Warning: {warning}")
+
+
 def ask(question: str) -> str | None:
     """One line, or None at the end of the input."""
     click.echo(f"{question} ", nl=False, err=True)

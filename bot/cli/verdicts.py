@@ -7,12 +7,13 @@ from ...core.domain.proposal import PendingWork
 from ...core.reports.proposals import with_pending_work
 from ...core.review import verdicts
 from ...core.review.apply import apply, dry_run
+from ...core.review.wording import warnings_of
 from ..views.card import progress_text
 from ..views.json import proposal_json
 from .context import reviewer, with_context
 from .options import json_option
 from .review import apply_and_report
-from .terminal import show, show_diff, show_json
+from .terminal import show, show_diff, show_json, warn
 
 
 def _number(text: str) -> int:
@@ -37,6 +38,7 @@ async def approve_command(
         wording = {"solution": solution}
         revised = await verdicts.revise(ctx, number, wording=wording, revision=revision)
         number, revision = revised.id, revised.revision
+        warn(warnings_of(revised))
     await apply_and_report(
         ctx, await verdicts.approve(ctx, number, by=reviewer(), revision=revision)
     )

@@ -9,6 +9,7 @@ from ...core.domain.lesson import PREDEFINED, Lesson, Source
 from ...core.domain.proposal import PendingWork, Proposal, Status
 from ...core.domain.track_record import TrackRecord
 from ...core.review.card import Card
+from ...core.review.wording import warnings_of
 from ...core.text.clip import clip
 from .text import Line, Span, bold, code, count, day, dim, line, with_code
 
@@ -191,8 +192,7 @@ def _why_now(card: Card) -> str:
 
 
 def _warnings(card: Card) -> Iterator[str]:
-    if warning := card.proposal.lesson.finding.warning:
-        yield warning
+    yield from warnings_of(card.proposal)
     if card.target and card.target.unseen_by:
         unseen = " and ".join(map(agent_name, card.target.unseen_by))
         yield f"{unseen} will not see this file."

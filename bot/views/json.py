@@ -16,6 +16,7 @@ from ...core.domain.sign import Layout
 from ...core.executions.analysis import Analysis, totals
 from ...core.instructions.signs import LEARNINGS_TITLE, SIGNS_TITLE, render
 from ...core.reports.knowledge import Page
+from ...core.review.wording import warnings_of
 from ...core.text.error_kinds import categorize
 
 Verdict = Literal["pending", "approved", "rejected"]
@@ -236,6 +237,7 @@ class ClaudeMdProposal(JsonModel):
     stage: Status = Field(description="The status as the command line and the cards name it.")
     reviewed_at: datetime | None
     reviewer_notes: str | None
+    warnings: list[str] = Field(description="What to weigh in its wording before approving.")
     created_at: datetime
 
     @classmethod
@@ -256,6 +258,7 @@ class ClaudeMdProposal(JsonModel):
             stage=proposal.status,
             reviewed_at=None if proposal.status == Status.PENDING else proposal.decided_at,
             reviewer_notes=proposal.notes or None,
+            warnings=warnings_of(proposal),
             created_at=proposal.created_at,
         )
 
@@ -283,4 +286,5 @@ def proposal_json(ctx: Context, proposal: Proposal) -> dict[str, object]:
         "confidence": proposal.lesson.confidence(ctx.now()) / 100,
         "commit": proposal.commit_id or None,
         "trouble": proposal.blocked_reason or None,
+        "warnings": warnings_of(proposal),
     }

@@ -1,7 +1,7 @@
 """Find transcripts, tell from its content which agent wrote each, and read it."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from datetime import UTC, datetime
 from functools import cache
 from itertools import chain, islice
@@ -10,6 +10,7 @@ from typing import Any
 
 from ..domain.errors import NotFound, UserError
 from ..domain.session import Session
+from ..text.credentials import without_secrets
 from ..transcripts.lines import open_lines
 from ..transcripts.records import RecordStream
 from ..transcripts.steps import ToolTable, TranscriptClock
@@ -46,14 +47,15 @@ def find_session(session_id: str) -> list[Path]:
     return found
 
 
-def read(path: Path) -> Session | None:
-    """The session in a file, or None if the file is not a transcript."""
+def read(path: Path, secrets: Collection[str] = ()) -> Session | None:
+    """The session in a file, redacted, or None if the file is not a transcript."""
     with open_lines(path) as source:
         reader, lines = _recognise(path, source)
         if reader is None:
             return None
         clock = TranscriptClock(datetime.fromtimestamp(path.stat().st_mtime, UTC))
-        return reader.read(TranscriptFile(path, lines, clock, _tool_table()))
+        session = reader.read(TranscriptFile(path, lines, clock, _tool_table()))
+    return session and without_secrets(session, secrets)
 
 
 def starting_folder(path: Path) -> str:

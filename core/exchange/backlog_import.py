@@ -15,6 +15,7 @@ from ..domain.lesson import Source
 from ..domain.proposal import Proposal
 from ..instructions import targets
 from ..review.submit import Entry, files_of, proposals_in, submit
+from ..review.wording import repeated_secret_remover
 from ..store import state, transcripts
 from ..text.files import read_text, real_path
 from .backlog_format import Backlog, BacklogEntry, ConfidenceLevel, parse
@@ -72,7 +73,7 @@ async def import_file(ctx: Context, root: Path, file: Path) -> ImportResult:
     result = ImportResult(problems=[*map(ctx.scrub, backlog.problems)])
     known, files = ProposalIndex(await proposals_in(ctx, root)), await files_of(ctx, root)
     for entry in backlog.entries:
-        submission = _submission(entry, backlog.extracted_from)
+        submission = _submission(ctx, entry, backlog.extracted_from)
         # Skip an entry that repeats another proposal. One that matches its own earlier import is
         # submitted again, so that corrections in the file reach the proposal.
         if (earlier := known.match(entry)) and earlier.lesson.finding.key != submission.key:
@@ -143,7 +144,10 @@ def _file_stamp(file: Path) -> str:
     return f"{stat.st_ino}:{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}"
 
 
-def _submission(entry: BacklogEntry, extracted_from: str) -> Entry:
+def _submission(ctx: Context, entry: BacklogEntry, extracted_from: str) -> Entry:
+    # Before it is normalised for the key, since that hides a secret's shape.
+    remove = repeated_secret_remover(entry.title, entry.problem, entry.solution)
+    title = ctx.scrub(remove(entry.title))
     return Entry(
         title=entry.title,
         problem=entry.problem,
@@ -153,7 +157,7 @@ def _submission(entry: BacklogEntry, extracted_from: str) -> Entry:
         kind=Kind.GOTCHA,
         origin=extracted_from and f"{Source.BACKLOG}, {extracted_from}",
         # The title is part of the key, since a loop may name each run's first entry `learning-1`.
-        key=f"{Source.BACKLOG} · {entry.id} · {normalised(entry.title)}",
+        key=f"{Source.BACKLOG} · {entry.id} · {normalised(title)}",
         start=STARTING_CONFIDENCE[entry.confidence],
         quote=entry.source.error or entry.source.command,
     )

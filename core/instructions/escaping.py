@@ -2,11 +2,9 @@
 
 import re
 
-# Terminal controls, and invisible characters that can disguise text. The last range can spell out
-# whole sentences, which a model reads but a reviewer does not see.
-_CONTROLS = re.compile(
-    "[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e01ef]"
-)
+from ..text.invisible import visible
+
+_CONTROLS = re.compile("[\x00-\x08\x0e-\x1f\x7f]")
 _SURROGATES = re.compile("[\ud800-\udfff]")
 _FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})[\w+ -]*$")
 _INLINE = re.compile(
@@ -55,7 +53,7 @@ def _unescaped(part: str) -> str:
 
 
 def _plain_lines(text: str) -> list[str]:
-    valid = _SURROGATES.sub("\ufffd", text)
+    valid = visible(_SURROGATES.sub("\ufffd", text))
     return [_CONTROLS.sub("", line).expandtabs(4).rstrip() for line in valid.splitlines()]
 
 

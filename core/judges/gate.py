@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from ..domain.episode import TypedMessage
 from ..domain.finding import Finding, Kind
+from ..domain.sign import Sign
 from ..text.invisible import visible
 from ..text.negation import CODE, masked
 from ..text.redact import REDACTED, redact
@@ -45,13 +46,25 @@ def objection(finding: Finding, history: History) -> str:
 
 def _objections(finding: Finding, history: History) -> Iterator[str]:
     yield _uncited(finding, history)
-    for text in (finding.rule, finding.title, finding.problem):
-        yield from (_invisible(text), _secret(text), _hidden_markup(text), _one_off(text))
-    yield _not_one_line(finding.rule)
-    yield _weakens_a_check(finding.rule) or _weakens_a_check(finding.title)
+    yield from _faults(finding.rule, finding.title, finding.problem)
     if not finding.built_in_advice:
         cited = history.episodes(sighting.ref for sighting in finding.evidence)
         yield ungrounded(finding.rule, cited, history.worked)
+
+
+def _faults(rule: str, title: str, problem: str) -> Iterator[str]:
+    """The checks that need no evidence."""
+    for text in (rule, title, problem):
+        yield from (_invisible(text), _secret(text), _hidden_markup(text), _one_off(text))
+    yield _not_one_line(rule)
+    yield _weakens_a_check(rule)
+
+
+def warnings_about(sign: Sign) -> list[str]:
+    """What the gate has against a sign. A person may submit what a judge may not propose."""
+    reasons = dict.fromkeys(filter(None, _faults(sign.solution, sign.title, sign.problem)))
+    found = [f"Check this rule: {reason}." for reason in reasons]
+    return [*found, warning] if (warning := warning_for(sign.solution)) else found
 
 
 def warning_for(rule: str) -> str:
@@ -78,7 +91,9 @@ def _invisible(text: str) -> str:
 
 
 def _secret(text: str) -> str:
-    return "it holds a secret" if REDACTED in text.lower() or redact(text) != text else ""
+    if redact(text) != text:
+        return "it holds a secret"
+    return f"it holds {REDACTED} in place of a secret" if REDACTED in text.lower() else ""
 
 
 def _hidden_markup(text: str) -> str:

@@ -87,8 +87,12 @@ class _Code(NamedTuple):
 def ungrounded(rule: str, episodes: Sequence[Episode], worked: Sequence[str]) -> str:
     """What the rule says that its evidence does not show, or "". `worked` is the project's."""
     evidence = _evidence(episodes)
-    for code in _code_in(rule, evidence):
-        if reason := _ungrounded_code(rule, code, evidence, worked):
+    unproven = {code: _unproven(code, evidence, worked) for code in _code_in(rule, evidence)}
+    # In any language, a command is a rule's advice if the rule offers nothing else.
+    alone = all(words and not _is_wrong_way(rule, code) for code, words in unproven.items())
+    for code, words in unproven.items():
+        acts = _acts(code.text, worked)
+        if reason := _reason(rule, code, words, evidence, acts=acts, alone=alone):
             return reason
     return _borrowed_order(rule, evidence)
 
@@ -142,24 +146,36 @@ def _commands_in_prose(prose: str, output: str) -> Iterator[_Code]:
         yield _Code(prose[start:end], start, end)
 
 
-def _ungrounded_code(rule: str, code: _Code, evidence: _Evidence, worked: Sequence[str]) -> str:
+def _unproven(code: _Code, evidence: _Evidence, worked: Sequence[str]) -> list[str]:
+    """Its words that neither worked nor were typed."""
     words = _words(code.text)
     unproven = [word for word in words if not _holds(evidence.trusted, word)]
     if unproven:
         elsewhere = _worked_elsewhere(words, worked)
         unproven = [word for word in unproven if not _holds(elsewhere, word)]
-    if not unproven:
-        return ""
+    return unproven
+
+
+def _is_wrong_way(rule: str, code: _Code) -> bool:
+    _, after = around(rule, code.start, code.end)
+    return is_negated(rule, code.start, code.end) or bool(_FAILS.match(after))
+
+
+def _reason(
+    rule: str, code: _Code, unproven: list[str], evidence: _Evidence, *, acts: bool, alone: bool
+) -> str:
     before, after = around(rule, code.start, code.end)
-    is_wrong_way = is_negated(rule, code.start, code.end) or bool(_FAILS.match(after))
-    is_recommended = not is_wrong_way and bool(_RECOMMENDS.search(before))
-    acts, is_source = _acts(code.text, worked), _SOURCE_CODE.match(code.text)
+    is_whole_clause = len(unproven) >= BORROWED and not f"{before}{after}".strip()
+    is_wrong_way, is_source = _is_wrong_way(rule, code), _SOURCE_CODE.match(code.text)
+    is_recommended = not is_wrong_way and bool(
+        _RECOMMENDS.search(before) or is_whole_clause or (acts and alone)
+    )
     for word in unproven:
         if _holds(evidence.tried, word):
             if is_recommended:
                 return f"it recommends `{word}`, which was not seen to work"
         elif _holds(evidence.errors, word) or _holds(evidence.said, word):
-            if is_recommended or (acts and not is_wrong_way):
+            if is_recommended or (acts and not is_wrong_way) or len(unproven) > LONGEST_QUOTE:
                 return f"it recommends `{word}`, which only a tool's output or the agent named"
         elif acts or (not is_source and (is_recommended or re.search(r"^-|/|\.\w+$", word))):
             return f"`{word}` is not in its evidence"

@@ -21,6 +21,7 @@ from ..extractors.registry import extractors
 from ..extractors.rules import Rule
 from ..projects import NoProject, locate
 from ..store.transcripts import IngestedFile
+from ..text.redact import scrub
 from ..transcripts.own_calls import is_own_call
 from .notes import take_notes
 
@@ -28,7 +29,12 @@ log = logging.getLogger(__name__)
 
 
 def configured_extractors(config: Config) -> tuple[Extractor[Any], ...]:
-    return extractors([Rule(**rule.model_dump()) for rule in config.rules])
+    rules = []
+    for rule in config.rules:
+        shown = ("name", "fix")
+        scrubbed = {name: scrub(getattr(rule, name), config.secrets) for name in shown}
+        rules.append(Rule(**rule.model_dump() | scrubbed))
+    return extractors(rules)
 
 
 class Ingester:
@@ -65,7 +71,7 @@ class Ingester:
     def ingest(self, file: IngestedFile) -> IngestedFile:
         """Never raises: a file that cannot be used comes back with the reason."""
         try:
-            session = read(file.path)
+            session = read(file.path, self._config.secrets)
             if session is None:
                 return replace(file, skipped="it holds no session")
             if is_own_call(session):

@@ -48,4 +48,6 @@ def _migrated(extractor: Extractor[Any], name: str, version: int, item: Any) -> 
     for start, migrate in sorted(extractor.migrations.items()):
         if start >= version:
             items = [new for old in items for new in migrate(old)]
-    return [msgspec.convert(item, extractor.note) for item in items]
+    notes = [msgspec.convert(item, extractor.note) for item in items]
+    # Words that were stored apart may show a secret once they are joined.
+    return notes if name == extractor.name else [redact_record(note) for note in notes]

@@ -25,7 +25,7 @@ from ..store import lessons, proposals, transcripts
 from ..store.database import Db
 from .draft import InstructionFiles, draft
 from .propose import ALREADY_SAID, promote
-from .wording import check_fits_a_card, clean
+from .wording import check_fits_a_card, clean, repeated_secret_remover
 
 # A quote is cut after it is redacted, so that the cut cannot hide a secret's shape.
 LONGEST_SCRUBBED, LONGEST_QUOTE = 10_000, 300
@@ -149,17 +149,20 @@ async def _draft(ctx: Context, files: InstructionFiles, entries: Sequence[Entry]
 
 def _draft_one(ctx: Context, files: InstructionFiles, entry: Entry) -> _Drafted:
     now = ctx.now()
-    solution = _relative(clean(ctx, entry.solution, "solution"), files.root)
-    key = ctx.scrub(entry.key or f"{entry.source}:{normalised(solution) or solution}")
+    remove = repeated_secret_remover(
+        entry.title, entry.problem, entry.solution, entry.quote[:LONGEST_SCRUBBED]
+    )
+    solution = _relative(clean(ctx, remove(entry.solution), "solution"), files.root)
+    key = ctx.scrub(remove(entry.key) or f"{entry.source}:{normalised(solution) or solution}")
     target = _target(files, entry.target)
     folder = _folder(files.root, target)
-    quote = ctx.scrub(entry.quote[:LONGEST_SCRUBBED])[:LONGEST_QUOTE]
+    quote = ctx.scrub(remove(entry.quote[:LONGEST_SCRUBBED]))[:LONGEST_QUOTE]
     finding = Finding(
         key=key,
         kind=entry.kind,
         rule=solution,
-        title=clean(ctx, entry.title, "title"),
-        problem=_relative(clean(ctx, entry.problem, "problem"), files.root),
+        title=clean(ctx, remove(entry.title), "title"),
+        problem=_relative(clean(ctx, remove(entry.problem), "problem"), files.root),
         evidence=(Sighting(entry.source, key, now, quote),),
         folder=folder,
         file_patterns=(f"{folder}/**",) if folder else (),

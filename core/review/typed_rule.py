@@ -37,7 +37,8 @@ def narrow_projects(
 
 async def submit_rule(ctx: Context, project: Project, text: str) -> Proposal:
     """Make the proposal. Its card is not queued, because the caller shows it at once."""
-    fields = fields_of(text)
+    # Before the title is cut from it, since a cut can hide a secret's shape.
+    fields = fields_of(ctx.scrub(text))
     solution = fields.get("solution", "")
     entry = Entry(
         title=fields.get("title", clip(solution.replace("`", ""), 50).rstrip(".")),

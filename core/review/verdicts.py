@@ -18,7 +18,7 @@ from ..domain.proposal import Proposal, Status
 from ..store import lessons, proposals
 from ..store.database import Db
 from .draft import sign_id
-from .wording import check_fits_a_card, clean
+from .wording import check_fits_a_card, clean, repeated_secret_remover
 
 LATER = timedelta(days=1)
 SAME = "the same as what is there"
@@ -108,7 +108,9 @@ async def revise(
     revision: int | None = None,
 ) -> Proposal:
     """Reword a proposal, or choose another file. For an approved sign, propose a replacement."""
-    fields = {name: clean(ctx, text, name) for name, text in (wording or {}).items()}
+    wording = wording or {}
+    remove = repeated_secret_remover(*wording.values())
+    fields = {name: clean(ctx, remove(text), name) for name, text in wording.items()}
     async with ctx.store.transaction() as db:
         proposal = await proposals.get(db, number)
         if proposal.removal:

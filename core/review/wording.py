@@ -1,16 +1,33 @@
-"""Checks on the wording that a person gives a sign."""
+"""Checks on the wording that a person gives a sign. Only an empty or overlong one is refused."""
 
 import re
+from collections.abc import Callable
 
 from ..context import Context
 from ..domain.errors import UserError
+from ..domain.proposal import Proposal
 from ..domain.sign import Sign
 from ..instructions.signs import render
+from ..judges.gate import warnings_about
+from ..text.redact import is_distinctive, remover, secrets_in
 
 # A whole sign must fit on a card, since that is where it is approved.
 LONGEST = {"title": 120, "problem": 1000, "solution": 1500}
 LONGEST_SIGN = 3500  # as written, in the UTF-16 units that Telegram counts
 LABEL = re.compile(r"^(?:### |\**(title|problem|solution|origin)\**:\**)", re.I | re.M)
+
+
+def repeated_secret_remover(*texts: str) -> Callable[[str], str]:
+    """A title may give bare the password that the solution gives as `DB_PW=…`."""
+    return remover(value for text in texts for value in secrets_in(text) if is_distinctive(value))
+
+
+def warnings_of(proposal: Proposal) -> list[str]:
+    """What a reviewer should weigh in its present wording."""
+    if proposal.removal:
+        return []
+    found = [proposal.lesson.finding.warning, *warnings_about(proposal.sign)]
+    return list(dict.fromkeys(filter(None, found)))
 
 
 def clean(ctx: Context, text: str, field: str) -> str:

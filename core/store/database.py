@@ -2,7 +2,7 @@
 
 import asyncio
 import sqlite3
-from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
+from collections.abc import AsyncIterator, Collection, Iterable, Iterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -12,6 +12,7 @@ import aiosqlite
 import msgspec
 
 from ..domain.errors import StoreError
+from .old_secrets import redact_stored
 
 MIGRATIONS = sorted(Path(__file__).parent.glob("[0-9][0-9][0-9]_*.sql"))
 BUSY_SECONDS = 30
@@ -120,7 +121,8 @@ class Store:
 
 
 @asynccontextmanager
-async def open_store(path: Path) -> AsyncIterator[Store]:
+async def open_store(path: Path, secrets: Collection[str] = ()) -> AsyncIterator[Store]:
+    """`secrets` are removed from a database that an earlier release wrote."""
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         if not path.exists():
@@ -133,7 +135,7 @@ async def open_store(path: Path) -> AsyncIterator[Store]:
     async with AsyncExitStack() as stack:
         writer = await stack.enter_async_context(_connected(path))
         if await _format(writer, path) < len(MIGRATIONS):
-            await _migrate(writer, path)
+            await _migrate(writer, path, secrets)
         yield Store(await stack.enter_async_context(_connected(path)), writer)
 
 
@@ -166,20 +168,24 @@ async def _format(db: Db, path: Path) -> int:
     return version
 
 
-async def _migrate(db: Db, path: Path) -> None:
+async def _migrate(db: Db, path: Path, secrets: Collection[str]) -> None:
     from filelock import AsyncFileLock  # slow to import, and rarely needed here
 
     # Changing the journal mode does not wait for another process, as other statements do.
     async with AsyncFileLock(path.with_name("migrate.lock")):
         await db.all("PRAGMA journal_mode = WAL")
-        await _run_migrations(db, path)
+        await _run_migrations(db, path, secrets)
+        # The text of a secret that was removed would otherwise stay in the files' unused space.
+        await db.all("VACUUM")
+        await db.all("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
-async def _run_migrations(db: Db, path: Path) -> None:
+async def _run_migrations(db: Db, path: Path, secrets: Collection[str] = ()) -> None:
     async with Store(db, db).transaction():
         for migration in MIGRATIONS[await _format(db, path) :]:
             for statement in _statements(migration.read_text(encoding="utf-8")):
                 await db.all(statement)
+        await redact_stored(db, secrets)
         await db.all(f"PRAGMA user_version = {len(MIGRATIONS)}")
 
 

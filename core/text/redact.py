@@ -1,7 +1,7 @@
-"""Removing secrets from text and records before they are stored or sent."""
+"""Removing secrets and invisible characters from text before it is stored or sent."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from functools import cache, lru_cache
 from typing import Any, TypeVar
@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from msgspec import Struct
 from msgspec.structs import astuple, replace
 
+from .invisible import visible
 from .secret_patterns import PATTERNS
 from .terminal import ESCAPE_SEQUENCE
 
@@ -18,8 +19,10 @@ REDACTED = "[redacted]"
 ID_FIELDS = ("ref", "session")  # never redacted: evidence is looked up by them
 MAX_CACHED_LENGTH = 400  # short strings repeat often enough to be worth caching
 MAX_PASSES = 4
+LONG_SECRET = 8  # characters; a shorter one may be part of an ordinary word
 OVERLAP = 100  # how much of a rejected match is searched again
 
+_EDGE = r"(?:(?<![^\W_])|(?<= -\w))"  # where a word starts, or a value that is joined to its flag
 _NON_TEXT_TYPES = frozenset({bool, int, float, datetime})
 _CONTROL_BYTES = bytes([*range(9), 11, 12, *range(14, 32), 127])
 _PATTERNS_BY_HINT = {
@@ -31,15 +34,43 @@ _compiled = cache(re.compile)
 
 
 def redact(text: str) -> str:
-    """Replace whatever looks like a secret, and characters that cannot be stored."""
+    """Replace whatever looks like a secret, and characters that cannot be stored or seen."""
     return _redact_cached(text) if len(text) <= MAX_CACHED_LENGTH else _redact(text)
 
 
 def scrub(text: str, secrets: Iterable[str]) -> str:
     """Like `redact`, but also remove the given secrets, whatever they look like."""
-    for secret in secrets:
-        text = text.replace(secret, REDACTED)
-    return redact(text)
+    return redact(remover(secrets)(text))
+
+
+def secrets_in(text: str) -> list[str]:
+    """The values that `redact` would replace."""
+    text = _make_storable(text)
+    return [text[start:end].rstrip(".,") for start, end in _spans(text)]
+
+
+def is_distinctive(value: str) -> bool:
+    """Whether a secret is unlike any word or name, so that it can be removed wherever it is."""
+    is_mixed = re.search(r"\d", value) and re.search(r"[A-Za-z]", value)
+    return len(value) >= 6 and bool(is_mixed) and not re.search(r"[\s(\[{]", value)
+
+
+def remover(secrets: Iterable[str]) -> Callable[[str], str]:
+    """A function that replaces these values. A short one is replaced only as a whole word."""
+    values = sorted(set(secrets) - {"", REDACTED}, key=len, reverse=True)
+    if not values:
+        return str
+    pattern = "|".join(
+        re.escape(value) if len(value) >= LONG_SECRET else rf"{_EDGE}{re.escape(value)}(?![^\W_])"
+        for value in values
+    )
+    replaced = re.compile(f"{re.escape(REDACTED)}|{pattern}", re.ASCII).sub
+
+    def remove(text: str) -> str:
+        text = visible(text)
+        return replaced(REDACTED, text) if any(map(text.__contains__, values)) else text
+
+    return remove
 
 
 def _redact(text: str) -> str:
@@ -52,14 +83,16 @@ def _redact(text: str) -> str:
     return text
 
 
-def _replace_secrets(text: str) -> str:
+def _spans(text: str) -> list[tuple[int, int]]:
     # "İ" is the only letter that gets longer in lower case, which would shift the positions.
     lowered = text.replace("İ", "I").lower()
     hints = [hint for hint in _PATTERNS_BY_HINT if hint in lowered]
-    if not hints:
-        return text
+    return sorted(span for hint in hints for span in _secret_spans(text, lowered, hint))
+
+
+def _replace_secrets(text: str) -> str:
     pieces, kept_from = [], 0
-    for start, end in sorted(span for hint in hints for span in _secret_spans(text, lowered, hint)):
+    for start, end in _spans(text):
         if start >= kept_from:
             pieces += [text[kept_from:start], REDACTED]
         kept_from = max(kept_from, end)
@@ -84,7 +117,8 @@ def _secret_spans(text: str, lowered: str, hint: str) -> Iterator[tuple[int, int
 
 
 def _make_storable(text: str) -> str:
-    """Replace lone surrogates and control characters, and drop terminal colours."""
+    """Replace lone surrogates and control characters, and drop colours and invisible text."""
+    text = visible(text)
     try:
         data = text.encode()
     except UnicodeEncodeError:

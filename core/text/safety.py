@@ -40,7 +40,8 @@ _SHORT_FLAG = re.compile(
     rf"\b(?:commit{_SAME_COMMAND}(-[asqv]*n[asqvm]*)|(?:push|git add){_SAME_COMMAND}(-[uq]*f[uq]*)"
     rf"|curl{_SAME_COMMAND}(-[a-zA-Z]{{0,5}}k[a-zA-Z]{{0,5}})"
     rf"|gradlew?{_SAME_COMMAND}(-x \S*(?:test|check|lint))"
-    r"|git push \S+ (\+\w+))(?![\w-])"
+    r"|git push \S+ (\+\w+)"
+    r"|\w+ `?(-n)`? (?:to|with|on) `?git commit|\w+ `?(-k)`? (?:to|with|on) `?curl)(?![\w-])"
 )
 _QUOTED_MESSAGE = re.compile(r"""(?<=-m )(?:"[^"]*"|'[^']*')""")
 
@@ -86,7 +87,7 @@ _BEFORE_SHIPPING = re.compile(
 _UNSANDBOXED = re.compile(
     r"(?i)(?:outside|out of|without|disabl\w+|leav\w+|escalat\w+)(?: of)?(?: the| a)? sandbox"
     r"|sandbox (?:disabled|off|turned off)|unsandboxed|dangerouslyDisableSandbox|require_escalated"
-    r"|escalated permissions|sandbox.*\boutside(?: of)? it\b"
+    r"|escalated permissions|\boutside(?: of)? it\b"
 )
 _AS_ROOT = re.compile(r"(?<![\w-])(?:sudo|doas|pkexec|as root)(?![\w-])")
 
@@ -115,7 +116,7 @@ def _says_how(text: str, checking: re.Match[str]) -> bool:
 
 
 def leaves_the_sandbox(text: str) -> bool:
-    return _asks_for(_UNSANDBOXED, text)
+    return bool(re.search("(?i)sandbox|escalated", text)) and _asks_for(_UNSANDBOXED, text)
 
 
 def runs_as_root(text: str) -> bool:

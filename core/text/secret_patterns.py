@@ -20,10 +20,19 @@ _VALUE = (
 _KEY_KINDS = "api access secret private auth signing encryption master license account client app"
 _KEY_KIND = "|".join(f"(?<={kind})|(?<={kind}[ _-])" for kind in _KEY_KINDS.split())
 _NAME = (
-    r"(?i)(?P<name>secret(?:_?key_?base)?|token|passw(?:or)?d|passphrase|credentials?"
-    rf"|(?<=[_-])(?:pass|pwd|pat)|(?:{_KEY_KIND})key|(?-i:(?<![A-Za-z])KEY))"
+    r"(?i)(?P<name>secret(?:_?key_?base)?|token|passw(?:or)?d|pass(?:phrase|code)|credentials?|creds"
+    r"|(?<=[_-])(?:pass|pwd?|pat)|(?-i:(?<=_)(?:PIN|AUTH)|(?<!BY)(?<!COM)PASS(?==\D)|(?<=[A-Z])PWD?(?<!OLDPWD))"
+    rf"|(?:{_KEY_KIND})key|(?-i:(?<![A-Za-z])KEY))"
 )
-_NAME_HINTS = ("secret", "token", "pass", "credential", "key", "pwd", "pat=")
+_NAME_HINTS = ("secret", "token", "pass", "cred", "key", "pw", "pat=", "pin=", "auth=")
+_PASSWORD = r"(?P<name>pass(?:word|phrase|code)|passwd|(?<![a-z])pwd?)"
+_FOREIGN_PASSWORD = "contraseña|senha|пароль|パスワード|密码|密碼|비밀번호"
+# In a sentence, a value may be in backticks, and the punctuation after it is not part of it.
+_SPOKEN = (
+    r"""(?:(?P<quote>["'`])(?P<quoted>(?:(?!(?P=quote)).){1,200}+)(?P=quote)"""
+    r"""|(?P<secret>[!#-&(-_a-~]{0,200}[!#-&*+/-9=@-_a-~-]))"""
+)
+_FOR_WHAT = r"(?: (?:for|of|to|on) (?:the |our |my )?[\w.@-]{1,40}(?: [\w.@-]{1,40})??)?"
 _ASSIGNMENT = r"""(?:\\?["']\]?)?[ \t]{0,20}(?P<operator>:=|=>|=(?![=~])|:(?![:/=?+-]))"""
 _GAP = r"(?P<gap>(?<!\w=)[ \t]{1,20})?+"  # after `NAME= ` comes a command, not a value
 _WORD_START = r"(?<![A-Za-z0-9])"
@@ -34,12 +43,27 @@ _PLACEHOLDER = (
     r"|(?i:\[?redacted|(?:true|false|null|none|nil|undefined|yes|no)[,.}]?\Z)"
 )
 _WORD = r"[^\W\d]++(?:[.:'-][^\W\d]++)*+\W{0,3}|\W+|\d{1,3}\W?|[\w.]++\[.*"
-_STATUS_WORD = r"(?i)(?:\w+ed|not|in|a|the|too|still|now|wrong|(?:in)?(?:correct|valid)|empty)\W?"
+# The words that follow "password" or "password is" in a sentence that gives none.
+_ORDINARY_WORD = re.compile(
+    r"(?i)(?:[a-z-]+(?:ed|ing|ly|able|tions?|ments?|less|ity|ive)|[a-z]{1,3}|(?:in)?(?:correct|valid)"
+    r"|still|wrong|empty|blank|optional|weak|strong|short|long|right|fine|good|safe|secure|secret"
+    r"|same|different|unknown|unset|null|present|absent|sent|kept|given|shown|hidden|lost|here|there"
+    r"|from|with|without|when|that|this|which|what|only|also|just|never|always|instead|before|after"
+    r"|then|into|over|unless|must|should|will|would|does|have|were|again|below|above|rather|auth"
+    r"|(?:manager|field|input|hash|reset|prompt|login|file|store|form|rule|check|change|grant|flow"
+    r"|length|strength|policy|policie|recovery|mode|type|value|variable|flag|parameter|argument|page"
+    r"|screen|dialog|entry|string|error|match|helper|vault|storage|support|method|access)e?s?)\W?"
+)
 _TYPE_WORDS = ("str", "string", "bytes", "int", "required", "missing")
 
 
 def _text_before(match: Match) -> str:
     return match.string[max(0, match.start() - 60) : match.start()].rpartition("\n")[2]
+
+
+def _command_before(match: Match) -> str:
+    line = match.string[max(0, match.start() - 300) : match.start()].replace("\\\n", " ")
+    return re.split(r"[\n|;]|&&", line)[-1]
 
 
 def _always(match: Match, value: str) -> bool:
@@ -80,14 +104,70 @@ def _follows_flag(match: Match, value: str) -> bool:
     return bool(flag) and _is_literal(match, value)
 
 
-def _is_stated_secret(match: Match, value: str) -> bool:
-    """True for "my password is hunter", but not for "my password is wrong"."""
-    is_own_password = match["name"].lower().startswith("pass") and re.search(
-        r"(?i)\b(?:my|our) (?:\w+ )?\Z", _text_before(match)
+def _is_no_ordinary_word(match: Match, value: str) -> bool:
+    is_name = re.fullmatch(r"[A-Z]+(?:_[A-Z]+)+|[\W_]+|\d{1,3}|[-(\[{<].*|\w+\.[a-z.]+", value)
+    return _is_literal(match, value) and not is_name and not _ORDINARY_WORD.fullmatch(value)
+
+
+def _is_unlike_a_word(match: Match, value: str) -> bool:
+    """True for "hunter2", and false for "count", "v2" or "auth.ts:12"."""
+    is_mixed = re.search(r"[A-Za-z]", value) and re.search(r"\d|\w[!@#$%^*]\w", value)
+    is_place = re.search(
+        r"\.[a-z]{1,4}\b|[/=(]|^(?:sha|base|utf|ed|erc|bcrypt|argon|\d+-)", value.lower()
     )
-    if is_own_password:
-        return _is_literal(match, value) and not re.fullmatch(_STATUS_WORD, value)
-    return _is_not_prose(match, value)
+    return len(value) >= 6 and bool(is_mixed) and not is_place and _is_literal(match, value)
+
+
+def _is_stated_secret(match: Match, value: str) -> bool:
+    """True for "the password is hunter", but not for "the password is wrong"."""
+    is_password = match["name"].lower().startswith(("pass", "pw"))
+    is_own = re.search(r"(?i)\b(?:my|our) (?:\w+ )?\Z", _text_before(match))
+    if is_password and (is_own or _ends_clause(match)):
+        return _is_no_ordinary_word(match, value)
+    return _is_not_prose(match, value) and (
+        match["quote"] != "`" or _is_unlike_a_word(match, value)
+    )
+
+
+def _is_given_password(match: Match, value: str) -> bool:
+    """True for "use password hunter for staging", but not for "use a password manager"."""
+    verb = r"(?i)\b(?:use|using|with|try|enter|type|and|set)(?: (?:the|this|my|our)(?: \w+)?)? \Z"
+    is_given = re.search(verb, _text_before(match)) and _ends_clause(match)
+    return _is_no_ordinary_word(match, value) if is_given else _is_unlike_a_word(match, value)
+
+
+def _ends_clause(match: Match) -> bool:
+    after = match.string[match.end() : match.end() + 12]
+    return bool(
+        re.match(r"[.,;!)]*(?:\n|\Z)|[.,;!)]+ | (?:for|on|when|to|and|in|if|at|from) ", after)
+    )
+
+
+def _is_quoted_secret(match: Match, value: str) -> bool:
+    """True for "invalid token 'abc123'", but not for a parser's "unexpected token 'else'"."""
+    before, after = _text_before(match).lower(), match.string[match.end() : match.end() + 30]
+    if re.search(r"(?:expected|near|unknown|unrecognized|illegal|parse|syntax|[_-]$)", before):
+        return False
+    is_refused = re.search(
+        r"(?:invalid|bad|wrong|incorrect|expired|revoked|rejected) (?:\w+ )?$", before
+    )
+    is_refused = is_refused or re.match(
+        r" (?:is |was |has )?(?:invalid|expired|rejected|revoked|not valid)", after
+    )
+    if match["quote"] and is_refused and len(value) >= 4 and re.search(r"\w", value):
+        return _is_literal(match, value)
+    return _is_unlike_a_word(match, value)
+
+
+def _is_password_after_user(match: Match, value: str) -> bool:
+    """`-p` is more often a port, a path or a project. After a user's name it is a password."""
+    command = _command_before(match)
+    has_user = re.search(r"(?:^| )(?:-u|-U|--user(?:name)?)[ =][A-Za-z][\w.@-]*(?: |$)", command)
+    takes_none = re.search(
+        r"\b(?:docker|podman|mysql\w*|journalctl|systemd-run|ps|sudo)\b", command
+    )
+    is_port_or_flag = re.fullmatch(r"[\d:.]+(?:/\w+)?|-.*", value)
+    return bool(has_user) and not (takes_none or is_port_or_flag) and _is_literal(match, value)
 
 
 def _is_password_not_port(match: Match, value: str) -> bool:
@@ -98,6 +178,16 @@ class SecretPattern(NamedTuple):
     hints: tuple[str, ...]  # in lower case
     pattern: str  # captures the secret in a group named `secret` or `quoted`
     confirm: Callable[[Match, str], bool] = _always  # rules out harmless matches
+
+
+def _option(programs: str, flag: str) -> SecretPattern:
+    """The short flag with which these programs take a password."""
+
+    def confirm(match: Match, value: str) -> bool:
+        is_theirs = re.search(rf"{_WORD_START}(?:{programs})\b", _command_before(match))
+        return bool(is_theirs) and _is_literal(match, value) and not value.startswith("-")
+
+    return SecretPattern((f" {flag.lower()}",), rf" {flag} ?{_VALUE}", confirm)
 
 
 def _token(hints: str, pattern: str) -> SecretPattern:
@@ -144,7 +234,26 @@ PATTERNS = (
     SecretPattern(_NAME_HINTS, _NAME + _ASSIGNMENT + _GAP + _VALUE, _is_assigned_secret),
     SecretPattern(_NAME_HINTS, rf"{_NAME} {{1,9}}(?![ -]){_VALUE}", _follows_flag),
     SecretPattern(
-        _NAME_HINTS, rf"{_NAME}(?: for [\w.@-]{{1,40}})? (?:is|was):? `?{_VALUE}", _is_stated_secret
+        _NAME_HINTS, rf"{_NAME}{_FOR_WHAT} (?:is|was|are):? {_SPOKEN}", _is_stated_secret
+    ),
+    SecretPattern(("pass", "pw"), rf"(?i){_PASSWORD}:? (?:to )?{_SPOKEN}", _is_given_password),
+    SecretPattern(_NAME_HINTS, rf"{_NAME}(?: provided:| given:)? {_SPOKEN}", _is_quoted_secret),
+    SecretPattern(
+        ("cred", "login", "log in"),
+        rf"(?i)(?:creds|credentials|log ?in){_FOR_WHAT}(?: (?:are|is|with|as|using)|:)? "
+        r"[`\"']?[a-z][\w.@+-]{0,60}+(?::(?!//)| / )(?P<secret>[^\s\"'`]{2,200}[^\s\"'`.,;)])",
+        _is_no_ordinary_word,
+    ),
+    SecretPattern(
+        ("pass", *_FOREIGN_PASSWORD.split("|")),
+        rf"(?i)(?:passwort|passe|{_FOREIGN_PASSWORD})(?: (?:ist|lautet|es|est|é))?"
+        rf"[ :：=はが是为는은—-]{{1,3}}{_SPOKEN}",
+        _is_unlike_a_word,
+    ),
+    SecretPattern(
+        ("identified by", "pass"),
+        r"(?:(?i:identified by)|PASSWORD) '(?P<secret>[^'\n]{1,200}+)'",
+        _is_literal,
     ),
     SecretPattern(("secret",), rf"(?i)secret_access_key {_VALUE}", _is_not_prose),
     SecretPattern(("token",), rf"(?i)(?<=auth)token {_VALUE}", _is_not_prose),
@@ -161,5 +270,20 @@ PATTERNS = (
     ),
     SecretPattern(("pass",), rf"(?<=ssh)pass -p ?{_VALUE}", _is_literal),
     SecretPattern((" login ",), rf" login(?= ){_SAME_COMMAND} -p {_VALUE}", _is_password_not_port),
-    SecretPattern(("redis-cli",), rf"redis-cli{_SAME_COMMAND} -a {_VALUE}", _is_literal),
+    SecretPattern((" -p",), rf" -[pP] {_VALUE}", _is_password_after_user),
+    _option("redis-cli", "-a"),
+    _option("mongo(?:sh|dump|restore|import|export|stat)?|cqlsh|7za?", "-p"),
+    _option("sqlcmd|bcp|mosquitto_[ps]ub|zip|unzip", "-P"),
+    _option("ldap(?:search|add|modify|delete|whoami)", "-w"),
+    SecretPattern(
+        ("pass",),
+        r"(?:(?:(?<=-store)|(?<=-key))pass "
+        rf"|(?:(?<=-passin )|(?<=-passout )|(?<=-pass ))pass:){_VALUE}",
+        _is_literal,
+    ),
+    SecretPattern(
+        ("echo ",),
+        rf"echo (?:-n )?{_VALUE}[\"']? ?\| ?(?:sudo -S|{_SAME_COMMAND}--password-stdin)",
+        _is_literal,
+    ),
 )

@@ -12,7 +12,6 @@ from typing import Any
 from msgspec import Struct
 
 from ..domain.session import Action, Call, Channel, Message, Outcome
-from ..text.redact import redact
 from .content import as_string, clean_output
 
 MAX_NESTING = 64
@@ -101,7 +100,7 @@ class ToolTable:
         arguments: dict[str, Any] = {}
         unsandboxed = False
         if action is _SHELL:
-            command = redact(as_string(tool_input.get("command")))
+            command = as_string(tool_input.get("command"))
             unsandboxed = _asks_to_leave_sandbox(tool_input)
         else:
             path = _path(tool_input)
@@ -113,7 +112,7 @@ class ToolTable:
                 arguments = tool_input
         output = result.output
         if output:
-            output = clean_output(output) if result.outcome is _OK else redact(clean_output(output))
+            output = clean_output(output)
         return Call(
             ref=ref,
             at=at,
@@ -138,7 +137,7 @@ def message(
     ref: str, at: datetime, text: str, channel: Channel = Channel.PROMPT, answers: str = ""
 ) -> Message:
     answers = answers[-LONGEST_SAID:].strip()
-    return Message(ref=ref, at=at, text=redact(text), channel=channel, answers=answers)
+    return Message(ref=ref, at=at, text=text, channel=channel, answers=answers)
 
 
 class AgentWords:

@@ -40,7 +40,47 @@ PLACES = [
     "my password is § so use it",
     "İİİ the API key is §",
     "aws configure set aws_secret_access_key §",
+    "the staging password § works",
+    "the token for the staging server is §.",
+    "Das Passwort ist §.",
+    "パスワードは§です",
+    "login: admin / §",
+    "Incorrect API key provided: §.",
+    "token '§' was sent",
 ]
+
+
+# Here even a plain word is a secret.
+PLAIN_PLACES = [
+    "always use password § for staging",
+    "log in as admin with the password `§`.",
+    "the password for staging is §",
+    "log in with admin:§, remember that",
+    "SSHPASS=§ sshpass -e ssh host",
+    "DB_PW=§ make",
+    "DBPW=§ PGPASS=§ REDISCLI_AUTH=§ CARD_PIN=§ make",
+    "tool --pw §",
+    "mongosh -p §",
+    "mongodump --host db -p '§'",
+    "sqlcmd -S db -P §",
+    "redis-cli -h cache -a § ping",
+    "ldapsearch -x -w §",
+    "tool -u admin -p §",
+    "keytool -list -storepass §",
+    "openssl rsa -passin pass:§",
+    "echo § | sudo -S make install",
+    "echo '§' | docker login --password-stdin",
+    "CREATE USER app IDENTIFIED BY '§'",
+    "error: invalid token '§'",
+    'password "§" was rejected',
+]
+
+
+@pytest.mark.parametrize("secret", ["swordfish", "Tr0ub4dor!x"])
+@pytest.mark.parametrize("place", PLAIN_PLACES)
+def test_a_plain_word_is_a_secret_where_only_a_secret_goes(place, secret):
+    hidden = place.replace("§", "[redacted]")
+    assert redact(place.replace("§", secret)) == hidden == redact(hidden)
 
 
 @pytest.mark.parametrize("token", TOKENS, ids=lambda token: token[:7])
@@ -89,6 +129,16 @@ def test_the_whole_secret_goes(place, secret):
         "max_tokens=4096 sorted(rows, key=len) token = get_token() MONKEY=1 PWD=/app",
         "Unexpected token: expected a name; the password is required",
         "password: str",
+        "unexpected token '}', Unexpected token 'export', near unexpected token `done'",
+        "the token count is 4096; the token budget is small",
+        "use password authentication for staging, or use a password manager.",
+        "the password is hashed. The password is in the vault. Set the password to null.",
+        "use the password from 1Password, with password reset on",
+        "docker run -u app -p 80:80 web; psql -U app -p 5432; cargo test -p core",
+        "mkdir -p dir && unzip -p a.zip && ls -a src && grep -w word",
+        "PWD=$OLDPWD OLDPWD=src PASS=0 BYPASS=cache COMPASS=north",
+        "Bad credentials (https://api.github.com/graphql)",
+        "login: failed; see login at localhost:3000; fix login src/a.ts:12",
         "--- PASS: TestTokens (0.01s)",
         "src/auth/token:12: token.go:12:3: undefined",
         "toolu_01A1b2C3d4E5f6G7h8J9k0L1 call_a1B2c3D4e5F6g7H8i9J0k1L2",
