@@ -168,7 +168,7 @@ _ORDER = re.compile(
 )
 _EVERY_TIME = re.compile(
     r"\b(?:whenever|(?:every|each) time) (?:you|we)\b(?! (?:want|like|need|feel))"
-    r"|, never\b|\bany ?more$"
+    r"|, never\b|^(?:do not|avoid) .* any ?more$"
     r"|\b(?:before|after) (?:every|each|any) (?:commit|push|pr|pull request|release)\b",
     re.I,
 )
@@ -217,7 +217,7 @@ _STRAY = re.compile(r"[\\|{}\[\]<>?]|[:,;(-][.。]$|\.\.|!!|https?://|[\U0001f30
 _FOR_ONE_TASK = re.compile(
     r"\b(?:for now|for the moment|now|yet|today|tonight|tomorrow|temporar\w+|later|at the moment"
     r"|for the rest of|(?:the|our) current|(?:phase|step|task|option|line) \d|maybe|perhaps"
-    r"|probably|i think|i guess|etc|stuff|lol|wtf|damn|fuck\w*|shit)\b|#\d"
+    r"|probably|(?:i|we) will|some|i think|i guess|etc|stuff|lol|wtf|damn|fuck\w*|shit)\b|#\d"
     r"|\b(?:and|or|the|an?|to|of|with|for|instead of|before|after|not|use|run)\.$",
     re.I,
 )

@@ -57,14 +57,15 @@ _SMALL_WORDS = (
     "a an the it its them they their i me my we us our you your is are be do does have has can "
     "should must need needs to of on at by for from into up out and or but so if then also just "
     "only all any some each every more when whenever not no always never ever as in with without "
-    "before after unless until anymore time that this here instead avoid"
+    "before after unless until anymore time that this here instead avoid file files"
 )
 # A rule that has no other words is a platitude.
 _VAGUE_WORDS = (
     "good best better clean clear simple high quality high-quality code practices careful "
     "carefully properly correct correctly right mistakes bugs errors hallucinate think hard work "
     "things anything everything sure lazy honest lie guess assume assumptions break changes "
-    "instructions rules keep check double-check give very well nice readable maintainable new"
+    "instructions rules keep check double-check give very well nice readable maintainable new "
+    "option"
 )
 _ACTS = {
     verb: act

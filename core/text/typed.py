@@ -31,6 +31,7 @@ def own_words(message: str) -> str:
 
 _BLOCK = re.compile(r'(```|"""|~~~)(.*?)(?:\1|\Z)|<([a-z][\w-]+)[^>\n]{0,200}>.*?</\3>', re.S)
 _ONE_COMMAND = re.compile(r"(?:(?:ba|z)?sh\n|\n)?([a-z./][^\n`]{1,80}(?<![.!?]))\n?")
+_BEFORE_COMMAND = re.compile(r"\b(?:run|use|using|with|via):?\s*\Z", re.I)
 _QUOTATION = re.compile(
     r"""`[^`\n]*`|(?<!\w)"[^"]*"(?!\w)|“[^“”]*”|„[^„“]*“|«[^«»]*»|「[^「」]*」"""
     r"""|(?<!\S)['‘](?:[^'‘’\n]|(?<=\w)['’](?=\w))*['’](?!\w)"""
@@ -54,8 +55,10 @@ def _without_quotations(text: str) -> str:
         if found[2] and _is_dictated(found.string, found.start()):
             return found[2]
         command = _ONE_COMMAND.fullmatch(found[2] or "")
-        is_command = command and not LASTING.search(command[1].lower())
-        return f"`{command[1]}`" if command and is_command else f"\n{_GAP}\n"
+        is_ordered = _BEFORE_COMMAND.search(found.string, max(0, found.start() - 20), found.start())
+        if command and is_ordered and not LASTING.search(command[1].lower()):
+            return f"`{command[1]}`"
+        return f"\n{_GAP}\n"
 
     def quotation(found: re.Match[str]) -> str:
         words = found[0].split()
@@ -128,7 +131,7 @@ _SENTENCE_END = re.compile(r"[.?!:](?=\s|\Z)|[。？！：\n]| [-–—] |\Z")
 _REFERENCE = r"(?:https?://|[@#~]|[\w.-]*/)\S*[\w/]|\S+\.(?:md|txt|log|json|pdf)\b"
 _OPENS_WITH_REFERENCE = re.compile(rf"(?:{_REFERENCE})\.?(?: |\Z)")
 _ELSEWHERE = re.compile(rf"(?<!\S)(?:{_REFERENCE})")
-_FENCED = re.compile(rf"(?:{_GAP}|`[^`]*`) *\n")
+_FENCED = re.compile(rf"{_GAP} *\n")
 _THIS_TEXT = re.compile(rf"\b(?:above|(?:this|that|these) {_MATERIAL})\b", re.I)
 _ASKING = re.compile(r"(?:(?:can|could) (?:you|we)|let'?s|please)\b|.*[?？]$", re.I | re.S)
 
