@@ -10,6 +10,7 @@ from .finding import Finding
 from .project import Project
 
 EDITOR = "editor"  # the source of the lessons that a model worded
+FIRST_RELEASE = "first release"  # the source of those that no judge has taken over since
 PREDEFINED = "rules"  # the source of those whose fix is given word for word
 
 

@@ -82,7 +82,7 @@ def habits(messages: Sequence[TypedMessage], stated: Sequence[str]) -> Iterator[
             else:
                 quote = " ".join(message.text.split())
                 evidence.append(Sighting(message.session, message.ref, message.at, quote))
-        if len({one.session for one in evidence}) >= enough and not any(
+        if len({seen.session for seen in evidence}) >= enough and not any(
             map(request.search, stated)
         ):
             yield Finding(

@@ -12,7 +12,7 @@ from ..config.schema import ModelSettings
 from ..context import Context
 from ..domain.editor_state import EditorState
 from ..domain.finding import Kind
-from ..domain.lesson import EDITOR
+from ..domain.lesson import EDITOR, FIRST_RELEASE
 from ..domain.project import Project
 from ..domain.proposal import Proposal, Status
 from ..judges.editor.answer import Answer, parse, with_answer
@@ -25,7 +25,6 @@ from ..review.outbox import MODEL_TOPIC, cards_for_the_editor
 from ..store import editor, lessons, proposals, transcripts
 from .budget import Asker, OverBudget
 from .history import load_history
-from .save_lessons import FORMER_SOURCES
 
 # Each call repeats the instructions, so new episodes are collected until one of these is reached.
 ENOUGH_SESSIONS, LONGEST_WAIT = 5, timedelta(days=1)
@@ -76,7 +75,7 @@ class Editor:
 
     async def _read(self, is_due: Callable[[editor.Waiting], bool]) -> Reading:
         reading = Reading()
-        for waiting in filter(is_due, await editor.waiting(self._ctx.store.read)):
+        for waiting in filter(is_due, await editor.waiting(self._ctx.store.read, self._settings)):
             project = waiting.project
             room = await self.asker.room(history=not waiting.has_read_history)
             is_new = self._planned_at.get(project.id) != (waiting.noted, room)
@@ -130,7 +129,7 @@ async def planned_questions(
 ) -> list[tuple[Project, Question]]:
     """What would be asked from now on. Later questions will also list the lessons found by then."""
     planned = []
-    for waiting in await editor.waiting(ctx.store.read):
+    for waiting in await editor.waiting(ctx.store.read, settings):
         project = waiting.project
         if root not in (None, project.root) or not _may_read(ctx, settings, project):
             continue
@@ -164,6 +163,9 @@ def _plan(material: Material, settings: ModelSettings, room: int | None) -> Requ
 async def _material(ctx: Context, settings: ModelSettings, project: Project) -> Material:
     db = ctx.store.read
     state = await editor.load(db, project)
+    if state.typed_only and settings.send == "all":
+        # The history has a second part now, which the allowance is for.
+        state = msgspec.structs.replace(state, has_read_history=False)
     text = ""
     if ctx.reads_checkouts:
         files = InstructionFiles(project.root, await transcripts.agents(db, project))
@@ -194,7 +196,7 @@ async def _known_lessons(ctx: Context, project: Project, state: EditorState) -> 
         is_live = lesson.current and (finding.offered or lesson.source == EDITOR)
         if not (is_live or status != Status.PENDING or finding.key in state.vetoes):
             continue
-        is_judged = lesson.source in (EDITOR, *PLAIN_JUDGES, *FORMER_SOURCES)
+        is_judged = lesson.source in (EDITOR, *PLAIN_JUDGES, FIRST_RELEASE)
         was_edited = proposal and proposal.reworded
         known.append(
             KnownLesson(

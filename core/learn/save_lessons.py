@@ -11,7 +11,7 @@ from ..context import Context
 from ..domain.editor_state import EditorState
 from ..domain.errors import OUR_BUG
 from ..domain.finding import Finding, Kind, Sighting
-from ..domain.lesson import EDITOR, Lesson
+from ..domain.lesson import EDITOR, FIRST_RELEASE, Lesson
 from ..domain.project import Project
 from ..domain.proposal import Proposal, Status
 from ..extractors.registry import EPISODE_EXTRACTORS
@@ -28,9 +28,6 @@ from .ingest import configured_extractors
 
 log = logging.getLogger(__name__)
 
-# The first release's finders. Today's judges take their lessons over.
-FORMER_SOURCES = frozenset({"commands", "paths", "tools", "stated", "model"})
-
 
 @dataclass
 class Saved:
@@ -42,11 +39,11 @@ async def save_lessons(ctx: Context, project: Project) -> Saved:
     state = await editor.load(ctx.store.read, project)
     found, judgement = await _find(ctx, project, state)
     findings = list(distinct(found))
-    unread = await asyncio.to_thread(_unread, judgement, state)
+    unread = unread_items(judgement.items, state)
     saved, now = Saved(), ctx.now()
     async with ctx.store.transaction() as db:
         # The lessons of a judge or an extractor that failed are left as they are.
-        sources = found.keys() | FORMER_SOURCES
+        sources = found.keys() | {FIRST_RELEASE}
         known = [old for old in await lessons.of_project(db, project) if old.source in sources]
         existing = await proposals.having(db, project=project)
         decided = {p.lesson.id for p in existing if p.wording_locked or p.status != Status.PENDING}
@@ -73,8 +70,11 @@ async def save_lessons(ctx: Context, project: Project) -> Saved:
         await editor.save_summary(
             db,
             project,
-            unread=len(unread),
-            unread_sessions=len(set(unread.values())),
+            unread=sum(len(item.refs - state.read) for item in unread),
+            unread_typed=sum(len(item.refs - state.read) for item in unread if item.is_typed),
+            unread_sessions=len(
+                {e.session for i in unread for e in i.episodes if e.ref not in state.read}
+            ),
             unexplained=judgement.unexplained,
             dropped=[replace(item, rule=ctx.scrub(item.rule)) for item in judgement.dropped],
         )
@@ -105,13 +105,6 @@ async def _find(
     skipped = f"{unreadable:,} stored notes of {project.name} could not be read, and were skipped."
     await ctx.report(f"notes of {project.root}", f"{skipped} The rest count." if unreadable else "")
     return found | judgement.found, judgement
-
-
-def _unread(judgement: Judgement, state: EditorState) -> dict[str, str]:
-    """The session of each episode that waits for the editor, by its ref."""
-    items = unread_items(judgement.items, state)
-    episodes = (episode for item in items for episode in item.episodes)
-    return {episode.ref: episode.session for episode in episodes if episode.ref not in state.read}
 
 
 def _continued(
@@ -150,9 +143,9 @@ def _still_needed(
     return [
         lesson
         for lesson in known
-        if lesson.source in (EDITOR, *PLAIN_JUDGES, *FORMER_SOURCES)
+        if lesson.source in (EDITOR, *PLAIN_JUDGES, FIRST_RELEASE)
         if lesson.id in signs
-        or (lesson.id in shown and lesson.source in FORMER_SOURCES and lesson.current)
+        or (lesson.id in shown and lesson.source == FIRST_RELEASE and lesson.current)
         if lesson.id in signs or lesson.finding.key not in state.vetoes
     ]
 

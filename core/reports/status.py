@@ -67,7 +67,7 @@ async def _model_use(ctx: Context) -> ModelUse | None:
     if not (settings := ctx.config.model):
         return None
     spent = await spending.get(ctx.store.read, ctx.now())
-    unread = await editor.count_unread(ctx.store.read)
+    unread = await editor.count_unread(ctx.store.read, settings)
     return ModelUse(spent.today, spent.calls_today, settings.tokens_per_day, unread)
 
 

@@ -79,5 +79,5 @@ async def _awaits_editor(ctx: Context, card: Proposal) -> bool:
         return False
     if not card.due_at or now >= card.due_at + LONGEST_WAIT_FOR_EDITOR:
         return False
-    is_unread = any(waiting.project == card.project for waiting in await editor.waiting(db))
+    is_unread = any(waiting.project == card.project for waiting in await editor.waiting(db, model))
     return is_unread and not await state.get(db, state.PROBLEM_PREFIX + MODEL_TOPIC)

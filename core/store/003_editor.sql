@@ -4,6 +4,7 @@ CREATE TABLE editor (
     asked_at TEXT,
     -- These sum up the project's episodes, so that nobody has to decode them to know.
     unread INTEGER NOT NULL DEFAULT 0,
+    unread_typed INTEGER NOT NULL DEFAULT 0,  -- those that `model.send = "typed"` allows
     unread_sessions INTEGER NOT NULL DEFAULT 0,
     unexplained INTEGER NOT NULL DEFAULT 0,  -- failures that recur, and that no lesson covers
     dropped TEXT NOT NULL DEFAULT '[]'  -- JSON
@@ -25,6 +26,9 @@ DROP TABLE rewordings;
 -- Episodes that teach nothing are deleted some months after this.
 ALTER TABLE transcripts ADD COLUMN read_at TEXT;
 UPDATE transcripts SET read_at = strftime('%Y-%m-%dT%H:%M:%f000+00:00', 'now');
+
+UPDATE lessons SET source = 'first release'
+WHERE source IN ('commands', 'paths', 'tools', 'stated', 'model');
 
 -- Today's judges read every project again, even if it gets no new session.
 UPDATE projects SET noted = noted + 1;

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from ..config.schema import ModelSettings
 from ..domain.editor_state import Dropped, EditorState
 from ..domain.project import Project
 from .database import Db
@@ -36,6 +37,7 @@ async def save_summary(
     project: Project,
     *,
     unread: int,
+    unread_typed: int,
     unread_sessions: int,
     unexplained: int,
     dropped: Sequence[Dropped],
@@ -44,6 +46,7 @@ async def save_summary(
         db,
         project,
         unread=unread,
+        unread_typed=unread_typed,
         unread_sessions=unread_sessions,
         unexplained=unexplained,
         dropped=list(dropped),
@@ -55,11 +58,15 @@ async def _set(db: Db, project: Project, **columns: object) -> None:
     await db.update("editor", project.id, columns)
 
 
-async def waiting(db: Db) -> list[Waiting]:
+def _unread(settings: ModelSettings) -> str:
+    return "unread" if settings.send == "all" else "unread_typed"
+
+
+async def waiting(db: Db, settings: ModelSettings) -> list[Waiting]:
     """The projects with unread episodes, the one with the latest session first."""
     rows = await db.all(
         "SELECT id, root, unread_sessions, asked_at, json_extract(state, '$.has_read_history'),"
-        " noted FROM editor JOIN projects p ON p.id = editor.project WHERE unread"
+        f" noted FROM editor JOIN projects p ON p.id = editor.project WHERE {_unread(settings)}"
         " ORDER BY (SELECT max(ended) FROM transcripts t WHERE t.project = p.id) DESC"
     )
     return [
@@ -74,8 +81,8 @@ async def waiting(db: Db) -> list[Waiting]:
     ]
 
 
-async def count_unread(db: Db) -> int:
-    return int(await db.value("SELECT total(unread) FROM editor"))
+async def count_unread(db: Db, settings: ModelSettings) -> int:
+    return int(await db.value(f"SELECT total({_unread(settings)}) FROM editor"))
 
 
 async def count_unexplained(db: Db) -> int:

@@ -187,7 +187,9 @@ _AFTER_THEIR_WORDS = re.compile(r"(?:, (?=\w+ \Z)|that(?:'s| is) what (?:\w+ )?)
 
 def _without_reported(line: str) -> str:
     """Cut the sentence after "Bob said". A rule that comes next may be his as well."""
-    found = next((one for one in _REPORTED.finditer(line) if not _is_the_person(line, one)), None)
+    found = next(
+        (verb for verb in _REPORTED.finditer(line) if not _is_the_person(line, verb)), None
+    )
     if not found:
         return line
     before = line[: found.start()]

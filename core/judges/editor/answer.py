@@ -102,6 +102,7 @@ def with_answer(material: Material, request: Request, answer: Answer) -> EditorS
         vetoes=vetoes,
         refused=tuple(refused[-MOST_REFUSED_KEPT:]),
         bytes_sent=state.bytes_sent + request.size,
+        typed_only=material.typed_only,
         has_read_history=state.has_read_history or request.calls_left == 1,
     )
 

@@ -17,6 +17,8 @@ from ..history import History
 from ..statements import says_it_should_last
 
 MOST_SESSIONS_NAMED = 4
+LONGEST_TYPED = 1500  # characters
+_HEADING = re.compile(r"^#{1,4} ", re.MULTILINE)
 _BETWEEN_COMMANDS = re.compile(r"(?<=; )|(?<=&& )|(?<=\|\| )")
 
 
@@ -57,6 +59,13 @@ class Item:
     @property
     def is_failure(self) -> bool:
         return isinstance(self.example, FailedCall)
+
+    @property
+    def is_typed(self) -> bool:
+        """False for a failure, and for a plan or a brief, which may well have been pasted."""
+        text = self.example.text
+        is_document = len(text) > LONGEST_TYPED or len(_HEADING.findall(text)) > 1
+        return not (self.is_failure or is_document)
 
     @property
     def has_fix(self) -> bool:

@@ -98,7 +98,7 @@ def unread_items(items: Iterable[Item], state: EditorState) -> list[Item]:
 def next_request(material: Material, largest: int) -> Request | None:
     """None if nothing is new, or if the project has used up what its sessions have earned."""
     state, typed_only = material.state, material.typed_only
-    items = [item for item in items_of(material.history) if not (typed_only and item.is_failure)]
+    items = [item for item in items_of(material.history) if item.is_typed or not typed_only]
     if not (unread := unread_items(items, state)):
         return None
     numbers = session_numbers(material.history)

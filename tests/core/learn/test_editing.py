@@ -229,7 +229,7 @@ async def test_a_long_history_is_read_in_parts_within_a_thousand_tokens_a_sessio
         await scan(ctx)
         planned = await planned_questions(ctx, ctx.config.model)
         [proposal] = await read(ctx)
-        assert await editor.count_unread(ctx.store.read) == 0
+        assert await editor.count_unread(ctx.store.read, ctx.config.model) == 0
     assert planned[0][1].prompt == model.prompts[0]
     assert len(model.prompts) == len(planned) > 1
     assert max(map(len, model.prompts)) <= 6000 * 3
@@ -240,13 +240,18 @@ async def test_a_long_history_is_read_in_parts_within_a_thousand_tokens_a_sessio
 async def test_the_first_releases_table_sends_only_typed_words(opened, model, repo):
     (repo / "CLAUDE.md").write_text("Die Tests sind nicht schnell, und das ist für uns wichtig.\n")
     work(repo, [said(f"{ASKS[0]}\n```\npasted stack\n```"), *STALE, *bad_flag("tidy")], 3)
+    typing(repo, "# Plan\nMove the pasted stack.\n## Steps\nDo it in two steps.")
     async with opened(send="typed") as ctx:
         await submit(ctx, repo, Entry(title="Own", problem="None.", solution="A private rule."))
         await read(ctx)
+        assert await editor.count_unread(ctx.store.read, ctx.config.model) == 0
     [prompt] = model.prompts
     assert ASKS[0] in prompt and "in German" in prompt
     for hidden in ("pasted stack", "out of date", "schema sync", "tidy", "Die Tests", "private"):
         assert hidden not in prompt
+    async with opened(send="all", tokens_per_day=0, history_tokens=50_000) as ctx:
+        await read(ctx)
+    assert "out of date" in model.prompts[1] and ASKS[0] not in model.prompts[1]
 
 
 async def test_with_consent_it_sees_failures_and_the_projects_file_without_secrets(
