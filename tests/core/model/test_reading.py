@@ -45,7 +45,7 @@ from signkeeper.core.reports import doctor
 async def main():
     async with open_context() as kept:
         await scan.scan(kept)
-        await doctor.examine(kept)
+        await doctor.run_checks(kept)
         for rows in ("excerpts", "rewordings", "spending", "notes WHERE extractor = 'excerpts'"):
             assert not await kept.store.read.all(f"SELECT * FROM {rows}")
 asyncio.run(main())
