@@ -5,7 +5,6 @@ import time
 from datetime import UTC, datetime
 
 import pytest
-from msgspec import structs
 
 from signkeeper.bot.telegram.buttons import BUTTONS, CARD_COMMANDS, keyboard_for
 from signkeeper.bot.telegram.client import CALLBACK_DATA, Button
@@ -207,7 +206,7 @@ async def test_each_state_has_its_buttons_with_the_released_callback_data(repo, 
     async with context() as ctx:
         await submit(ctx, repo, Entry(title="Tabs", problem="Spaces.", solution="Use tabs."))
         card = await card_for(ctx, 1)
-    card = dataclasses.replace(card, proposal=structs.replace(card.proposal, **state))
+    card = dataclasses.replace(card, proposal=dataclasses.replace(card.proposal, **state))
     assert [[button.data for button in row] for row in keyboard_for(card)] == [
         [f"{command}:1:1:" for command in row.split()] for row in rows
     ]
