@@ -5,14 +5,11 @@ from typing import Any
 
 from .calls import CALLS
 from .code_errors import CODE_ERRORS
-from .commands import EXTRACTOR as COMMANDS
 from .contract import Extractor
 from .messages import MESSAGES
-from .paths import PATHS
 from .patterns import PATTERNS
 from .rules import PREDEFINED, Rule
 from .rules import extractor as rule_extractor
-from .tools import TOOLS
 
 EPISODE_EXTRACTORS: tuple[Extractor[Any], ...] = (CALLS, MESSAGES)
 
@@ -22,9 +19,6 @@ def extractors(rules: Sequence[Rule] = ()) -> tuple[Extractor[Any], ...]:
     return (
         rule_extractor((*PREDEFINED, *rules)),
         *EPISODE_EXTRACTORS,
-        COMMANDS,
-        PATHS,
-        TOOLS,
         CODE_ERRORS,
         PATTERNS,
     )

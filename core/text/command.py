@@ -27,13 +27,13 @@ CHORES = word_set(
 )
 LOOKING = word_set(
     "view list ls show status diff log logs get help version info describe inspect search grep"
-    " blame branch rev capture ps doc why checks which"
+    " blame branch rev capture ps doc why checks which rev-parse ls-files check-ignore"
 )
 # After one of these come its objects, not further subcommands.
 _VERBS = LOOKING | word_set(
     "add api build check checkout clone close comment commit create delete down edit fetch install"
     " lint merge open pull push rebase remove reset restore rm send start stop switch tag test up"
-    " update vet wait rev-parse ls-files check-ignore"
+    " update vet wait"
 )
 # A runner's word for "what follows is the real command".
 RUNS = word_set("run exec x dlx -m --")
@@ -49,6 +49,15 @@ SCRIPT = re.compile(r"[\w./~-]+\.(py|[cm]?[jt]s|rb|php|pl|sh|ps1)$")
 _NAME = re.compile(r"[a-z][a-zA-Z0-9]*([:_-][a-zA-Z][a-zA-Z0-9]*){0,2}$|:[\w:-]+$")
 _FLAG = re.compile(r"--?[A-Za-z][\w.:-]*(=|$)")
 _ROUTE_ID = re.compile(r"(?<=/)(([a-z]+?)s?)/(?:\d+|\$\{?\w+\}?)(?=[/?]|$)")
+_PURPOSES = {
+    "format": r"fmt|format|prettier|\bblack\b|spotless|\bfix\b|--write",
+    "types": r"type.?check|check.?types|\btypes\b|\btsc\b|mypy|pyright",
+    "lint": r"lint|\bruff\b|clippy|biome|rubocop|flake8",
+    "test": r"test|\br?spec\b|jest|phpunit|mocha",
+    "install": r"\b(install|sync|restore)\b|^\w+ (i|ci)\b|^(yarn|bundle)$|\b(deps|pub).get",
+    "generate": r"\bgen(erate)?\b|codegen",
+    "build": r"build|compile|assemble",
+}
 
 
 def is_flag(word: str) -> bool:
@@ -134,3 +143,9 @@ def operands_of(words: Words) -> list[str]:
 def parts_of(words: Words) -> list[str]:
     """The names in arguments, with lists and ranges taken apart."""
     return [part for word in words for part in re.split(r"[,=]|\.\.\.?", word)]
+
+
+def purpose_of(command: str) -> str:
+    """Which everyday job a command does, whichever tool does it; empty for any other."""
+    command = re.sub(r"(?<=[a-z])(?=[A-Z])", "-", command).lower()  # `generateSources`
+    return next((name for name, words in _PURPOSES.items() if re.search(words, command)), "")

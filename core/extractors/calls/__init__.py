@@ -3,5 +3,8 @@
 from ...domain.episode import FailedCall, Success
 from ..contract import Extractor
 from .gather import observe
+from .predecessors import PREDECESSORS
 
-CALLS = Extractor("calls", 1, FailedCall | Success, observe, conclude=None)
+CALLS = Extractor(
+    "calls", 1, FailedCall | Success, observe, conclude=None, predecessors=PREDECESSORS
+)

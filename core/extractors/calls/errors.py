@@ -31,7 +31,8 @@ _MISUSE = re.compile(
     r"|^(?:rg|grep|sed|jq|awk|xargs|gh): |\}gh: |^failed to parse|cannot get /"
     r"|^no tests? (?:files )?found|constraints exclude|matched no packages|no projects matched"
     r"|http 4\d\d|is not recognized as|not trusted|read-only file system|err_pnpm|x509: "
-    r"|externally-managed|could not resolve host|because it does not exist",
+    r"|externally-managed|\[(?:type|subject|header|body)-[a-z-]+\]$|refs/heads/\w+\.$"
+    r"|could not resolve (?:host|to a)|because it does not exist",
     re.MULTILINE,
 )
 # Plain text is much faster to look for, so most output is never shown to a pattern.
@@ -58,6 +59,7 @@ _COMPLAINT = re.compile(
     r"error|fail|fatal|panic|cannot|can't|could not|unable to|denied|refused|blocked|^usage:",
     re.MULTILINE,
 )
+_USAGE = re.compile(r"^[Uu]sage: .{1,60}", re.MULTILINE)
 _NO_TESTS_RAN = re.compile(r"\b0 passed; 0 failed; .* [1-9]\d* filtered out")
 _LINE_OF_A_FILE = re.compile(r"""\s*\d+[:\t→-]|\S+\.\w+[:-]\d|[+>-]|\s*(?:["'#*]|//)""")
 # A program that complains names itself first, or else says nothing before it.
@@ -81,6 +83,11 @@ def error_of(call: Call) -> str | None:
     output = _ends(output, _ENDS)
     lines = _matching(_MISUSE, output, skip=_LINE_OF_A_FILE) or _why_it_failed(output)
     return lines or f"{output[: LONGEST_ERROR // 2]} … {output[-LONGEST_ERROR // 2 :]}"
+
+
+def is_misuse(error: str) -> bool:
+    """Whether it is about how a command was run, as against the code that it ran on."""
+    return _MISUSE.search(error.lower()) is not None
 
 
 def _hidden_error(call: Call) -> str | None:
@@ -137,4 +144,6 @@ def _matching(pattern: re.Pattern[str], output: str, skip: re.Pattern[str] | Non
             lines[line.strip()] = lines[rest.strip().partition("\n")[0][:160]] = None
         if sum(map(len, lines)) > LONGEST_ERROR:
             break
+    if pattern is _MISUSE and lines and (usage := _USAGE.search(output)):
+        lines[usage[0]] = None  # it names the program that answered, which may be an alias's
     return "\n".join(filter(None, lines))

@@ -1,0 +1,51 @@
+"""Pieces of sentences that the rules share."""
+
+import re
+from collections.abc import Iterable
+
+from ...extractors.calls.errors import is_misuse
+from ...text.clip import clip
+from .failure import Failure
+
+_LONGEST_QUOTE = 120
+_PREAMBLE = re.compile(
+    r"(?i)^\W*(?:(?:\S*sh|\(eval\)):(?:\w+:)?(?:\d+:| line \d+:)? "
+    r"|(?:\w+ )?(?:error|fatal):? |E  +)+"
+)
+_NUMBER = re.compile(r"(?i)(?:(?<=[#/])|(?<=issue )|(?<=request )|(?<=PR ))\d+\b")
+_TELLING = re.compile(r"(?i)error|fatal|not |no |n't|denied|unknown|invalid|fail|missing|unable")
+# It belongs to one task or one machine, or was redacted.
+_ONE_OFF = re.compile(
+    r"REDACTED|…|\n|`|(?<![\w.])(?:~|/Users|/home|/private|/tmp|/var/folders)/|\d{5}|\d{4}-\d\d"
+    r"|\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,}\b|\$[a-z{]",
+)
+
+
+def listed(names: Iterable[str], conjunction: str = "and") -> str:
+    """As in "`a`, `b` and `c`"."""
+    *others, last = (f"`{name}`" for name in dict.fromkeys(names))
+    return f"{', '.join(others)} {conjunction} {last}" if others else last
+
+
+def is_lasting(text: str) -> bool:
+    """Whether it could stand in a rule, and mean the same on another day."""
+    return not _ONE_OFF.search(text) and "redacted" not in text.lower()
+
+
+def complaint(failure: Failure) -> str:
+    """The line of the error that says most, without the names of whoever passed it on."""
+    lines = [line.strip() for line in failure.error.splitlines() if line.strip()] or [""]
+    line = next(filter(is_misuse, lines), None) or next(filter(_TELLING.search, lines), lines[0])
+    return " ".join((_PREAMBLE.sub("", line) or line).replace("`", "'").split()).rstrip(" .:")
+
+
+def fails_with(command: str, failure: Failure) -> str:
+    error = quoted_error(failure)
+    return f"`{command}` fails with {error}." if error else f"`{command}` fails."
+
+
+def quoted_error(failure: Failure) -> str:
+    """The complaint in backticks, less its ids and its paths of one machine."""
+    words = _NUMBER.sub("…", complaint(failure).partition(". Available")[0]).split()
+    error = clip(" ".join(word if is_lasting(word) else "…" for word in words), _LONGEST_QUOTE)
+    return f"`{error}`" if error else ""
