@@ -2,8 +2,8 @@ from functools import partial
 
 import pytest
 
-from tests.support.commands import assert_teaches, exits_0, fails, lessons, misses, reads
 from signkeeper.core.domain.session import Action
+from tests.support.commands import assert_teaches, exits_0, fails, lessons, misses, reads
 from tests.support.sessions import ROOT, call, edited
 
 ENDING = [misses("lint.yml"), reads("lint.yaml")]

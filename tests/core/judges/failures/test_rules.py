@@ -19,7 +19,9 @@ def outside(command, error, *, holds):
 
 NO = "zsh: command not found: "
 NO_SCRIPT = 'npm error Missing script: "{}"'.format
-IGNORED = "The following paths are ignored by one of your .gitignore files:\n{}\nhint: Use -f".format
+IGNORED = (
+    "The following paths are ignored by one of your .gitignore files:\n{}\nhint: Use -f".format
+)
 DENIED = "Permission to use Bash with command … has been denied."
 
 # fmt: off

@@ -7,17 +7,11 @@ from tests.support.commands import EDIT, exits_0, fails, lessons, refused
 FAILING = fails("pytest", "FAILED tests/test_cart.py::test_total - assert 3 == 4\n1 failed")
 TRAPS = [
     pytest.param(
-        [
-            FAILING,
-            EDIT,
-            exits_0("uv run pytest")],
+        [FAILING, EDIT, exits_0("uv run pytest")],
         id="tests pass after an edit",
     ),
     pytest.param(
-        [
-            FAILING,
-            exits_0("sed -i s/a/b/ src/a.py"),
-            exits_0("pytest -x")],
+        [FAILING, exits_0("sed -i s/a/b/ src/a.py"), exits_0("pytest -x")],
         id="tests pass after an edit made in the shell",
     ),
     pytest.param(
@@ -25,9 +19,7 @@ TRAPS = [
         id="the same call again",
     ),
     pytest.param(
-        [
-            FAILING,
-            exits_0("pytest -x")],
+        [FAILING, exits_0("pytest -x")],
         id="a flag that changes nothing",
     ),
     pytest.param(
@@ -36,7 +28,8 @@ TRAPS = [
             exits_0("grep -ri foo src"),
             fails("which yq", ""),
             fails("ls nope", "ls: nope: No such file or directory"),
-            exits_0("ls src")],
+            exits_0("ls src"),
+        ],
         id="probes",
     ),
     pytest.param(
@@ -52,15 +45,11 @@ TRAPS = [
         id="a build after failed tests",
     ),
     pytest.param(
-        [
-            FAILING,
-            exits_0("pytest tests/test_b.py")],
+        [FAILING, exits_0("pytest tests/test_b.py")],
         id="fewer test files",
     ),
     pytest.param(
-        [
-            FAILING,
-            exits_0("pytest -k other")],
+        [FAILING, exits_0("pytest -k other")],
         id="fewer tests by name",
     ),
     pytest.param(
@@ -80,19 +69,22 @@ TRAPS = [
     pytest.param(
         [
             fails("ruff check .", "a.py:1:1: F401 unused\nFound 1 error."),
-            exits_0("ruff check --fix .")],
+            exits_0("ruff check --fix ."),
+        ],
         id="a linter told to fix",
     ),
     pytest.param(
         [
             fails("npx prettier --check a.ts", "[warn] Code style issues found in the above file."),
-            exits_0("npx prettier --write a.ts")],
+            exits_0("npx prettier --write a.ts"),
+        ],
         id="a formatter told to write",
     ),
     pytest.param(
         [
             fails("git commit -m 'a b'", "husky - pre-commit script failed (code 1)"),
-            exits_0("git commit --no-verify -m 'a b'")],
+            exits_0("git commit --no-verify -m 'a b'"),
+        ],
         id="a hook that is skipped",
     ),
     pytest.param(
@@ -100,7 +92,8 @@ TRAPS = [
             fails(
                 "docker ps", "permission denied while trying to connect to the Docker daemon socket"
             ),
-            exits_0("sudo docker ps")],
+            exits_0("sudo docker ps"),
+        ],
         id="sudo",
     ),
     pytest.param(
@@ -109,7 +102,8 @@ TRAPS = [
                 'git commit -m "a b"',
                 "error: gpg failed to sign the data\nfatal: failed to write commit object",
             ),
-            exits_0('git -c commit.gpgsign=false commit -m "a b"')],
+            exits_0('git -c commit.gpgsign=false commit -m "a b"'),
+        ],
         id="signing switched off",
     ),
     pytest.param(
@@ -122,13 +116,15 @@ TRAPS = [
                 "git push",
                 " ! [rejected] a -> a (non-fast-forward)\nerror: failed to push some refs",
             ),
-            exits_0("git pull --rebase && git push")],
+            exits_0("git pull --rebase && git push"),
+        ],
         id="a branch that has moved",
     ),
     pytest.param(
         [
             fails("npm run dev", "Error: listen EADDRINUSE: address already in use :::3000"),
-            exits_0("PORT=3001 npm run dev")],
+            exits_0("PORT=3001 npm run dev"),
+        ],
         id="a port in use",
     ),
     pytest.param(
@@ -147,7 +143,8 @@ TRAPS = [
     pytest.param(
         [
             exits_0("cat ci.log | tail", "error: unknown flag: --x\nbash: yq: command not found"),
-            exits_0("cat ci.log")],
+            exits_0("cat ci.log"),
+        ],
         id="errors in a file that is shown",
     ),
     pytest.param(
@@ -155,15 +152,14 @@ TRAPS = [
         id="a glob that finds nothing",
     ),
     pytest.param(
-        [
-            FAILING,
-            exits_0("CI=1 pytest | grep collected", "collected 9 items")],
+        [FAILING, exits_0("CI=1 pytest | grep collected", "collected 9 items")],
         id="a failure that a filter hides",
     ),
     pytest.param(
         [
             refused("make deploy", "The user doesn't want to proceed with this tool use."),
-            exits_0("make plan")],
+            exits_0("make plan"),
+        ],
         id="a refusal by the person",
     ),
     pytest.param(
@@ -173,14 +169,16 @@ TRAPS = [
     pytest.param(
         [
             exits_0("npm test", "error: connection refused, as expected\n9 passed"),
-            exits_0("CI=1 npm test", "error: connection refused, as expected\n9 passed")],
+            exits_0("CI=1 npm test", "error: connection refused, as expected\n9 passed"),
+        ],
         id="passing tests that log errors",
     ),
     pytest.param(
         [
             fails("cargo fmt --check", "Diff in src/a.rs:3:"),
             exits_0("cargo fmt"),
-            exits_0("cargo fmt --check")],
+            exits_0("cargo fmt --check"),
+        ],
         id="a check that its fixer mends",
     ),
 ]
