@@ -1,10 +1,12 @@
 import os
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from tests.support.clients import FakeClient
 from tests.support.model import FakeModel
 from tests.support.telegram import FakeTelegram
 
@@ -87,3 +89,9 @@ def model():
     fake = FakeModel()
     yield fake
     fake.close()
+
+
+@pytest.fixture
+def install_client(tmp_path, monkeypatch):
+    """Call it with a name, such as "claude", to put a scripted program on PATH."""
+    return partial(FakeClient, tmp_path, monkeypatch)

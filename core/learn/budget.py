@@ -29,6 +29,7 @@ LONGEST_REQUESTED_REST = 86_400.0
 # A model's reasoning counts towards the limit on its reply. So the limit is raised by this much,
 # or by as much of it as the budget has room for.
 REASONING_TOKENS = 16_000
+LARGEST_CHARGE = 10**9  # an absurd count must still fit in the database
 
 T = TypeVar("T")
 
@@ -62,15 +63,18 @@ class Asker:
                     "today. Wait until tomorrow, or raise `model.tokens_per_day` in the config."
                 )
             reasoning = min(REASONING_TOKENS, room - needed)
-            reserved = await self._charge(db, ctx.now(), needed + reasoning, history)
+            at_most = needed + reasoning + await self._overrun(db)
+            reserved = await self._charge(db, ctx.now(), at_most, history)
         question = replace(question, reply_tokens=question.reply_tokens + reasoning)
         try:
             try:
                 reply = await ask(self._settings, question)
             except ModelError as error:
-                await self._settle(reserved, error.tokens, needed, history)
+                # After a timeout, say, the model may have used all that was reserved.
+                if error.tokens is not None:
+                    await self._settle(reserved, error.tokens, needed, history)
                 raise
-            await self._settle(reserved, reply.tokens, needed, history)
+            await self._settle(reserved, reply.tokens or needed, needed, history)
             answer = parse(reply)
         except ModelError as error:
             await self._rest_after(error)
@@ -102,11 +106,12 @@ class Asker:
     async def _overrun(self, db: Db) -> int:
         """How far a recent call went over its estimate. That much is kept free for the next one.
 
-        It halves each day, so that one huge call does not stop the model for good.
+        After a day it is at most half of a day's tokens, and it halves each day from then on,
+        so that one huge call does not stop the model for long.
         """
-        at = await state.get_time(db, OVERRUN_AT)
-        days = max(0, (self._ctx.now() - at).days) if at else 0
-        return int(await state.get(db, OVERRUN) or 0) >> days
+        overrun, at = int(await state.get(db, OVERRUN) or 0), await state.get_time(db, OVERRUN_AT)
+        days = (self._ctx.now() - at).days if at else 0
+        return min(overrun, self._settings.tokens_per_day) >> days if days > 0 else overrun
 
     async def _charge(self, db: Db, at: datetime, tokens: int, history: bool) -> _Charge:
         allowance = self._settings.allowance_left((await spending.get(db, at)).allowance)
@@ -114,12 +119,9 @@ class Asker:
         await spending.add(db, at, today=tokens - drawn, allowance=drawn, calls=1)
         return _Charge(at, tokens, drawn)
 
-    async def _settle(
-        self, reserved: _Charge, used: int | None, estimated: int, history: bool
-    ) -> None:
-        """Replace the reservation by what was used, or by the estimate if that is not known."""
-        used = estimated if used is None else used
-        drawn = reserved.from_allowance
+    async def _settle(self, reserved: _Charge, used: int, estimated: int, history: bool) -> None:
+        """Replace the reservation by what was used."""
+        used, drawn = min(used, LARGEST_CHARGE), reserved.from_allowance
         async with self._ctx.store.transaction() as db:
             await spending.add(
                 db, reserved.at, today=drawn - reserved.tokens, allowance=-drawn, calls=-1

@@ -1,1 +1,1 @@
-"""The optional model. It is asked, never trusted, and not even imported unless it is configured."""
+"""The back ends that put one question to a model: Claude Code, Codex, or an HTTP endpoint."""

@@ -1,54 +1,63 @@
 """One question to whichever back end is configured, within its time limit."""
 
 import asyncio
+from pathlib import PurePath
 from typing import Protocol, TypeVar
 
 import msgspec
 
 from ..config.schema import ModelSettings
-from . import claude, endpoint
-from .question import ModelError, Question, Reply
+from . import claude, codex, endpoint
+from .question import CHOOSE_A_MODEL, ModelError, Question, Reply
 
-BYTES_PER_TOKEN = 3  # on the dear side
+BYTES_PER_TOKEN = 3  # English has about 4; code and paths have fewer
 A = TypeVar("A", bound=msgspec.Struct)
 
 
 class BackEnd(Protocol):
     """What each back end's module offers."""
 
-    OVERHEAD_TOKENS: int
+    NAME: str
+    OVERHEAD_TOKENS: int  # what it adds to each question
 
     async def ask(self, settings: ModelSettings, question: Question) -> Reply: ...
 
+    async def account(self, settings: ModelSettings) -> str | None:
+        """Who pays, in words, or None if nobody is logged in. This asks no model."""
 
-def _back_end(settings: ModelSettings) -> BackEnd:
-    return endpoint if settings.url else claude
+
+def back_end(settings: ModelSettings) -> BackEnd:
+    if settings.url:
+        return endpoint
+    # A command with any other name is taken for a wrapper around Claude Code.
+    return codex if PurePath(settings.command).stem == "codex" else claude
 
 
 def estimate(settings: ModelSettings, question: Question) -> int:
-    """The tokens to set aside for a question."""
-    prompt = len(question.prompt.encode()) // BYTES_PER_TOKEN
-    return _back_end(settings).OVERHEAD_TOKENS + prompt + question.reply_tokens
+    """The tokens to set aside for a question and its longest answer."""
+    text = question.prompt.encode(errors="replace") + msgspec.json.encode(question.schema)
+    overhead = back_end(settings).OVERHEAD_TOKENS
+    return overhead + len(text) // BYTES_PER_TOKEN + question.reply_tokens
 
 
 async def ask(settings: ModelSettings, question: Question) -> Reply:
+    """This keeps to no budget. `learn.budget.Asker` does, so ask through that."""
     try:
         async with asyncio.timeout(settings.timeout_seconds):
-            reply = await _back_end(settings).ask(settings, question)
+            reply = await back_end(settings).ask(settings, question)
     except TimeoutError:
         raise ModelError(
             f"The model gave no answer in {settings.timeout_seconds:g} seconds. "
             "Raise `model.timeout_seconds` in the config, or choose a faster model."
         ) from None
-    is_believable = 0 < (reply.tokens or 0) < 10**7
-    return reply if is_believable else Reply(reply.data, None)
+    # No answer is free, so a count of zero means that the back end does not count.
+    return Reply(reply.data, reply.tokens if (reply.tokens or 0) > 0 else None)
 
 
 def parsed(reply: Reply, shape: type[A]) -> A:
     try:
         return msgspec.convert(reply.data, shape)
-    except ValueError:
+    except (ValueError, RecursionError):
         raise ModelError(
-            "The model's answer was cut short, or was not the JSON that it was asked for. "
-            "If that goes on, set `model.name` to a model that can follow a JSON schema."
+            f"The model's answer was not the JSON that it was asked for. {CHOOSE_A_MODEL}"
         ) from None

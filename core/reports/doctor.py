@@ -5,20 +5,25 @@ import os
 import stat
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
+
+import msgspec
 
 from ..agents.registry import agent_variables, transcript_folders
 from ..agents.sessions import find_transcripts
 from ..config.locations import config_file
-from ..config.schema import Config
+from ..config.schema import Config, ModelSettings
 from ..context import Context
 from ..domain.project import Project
 from ..domain.proposal import Proposal
 from ..domain.sign import Sign
 from ..instructions import changes, git
+from ..model.question import ModelError, Question, object_of
 from ..review.draft import InstructionFiles
 from ..review.verdicts import waiting
 from ..store import transcripts
+from ..transcripts.own_calls import OPENING
 from .status import Overview, overview
 
 Level = Literal["ok", "note", "fault"]
@@ -26,6 +31,16 @@ Level = Literal["ok", "note", "fault"]
 SAMPLE_SIGN = Sign(
     id="probe", title="Title", problem="A problem.", solution="A solution.", origin="-"
 )
+# It holds nothing of the user's.
+TEST_QUESTION = Question(
+    prompt=f'{OPENING} Answer with this JSON and nothing else: {{"ready": true}}',
+    schema=object_of(ready={"type": "boolean"}),
+    reply_tokens=400,
+)
+
+
+class _TestAnswer(msgspec.Struct):
+    ready: bool
 
 
 @dataclass(frozen=True)
@@ -50,16 +65,29 @@ async def run_checks(ctx: Context) -> list[Check]:
             files = InstructionFiles(project.root, await transcripts.agents(db, project))
             checks.append(await asyncio.to_thread(_check_project, project, files))
     if settings := ctx.config.model:
-        from ..model.check import check
-
-        checks.append(
-            _check_result("model", await check(settings), "it answers in the expected format")
-        )
+        checks.append(await _check_model(ctx, settings))
     status = await overview(ctx)
-    checks += [Check("status", "fault", problem) for problem in status.problems]
+    shown = {check.text for check in checks}
+    checks += [Check("status", "fault", text) for text in status.problems if text not in shown]
     for reason, count in (await transcripts.skipped(db)).most_common(5):
         checks.append(Check("skipped", "note", f"{count} of the transcripts: {reason}"))
     return [*checks, _check_learning(status, await waiting(ctx))]
+
+
+async def _check_model(ctx: Context, settings: ModelSettings) -> Check:
+    from ..learn.budget import Asker, OverBudget  # slow to import
+    from ..model.asking import back_end, parsed
+
+    try:
+        parse = partial(parsed, shape=_TestAnswer)
+        await Asker(ctx, settings).ask(TEST_QUESTION, parse, history=False)
+    except OverBudget as error:
+        return Check("model", "note", f"It was not tested. {error}")
+    except ModelError as error:
+        return Check("model", "fault", ctx.scrub(str(error)))
+    account = await back_end(settings).account(settings)
+    paid = f", paid for by {account}" if account else ""
+    return Check("model", "ok", f"it answers in the expected format{paid}")
 
 
 def _check_transcript_folders() -> Iterator[Check]:

@@ -5,7 +5,10 @@ import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from signkeeper.core.model.question import Question, object_of
+
 TOKENS = 300
+QUESTION = Question("Are you ready?", object_of(ready={"type": "boolean"}), reply_tokens=400)
 
 
 @dataclass
