@@ -56,7 +56,7 @@ _FAILS = re.compile(
 )
 _STATEMENT = re.compile(
     r"(?i)^\s*(?:the|a|an|it|its|they|this|that|there|which|if|when|or)\b"
-    r"|^\s*`|\b(?:is|are|was|has|have|does|fails?|cannot)\b"
+    r"|^\s*`|\b(?:is|are|was|has|have|does|fails?|cannot|rejects|refuses|blocks)\b"
 )
 _OBLIGATION = re.compile(r"(?i)\b(?:must|should|shall|needs? to|ha(?:s|ve) to|required|are to)\b")
 _SMALL_WORDS = word_set(

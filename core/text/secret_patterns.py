@@ -21,11 +21,13 @@ _KEY_KINDS = "api access secret private auth signing encryption master license a
 _KEY_KIND = "|".join(f"(?<={kind})|(?<={kind}[ _-])" for kind in _KEY_KINDS.split())
 _NAME = (
     r"(?i)(?P<name>secret(?:_?key_?base)?|token|passw(?:or)?d|pass(?:phrase|code)|credentials?|creds"
-    r"|(?<=[_-])(?:pass|pwd?|pat)|(?-i:(?<=_)(?:PIN|AUTH)|(?<!BY)(?<!COM)PASS(?==\D)|(?<=[A-Z])PWD?(?<!OLDPWD))"
+    r"|(?<=[_-])(?:pass|pwd?|pat)|(?<![a-z])(?:pass|pw)(?==\D)"
+    r"|(?-i:(?<=_)(?:PIN|AUTH)(?!=(?:[01]|on|off|disabled|enabled)\b)"
+    r"|(?<!BY)(?<!COM)PASS(?==\D)|(?<=[A-Z])PWD?(?<!OLDPWD))"
     rf"|(?:{_KEY_KIND})key|(?-i:(?<![A-Za-z])KEY))"
 )
 _NAME_HINTS = ("secret", "token", "pass", "cred", "key", "pw", "pat=", "pin=", "auth=")
-_PASSWORD = r"(?P<name>pass(?:word|phrase|code)|passwd|(?<![a-z])pwd?)"
+_PASSWORD = r"(?P<name>pass(?:word|phrase|code)|passwd|(?<![a-z])pwd?|(?<=api[ -])key)"
 _FOREIGN_PASSWORD = "contraseña|senha|пароль|パスワード|密码|密碼|비밀번호"
 # In a sentence, a value may be in backticks, and the punctuation after it is not part of it.
 _SPOKEN = (
@@ -40,6 +42,7 @@ _SAME_COMMAND = r"[^\n|;&]{0,200}?"
 _PLACEHOLDER = (
     r"\$[{(]|\$[A-Za-z_][\w:]*(?:[/,}].*)?\Z|\$\d?\Z|%\w+%\Z|\{\{|<[\w -]+>\Z|[*.xX…]+\Z"
     r"|(?:~|\.\.?)/|/[a-z.]+/[\w./-]*\Z|[A-Z]:[/\\]|(?:process\.env|os\.environ|secrets)\b"
+    r"|(?:[A-Z]+_)*(?:TOKEN|PASSWORD|SECRET|KEY)\Z"
     r"|(?i:\[?redacted|(?:true|false|null|none|nil|undefined|yes|no)[,.}]?\Z)"
 )
 _WORD = r"[^\W\d]++(?:[.:'-][^\W\d]++)*+\W{0,3}|\W+|\d{1,3}\W?|[\w.]++\[.*"
@@ -52,7 +55,7 @@ _ORDINARY_WORD = re.compile(
     r"|then|into|over|unless|must|should|will|would|does|have|were|again|below|above|rather|auth"
     r"|(?:manager|field|input|hash|reset|prompt|login|file|store|form|rule|check|change|grant|flow"
     r"|length|strength|policy|policie|recovery|mode|type|value|variable|flag|parameter|argument|page"
-    r"|screen|dialog|entry|string|error|match|helper|vault|storage|support|method|access)e?s?)\W?"
+    r"|screen|dialog|entry|string|number|boolean|error|match|helper|vault|storage|support|method|access)e?s?)\W?"
 )
 _TYPE_WORDS = ("str", "string", "bytes", "int", "required", "missing")
 
@@ -131,15 +134,20 @@ def _is_stated_secret(match: Match, value: str) -> bool:
 
 def _is_given_password(match: Match, value: str) -> bool:
     """True for "use password hunter for staging", but not for "use a password manager"."""
-    verb = r"(?i)\b(?:use|using|with|try|enter|type|and|set)(?: (?:the|this|my|our)(?: \w+)?)? \Z"
-    is_given = re.search(verb, _text_before(match)) and _ends_clause(match)
+    verb = r"(?i)\b(?:use|using|with|try|enter|type|and|set)(?: (?:the|this|my|our)(?: \w+)?)?"
+    verb += r"(?: api)?[ -]\Z"
+    before = _text_before(match)
+    is_labelled = match.string[match.end("name")] == ":" or re.search(
+        r"user(?:name)? \S+ \Z", before
+    )
+    is_given = (re.search(verb, before) or is_labelled) and _ends_clause(match)
     return _is_no_ordinary_word(match, value) if is_given else _is_unlike_a_word(match, value)
 
 
 def _ends_clause(match: Match) -> bool:
     after = match.string[match.end() : match.end() + 12]
     return bool(
-        re.match(r"[.,;!)]*(?:\n|\Z)|[.,;!)]+ | (?:for|on|when|to|and|in|if|at|from) ", after)
+        re.match(r"[.,;!)]*(?:\n|\Z)|[.,;!)]+ | (?:for|on|when|to|and|in|if|at|from|with) ", after)
     )
 
 
@@ -154,8 +162,10 @@ def _is_quoted_secret(match: Match, value: str) -> bool:
     is_refused = is_refused or re.match(
         r" (?:is |was |has )?(?:invalid|expired|rejected|revoked|not valid)", after
     )
-    if match["quote"] and is_refused and len(value) >= 4 and re.search(r"\w", value):
-        return _is_literal(match, value)
+    if is_refused and match["quote"]:
+        return len(value) >= 4 and bool(re.search(r"\w", value)) and _is_literal(match, value)
+    if is_refused and ":" in match[0] and not after.partition("\n")[0].strip():
+        return _is_no_ordinary_word(match, value)
     return _is_unlike_a_word(match, value)
 
 
@@ -236,8 +246,10 @@ PATTERNS = (
     SecretPattern(
         _NAME_HINTS, rf"{_NAME}{_FOR_WHAT} (?:is|was|are):? {_SPOKEN}", _is_stated_secret
     ),
-    SecretPattern(("pass", "pw"), rf"(?i){_PASSWORD}:? (?:to )?{_SPOKEN}", _is_given_password),
-    SecretPattern(_NAME_HINTS, rf"{_NAME}(?: provided:| given:)? {_SPOKEN}", _is_quoted_secret),
+    SecretPattern(
+        ("pass", "pw", "key"), rf"(?i){_PASSWORD}:? (?:to )?{_SPOKEN}", _is_given_password
+    ),
+    SecretPattern(_NAME_HINTS, rf"{_NAME}(?: provided:| given:|:)? {_SPOKEN}", _is_quoted_secret),
     SecretPattern(
         ("cred", "login", "log in"),
         rf"(?i)(?:creds|credentials|log ?in){_FOR_WHAT}(?: (?:are|is|with|as|using)|:)? "
@@ -271,6 +283,9 @@ PATTERNS = (
     SecretPattern(("pass",), rf"(?<=ssh)pass -p ?{_VALUE}", _is_literal),
     SecretPattern((" login ",), rf" login(?= ){_SAME_COMMAND} -p {_VALUE}", _is_password_not_port),
     SecretPattern((" -p",), rf" -[pP] {_VALUE}", _is_password_after_user),
+    SecretPattern(
+        ("--auth",), r"""--auth[ =]["']?[\w.@-]{1,80}+:(?P<secret>[^\s"'`]++)""", _is_literal
+    ),
     _option("redis-cli", "-a"),
     _option("mongo(?:sh|dump|restore|import|export|stat)?|cqlsh|7za?", "-p"),
     _option("sqlcmd|bcp|mosquitto_[ps]ub|zip|unzip", "-P"),
