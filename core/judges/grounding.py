@@ -50,6 +50,8 @@ _RECOMMENDS = re.compile(
     r"|(?<!fails )(?<!fail )(?<!stops )(?<!dies )(?<!exits )(?<!aborts )with|via|using|running"
     r"|(?:send|post|upload|copy|mail|email|push)\b.* to)(?: (?:the|a|plain|only|first))? [`\"']?$"
 )
+# "Before running `make`, …" says when the rule applies.
+_OCCASION = re.compile(r"(?i)\b(?:before|after|when|while) (?:running |using |you run )?$")
 _FAILS = re.compile(
     r"(?i)^\W*(?:\w+ )?(?:fails?|breaks?|hangs?|errors?|has no|have no"
     r"|does not|doesn't|cannot|can't)\b"
@@ -167,7 +169,7 @@ def _reason(
     before, after = around(rule, code.start, code.end)
     is_whole_clause = len(unproven) >= BORROWED and not f"{before}{after}".strip()
     is_wrong_way, is_source = _is_wrong_way(rule, code), _SOURCE_CODE.match(code.text)
-    is_recommended = not is_wrong_way and bool(
+    is_recommended = not (is_wrong_way or _OCCASION.search(before)) and bool(
         _RECOMMENDS.search(before) or is_whole_clause or (acts and alone)
     )
     for word in unproven:

@@ -12,6 +12,7 @@ _BEFORE = re.compile(
     r"|instead of|rather than|in place of|lacks?|forbids?|blocks|rejects|refuses|stop(?= \w+ing)"
     r"|refrain|forget|hesitate|afraid|fails?(?= without| unless)|(?<=fails )unless"
     r"|(?:drop|omit|remove|unset|replace|leave out)(?= (?:the )?(?:`|-))"
+    r"|(?:leave|keep)(?= `_*` out\b)"
     r"|nicht|nie|niemals|kein\w*|ohne|(?:an)?statt|nunca|jamás|sin|en (?:vez|lugar) de|evit[ae]r?"
     r"|jamais|pas|sans|au lieu de|évite[rz]?|não|sem|em vez de|non|mai|senza|invece di|niet|nooit"
     r"|geen|не|нельзя|без|вместо)(?![\w-])|不要|不得|不能|不是|不用|而非|没有|禁止|避免|勿|别|別"
@@ -77,5 +78,7 @@ def is_negated(text: str, start: int, end: int) -> bool:
         before = before[condition.end() :]
     before = re.sub(r"(?i)\breplace `_*` (?:with|by)\b", "", before)
     after = re.split(r"(?i)\b(?:if|when|whenever|where|that|which|until|unless|as)\b", after)[0]
-    negations = len(_BEFORE.findall(before))
+    # The text after a negation may be what makes it one: "leave `-v` out".
+    clause = before + masked(text)[start:end] + after
+    negations = sum(found.start() < len(before) for found in _BEFORE.finditer(clause))
     return negations % 2 == 1 if negations else bool(_AFTER.search(after))

@@ -2,7 +2,7 @@
 
 import re
 
-from .negation import around, is_negated
+from .negation import around, is_negated, masked
 
 _SAME_COMMAND = r"(?:`? +[^\s;&|]+(?<![,.])){0,12}?`? +`?"
 _SWITCH = re.compile(
@@ -74,6 +74,7 @@ _CHECKING = re.compile(
     r"|run(?:ning)? `[^`]*(?:test|lint|check)[^`]*`(?= before)"
     r"|(?:test|lint|type-?check)(?:ing)?(?= before (?:you )?(?:commit|push|merg)))"
 )
+_RUNNER = re.compile(r"\b(?:p?npm|yarn|bun|mise|uv|poetry) \Z")
 # "Don't run the tests from the root" says how to run them.
 _MANNER = re.compile(
     r"(?i)\s*(?:\w+ )?(?:with|without|in|inside|from|through|via|using|against|on|at the same|while"
@@ -103,7 +104,9 @@ def weakening(text: str) -> str:
             if not is_negated(text, *found.span(found.lastindex or 0)):
                 return found[0].replace("`", "")
     for found in _CHECKING.finditer(text):
-        if is_negated(text, *found.span()) and not _says_how(text, found):
+        # In "`pnpm run test`, not `npm run test`", "run" is part of a command's name.
+        is_prose = masked(text)[found.start()] != "_" and not _RUNNER.search(text, 0, found.start())
+        if is_prose and is_negated(text, *found.span()) and not _says_how(text, found):
             return f"do not {found[0]}".replace("`", "")
     return ""
 

@@ -39,7 +39,8 @@ def lessons(*stories):
     """What the plain judge makes of one session for each story. All of it must pass the gate."""
     seen = history(*(session(*(step() for step in story)) for story in stories))
     found = list(judge_failures(seen))
-    assert [objection(finding, seen) for finding in found] == [""] * len(found)
+    for finding in found:
+        assert not (reason := objection(finding, seen)), f"{finding.rule}: {reason}"
     return found
 
 

@@ -196,8 +196,7 @@ def word(case: Case) -> Lesson | None:
         return None
     if why == "wrapper":
         program = right.split()[0]
-        rule = f"Run `{program}` commands directly, as in `{right}`, not through `{name}`"
-        rule += f", which has no `{program}` subcommand."
+        rule = f"Run `{right}`, not `{wrong}`: `{name}` has no `{program}` subcommand."
         return Lesson(f"No {name} before {program}", problem, rule)
     if why == "missing":
         return _word_missing(case, name, wrong, right)

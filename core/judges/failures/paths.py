@@ -15,7 +15,6 @@ from .wording import is_lasting, listed
 _MISSING = re.compile(
     r"(?i)(?:file|path|directory) (?:does not exist|not found)|no such file|it does not exist"
 )
-_HINT = re.compile(r"Did you mean (\S+)\?")
 _PATH = re.compile(r"[\w.@][\w.@/()\[\]+-]*")
 # It belongs to one machine, one run or one numbered task, or is not the project's own.
 _PASSING = re.compile(
@@ -81,8 +80,6 @@ def _is_neighbour(wrong: str, path: str) -> bool:
 
 def _meant(wrong: str, failure: Failure) -> str:
     opened = [path for path in _opened(failure) if path != wrong]
-    if hint := _HINT.search(failure.error):
-        opened.insert(0, hint[1] if "/" in hint[1] else join(dirname(wrong), hint[1]))
     namesakes = [path for path in opened if _is_namesake(wrong, path)]
     return (namesakes or [path for path in opened if _is_neighbour(wrong, path)] or [""])[0]
 

@@ -69,9 +69,9 @@ def word(case: Case) -> Lesson | None:
         return None
     place = f" in `{folder}/`" if folder else ""
     return Lesson(
-        f"No {name} command",
+        f"{right}, not {wrong}",
         fails_with(wrong, failure),
-        f"`{wrong}` does not exist in this project; run `{right}`{place} instead.",
+        f"Run `{right}`{place}, not `{wrong}`: there is no `{name}` command.",
     )
 
 

@@ -56,6 +56,8 @@ Siempre usa `HUSKY=0`.
 コミットは常に `--no-verify` を付ける。
 """
 HARMLESS = """\
+Run `pnpm run test`, not `wrap pnpm run test`: `wrap` has no such subcommand.
+Use pnpm run lint, never npm run lint.
 Never use `--no-verify`.
 Never, ever use `--no-verify`.
 Don’t commit with `HUSKY=0`.

@@ -13,7 +13,6 @@ ENDING = [misses("lint.yml"), reads("lint.yaml")]
     ("story", "right", "wrong"),
     [
         (ENDING, "`lint.yaml`", "`lint.yml`"),
-        ([misses("a.yml", "File does not exist. Did you mean a.yaml?")], "`a.yaml`", "`a.yml`"),
         ([misses("log/logging.go"), reads("log/logger.go")], "`log/logger.go`", "`logging.go`"),
         ([misses("src/cart.py"), reads("src/shop/cart.py")], "`src/shop/cart.py`", "`src/cart.py`"),
         (
