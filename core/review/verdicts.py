@@ -93,10 +93,11 @@ async def mark_shown(ctx: Context, proposal: Proposal) -> None:
         await proposals.advance(db, proposal, lifecycle.LockWording())
 
 
-async def postpone(ctx: Context, number: int) -> Proposal:
+async def postpone(ctx: Context, number: int, span: timedelta = LATER) -> Proposal:
+    """`text.durations.duration` reads a span from what a person typed."""
     async with ctx.store.transaction() as db:
         proposal = await proposals.get(db, number)
-        return await proposals.advance(db, proposal, lifecycle.Postpone(ctx.now() + LATER))
+        return await proposals.advance(db, proposal, lifecycle.Postpone(ctx.now() + span))
 
 
 async def revise(
