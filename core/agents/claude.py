@@ -12,7 +12,7 @@ from zlib import crc32
 from msgspec import UNSET, Raw, Struct, UnsetType, field
 
 from ..config.locations import expand_home
-from ..domain.session import Action, Call, Channel, Message, Outcome, Session
+from ..domain.session import Action, Call, Channel, Message, Outcome, Reply, Session
 from ..text.files import real_path
 from ..transcripts import steps
 from ..transcripts.content import as_string, between, text_of, typed_text, without_blocks
@@ -21,6 +21,7 @@ from ..transcripts.steps import (
     NO_RESULT,
     OK_WITHOUT_OUTPUT,
     AgentWords,
+    Stopwatch,
     ToolResult,
     ToolTable,
     TranscriptClock,
@@ -158,7 +159,16 @@ class ContentBlock(Struct, gc=False):
     content: Raw = Raw(b"null")
 
 
+class Usage(Struct, gc=False):
+    input_tokens: int = 0
+    cache_creation_input_tokens: int | None = 0
+    cache_read_input_tokens: int | None = 0
+    output_tokens: int = 0
+
+
 class MessageBody(Struct, gc=False):
+    id: str = ""
+    usage: Usage | None = None
     content: str | list[ContentBlock] = ""
 
 
@@ -235,6 +245,7 @@ class _PendingCall(Struct, gc=False):
     cwd: str
     thread: str
     said: str
+    reply: Reply
     position: int  # Among the session's steps.
 
 
@@ -247,6 +258,8 @@ class _ClaudeParser:
         self._cwd = self._raw_cwd = ""
         self._headless = False
         self._words = AgentWords()
+        self._stopwatch = Stopwatch()
+        self._replies: dict[str, Reply] = {}  # By the id of the model's message.
         self._turns = TurnTree()
         self._version = ""
         self._steps: list[Call | Message | None] = []  # None keeps a position for a later step.
@@ -329,14 +342,13 @@ class _ClaudeParser:
         """Add the record's calls and results. Returns whether it also holds text."""
         content = record.message.content if record.message else ""
         if isinstance(content, str):
-            if record.type == "assistant":
-                self._words.add(content, thread)
+            self._add_text(record, content, thread)
             return True
         has_text = False
         for block in content:
             if block.type == "tool_result":
                 if pending := self._pending.pop(block.tool_use_id, None):
-                    self._complete_call(pending, block)
+                    self._complete_call(pending, block, self._lap(record, thread))
                 elif block.tool_use_id not in self._refs:
                     self._early_results[block.tool_use_id] = block
             elif block.type == "tool_use":
@@ -344,16 +356,43 @@ class _ClaudeParser:
                     self._refs.add(block.id)
                     said = self._words.take_for_call(thread)
                     self._pending[block.id] = _PendingCall(
-                        block, at, self._cwd, thread, said, len(self._steps)
+                        block,
+                        at,
+                        self._cwd,
+                        thread,
+                        said,
+                        self._count_call(record),
+                        len(self._steps),
                     )
                     self._steps.append(None)
             elif block.text:
                 has_text = True
-                if record.type == "assistant":
-                    self._words.add(block.text, thread)
+                self._add_text(record, block.text, thread)
         return has_text
 
-    def _complete_call(self, pending: _PendingCall, answer: ContentBlock | None) -> None:
+    def _add_text(self, record: ClaudeRecord, text: str, thread: str) -> None:
+        if record.type == "assistant":
+            self._words.add(text, thread)
+        else:
+            self._lap(record, thread)
+
+    def _lap(self, record: ClaudeRecord, thread: str) -> float | None:
+        return self._stopwatch.lap(self._clock.now, thread) if record.timestamp else None
+
+    def _count_call(self, record: ClaudeRecord) -> Reply:
+        """Each block of a reply has a record of its own. The last one has the final usage."""
+        body = record.message or MessageBody()
+        reply = self._replies.setdefault(body.id or record.uuid, Reply())
+        reply.calls += 1
+        if usage := body.usage:
+            cached = (usage.cache_creation_input_tokens or 0) + (usage.cache_read_input_tokens or 0)
+            reply.input_tokens = usage.input_tokens + cached
+            reply.output_tokens = usage.output_tokens
+        return reply
+
+    def _complete_call(
+        self, pending: _PendingCall, answer: ContentBlock | None, seconds: float | None = None
+    ) -> None:
         ref, tool, tool_input = pending.block.id, pending.block.name, pending.block.input or {}
         text = ""
         if answer is None:
@@ -366,7 +405,16 @@ class _ClaudeParser:
         # In a `stream-json` capture, the first calls come before any timestamp.
         at = pending.at if pending.at is not self._clock.modified else self._clock.now
         self._steps[pending.position] = self._tools.call(
-            ref, at, pending.cwd, pending.thread, tool, tool_input, result, pending.said
+            ref,
+            at,
+            pending.cwd,
+            pending.thread,
+            tool,
+            tool_input,
+            result,
+            pending.said,
+            seconds,
+            pending.reply,
         )
         if answer is None or not (answer.is_error or tool == "AskUserQuestion"):
             return

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from ..config.locations import expand_home
 from ..domain.errors import UserError
-from ..domain.session import Action, Call, Message, Outcome, Session
+from ..domain.session import Action, Call, Message, Outcome, Reply, Session
 from ..transcripts import steps
 from ..transcripts.content import as_string, between, text_of, typed_text
 from ..transcripts.lines import open_lines
@@ -23,6 +23,7 @@ from ..transcripts.steps import (
     NO_RESULT,
     OK_WITHOUT_OUTPUT,
     AgentWords,
+    Stopwatch,
     ToolResult,
     ToolTable,
     TranscriptClock,
@@ -191,6 +192,16 @@ class GitInfo(Struct, gc=False):
     branch: str | None = None
 
 
+class TokenUsage(Struct, gc=False):
+    input_tokens: int = 0  # Cached ones too.
+    output_tokens: int = 0
+
+
+class TokenCount(Struct, gc=False):
+    total_token_usage: TokenUsage | None = None
+    last_token_usage: TokenUsage | None = None
+
+
 class RecordPayload(Struct, gc=False):
     type: str = ""
     id: str | None = None
@@ -211,6 +222,7 @@ class RecordPayload(Struct, gc=False):
     action: Any = None
     output: Any = None
     user_instructions: str | None = None
+    info: TokenCount | None = None
 
 
 class CodexRecord(Struct, gc=False):
@@ -233,7 +245,9 @@ class _OpenCall(Struct):
     cwd: str
     tool: str
     tool_input: dict[str, Any]
+    reply: Reply
     said: str = ""
+    seconds: float | None = None
     result: ToolResult = NO_RESULT
     earlier: list[str] = []  # What it printed before the last poll.
 
@@ -259,6 +273,9 @@ class _CodexParser:
         self._in_imported_turn = False
         self._turn_starts: list[int] = []  # Positions among the steps.
         self._words = AgentWords()
+        self._stopwatch = Stopwatch()
+        self._reply = Reply()  # The one being read. Its tokens are recorded after its calls.
+        self._total_usage: TokenUsage | None = None
         self._steps: list[_OpenCall | Message] = []
         self._calls_by_id: dict[str, list[_OpenCall]] = {}  # A script's calls share one id.
         self._running: dict[str, _OpenCall] = {}  # By process id.
@@ -322,6 +339,10 @@ class _CodexParser:
             self._words.add(text_of(payload.message))
         elif payload.type == "user_message":
             self._add_message(record, at, text_of(payload.message))
+        elif payload.type == "task_started":
+            self._stopwatch.lap(at)
+        elif payload.info:
+            self._add_tokens(payload.info)
         elif payload.type == "thread_rolled_back":
             self._roll_back(payload.num_turns)
         elif payload.type == "item_completed" and payload.item:
@@ -329,6 +350,13 @@ class _CodexParser:
                 self._add_message(record, at, text_of(payload.item.content))
             elif payload.item.type == "CommandExecution":
                 self._add_status(payload.item)
+
+    def _add_tokens(self, count: TokenCount) -> None:
+        # The same count is recorded again whenever the rate limits change.
+        if (usage := count.last_token_usage) and count.total_token_usage != self._total_usage:
+            self._reply.input_tokens = usage.input_tokens
+            self._reply.output_tokens = usage.output_tokens
+            self._reply, self._total_usage = Reply(), count.total_token_usage
 
     def _roll_back(self, turns: int) -> None:
         if turns > 0 and (starts := self._turn_starts[-turns:]):
@@ -344,6 +372,8 @@ class _CodexParser:
             call.earlier = []
 
     def _add_message(self, record: CodexRecord, at: datetime, text: str) -> None:
+        self._stopwatch.lap(at)
+        self._reply = Reply()
         # The editor extension puts the open files before the request.
         if text.lstrip().startswith(("# Context from my IDE", "# Files mentioned by the user")):
             text = text.partition("## My request for Codex:")[2]
@@ -365,10 +395,13 @@ class _CodexParser:
         if not payload.call_id or payload.call_id in self._calls_by_id:
             return
         calls = [
-            _OpenCall(_numbered(payload.call_id, number), at, self._cwd, tool, tool_input)
+            _OpenCall(
+                _numbered(payload.call_id, number), at, self._cwd, tool, tool_input, self._reply
+            )
             for number, (tool, tool_input) in enumerate(_invocations(payload), 1)
         ]
         self._calls_by_id[payload.call_id] = calls
+        self._reply.calls += len(calls)
         if payload.name == "exec":
             self._scripted.update((_command(call.tool_input), call) for call in calls)
         for call in calls:
@@ -378,6 +411,9 @@ class _CodexParser:
 
     def _add_output(self, payload: RecordPayload) -> None:
         calls = self._calls_by_id.get(payload.call_id or "", [])
+        if (seconds := self._stopwatch.lap(self._clock.now)) is not None:
+            for call in calls:
+                call.seconds = (call.seconds or 0) + seconds / len(calls)
         # A script of several calls has one output, which cannot be split between them.
         if len(calls) != 1 or calls[0].result is not NO_RESULT:
             return
@@ -399,6 +435,8 @@ class _CodexParser:
             return
         first.earlier.append(first.result.output)
         first.result = result
+        if first.seconds is not None:
+            first.seconds += poll.seconds or 0
         # After Ctrl-C, the exit code means nothing.
         if "\x03" in as_string(poll.tool_input.get("chars")):
             first.result = ToolResult(Outcome.UNKNOWN, result.output)
@@ -427,7 +465,18 @@ def _finished_calls(call: _OpenCall, thread: str, tools: ToolTable) -> list[Call
     changes = _file_changes(as_string(tool_input.get("input")) or command) if is_patch else []
     if result.outcome is Outcome.OK and (changes or call.tool in tools.file_tools):
         result = OK_WITHOUT_OUTPUT
-    finished = tools.call(call.ref, call.at, cwd, thread, call.tool, tool_input, result, call.said)
+    finished = tools.call(
+        call.ref,
+        call.at,
+        cwd,
+        thread,
+        call.tool,
+        tool_input,
+        result,
+        call.said,
+        call.seconds,
+        call.reply,
+    )
     edits = [replace(finished, command="", arguments={}, **change._asdict()) for change in changes]
     return edits or [finished]
 

@@ -12,11 +12,11 @@ from typing import Any, ClassVar
 from msgspec import Struct, field
 
 from ..config.locations import expand_home
-from ..domain.session import Action, Call, Message, Outcome, Session
+from ..domain.session import Action, Call, Message, Outcome, Reply, Session
 from ..transcripts import steps
 from ..transcripts.content import as_string, text_of, typed_text
 from ..transcripts.records import RecordStream, decode_bytes, parse_json
-from ..transcripts.steps import AgentWords, ToolResult, ToolTable, forward_slashes
+from ..transcripts.steps import AgentWords, Stopwatch, ToolResult, ToolTable, forward_slashes
 from .base import Agent, TranscriptFile
 from .loading import WorkingFolder, markdown_names, read_or_empty, with_imports
 
@@ -141,6 +141,12 @@ class ToolCall(Struct, gc=False):
     timestamp: datetime | None = None
 
 
+class Tokens(Struct, gc=False):
+    input: int = 0  # Cached ones too.
+    output: int = 0
+    thoughts: int = 0
+
+
 class GeminiRecord(Struct, rename="camel"):
     """A header, a message or an update."""
 
@@ -155,6 +161,7 @@ class GeminiRecord(Struct, rename="camel"):
     content: Any = None
     display_content: Any = None
     tool_calls: list[ToolCall] = []
+    tokens: Tokens | None = None
     update: "GeminiRecord | None" = field(default=None, name="$set")
     rewind_to: str = field(default="", name="$rewindTo")
 
@@ -203,20 +210,27 @@ def _steps(
     entries: list[GeminiRecord], transcript: TranscriptFile, cwd: str, thread: str
 ) -> Iterator[Call | Message]:
     clock, tools = transcript.clock, transcript.tools
-    written = AgentWords()
+    written, stopwatch = AgentWords(), Stopwatch()
     for entry in entries:
         at = clock.advance(entry.timestamp)
         if entry.type == "user" and not thread and (words := _typed_in(entry)):
             yield steps.message(_ref(entry.id, at), at, words, answers=written.take_for_message())
         elif entry.type == "gemini":
             written.add(text_of(entry.content))
+        if entry.type == "user":
+            stopwatch.lap(at)
+        tokens = entry.tokens or Tokens()
+        reply = Reply(tokens.input, tokens.output + tokens.thoughts, len(entry.tool_calls))
         for call in entry.tool_calls:
-            at = clock.advance(call.timestamp)
+            at = clock.advance(call.timestamp)  # When it ended.
+            seconds = stopwatch.lap(at) if call.timestamp else None
             folder = steps.call_folder(cwd, call.args.get("dir_path") or call.args.get("directory"))
             ran_in = folder if call.name == "run_shell_command" else cwd
             ref = _ref(call.id, at, call.name)
             result, said = _tool_result(call, tools), written.take_for_call()
-            yield tools.call(ref, at, ran_in, thread, call.name, call.args, result, said)
+            yield tools.call(
+                ref, at, ran_in, thread, call.name, call.args, result, said, seconds, reply
+            )
 
 
 def _history(records: list[GeminiRecord]) -> tuple[list[GeminiRecord], list[GeminiRecord]]:

@@ -33,6 +33,10 @@ class FailedCall(Note, frozen=True, kw_only=True, tag="failed"):
     by_subagent: bool = False
     said: str = ""  # what the agent wrote next
     later: tuple[LaterCall, ...] = ()
+    # What it cost, where the transcript says. The tokens are its share of the model's reply.
+    seconds: float | None = None
+    input_tokens: int = 0
+    output_tokens: int = 0
 
 
 class Success(Note, frozen=True, kw_only=True, tag="success"):

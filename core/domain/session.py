@@ -40,6 +40,17 @@ class Channel(StrEnum):
     ARGUMENTS = "arguments"  # after a slash command
 
 
+class Reply(Struct, gc=False):
+    """The tokens of one reply of the model, which all the calls in that reply share.
+
+    It is not frozen: a transcript may give the numbers only after the calls' results.
+    """
+
+    input_tokens: int = 0  # cached ones too
+    output_tokens: int = 0
+    calls: int = 0
+
+
 class Call(Struct, frozen=True, kw_only=True, gc=False):
     """One use of a tool, with its result."""
 
@@ -61,6 +72,9 @@ class Call(Struct, frozen=True, kw_only=True, gc=False):
     said: str = ""  # the start of what the agent wrote just before the call
     unsandboxed: bool = False  # it asked to run outside the sandbox
     thread: str = ""  # the subagent that made it; empty for the main agent
+    # From the previous result or prompt to this call's result. None if that was not recorded.
+    seconds: float | None = None
+    reply: Reply | None = None  # the one that made the call
 
 
 class Message(Struct, frozen=True, kw_only=True, gc=False):

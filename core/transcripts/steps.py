@@ -11,7 +11,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from ..domain.session import Action, Call, Channel, Message, Outcome
+from ..domain.session import Action, Call, Channel, Message, Outcome, Reply
 from .content import as_string, clean_output
 
 MAX_NESTING = 64
@@ -62,6 +62,25 @@ class TranscriptClock:
         return max(self._timestamps, default=self.now)
 
 
+class Stopwatch:
+    """Times each call from the previous result or prompt in its thread.
+
+    That covers the model writing the call as well as the tool running it, and counts no second
+    twice when calls run in parallel.
+    """
+
+    def __init__(self) -> None:
+        self._last: dict[str, datetime] = {}
+
+    def lap(self, now: datetime, thread: str = "") -> float | None:
+        """Call it at each prompt and result. Returns the seconds since the last, if any."""
+        last = self._last.get(thread)
+        if last is not None and now <= last:
+            return 0.0
+        self._last[thread] = now
+        return None if last is None else (now - last).total_seconds()
+
+
 def exit_result(code: int, output: str) -> ToolResult:
     return ToolResult(Outcome.FAILED if code else Outcome.OK, output, code)
 
@@ -93,6 +112,8 @@ class ToolTable:
         tool_input: dict[str, Any],
         result: ToolResult,
         said: str = "",
+        seconds: float | None = None,
+        reply: Reply | None = None,
     ) -> Call:
         """Build a call. An agent whose arguments have other names than these renames them first."""
         action = self._actions.get(tool, _OTHER)
@@ -130,6 +151,8 @@ class ToolTable:
             said=said and said[:LONGEST_SAID].strip(),
             unsandboxed=unsandboxed,
             thread=thread,
+            seconds=seconds,
+            reply=reply,
         )
 
 

@@ -6,5 +6,5 @@ from .gather import observe
 from .predecessors import PREDECESSORS
 
 CALLS = Extractor(
-    "calls", 1, FailedCall | Success, observe, conclude=None, predecessors=PREDECESSORS
+    "calls", 2, FailedCall | Success, observe, conclude=None, predecessors=PREDECESSORS
 )

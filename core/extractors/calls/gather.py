@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from ...domain.episode import FailedCall, LaterCall, Success
-from ...domain.session import Action, Call, Outcome, Session
+from ...domain.session import Action, Call, Outcome, Reply, Session
 from ...text.command import RUNS, VIEWERS, is_flag
 from ...text.paths import portable
 from ...text.redact import redact
@@ -60,6 +60,8 @@ class _Gatherer:
                 yield self._failure(call, WRONG_TABS, ())
 
     def _failure(self, call: Call, error: str, after: Sequence[Call]) -> FailedCall:
+        reply = call.reply or Reply()
+        sharing = max(reply.calls, 1)
         return FailedCall(
             ref=call.ref,
             session=self._session.id,
@@ -74,6 +76,9 @@ class _Gatherer:
             by_subagent=bool(call.thread),
             said=self._shown(call, next((c.said for c in after[:2] if c.said), ""), LONGEST_SAID),
             later=tuple(self._later(call, error, after)),
+            seconds=call.seconds,
+            input_tokens=max(reply.input_tokens, 0) // sharing,
+            output_tokens=max(reply.output_tokens, 0) // sharing,
         )
 
     def _later(self, failed: Call, failure: str, after: Sequence[Call]) -> Iterator[LaterCall]:
