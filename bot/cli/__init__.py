@@ -14,6 +14,7 @@ COMMANDS = {
     "run": "run",
     "demo": "demo",
     "init": "init",
+    "editor": "editor",
     "doctor": "doctor",
     "service": "service",
     "extract": "extract",

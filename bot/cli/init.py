@@ -9,16 +9,19 @@ import click
 from ...core.config.file import ConfigEditor
 from ...core.config.locations import state_folder
 from ...core.config.schema import BOT_TOKEN, TELEGRAM_URL, TOKEN_VARIABLE
+from ...core.context import Context
 from ...core.domain.errors import UserError
 from ..daemon import is_running
 from ..telegram.pairing import Pairing, connected, one_time_code, wait_for_start
 from ..views.text import bold, line
-from .terminal import ask, show, tell
+from .consent import offer_editor
+from .context import with_context
+from .terminal import ask, interactive, show, tell
 
 NOTICE = (
     "Cards pass through Telegram's servers, and chats with a bot are not end-to-end encrypted.",
     "A card holds a project's name, a rule and a line of an error, with secrets removed.",
-    "Your transcripts and your code stay on this machine.",
+    "Your transcripts and your code never go to Telegram.",
     "",
 )
 MAKE_A_BOT = "In Telegram, send /newbot to @BotFather. It answers with a token."
@@ -70,9 +73,18 @@ def init_command(
     show(
         f"Paired with {paired.name}. Wrote {draft.path}, which only you can read.",
         f"Projects: {chosen}.",
+    )
+    if interactive():
+        _offer_editor()
+    show(
         line("Next: ", bold("signkeeper service install"), " keeps it running from now on."),
         "To try it in this terminal first: signkeeper run",
     )
+
+
+@with_context
+async def _offer_editor(ctx: Context) -> None:
+    await offer_editor(ctx)
 
 
 def _ask_for_token(known: str) -> str:

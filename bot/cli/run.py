@@ -8,10 +8,12 @@ from ...core.context import Context
 from ...core.learn.scan import all_transcripts
 from ...core.review.verdicts import waiting
 from .. import daemon
+from .consent import offer_editor
 from .context import with_context
 from .extract import extract, nowhere, summary
 from .review import review_all
-from .terminal import show
+from .terminal import interactive, show
+from .with_model import read_with_model
 
 
 @click.command("run")
@@ -32,10 +34,14 @@ async def start_command(ctx: Context) -> None:
         show(nowhere(), "Here is a demo instead.")
         await play()
     if ctx.config.telegram:
+        ctx = await offer_editor(ctx)
         show("The review is on Telegram. Ctrl-C stops it.")
         await _run(ctx)
     elif found:
         show(*summary(await extract(ctx, None, None)))
+        ctx = await offer_editor(ctx)
+        if ctx.config.model and interactive():
+            await read_with_model(ctx)
         await review_all(ctx, await waiting(ctx))
         show("`signkeeper init` moves the review to your phone.")
 

@@ -2,7 +2,7 @@
 
 from ...core.domain.proposal import Status
 from ...core.reports.signs import ListedSign
-from ...core.reports.status import Overview
+from ...core.reports.status import ModelUse, Overview
 from ...core.review.digest import WeeklyDigest, WelcomeDigest
 from ...core.text.clip import clip
 from .card import track_record_text
@@ -17,18 +17,26 @@ def status_lines(status: Overview) -> list[Line]:
     scanned = ago(status.last_scan, status.now) if status.last_scan else "never"
     read = f"{count(status.sessions, 'session')} in {count(status.projects, 'project')}"
     lines = [line(bold(counts)), line(f"Last scan: {scanned}. Read so far: {read}.")]
-    if use := status.model:
-        spent = f"{use.tokens_today:,} of {use.tokens_per_day:,} tokens"
-        today = f"Model today: {spent}, in {count(use.calls_today, 'call')}."
-        if use.unread_messages:
-            today += f" Still to read: {count(use.unread_messages, 'message')}."
-        lines.append(line(today))
+    if status.model:
+        lines += _spending_lines(status.model)
     if status.paused:
         lines.append(line("Cards are paused; /resume brings them back."))
     lines += [line(f"⚠️ {clip(problem, 400)}") for problem in status.problems[:MOST_SHOWN]]
     if len(status.problems) > MOST_SHOWN:
         lines.append(line(f"…and {len(status.problems) - MOST_SHOWN} more."))
     return lines
+
+
+def _spending_lines(use: ModelUse) -> list[Line]:
+    spent = [f"{use.tokens_today:,} of {use.tokens_per_day:,} today"]
+    if use.history_tokens:
+        spent.append(f"{use.history_tokens_spent:,} of {use.history_tokens:,} for the history")
+    spent.append(f"{use.tokens_total:,} in all")
+    calls, unread = count(use.calls_today, "call"), count(use.unread_sessions, "session")
+    return [
+        line(f"Editor: {calls} today. Waiting to be read: {unread}."),
+        line(f"Tokens: {' · '.join(spent)}."),
+    ]
 
 
 def sign_lines(listed: ListedSign) -> list[Line]:

@@ -1,6 +1,7 @@
 """Reading and writing config.toml. An error names the file, the key and how to fix it."""
 
 import tomllib
+from collections.abc import Mapping
 from typing import Any
 
 from pydantic import ValidationError
@@ -8,9 +9,9 @@ from pydantic_core import ErrorDetails
 
 from ..domain.errors import UserError
 from ..text.files import copy_paste_hint, read_text, write_atomically
-from ..text.validation import TOML_TYPE_NAMES, describe_error
+from ..text.validation import TOML_TYPE_NAMES, describe_error, describe_errors
 from .locations import config_file
-from .schema import Config, allowed_keys
+from .schema import Config, ModelSettings, allowed_keys
 
 
 def load_config() -> Config:
@@ -32,11 +33,19 @@ def load_config() -> Config:
         raise UserError("\n".join(lines)) from None
 
 
+def model_settings_from(table: Mapping[str, object]) -> ModelSettings:
+    """Check the values of a [model] table."""
+    try:
+        return ModelSettings.model_validate(table)
+    except ValidationError as error:
+        raise UserError(describe_errors(error)) from None
+
+
 class ConfigEditor:
     """Changes some settings in config.toml, and keeps the other settings and the comments."""
 
     def __init__(self) -> None:
-        import tomlkit  # imported here, since only `init` needs it
+        import tomlkit  # imported here, since only the set-up needs it
 
         self.path = config_file()
         try:

@@ -179,7 +179,7 @@ class ModelSettings(Section):
     name: str = ""
     key: str = Field(default="", repr=False)
     # A table without `send` may be from the first release, whose users agreed only to "typed".
-    send: Literal["typed", "all"] = "typed"
+    send: Literal["nothing", "typed", "all"] = "typed"
     exclude: list[ProjectPattern] = []
     tokens_per_day: int = Field(default=100_000, ge=0)
     tokens_per_call: int = Field(default=40_000, ge=2000)
@@ -216,6 +216,11 @@ class Config(Section):
     rules: list[PredefinedRule] = []
     api: ApiSettings = ApiSettings()
     model: ModelSettings | None = None
+
+    @field_validator("model")
+    @classmethod
+    def _drop_if_switched_off(cls, model: ModelSettings | None) -> ModelSettings | None:
+        return None if model and model.send == "nothing" else model
 
     def signs_for(self, root: Path) -> SignSettings:
         """The [signs] table, overridden by each [project."…"] table that matches this project."""

@@ -23,6 +23,7 @@ from ..store.database import Db
 log = logging.getLogger(__name__)
 
 RESTS_UNTIL = "model_rests_until"
+SETTINGS_CHANGED = "model_settings_changed"  # since the process that asks the model read them
 OVERRUN, OVERRUN_AT = "model_overrun", "model_overrun_at"
 FIRST_REST, LONGEST_REST = 30.0, 1800.0  # seconds
 LONGEST_REQUESTED_REST = 86_400.0
@@ -91,10 +92,18 @@ class Asker:
         until = await state.get_time(self._ctx.store.read, RESTS_UNTIL)
         return until is not None and self._ctx.now() < until
 
+    async def is_outdated(self) -> bool:
+        """Whether the user has changed their consent since `wake`. If so, ask nothing more."""
+        if changed := bool(await state.get(self._ctx.store.read, SETTINGS_CHANGED)):
+            problem = "The editor's settings have changed. Restart signkeeper to use them."
+            await self._ctx.report(MODEL_TOPIC, problem)
+        return changed
+
     async def wake(self) -> None:
         """End a rest. Call this at a fresh start, since the error may have been put right."""
         async with self._ctx.store.transaction() as db:
             await state.put(db, RESTS_UNTIL, "")
+            await state.put(db, SETTINGS_CHANGED, "")
 
     async def _room(self, db: Db, history: bool) -> int:
         spent = await spending.get(db, self._ctx.now())

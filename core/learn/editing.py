@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
@@ -37,6 +38,12 @@ class Reading:
 
     unanswered: int = 0  # with those that could not be asked after an error
     over_budget: str = ""  # the message, if that is why
+
+
+class Planned(NamedTuple):
+    project: Project
+    question: Question
+    is_history: bool  # the allowance may pay for it
 
 
 class Editor:
@@ -92,7 +99,7 @@ class Editor:
 
     async def _read_project(self, project: Project, reading: Reading) -> None:
         ctx = self._ctx
-        while True:
+        while not await self.asker.is_outdated():
             material = await _material(ctx, self._settings, project)
             is_history = not material.state.has_read_history
             room = await self.asker.room(history=is_history)
@@ -126,7 +133,7 @@ class Editor:
 
 async def planned_questions(
     ctx: Context, settings: ModelSettings, root: Path | None = None
-) -> list[tuple[Project, Question]]:
+) -> list[Planned]:
     """What would be asked from now on. Later questions will also list the lessons found by then."""
     planned = []
     for waiting in await editor.waiting(ctx.store.read, settings):
@@ -135,7 +142,7 @@ async def planned_questions(
             continue
         material = await _material(ctx, settings, project)
         while request := await asyncio.to_thread(_plan, material, settings, None):
-            planned.append((project, request.question))
+            planned.append(Planned(project, request.question, not material.state.has_read_history))
             state = with_answer(material, request, Answer([], []))
             material = replace(material, state=state)
     return planned

@@ -39,7 +39,9 @@ async def save_lessons(ctx: Context, project: Project) -> Saved:
     state = await editor.load(ctx.store.read, project)
     found, judgement = await _find(ctx, project, state)
     findings = list(distinct(found))
-    unread = unread_items(judgement.items, state)
+    items = unread_items(judgement.items, state)
+    unread = [e for item in items for e in item.episodes if e.ref not in state.read]
+    typed = [e for item in items if item.is_typed for e in item.episodes if e.ref not in state.read]
     saved, now = Saved(), ctx.now()
     async with ctx.store.transaction() as db:
         # The lessons of a judge or an extractor that failed are left as they are.
@@ -70,11 +72,10 @@ async def save_lessons(ctx: Context, project: Project) -> Saved:
         await editor.save_summary(
             db,
             project,
-            unread=sum(len(item.refs - state.read) for item in unread),
-            unread_typed=sum(len(item.refs - state.read) for item in unread if item.is_typed),
-            unread_sessions=len(
-                {e.session for i in unread for e in i.episodes if e.ref not in state.read}
-            ),
+            unread=len(unread),
+            unread_typed=len(typed),
+            unread_sessions=len({episode.session for episode in unread}),
+            unread_typed_sessions=len({episode.session for episode in typed}),
             unexplained=judgement.unexplained,
             dropped=[replace(item, rule=ctx.scrub(item.rule)) for item in judgement.dropped],
         )

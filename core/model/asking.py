@@ -11,6 +11,7 @@ from . import claude, codex, endpoint
 from .question import CHOOSE_A_MODEL, ModelError, Question, Reply
 
 BYTES_PER_TOKEN = 3  # English has about 4; code and paths have fewer
+CLIENTS = ("claude", "codex")  # the commands to look for, the preferred one first
 A = TypeVar("A", bound=msgspec.Struct)
 
 
@@ -18,6 +19,8 @@ class BackEnd(Protocol):
     """What each back end's module offers."""
 
     NAME: str
+    DEFAULT_MODEL: str  # "" if the back end chooses
+    ALSO_SENDS: str  # a sentence on any text of the user's that it adds to a question
     OVERHEAD_TOKENS: int  # what it adds to each question
 
     async def ask(self, settings: ModelSettings, question: Question) -> Reply: ...
@@ -31,6 +34,11 @@ def back_end(settings: ModelSettings) -> BackEnd:
         return endpoint
     # A command with any other name is taken for a wrapper around Claude Code.
     return codex if PurePath(settings.command).stem == "codex" else claude
+
+
+def describe(settings: ModelSettings) -> str:
+    chosen = back_end(settings)
+    return f"{settings.name or chosen.DEFAULT_MODEL or 'the default one'}, through {chosen.NAME}"
 
 
 def estimate(settings: ModelSettings, question: Question) -> int:

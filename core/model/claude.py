@@ -24,6 +24,7 @@ from .question import (
 NAME = "Claude Code"
 OVERHEAD_TOKENS = 1500
 DEFAULT_MODEL = "sonnet"  # left to itself the client takes Opus, which costs more
+ALSO_SENDS = ""
 API_KEY = "ANTHROPIC_API_KEY"
 ARGUMENTS = (
     "-p",

@@ -25,6 +25,8 @@ from .question import (
 
 NAME = "Codex"
 OVERHEAD_TOKENS = 5000
+DEFAULT_MODEL = ""
+ALSO_SENDS = "Codex adds your own AGENTS.md from its home folder, as it is."
 SCHEMA_FILE, INSTRUCTIONS_FILE = "schema.json", "instructions.md"
 FEATURES = (
     *("hooks", "shell_tool", "unified_exec", "multi_agent", "apps", "plugins"),

@@ -23,6 +23,7 @@ from .question import (
 
 NAME = "the model's server"
 OVERHEAD_TOKENS = 50
+DEFAULT_MODEL = ALSO_SENDS = ""
 THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 BAD_REQUEST = (400, 422)
 # These may be about one question alone, which must not hold up the others.

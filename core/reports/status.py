@@ -17,10 +17,14 @@ MIN_FREE_BYTES = 2**20
 
 @dataclass(frozen=True)
 class ModelUse:
-    tokens_today: int
+    tokens_today: int  # without what the allowance paid for
     calls_today: int
     tokens_per_day: int
-    unread_messages: int
+    history_tokens: int  # the allowance
+    history_tokens_spent: int
+    tokens_total: int
+    unread_sessions: int
+    unread_messages: int  # and failed calls
 
 
 @dataclass(frozen=True)
@@ -67,8 +71,21 @@ async def _model_use(ctx: Context) -> ModelUse | None:
     if not (settings := ctx.config.model):
         return None
     spent = await spending.get(ctx.store.read, ctx.now())
-    unread = await editor.count_unread(ctx.store.read, settings)
-    return ModelUse(spent.today, spent.calls_today, settings.tokens_per_day, unread)
+    unread = [
+        waiting
+        for waiting in await editor.waiting(ctx.store.read, settings)
+        if ctx.config.projects.wants(waiting.project.root) and settings.wants(waiting.project.root)
+    ]
+    return ModelUse(
+        tokens_today=spent.today,
+        calls_today=spent.calls_today,
+        tokens_per_day=settings.tokens_per_day,
+        history_tokens=settings.history_tokens,
+        history_tokens_spent=spent.allowance,
+        tokens_total=spent.total,
+        unread_sessions=sum(waiting.sessions for waiting in unread),
+        unread_messages=sum(waiting.episodes for waiting in unread),
+    )
 
 
 def _describe_blocked(proposal: Proposal) -> str:

@@ -15,7 +15,8 @@ from .database import Db
 
 class Waiting(NamedTuple):
     project: Project
-    sessions: int  # that have unread episodes
+    episodes: int
+    sessions: int  # that hold those episodes
     asked_at: datetime | None
     has_read_history: bool
     noted: int  # rises with each new note
@@ -39,6 +40,7 @@ async def save_summary(
     unread: int,
     unread_typed: int,
     unread_sessions: int,
+    unread_typed_sessions: int,
     unexplained: int,
     dropped: Sequence[Dropped],
 ) -> None:
@@ -48,6 +50,7 @@ async def save_summary(
         unread=unread,
         unread_typed=unread_typed,
         unread_sessions=unread_sessions,
+        unread_typed_sessions=unread_typed_sessions,
         unexplained=unexplained,
         dropped=list(dropped),
     )
@@ -58,31 +61,26 @@ async def _set(db: Db, project: Project, **columns: object) -> None:
     await db.update("editor", project.id, columns)
 
 
-def _unread(settings: ModelSettings) -> str:
-    return "unread" if settings.send == "all" else "unread_typed"
-
-
 async def waiting(db: Db, settings: ModelSettings) -> list[Waiting]:
     """The projects with unread episodes, the one with the latest session first."""
+    unread = "unread" if settings.send == "all" else "unread_typed"
     rows = await db.all(
-        "SELECT id, root, unread_sessions, asked_at, json_extract(state, '$.has_read_history'),"
-        f" noted FROM editor JOIN projects p ON p.id = editor.project WHERE {_unread(settings)}"
+        f"SELECT id, root, {unread}, {unread}_sessions, asked_at,"
+        " json_extract(state, '$.has_read_history'), noted"
+        f" FROM editor JOIN projects p ON p.id = editor.project WHERE {unread}"
         " ORDER BY (SELECT max(ended) FROM transcripts t WHERE t.project = p.id) DESC"
     )
     return [
         Waiting(
             Project(number, Path(root)),
+            episodes,
             sessions,
             asked_at and datetime.fromisoformat(asked_at),
             bool(has_read_history),
             noted,
         )
-        for number, root, sessions, asked_at, has_read_history, noted in rows
+        for number, root, episodes, sessions, asked_at, has_read_history, noted in rows
     ]
-
-
-async def count_unread(db: Db, settings: ModelSettings) -> int:
-    return int(await db.value(f"SELECT total({_unread(settings)}) FROM editor"))
 
 
 async def count_unexplained(db: Db) -> int:

@@ -229,7 +229,7 @@ async def test_a_long_history_is_read_in_parts_within_a_thousand_tokens_a_sessio
         await scan(ctx)
         planned = await planned_questions(ctx, ctx.config.model)
         [proposal] = await read(ctx)
-        assert await editor.count_unread(ctx.store.read, ctx.config.model) == 0
+        assert await editor.waiting(ctx.store.read, ctx.config.model) == []
     assert planned[0][1].prompt == model.prompts[0]
     assert len(model.prompts) == len(planned) > 1
     assert max(map(len, model.prompts)) <= 6000 * 3
@@ -244,7 +244,7 @@ async def test_the_first_releases_table_sends_only_typed_words(opened, model, re
     async with opened(send="typed") as ctx:
         await submit(ctx, repo, Entry(title="Own", problem="None.", solution="A private rule."))
         await read(ctx)
-        assert await editor.count_unread(ctx.store.read, ctx.config.model) == 0
+        assert await editor.waiting(ctx.store.read, ctx.config.model) == []
     [prompt] = model.prompts
     assert ASKS[0] in prompt and "in German" in prompt
     for hidden in ("pasted stack", "out of date", "schema sync", "tidy", "Die Tests", "private"):
