@@ -41,6 +41,15 @@ class Sighting(Struct, frozen=True, gc=False):
     quote: str = ""  # the error, or the person's words
 
 
+class Example(Struct, frozen=True, omit_defaults=True):
+    """The commands of one sighting, shortened for a card."""
+
+    ref: str
+    failed: str
+    worked: str = ""  # empty if no later call was seen to do as the rule says
+    unsandboxed: bool = False  # it worked outside the sandbox
+
+
 class Finding(Struct, frozen=True, kw_only=True):
     """One lesson, with all the evidence for it."""
 
@@ -51,6 +60,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     problem: str
     evidence: tuple[Sighting, ...]  # each time it went wrong or was said, oldest first
     clean: tuple[Sighting, ...] = ()  # one for each session that got it right first time
+    examples: tuple[Example, ...] = ()  # for the latest of the evidence
     offered: bool = True  # false: knowledge that can be queried, and is never proposed
     proven: bool = True  # false: it may wait in the review, and is never sent as a card
     explicit: bool = False  # a person asked for it to be remembered

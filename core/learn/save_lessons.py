@@ -16,6 +16,7 @@ from ..domain.project import Project
 from ..domain.proposal import Proposal, Status
 from ..extractors.registry import EPISODE_EXTRACTORS
 from ..judges.editor.question import unread_items
+from ..judges.examples import examples_of
 from ..judges.history import History
 from ..judges.judge import Judgement, judge
 from ..judges.plain import PLAIN_JUDGES
@@ -58,6 +59,7 @@ async def save_lessons(ctx: Context, project: Project) -> Saved:
                 earlier.append(lesson)
                 peaks[lesson.id] = lesson.peak
         for (source, finding), before in zip(findings, earlier, strict=True):
+            finding = replace(finding, examples=examples_of(finding, judgement.recurrences.history))
             number = await lessons.save(
                 db, project, finding, known=before, source=source, start=finding.start, now=now
             )

@@ -70,7 +70,7 @@ class Recurrences:
     """Finds the episodes that repeat a lesson's evidence, so that no model need read them."""
 
     def __init__(self, items: Iterable[Item], history: History) -> None:
-        self._history = history
+        self.history = history
         self._items: dict[str, list[Item]] = {}
         for item in items:
             for ref in item.refs:
@@ -81,7 +81,7 @@ class Recurrences:
         refs = dict.fromkeys(refs)
         items = {id(item): item for ref in refs for item in self._items.get(ref, ())}
         found = [episode for item in items.values() for episode in item.episodes]
-        return found + self._history.episodes(ref for ref in refs if ref not in self._items)
+        return found + self.history.episodes(ref for ref in refs if ref not in self._items)
 
     def extended(self, finding: Finding, refs: Iterable[str]) -> Finding:
         """With the evidence of those episodes too, and the sessions in which the rule held."""
@@ -89,7 +89,7 @@ class Recurrences:
         evidence = {seen.ref: seen for seen in sightings(episodes, finding.rule)}
         evidence |= {seen.ref: seen for seen in finding.evidence}
         failures = [episode for episode in episodes if isinstance(episode, FailedCall)]
-        held = finding.clean or held_in(finding.rule, failures, self._history)
+        held = finding.clean or held_in(finding.rule, failures, self.history)
         failing = {seen.session for seen in evidence.values()}
         return replace(
             finding,

@@ -1,0 +1,131 @@
+"""The commands that a card shows for a lesson: one that failed, and the one that then worked.
+
+A rule's wording is free, so its pieces of code say which part of a long command line matters.
+"""
+
+import re
+from collections.abc import Sequence
+
+from ..domain.duplicates import CODE
+from ..domain.episode import FailedCall
+from ..domain.finding import Example, Finding
+from ..text.clip import clip
+from ..text.command import CHORES
+from .history import History
+
+MOST = 8  # sessions
+LONGEST, SHORT = 100, 60  # characters
+
+# One command or pipeline of a line, up to the next `&&`, `||`, `;` or line break outside quotes.
+_STATEMENT = re.compile(
+    r"""(?:'[^']*'|"(?:[^"\\]|\\.)*"|\\.|(?<!&)&(?!&)|(?<!\|)\|(?!\|)|[^;\n&|])+""", re.S
+)
+_TRIMS_OUTPUT = re.compile(r" 2>&1|\s*\|\s*(?:head|tail)(?: -n)?(?: -?\d+)?\s*$")
+_WORD = re.compile(r"[\w@.:/=*+~-]+")
+_TELLING = re.compile(r"^(?:\||&&|--?[\w-]+)$|\*")  # a joint, a flag or a glob
+_LEADING_WORDS = re.compile(r"(?:\w+=\S*\s+|(?:do|then|command)\s+)*")
+
+
+def examples_of(finding: Finding, history: History) -> tuple[Example, ...]:
+    """One for each of the latest sessions in which a call failed."""
+    if not finding.offered:
+        return ()
+    latest = {seen.session: seen.ref for seen in finding.evidence}
+    refs = [seen.ref for seen in finding.evidence if latest[seen.session] == seen.ref]
+    calls = (call for call in history.episodes(refs[-MOST:]) if isinstance(call, FailedCall))
+    return tuple(example_of(call, finding.rule, finding.problem) for call in calls)
+
+
+def example_of(call: FailedCall, rule: str, problem: str = "") -> Example:
+    pieces = _pieces(rule)
+    # A problem begins with the command that fails, while a rule may begin with the right one.
+    suspects = [*_pieces(problem)[:1] * 2, *pieces]
+    failed = f"{call.tool} {call.text}" if call.tool else _culprit(call, suspects)
+    worked, unsandboxed = _fix(call, failed, pieces, is_about_sandbox="sandbox" in rule.lower())
+    return Example(call.ref, _shortened(failed, pieces), _shortened(worked, pieces), unsandboxed)
+
+
+def _culprit(call: FailedCall, pieces: Sequence[set[str]]) -> str:
+    """The part of the line that the rule and the error are about."""
+    named, blamed = set().union(*pieces), _words(call.error)
+
+    def relevance(statement: str) -> tuple[bool, int, int, int]:
+        words, is_work = _words(statement), _program(statement) not in CHORES
+        quoted = sum(len(piece) for piece in pieces if piece <= words)
+        return is_work, quoted, len(words & named), len(words & blamed)
+
+    statements = _statements(call.text)
+    best = max(statements, key=relevance, default="")
+    return best if any(relevance(best)[1:]) else "; ".join(statements)
+
+
+def _fix(
+    call: FailedCall, failed: str, pieces: Sequence[set[str]], *, is_about_sandbox: bool
+) -> tuple[str, bool]:
+    """The first later call that worked and does as the rule says, and if it left the sandbox."""
+    before = _words(failed)
+    wrong = [piece for piece in pieces if piece <= before]
+    for later in call.later:
+        if later.failed:
+            continue
+        for text in [f"{later.tool} {later.text}"] if later.tool else _statements(later.text):
+            words = _words(text)
+            is_rerun = _program(text) == _program(failed) and 2 * len(words & before) >= len(before)
+            if is_about_sandbox:
+                if is_rerun and later.unsandboxed > call.unsandboxed:
+                    return text, True
+                continue
+            added = [piece for piece in pieces if piece <= words and piece not in wrong]
+            drops_wrong = any(not piece <= words for piece in wrong)
+            is_alike = is_rerun or words < before or before < words
+            is_named = any(len(piece) > 1 or piece == {_plain(_program(text))} for piece in added)
+            if text == "cd ." and is_named:  # In an episode, "." is the root of the checkout.
+                return f"cd <root> && {failed}", False
+            if is_named or (added and (is_alike or later.tool)):
+                return text, False
+            if drops_wrong and is_alike and any(piece & words for piece in pieces):
+                return text, False
+    return "", False
+
+
+def _statements(line: str) -> list[str]:
+    # What follows the first line of a here-document is data.
+    line = re.sub(r"(<<-?\s*['\"]?\w+['\"]?)\n.*", r"\1 …", line, flags=re.S)
+    line = line.replace("\\\n", " ")
+    found = (_TRIMS_OUTPUT.sub("", statement).strip() for statement in _STATEMENT.findall(line))
+    return [statement for statement in found if statement]
+
+
+def _words(text: str) -> set[str]:
+    """With the folders above each path, since a rule may name one of those."""
+    paths = [_plain(word).split("/") for word in _WORD.findall(text)]
+    return {"/".join(parts[: end + 1]) for parts in paths for end in range(len(parts))}
+
+
+def _pieces(prose: str) -> list[set[str]]:
+    pieces = ({*map(_plain, _WORD.findall(code))} for code in CODE.findall(prose))
+    return [piece for piece in pieces if piece]
+
+
+def _plain(word: str) -> str:
+    return word.removeprefix("./").rstrip(":/")
+
+
+def _program(statement: str) -> str:
+    return _LEADING_WORDS.sub("", statement, count=1).partition(" ")[0]
+
+
+def _shortened(command: str, pieces: Sequence[set[str]]) -> str:
+    """A long command keeps its first words, its flags, and what the rule names."""
+    if len(command) <= SHORT:
+        return clip(command, LONGEST)
+    named = set().union(*pieces)
+    kept: list[str] = []
+    for index, word in enumerate(command.split()):
+        is_named = any(name in word for name in named if len(name) > 3) or _words(word) & named
+        is_first = index < 2 or (index < 5 and "…" not in kept and len(word) < 10)
+        if is_first or is_named or _TELLING.search(word):
+            kept.append(word)
+        elif kept[-1] != "…":
+            kept.append("…")
+    return clip(re.sub(r"(?: \| …)+$", " | …", " ".join(kept)), LONGEST)
