@@ -36,7 +36,7 @@ HABITS = (
         "write:releasenotes",
         rf"{_UPDATE}release[ _-]?notes",
         "Update the release notes",
-        "When you add a feature or fix a bug, update the release notes.",
+        "Before a release, bring the release notes up to date with the changes since the last one.",
     ),
     Habit(
         "write:docs",

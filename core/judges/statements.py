@@ -18,6 +18,7 @@ from .rule_sentence import LONGEST_RULE, VERBS, Force, Rule, rule_in, stands_alo
 
 SESSIONS_WITHOUT_MARKER = 3  # in which an order must recur, if nobody said that it should last
 _LONGEST_MESSAGE = 1000  # characters; a longer one is a brief, and its rules are for its task
+_FEW_SENTENCES = 6
 _LONGEST_RETYPED = 160  # a longer message that comes again was pasted again, and counts once
 _FOLDER = re.compile(
     r"(?:In|Under|Inside|Within) (?:the )?`?((?:\w[\w.-]*/)+[\w-]+|[\w-]+(?=/))/?`?(?=[\s,])"
@@ -186,7 +187,9 @@ def _statements(message: TypedMessage) -> Iterator[_Statement]:
         if len(sentence) > 2 * LONGEST_RULE or not (rule := rule_in(sentence)):
             continue
         before, after = ["", *sentences][place], [*sentences, ""][place + 1]
-        is_whole = not _EXCEPTION.match(after)
+        # Among many other sentences, a few words lean on those around them.
+        is_aside = len(sentences) > _FEW_SENTENCES and len(rule.text.split()) < 5
+        is_whole = not (is_aside or _EXCEPTION.match(after))
         is_to_be_kept = message.memorised and stands_alone(rule)
         if is_to_be_kept or _REMEMBER_THAT.match(after) or _REMEMBER_THAT.match(before):
             rule = rule._replace(force=Force.EXPLICIT)

@@ -62,11 +62,9 @@ def _fix(flag: str, failed: Command, retry: Command) -> str:
         return ""
     old, new = ({name_of(w) for w in command.words if is_flag(w)} for command in (failed, retry))
     is_a_swap = len(new - old) == len(old - new) == 1
-    return (
-        min(new - old)
-        if is_a_swap and operands_of(failed.words) == operands_of(retry.words)
-        else "-"
-    )
+    if is_a_swap and operands_of(failed.words) == operands_of(retry.words):
+        return min(new - old)
+    return "" if new - old else "-"  # one of the new options may have done its job
 
 
 def word(case: Case) -> Lesson | None:

@@ -153,6 +153,8 @@ def word_file(case: Case) -> Lesson | None:
         else f"{basename(right)}, not {basename(wrong)}",
         f"Agents look for `{wrong}`, which does not exist.",
         f"Use `{right}`; there is no {listed(shown, 'or')}{there}.",
+        # A file with another name needs a word on what it is for, which only the editor can give.
+        proven=_is_namesake(wrong, right),
         matches=case.matches,
         files=right,
     )

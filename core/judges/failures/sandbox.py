@@ -46,7 +46,9 @@ def word(case: Case) -> Lesson | None:
     # Each of a line's git commands needed `.git`, though only the first could say so.
     heads = [*fixed.typical.head.split("\n"), *fixed.commonest(lambda match: match.wrong, 4)]
     heads = [head for head in dict.fromkeys(heads) if head and not _works_inside(head, case)]
-    needs = fixed.commonest(lambda match: match.detail if match.wrong in heads else "")
+    first, *others = fixed.by(lambda match: match.detail if match.wrong in heads else "")
+    usual = [first, *(other for other in others[:1] if other.sessions > 1)]
+    needs = [part.matches[0].detail for part in usual if part.matches]
     if not heads or not all(map(is_lasting, heads)) or (not needs and fixed.sessions < 2):
         return None
     program = heads[0].split()[0]

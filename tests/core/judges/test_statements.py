@@ -211,3 +211,9 @@ def test_a_rule_confined_to_a_folder_names_it():
 @pytest.mark.parametrize("text", ["fix the login", "never mind", "push to main", "非常に遅い"])
 def test_a_task_does_not_say_that_it_should_last(text):
     assert not says_it_should_last(text)
+
+
+def test_a_few_words_in_a_long_message_are_no_rule():
+    tasks = "Fix the header. " * 6
+    assert found(tasks + "Run the bundler going forward.") == []
+    assert found(tasks + "From now on, run `make lint` before committing.")

@@ -13,7 +13,6 @@ ENDING = [misses("lint.yml"), reads("lint.yaml")]
     ("story", "right", "wrong"),
     [
         (ENDING, "`lint.yaml`", "`lint.yml`"),
-        ([misses("log/logging.go"), reads("log/logger.go")], "`log/logger.go`", "`logging.go`"),
         ([misses("src/cart.py"), reads("src/shop/cart.py")], "`src/shop/cart.py`", "`src/cart.py`"),
         (
             [fails("cat mise.yml", "cat: mise.yml: No such file"), exits_0("sed -n 1p mise.toml")],
@@ -24,6 +23,12 @@ ENDING = [misses("lint.yml"), reads("lint.yaml")]
 )
 def test_a_path_that_is_missed_again_and_again(story, right, wrong):
     assert_teaches(story, f"Use {right}", wrong)
+
+
+def test_a_neighbour_with_another_name_is_listed_but_gets_no_card():
+    (found,) = lessons(*[[misses("log/logging.go"), reads("log/logger.go")]] * 3)
+    assert "`log/logger.go`" in found.rule
+    assert not found.proven
 
 
 def test_files_that_are_sought_in_one_folder_are_one_lesson():
