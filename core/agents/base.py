@@ -55,6 +55,7 @@ class Agent(TranscriptReader):
     tools: ClassVar[Mapping[Action, str]]  # The names of its tools, separated by spaces.
     default_file: ClassVar[str]  # Its instruction file, unless its settings name another.
     personal_file: ClassVar[str] = ""  # An instruction file that is never committed.
+    rules_folder: ClassVar[str] = ""  # A folder of the project, whose Markdown files hold rules.
     # False if it loads a subfolder's instruction file only when it is started in that folder.
     loads_subfolder_files: ClassVar[bool] = True
 
@@ -95,9 +96,9 @@ class Agent(TranscriptReader):
     def loaded_files(self, working: WorkingFolder) -> list[Path]:
         """The project's instruction files that it loads in that folder, the root's first."""
 
-    def rule_files(self, root: Path) -> list[Path]:
-        """Other files in which the project gives it rules. Signs never go there."""
-        return []
+    def rule_files(self, working: WorkingFolder) -> list[Path]:
+        """The files in its `rules_folder`. A sign goes to one only if a person names it."""
+        return working.markdown_under(self.rules_folder) if self.rules_folder else []
 
     def file_hidden_by(self, path: Path, project_files: Callable[[], list[Path]]) -> Path | None:
         """A file that it loads today, and would stop loading if `path` were created."""

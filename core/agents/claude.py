@@ -29,9 +29,10 @@ from ..transcripts.steps import (
 )
 from ..transcripts.turns import TurnTree
 from .base import Agent, TranscriptFile
-from .loading import AGENTS_MD, WorkingFolder, has_content, with_imports
+from .loading import AGENTS_MD, WorkingFolder, has_content, read_or_empty, with_imports
 
 CLAUDE_MD, PERSONAL_MD = "CLAUDE.md", "CLAUDE.local.md"
+_PATHS = re.compile(r"---\s*\n(?:(?!---).*\n)*?paths:")  # In front matter.
 _FILE_NAMES = (CLAUDE_MD, f".claude/{CLAUDE_MD}", PERSONAL_MD)
 _RECORD_TYPES = ("user", "assistant", "system", "progress", "attachment", "queue-operation")
 
@@ -49,6 +50,7 @@ class ClaudeCode(Agent):
     }
     default_file = CLAUDE_MD
     personal_file = PERSONAL_MD
+    rules_folder = ".claude/rules"
 
     def transcript_folders(self) -> list[Path]:
         return [_home() / "projects"]
@@ -103,13 +105,9 @@ class ClaudeCode(Agent):
         files = working.files(_FILE_NAMES)
         if not files and not _ignores_agents_md(working.path):
             files = working.files([AGENTS_MD])
-        return with_imports(working.root, files)
-
-    def rule_files(self, root: Path) -> list[Path]:
-        try:
-            return sorted((root / ".claude" / "rules").rglob("*.md"))
-        except OSError:
-            return []
+        # A rule with `paths:` is loaded only once a matching file is read.
+        rules = (path for path in self.rule_files(working) if not _PATHS.match(read_or_empty(path)))
+        return with_imports(working.root, [*files, *rules])
 
     def file_hidden_by(self, path: Path, project_files: Callable[[], list[Path]]) -> Path | None:
         """The first CLAUDE.md hides every AGENTS.md in its folder, above it and below it."""

@@ -38,6 +38,17 @@ class WorkingFolder:
         paths = (real_path(folder / name) for name in names)
         return [path for path in paths if path == self.planned_file or has_content(path)]
 
+    def markdown_under(self, name: str) -> list[Path]:
+        """The Markdown files at any depth in one of the root's folders."""
+        folder, planned = real_path(self.root / name), self.planned_file
+        try:
+            paths = set(map(real_path, folder.rglob("*.md")))
+        except OSError:
+            paths = set()
+        if planned and planned.suffix == ".md" and planned.is_relative_to(folder):
+            paths.add(planned)
+        return sorted(paths)
+
 
 def read_or_empty(path: Path) -> str:
     """As much of a file as can be read. Never raises."""

@@ -120,12 +120,26 @@ class ScheduleSettings(Section):
 
 class SignSettings(Section):
     layout: Literal["section", "bullet"] = "section"
+    file: str = ""
+    personal: Literal["project", "global"] = "project"
     commit: bool = True
     branch: str = ""
     commit_message: str = "docs: {action} sign: {title}"
     max_tokens: int = Field(default=5000, gt=0)
     max_lines: int = Field(default=300, gt=0)
     sections: dict[str, str] = {}
+
+    @field_validator("file")
+    @classmethod
+    def _check_file(cls, name: str) -> str:
+        path = Path(name)
+        is_inside = not (path.is_absolute() or name.startswith("~") or ".." in path.parts)
+        if name and not (is_inside and name.isprintable() and path.suffix.lower() == ".md"):
+            raise ValueError(
+                "is not a Markdown file in the project. "
+                'Give its path from the top folder, such as ".claude/rules/signs.md"'
+            )
+        return name
 
     @field_validator("commit_message")
     @classmethod

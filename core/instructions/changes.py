@@ -17,6 +17,7 @@ from ..domain.sign import Sign
 from ..text.files import real_path
 from . import editor, files, git, targets
 from .commits import FileEdit, WriteResult, commit_edit, is_empty_file_of_ours
+from .exclude import keep_out_of_git
 from .outline import FILE_MARK, outline
 from .signs import marked_signs, render
 
@@ -73,9 +74,7 @@ def write_and_commit(
         if new != old:
             files.replace(path, old, new)
         if no_commit_reason:
-            return WriteResult(
-                written=True, reason=no_commit_reason, warning=_not_ignored_warning(root, path)
-            )
+            return WriteResult(written=True, reason=no_commit_reason, warning=keep_out_of_git(path))
         if not commit or not changes:
             reason = "commits are switched off" if changes else "nothing was changed"
             return WriteResult(written=True, branch=git.current_branch(root), reason=reason)
@@ -177,14 +176,6 @@ def _reason_never_to_commit(root: Path, path: Path) -> str:
     if not git.git_folder(root):
         return "the project is not a git repository"
     return "" if git.name_in(root, path) else "the file belongs to another repository"
-
-
-def _not_ignored_warning(root: Path, path: Path) -> str:
-    """A warning if a personal file could be committed by accident."""
-    name = git.name_in(root, path) if is_personal_file(path) and path.exists() else ""
-    if name and not git.is_ignored(root, name):
-        return f"git does not ignore {name}. Add it to .gitignore to keep it to yourself."
-    return ""
 
 
 def _reason_to_wait(root: Path, path: Path, branch: str, *, commit: bool) -> str:

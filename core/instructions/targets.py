@@ -29,6 +29,7 @@ from ..domain.errors import UserError
 from ..domain.session import AgentId
 from ..text.files import real_path
 from . import git
+from .signs import marked_signs
 
 Scope = Literal["project", "folder", "personal", "global"]
 
@@ -55,6 +56,13 @@ def choose(root: Path, folder: str, agent_ids: Collection[AgentId]) -> Target:
     return targets[0] if targets else Target(root / agents[0].preferred_file(root), "project")
 
 
+def own_file(root: Path, agent_ids: Collection[AgentId], needed_by: AgentId | None) -> Target:
+    """The person's file for all projects: that of the agent which needs the sign, or the first."""
+    agents = _project_agents(real_path(root), agent_ids)
+    agent = next((agent for agent in agents if agent.id == needed_by), agents[0])
+    return describe(root, agent.global_file(), agent_ids)
+
+
 def alternatives(root: Path, folder: str, agent_ids: Collection[AgentId]) -> list[Target]:
     """Every file that a person might pick, starting with the one that `choose` gives."""
     root = real_path(root)
@@ -65,6 +73,13 @@ def alternatives(root: Path, folder: str, agent_ids: Collection[AgentId]) -> lis
     ids = [agent.id for agent in agents]
     paths = map(real_path, private)
     return list(dict.fromkeys([*shared, *(describe(root, path, ids) for path in paths)]))
+
+
+def folder_served(root: Path, path: Path) -> str:
+    """The subfolder that a file gives instructions for, or "" if it is for the whole project."""
+    root = real_path(root)
+    folder = _folder_served(root, path)
+    return "" if folder == root else folder.relative_to(root).as_posix()
 
 
 def describe(root: Path, path: Path, agent_ids: Collection[AgentId]) -> Target:
@@ -115,6 +130,7 @@ def resolve(root: Path, path: str | Path, *, allow_global: bool = False) -> Path
         *names, last = default_file_names()
         raise UserError(
             f"{path} is not an instruction file. Name a {', '.join(names)} or {last}, "
+            f"a Markdown file that one imports or that is in {default_agent().rules_folder}/, "
             "or a folder that exists."
         )
     return target
@@ -123,7 +139,8 @@ def resolve(root: Path, path: str | Path, *, allow_global: bool = False) -> Path
 def instruction_files(root: Path) -> list[Path]:
     """The project's instruction files, with links resolved, the shallowest first."""
     root = real_path(root)
-    paths = {real_path(path) for path in _find_by_name(root)}
+    paths = {real_path(path) for path in (*_find_by_name(root), *_rule_files(root))}
+    paths |= {path for path in with_imports(root, paths) if path.suffix.lower() == ".md"}
     inside = (path for path in paths if path.is_relative_to(root) and not _under_git(root, path))
     return sorted(filter(Path.is_file, inside), key=lambda path: (len(path.parts), path))
 
@@ -135,7 +152,7 @@ def loaded_text(root: Path, target: Path) -> str:
     folders = [root, *(folder for folder in target.parents if root in folder.parents)]
     names = sorted(_file_names(root), key=dirname)
     paths = [folder / name for folder in folders for name in names]
-    paths += [path for agent in all_agents() for path in agent.rule_files(root)]
+    paths += _rule_files(root)
     inside = [path for path in map(real_path, paths) if path.is_relative_to(root)]
     return "\n\n".join(filter(None, map(read_or_empty, with_imports(root, [*inside, target]))))
 
@@ -217,7 +234,9 @@ def _target(root: Path, path: Path, folder: Path, agents: list[Agent]) -> Target
 def _folder_served(root: Path, path: Path) -> Path:
     """The folder that a file gives instructions for: `api` for `api/.claude/CLAUDE.md`."""
     root_files = (real_path(root / name) for name in _file_names(root))
-    if not path.is_relative_to(root) or path in root_files:
+    if not path.is_relative_to(root) or path in root_files or _is_rule_file(root, path):
+        return root
+    if path in with_imports(root, (root / name for name in _file_names(root))):
         return root
     return path.parent.parent if path.parent.name in _agent_folders(root) else path.parent
 
@@ -253,13 +272,28 @@ def _agent_folders(root: Path) -> set[str]:
     return set(filter(None, map(dirname, _file_names(root))))
 
 
+def _rule_files(root: Path) -> list[Path]:
+    return [path for agent in all_agents() for path in agent.rule_files(WorkingFolder(root, root))]
+
+
+def _is_rule_file(root: Path, path: Path) -> bool:
+    """Whether it is, or would be, in a folder of rules such as `.claude/rules`."""
+    working = WorkingFolder(root, root, planned_file=path)
+    return any(path in agent.rule_files(working) for agent in all_agents())
+
+
 def _is_instruction_file(root: Path, given: Path, target: Path) -> bool:
-    """True if it has an instruction file's name, or is Markdown that such a name links to."""
+    """True if it has an instruction file's name, or is other Markdown that an agent loads."""
     names = _base_names(root)
     if target.name in names:
         return True
-    is_markdown = target.suffix.lower() == ".md"
-    return is_markdown and (given.name in names or target in map(real_path, _find_by_name(root)))
+    return target.suffix.lower() == ".md" and (
+        given.name in names
+        or _is_rule_file(root, target)
+        or target in with_imports(root, _find_by_name(root))
+        # Its signs can be undone even after the import has gone.
+        or bool(marked_signs(read_or_empty(target)))
+    )
 
 
 def _file_hidden_by(root: Path, path: Path) -> Path | None:

@@ -175,7 +175,7 @@ async def _material(ctx: Context, settings: ModelSettings, project: Project) -> 
         state = msgspec.structs.replace(state, has_read_history=False)
     text = ""
     if ctx.reads_checkouts:
-        files = InstructionFiles(project.root, await transcripts.agents(db, project))
+        files = await InstructionFiles.of(ctx, project)
         text = await asyncio.to_thread(files.project_text)
     return Material(
         history=await load_history(ctx, project),

@@ -62,7 +62,7 @@ async def run_checks(ctx: Context) -> list[Check]:
     checks += await asyncio.to_thread(lambda: list(_check_transcript_folders()))
     for project in await transcripts.projects(db):
         if ctx.config.projects.wants(project.root):
-            files = InstructionFiles(project.root, await transcripts.agents(db, project))
+            files = await InstructionFiles.of(ctx, project)
             checks.append(await asyncio.to_thread(_check_project, project, files))
     if settings := ctx.config.model:
         checks.append(await _check_model(ctx, settings))

@@ -15,7 +15,7 @@ from ..domain.track_record import TrackRecord
 from ..instructions import changes, git, targets
 from ..instructions.signs import render
 from ..instructions.targets import Target
-from ..store import lessons, proposals, transcripts
+from ..store import lessons, proposals
 from .draft import InstructionFiles
 from .maintain import track_record_of
 
@@ -115,7 +115,7 @@ async def card_for(ctx: Context, number: int) -> Card:
         return card
     others = await proposals.having(db, Status.APPLIED, Status.REJECTED, project=project)
     others = [other for other in others if other.lesson.id != lesson.id and not other.removal]
-    files = InstructionFiles(project.root, await transcripts.agents(db, project))
+    files = await InstructionFiles.of(ctx, project)
     return await asyncio.to_thread(_with_files, ctx, card, files, others)
 
 
@@ -123,7 +123,7 @@ def _with_files(ctx: Context, card: Card, files: InstructionFiles, others: list[
     proposal, root = card.proposal, files.root
     settings = ctx.config.signs_for(root)
     target = targets.describe(root, proposal.target, files.agents)
-    choices = targets.alternatives(root, proposal.lesson.finding.folder, files.agents)
+    choices = files.choices(proposal.lesson.finding.folder)
     card = replace(card, target=target, choices=tuple(choices))
     if proposal.status != Status.PENDING:
         return card

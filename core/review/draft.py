@@ -5,18 +5,22 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 import msgspec
 
 from ..config.schema import SignSettings
+from ..context import Context
 from ..domain.duplicates import RuleIndex
 from ..domain.finding import Finding, Kind
 from ..domain.lesson import Evidence
+from ..domain.project import Project
 from ..domain.session import AgentId
 from ..domain.sign import Layout, Sign
 from ..instructions import editor, targets
 from ..instructions.signs import read_signs, render
 from ..instructions.targets import Target
+from ..store import transcripts
 
 LANGUAGES = {"ts": "typescript", "tsx": "typescript", "js": "javascript", "py": "python"}
 
@@ -66,20 +70,41 @@ def _as_logged(learning: Sign) -> tuple[str, str]:
 class InstructionFiles:
     """A project's instruction files, each read once. Use it in a thread."""
 
-    def __init__(self, root: Path, agents: Collection[AgentId]) -> None:
-        self.root, self.agents = root, agents
+    def __init__(self, root: Path, agents: Collection[AgentId], settings: SignSettings) -> None:
+        self.root, self.agents, self._settings = root, agents, settings
         self._targets: dict[tuple[str, AgentId | None], Target] = {}
+        self._own_files: dict[AgentId | None, Target] = {}
         self._said: dict[Path, RuleIndex] = {}
         self._logs: dict[Path, set[tuple[str, str]]] = {}
 
+    @classmethod
+    async def of(cls, ctx: Context, project: Project) -> Self:
+        agents = await transcripts.agents(ctx.store.read, project)
+        return cls(project.root, agents, ctx.config.signs_for(project.root))
+
+    def target_for(self, finding: Finding, needed_by: AgentId | None) -> Target:
+        """The file for a lesson from transcripts."""
+        if not (finding.personal and self._settings.personal == "global"):
+            return self.target(finding.folder, needed_by)
+        if needed_by not in self._own_files:
+            self._own_files[needed_by] = targets.own_file(self.root, self.agents, needed_by)
+        return self._own_files[needed_by]
+
     def target(self, folder: str, needed_by: AgentId | None = None) -> Target:
         """The file for a new sign. If none reaches every agent, one that reaches `needed_by`."""
+        if self._named:
+            return self._named
         if (folder, needed_by) not in self._targets:
             target = targets.choose(self.root, folder, self.agents)
             if needed_by and needed_by in target.unseen_by:
                 target = targets.choose(self.root, folder, [needed_by])
             self._targets[folder, needed_by] = target
         return self._targets[folder, needed_by]
+
+    def choices(self, folder: str) -> list[Target]:
+        """Every file that a reviewer might pick, starting with the usual one."""
+        others = targets.alternatives(self.root, folder, self.agents)
+        return list(dict.fromkeys([self._named, *others] if self._named else others))
 
     def said(self, target: Path) -> RuleIndex:
         if target not in self._said:
@@ -104,6 +129,12 @@ class InstructionFiles:
         if target not in self._logs:
             self._logs[target] = set(map(_as_logged, read_signs(self.said(target).text)))
         return self._logs[target]
+
+    @cached_property
+    def _named(self) -> Target | None:
+        """The file that the config names. If it cannot take a sign, the card says why."""
+        name = self._settings.file
+        return targets.describe(self.root, Path(name), self.agents) if name else None
 
     @cached_property
     def _global_files(self) -> list[Path]:

@@ -15,7 +15,7 @@ from ..domain.project import Project
 from ..domain.proposal import Proposal, Status
 from ..domain.session import AgentId
 from ..domain.sign import Sign
-from ..store import lessons, proposals, transcripts
+from ..store import lessons, proposals
 from ..store.database import Db
 from .draft import InstructionFiles, draft, failing_agent, origin
 
@@ -56,7 +56,7 @@ async def propose(ctx: Context, project: Project) -> None:
         for proposal in pending.values()
     ]
     candidates += [await _drafted(ctx, lesson) for lesson in new]
-    files = InstructionFiles(project.root, await transcripts.agents(db, project))
+    files = await InstructionFiles.of(ctx, project)
     await asyncio.to_thread(_check, ctx, files, candidates)
     by_wording = await asyncio.to_thread(_lessons_by_wording, existing)
     async with ctx.store.transaction() as db:
@@ -100,7 +100,7 @@ def _check(ctx: Context, files: InstructionFiles, candidates: Sequence[_Candidat
     is_wanted = ctx.config.projects.wants(files.root)
     for candidate in candidates:
         if ctx.reads_checkouts and not candidate.target_is_chosen:
-            candidate.target = files.target(candidate.lesson.finding.folder, candidate.agent).path
+            candidate.target = files.target_for(candidate.lesson.finding, candidate.agent).path
         if is_gone:
             candidate.objection = "the project's folder is gone"
         elif not is_wanted:

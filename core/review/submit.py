@@ -133,10 +133,7 @@ async def proposals_in(ctx: Context, root: Path) -> list[Proposal]:
 
 
 async def files_of(ctx: Context, root: Path) -> InstructionFiles:
-    db = ctx.store.read
-    return InstructionFiles(
-        root, await transcripts.agents(db, await transcripts.find_project(db, root))
-    )
+    return await InstructionFiles.of(ctx, await transcripts.find_project(ctx.store.read, root))
 
 
 def _target(files: InstructionFiles, named: str) -> Path:
@@ -155,7 +152,7 @@ def _draft_one(ctx: Context, files: InstructionFiles, entry: Entry) -> _Drafted:
     solution = _relative(clean(ctx, remove(entry.solution), "solution"), files.root)
     key = ctx.scrub(remove(entry.key) or f"{entry.source}:{normalised(solution) or solution}")
     target = _target(files, entry.target)
-    folder = _folder(files.root, target)
+    folder = targets.folder_served(files.root, target)
     quote = ctx.scrub(remove(entry.quote[:LONGEST_SCRUBBED]))[:LONGEST_QUOTE]
     finding = Finding(
         key=key,
@@ -177,11 +174,6 @@ def _draft_one(ctx: Context, files: InstructionFiles, entry: Entry) -> _Drafted:
 def _relative(text: str, root: Path) -> str:
     """Make paths relative: teammates keep the checkout somewhere else."""
     return text.replace(f"{root}/", "./")
-
-
-def _folder(root: Path, target: Path) -> str:
-    inner = target.parent.is_relative_to(root) and target.parent not in (root, root / ".claude")
-    return target.parent.relative_to(root).as_posix() if inner else ""
 
 
 async def _find_existing(

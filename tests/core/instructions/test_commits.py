@@ -236,7 +236,7 @@ def test_personal_global_and_nested_files_are_never_committed(repo):
     for name in ("CLAUDE.local.md", users, "inner/CLAUDE.md"):
         result = apply(repo, ADD, name=name, branch="elsewhere")
         assert (result.written, result.commit, result.retry) == (True, "", False)
-        assert (".gitignore" in result.warning) == (name == "CLAUDE.local.md")
+        assert not result.warning
         assert has_sign((repo / name).read_text(), "a1")
 
 
