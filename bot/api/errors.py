@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 from ...core.domain.errors import Conflict, NotFound, StoreError, UserError
 from ...core.text.redact import redact
 from ...core.text.validation import field_name
-from ..views.json import JsonModel
+from ..views.json_model import JsonModel
 
 MEANINGS = {
     400: "The body is not JSON, or is nested too deeply.",

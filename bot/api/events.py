@@ -20,10 +20,10 @@ from ..views.json import (
     Analyzed,
     ClaudeMdProposal,
     ExecutionAnalysis,
-    JsonModel,
     KnowledgeEntry,
     learned_fields,
 )
+from ..views.json_model import JsonModel
 from .errors import documented_errors
 from .state import Api, ApiState
 

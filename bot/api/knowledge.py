@@ -10,7 +10,8 @@ from ...core.domain.knowledge import Query as KnowledgeQuery
 from ...core.executions.analysis import analyze_execution, find_execution_files
 from ...core.reports.knowledge import look_up
 from ...core.transcripts.build_events import Identifier
-from ..views.json import Analyzed, JsonModel, Knowledge, KnowledgeEntry
+from ..views.json import Analyzed, Knowledge, KnowledgeEntry
+from ..views.json_model import JsonModel
 from .errors import documented_errors
 from .state import Api, ApiState
 

@@ -15,7 +15,7 @@ from fastapi.security import HTTPBearer
 from ...core.context import Context
 from ...core.domain.errors import UserError
 from ..wakeup import Wakeup
-from . import events, knowledge, proposals
+from . import events, knowledge, proposals, reports
 from .errors import add_error_handlers, documented_errors
 from .guard import Guard
 from .state import ApiState
@@ -72,7 +72,7 @@ def _application(api: ApiState) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.api = api
-    for part in (knowledge, proposals, events):
+    for part in (knowledge, proposals, reports, events):
         app.include_router(part.router, prefix="/api/sia")
     app.add_middleware(Guard, token=api.ctx.config.api.token)
     add_error_handlers(app)

@@ -8,33 +8,47 @@ import click
 
 from ...core.domain.errors import UserError
 
-# Each command's module; its function is `<name>_command`.
-COMMANDS = {
-    "start": "run",
-    "run": "run",
-    "demo": "demo",
-    "init": "init",
-    "editor": "editor",
-    "doctor": "doctor",
-    "service": "service",
-    "extract": "extract",
-    "preview": "preview",
-    "review": "review",
-    "approve": "verdicts",
-    "reject": "verdicts",
-    "undo": "verdicts",
-    "apply": "verdicts",
-    "add": "add",
-    "backlog": "backlog",
-    "learn": "learn",
-    "learnings": "learn",
-    "sprint": "sprint",
-    "knowledge": "knowledge",
-    "analyze": "analyze",
-    "list": "reports",
-    "status": "reports",
-    "help": "reports",
+# The groups of `--help`, with each command's module. Its function is `<name>_command`.
+GROUPS = {
+    "Every day": {
+        "review": "review",
+        "show": "proposal",
+        "approve": "verdicts",
+        "reject": "verdicts",
+        "edit": "proposal",
+        "later": "verdicts",
+        "undo": "verdicts",
+        "again": "verdicts",
+        "add": "add",
+        "list": "reports",
+        "stats": "reports",
+        "status": "reports",
+    },
+    "Setting up": {
+        "start": "run",
+        "demo": "demo",
+        "init": "init",
+        "editor": "editor",
+        "service": "service",
+        "doctor": "doctor",
+        "help": "reports",
+    },
+    "Scanning and writing": {
+        "run": "run",
+        "extract": "extract",
+        "preview": "preview",
+        "apply": "verdicts",
+    },
+    "For scripts and other agents": {
+        "knowledge": "knowledge",
+        "analyze": "analyze",
+        "backlog": "backlog",
+        "learn": "learn",
+        "learnings": "learn",
+        "sprint": "sprint",
+    },
 }
+COMMANDS = {name: module for group in GROUPS.values() for name, module in group.items()}
 
 # Allocations between garbage collections. At Python's default of 700, imports and scans waste
 # much of their time looking for reference cycles that are not there.
@@ -54,12 +68,15 @@ class _Commands(click.Group):
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         """List each command with its whole first sentence. click would cut it to one line."""
-        commands = {name: self.get_command(ctx, name) for name in COMMANDS}
-        rows = [
-            (name, command.get_short_help_str(200)) for name, command in commands.items() if command
-        ]
-        with formatter.section("Commands"):
-            formatter.write_dl(rows)
+        width = max(map(len, COMMANDS))
+        for title, names in GROUPS.items():
+            rows = [
+                (name.ljust(width), command.get_short_help_str(200))
+                for name in names
+                if (command := self.get_command(ctx, name))
+            ]
+            with formatter.section(title):
+                formatter.write_dl(rows)
 
     def invoke(self, ctx: click.Context) -> object:
         gc.set_threshold(GC_THRESHOLD)
@@ -80,4 +97,7 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="signkeeper")
 def main() -> None:
-    """Find the mistakes that coding agents repeat, and put a sign against each in CLAUDE.md."""
+    """Find the mistakes that coding agents repeat, and put a sign against each in CLAUDE.md.
+
+    New here? Run `signkeeper start`.
+    """

@@ -8,9 +8,11 @@ from ...core.jobs import age
 from ...core.learn.scan import Scanned, named_transcripts, scan
 from ...core.projects import current_project_if_any
 from ...core.reports.proposals import unexplained_failures
+from ...core.reports.stats import has_scanned, stats
 from ...core.review.verdicts import waiting
 from ...core.text.clip import clip
 from ..views.reports import editor_could_read
+from ..views.stats import MISTAKES_SHOWN, cost_lines
 from ..views.text import bold, count, dim, line, with_code
 from .context import with_context
 from .options import json_option, project_option
@@ -36,6 +38,7 @@ async def extract_command(
     """
     if project and not source:
         raise click.UsageError("--project needs a PATH or a SESSION-ID.")
+    is_first = not await has_scanned(ctx)
     scanned = await extract(ctx, named_transcripts(source) if source else None, project)
     if with_model:
         from .with_model import read_with_model
@@ -70,6 +73,14 @@ async def extract_command(
     show(f"{count(len(new), 'new lesson')}.{then}")
     if not ctx.config.model and (unexplained := await unexplained_failures(ctx)):
         show(editor_could_read(unexplained))
+    if is_first:
+        await show_cost(ctx, most=0)  # The mistakes are listed above.
+
+
+async def show_cost(ctx: Context, *, most: int = MISTAKES_SHOWN) -> None:
+    """End the first scan with what the mistakes that it found have cost."""
+    if lines := cost_lines(await stats(ctx), most=most):
+        show("", *lines)
 
 
 async def extract(ctx: Context, files: list[Path] | None, project: Path | None) -> Scanned:

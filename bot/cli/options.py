@@ -1,11 +1,14 @@
-"""The options that several commands have."""
+"""The options and arguments that several commands have."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
 from ...core.config.locations import expand_home
+from ...core.domain.errors import UserError
 from ...core.projects import in_main_checkout, project_of
+from ...core.text.numbers import only_numbers
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
@@ -32,3 +35,30 @@ dry_option = click.option(
 def absolute_target(target: str | None) -> str:
     """The value of --target as an absolute path in the main checkout, or "" if not given."""
     return str(in_main_checkout(expand_home(target).absolute())) if target else ""
+
+
+def numbers_in(words: Sequence[str]) -> tuple[int, ...]:
+    """The proposals that arguments such as `12`, `9 11` or `9-12` name."""
+    try:
+        return only_numbers(" ".join(words))
+    except UserError as error:
+        raise click.UsageError(str(error)) from None
+
+
+def _one_number(word: str) -> int:
+    number, *more = numbers_in([word])
+    if more:
+        raise ValueError("give one number, such as 12.")
+    return number
+
+
+number_argument = click.argument("number", type=_one_number)
+
+
+numbers_argument = click.argument(
+    "numbers",
+    nargs=-1,
+    required=True,
+    metavar="NUMBER...",
+    callback=lambda context, argument, words: numbers_in(words),
+)

@@ -1,17 +1,19 @@
-"""`signkeeper list`, `status` and `help`."""
+"""`signkeeper list`, `status`, `stats` and `help`."""
 
-from dataclasses import asdict
+from pathlib import Path
 
 import click
 
 from ...core.context import Context
-from ...core.domain.proposal import Status
 from ...core.projects import current_project_if_any
-from ...core.reports.signs import ListedSign, list_signs
+from ...core.reports.signs import list_signs
+from ...core.reports.stats import stats
 from ...core.reports.status import overview
+from ..views.report_json import Signs, StatsReport, StatusReport
 from ..views.reports import sign_lines, status_lines
+from ..views.stats import stats_lines
 from .context import with_context
-from .options import json_option
+from .options import json_option, project_option
 from .terminal import show, show_groups, show_json
 
 
@@ -24,26 +26,11 @@ async def list_command(ctx: Context, everywhere: bool, as_json: bool) -> None:
     root = None if everywhere else current_project_if_any()  # outside a project, all of them
     signs = await list_signs(ctx, root)
     if as_json:
-        show_json({"signs": [_as_json(listed) for listed in signs]})
+        show_json(Signs.of(signs).model_dump())
     elif signs:
         show_groups(map(sign_lines, signs))
     else:
         show(f"No signs are in {root}. `--all` lists every project." if root else "No signs yet.")
-
-
-def _as_json(listed: ListedSign) -> dict[str, object]:
-    sign = listed.sign
-    return {
-        "number": listed.proposal and listed.proposal.id,
-        "project": listed.project.root,
-        "file": listed.project.label(listed.path),
-        "title": sign.title,
-        "problem": sign.problem,
-        "solution": sign.solution,
-        "origin": sign.origin,
-        "record": listed.track_record and asdict(listed.track_record),
-        "elsewhere": listed.elsewhere,
-    }
 
 
 @click.command("status")
@@ -52,20 +39,27 @@ def _as_json(listed: ListedSign) -> dict[str, object]:
 async def status_command(ctx: Context, as_json: bool) -> None:
     """Show the counts of proposals, the last scan, and anything that is wrong."""
     status = await overview(ctx)
-    if not as_json:
+    if as_json:
+        show_json(StatusReport.of(status).model_dump())
+    else:
         show(*status_lines(status))
-        return
-    show_json(
-        {stage.value: status.counts[stage] for stage in Status}
-        | {
-            "projects": status.projects,
-            "sessions": status.sessions,
-            "last_scan": status.last_scan and status.last_scan.isoformat(),
-            "paused": status.paused,
-            "problems": status.problems,
-            "model": status.model and asdict(status.model),
-        }
-    )
+
+
+@click.command("stats")
+@project_option
+@json_option
+@with_context
+async def stats_command(ctx: Context, project: Path | None, as_json: bool) -> None:
+    """Show what repeated mistakes have cost, and whether each sign holds.
+
+    Calls, time and tokens are counted from the transcripts, for the failed calls alone. A sign's
+    own tokens are an estimate.
+    """
+    counted = await stats(ctx, str(project or ""))
+    if as_json:
+        show_json(StatsReport.of(counted).model_dump())
+    else:
+        show(*stats_lines(counted))
 
 
 @click.command("help")

@@ -6,11 +6,12 @@ import click
 
 from ...core.context import Context
 from ...core.learn.scan import all_transcripts
+from ...core.reports.stats import has_scanned
 from ...core.review.verdicts import waiting
 from .. import daemon
 from .consent import offer_editor
 from .context import with_context
-from .extract import extract, nowhere, summary
+from .extract import extract, nowhere, show_cost, summary
 from .review import review_all
 from .terminal import interactive, show
 from .with_model import read_with_model
@@ -38,10 +39,13 @@ async def start_command(ctx: Context) -> None:
         show("The review is on Telegram. Ctrl-C stops it.")
         await _run(ctx)
     elif found:
+        is_first = not await has_scanned(ctx)
         show(*summary(await extract(ctx, None, None)))
         ctx = await offer_editor(ctx)
         if ctx.config.model and interactive():
             await read_with_model(ctx)
+        if is_first:
+            await show_cost(ctx)
         await review_all(ctx, await waiting(ctx))
         show("`signkeeper init` moves the review to your phone.")
 

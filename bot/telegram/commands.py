@@ -4,10 +4,12 @@ import math
 
 from ...core.domain.project import Project
 from ...core.reports.signs import list_signs
+from ...core.reports.stats import stats as count_stats
 from ...core.reports.status import overview
 from ...core.review import chat_state, outbox, typed_rule
 from ...core.text.clip import clip
 from ..views.reports import sign_lines, status_lines
+from ..views.stats import stats_lines
 from ..views.text import bold, count, line
 from . import buttons
 from .chat import Chat
@@ -18,6 +20,7 @@ MENU = {
     "status": "Counts, the last scan, and anything wrong",
     "review": "The lessons that wait, as cards",
     "signs": "Each sign with its record",
+    "stats": "What mistakes cost, and which signs hold",
     "add": "Add a rule of your own",
     "pause": "Stop sending cards",
     "resume": "Send cards again",
@@ -47,6 +50,12 @@ async def unknown(chat: Chat, request: ChatRequest) -> None:
 
 async def status(chat: Chat, request: ChatRequest) -> None:
     await chat.say(request, *status_lines(await overview(chat.ctx)))
+
+
+async def stats(chat: Chat, request: ChatRequest) -> None:
+    """`/stats` or `/stats PROJECT`."""
+    counted = await count_stats(chat.ctx, request.argument)
+    await chat.say(request, *stats_lines(counted, brief=True))
 
 
 async def pause(chat: Chat, request: ChatRequest) -> None:
@@ -125,6 +134,7 @@ COMMANDS = {
     "status": status,
     "review": review,
     "signs": signs,
+    "stats": stats,
     "add": add,
     "pause": pause,
     "resume": resume,

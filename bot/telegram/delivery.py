@@ -11,10 +11,10 @@ from telegram.error import BadRequest
 
 from ...core.config.schema import TelegramSettings
 from ...core.context import Context
+from ...core.reports.digest import due_digest, record_digest
 from ...core.review import outbox, sent_cards
 from ...core.review.card import Card, card_for
 from ...core.review.chat_state import review_chat
-from ...core.review.digest import due_digest, record_digest
 from ...core.text.clip import clip
 from ..views.card import card_lines, verdict_text
 from ..views.reports import digest_lines

@@ -3,13 +3,13 @@
 from datetime import datetime
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
-from pydantic.alias_generators import to_camel
+from pydantic import Field
 
 from ...core.agents.build_log import task_of
 from ...core.context import Context
 from ...core.domain.finding import Kind
 from ...core.domain.knowledge import Known
+from ...core.domain.lesson import Evidence
 from ...core.domain.proposal import Proposal, Status
 from ...core.domain.session import Outcome
 from ...core.domain.sign import Layout
@@ -18,17 +18,9 @@ from ...core.instructions.signs import LEARNINGS_TITLE, SIGNS_TITLE, render
 from ...core.reports.knowledge import Page
 from ...core.review.wording import warnings_of
 from ...core.text.error_kinds import categorize
+from .json_model import JsonModel
 
 Verdict = Literal["pending", "approved", "rejected"]
-
-
-class JsonModel(BaseModel):
-    """Fields are snake_case in Python and camelCase in JSON."""
-
-    model_config = ConfigDict(alias_generator=to_camel, populate_by_name=True)
-
-    def as_dict(self) -> dict[str, object]:
-        return self.model_dump(mode="json", by_alias=True)
 
 
 class FirstSeen(JsonModel):
@@ -263,6 +255,20 @@ class ClaudeMdProposal(JsonModel):
         )
 
 
+class Occurrence(JsonModel):
+    """One time that the mistake was made, or the rule was said."""
+
+    session: str
+    ref: str = Field(description="The id of the call or the message.")
+    at: datetime
+    agent: str
+    quote: str
+
+    @classmethod
+    def of(cls, seen: Evidence) -> Self:
+        return cls.model_validate(seen, from_attributes=True)
+
+
 def verdict_on(proposal: Proposal) -> Verdict:
     if proposal.status == Status.PENDING:
         return "pending"
@@ -284,6 +290,8 @@ def proposal_json(ctx: Context, proposal: Proposal) -> dict[str, object]:
         "problem": sign.problem,
         "solution": sign.solution,
         "confidence": proposal.lesson.confidence(ctx.now()) / 100,
+        "replaces": proposal.replaces,
+        "due": proposal.due_at and proposal.due_at.isoformat(),
         "commit": proposal.commit_id or None,
         "trouble": proposal.blocked_reason or None,
         "warnings": warnings_of(proposal),

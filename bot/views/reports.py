@@ -1,11 +1,11 @@
 """What the status, the list of signs and the digests say."""
 
 from ...core.domain.proposal import Status
+from ...core.reports.digest import WeeklyDigest, WelcomeDigest
 from ...core.reports.signs import ListedSign
 from ...core.reports.status import ModelUse, Overview
-from ...core.review.digest import WeeklyDigest, WelcomeDigest
 from ...core.text.clip import clip
-from .card import track_record_text
+from .stats import SIGNS_SHOWN, cost_lines, record_lines, signs_lines
 from .text import Line, ago, bold, count, dim, line, with_code
 
 MOST_SHOWN = 6
@@ -47,7 +47,7 @@ def sign_lines(listed: ListedSign) -> list[Line]:
     heading = line(bold(name), " — " if title else "", dim(where))
     lines = [heading, with_code(clip(sign.solution, 240))]
     if proposal and listed.track_record and not proposal.lesson.submitted:
-        lines.append(line(dim(track_record_text(proposal.lesson, listed.track_record))))
+        lines += record_lines(proposal.lesson, listed.track_record)
     elif sign.origin:
         lines.append(line(dim(clip(sign.origin, 80))))
     if listed.elsewhere is not None:
@@ -63,19 +63,21 @@ def digest_lines(digest: WelcomeDigest | WeeklyDigest) -> list[Line]:
         if digest.strong:
             strong += f" They come as cards, best first, at most {digest.cards_per_day} a day."
         weaker = f"Weaker ones: {digest.weaker}. They wait in /review." if digest.weaker else ""
-        return [line(bold(f"I read {read}.")), line(strong), line(weaker)]
+        found = [line(bold(f"I read {read}.")), line(strong), line(weaker)]
+        return _paragraphs(found, cost_lines(digest.stats))
     lines = [line(bold("This week"))]
     if digest.found:
         found = count(digest.found, "new lesson")
         lines.append(line(f"{found}; {digest.waiting} in all wait in /review."))
     if digest.dormant:
         lines.append(line(f"{count(digest.dormant, 'lesson')} faded for want of new evidence."))
-    for sign, track_record in digest.signs[:MOST_SHOWN]:
-        record = track_record_text(sign.lesson, track_record)
-        lines.append(line(f"#{sign.id} {clip(sign.sign.title, 80)}: {record}."))
-    if len(digest.signs) > MOST_SHOWN:
-        lines.append(line(f"…and {len(digest.signs) - MOST_SHOWN} more in /signs."))
-    return lines
+    signs = digest.stats.signs
+    records = signs_lines(signs, digest.signs[:SIGNS_SHOWN]) if signs else []
+    return _paragraphs([*lines, *cost_lines(digest.stats)], records)
+
+
+def _paragraphs(first: list[Line], second: list[Line]) -> list[Line]:
+    return [*filter(None, first), [], *second] if second else first
 
 
 def editor_could_read(failures: int) -> str:

@@ -1,11 +1,19 @@
 """Whether a sign worked: plain counts of sessions, before and since."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
+from typing import NamedTuple
 
 from .duplicates import normalised
 from .lesson import Evidence
+
+
+class Attempt(NamedTuple):
+    """One session that made the mistake, or got it right."""
+
+    at: datetime
+    failed: bool
 
 
 @dataclass(frozen=True)
@@ -14,21 +22,32 @@ class TrackRecord:
     tried_before: int  # those, and the ones that got it right
     recurred: int  # sessions with the sign that made the mistake
     held: int  # sessions with the sign that got it right first time
+    # The same sessions one by one, oldest first.
+    before: tuple[Attempt, ...] = field(default=(), compare=False)
+    since: tuple[Attempt, ...] = field(default=(), compare=False)
 
 
 def track_record(
     evidence: Iterable[Evidence], with_sign: Collection[str], since: datetime | None
 ) -> TrackRecord:
     """`with_sign` are the sessions that had the sign loaded. Other later ones are not counted."""
-    before: dict[str, bool] = {}
-    after: dict[str, bool] = {}
-    for seen in evidence:
+    before: dict[str, Attempt] = {}
+    after: dict[str, Attempt] = {}
+    # A session's last failure, if it has one, is the one that stays.
+    for seen in sorted(evidence, key=lambda seen: (seen.failed, seen.at)):
         if seen.session in with_sign:
-            after[seen.session] = seen.failed or after.get(seen.session, False)
+            after[seen.session] = Attempt(seen.at, seen.failed)
         elif since is None or seen.at <= since:
-            before[seen.session] = seen.failed or before.get(seen.session, False)
-    recurred = sum(after.values())
-    return TrackRecord(sum(before.values()), len(before), recurred, len(after) - recurred)
+            before[seen.session] = Attempt(seen.at, seen.failed)
+    recurred = sum(attempt.failed for attempt in after.values())
+    return TrackRecord(
+        failed_before=sum(attempt.failed for attempt in before.values()),
+        tried_before=len(before),
+        recurred=recurred,
+        held=len(after) - recurred,
+        before=tuple(sorted(before.values())),
+        since=tuple(sorted(after.values())),
+    )
 
 
 def was_loaded(solution: str, instructions: Iterable[str]) -> bool:

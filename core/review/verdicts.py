@@ -18,7 +18,7 @@ from ..domain.proposal import Proposal, Status
 from ..store import lessons, proposals
 from ..store.database import Db
 from .draft import sign_id
-from .wording import check_fits_a_card, clean, repeated_secret_remover
+from .wording import check_fits_a_card, cleaned_fields
 
 LATER = timedelta(days=1)
 SAME = "the same as what is there"
@@ -70,6 +70,24 @@ async def approve(
         return await proposals.advance(db, proposal, lifecycle.Approve(verdict, replaced))
 
 
+async def approve_reworded(
+    ctx: Context,
+    number: int,
+    wording: dict[str, str],
+    *,
+    by: str,
+    revision: int | None = None,
+    notes: str = "",
+) -> Proposal:
+    """With no `wording`, a plain approval. For a sign, new words approve its replacement."""
+    proposal = await proposals.get(ctx.store.read, number)
+    # A request that is sent twice finds its own words in the sign, and changes nothing.
+    if msgspec.structs.replace(proposal.sign, **cleaned_fields(ctx, wording)) != proposal.sign:
+        revised = await revise(ctx, number, wording=wording, revision=revision)
+        number, revision = revised.id, revised.revision
+    return await approve(ctx, number, by=by, revision=revision, notes=notes)
+
+
 async def reject(
     ctx: Context, number: int, *, by: str, notes: str = "", same_as: int | None = None
 ) -> Proposal:
@@ -109,9 +127,7 @@ async def revise(
     revision: int | None = None,
 ) -> Proposal:
     """Reword a proposal, or choose another file. For an approved sign, propose a replacement."""
-    wording = wording or {}
-    remove = repeated_secret_remover(*wording.values())
-    fields = {name: clean(ctx, remove(text), name) for name, text in wording.items()}
+    fields = cleaned_fields(ctx, wording or {})
     async with ctx.store.transaction() as db:
         proposal = await proposals.get(db, number)
         if proposal.removal:

@@ -30,6 +30,11 @@ def warnings_of(proposal: Proposal) -> list[str]:
     return list(dict.fromkeys(filter(None, found)))
 
 
+def cleaned_fields(ctx: Context, wording: dict[str, str]) -> dict[str, str]:
+    remove = repeated_secret_remover(*wording.values())
+    return {name: clean(ctx, remove(text), name) for name, text in wording.items()}
+
+
 def clean(ctx: Context, text: str, field: str) -> str:
     """One field of a sign, with secrets removed. Raises if it is empty or too long."""
     text = ctx.scrub(text).strip()

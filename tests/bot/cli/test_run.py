@@ -22,6 +22,6 @@ def test_start_reviews_in_the_terminal_when_there_is_no_telegram(repo):
 def test_with_no_transcripts_start_says_where_it_looked_and_plays_the_demo():
     command = [sys.executable, "-m", "signkeeper.bot.cli", "start"]
     output = run(command, input="", capture_output=True, text=True, check=True).stdout
-    told = (os.environ["CODEX_HOME"], "Run `make test`", "committed on main", "0 of 2 since")
+    told = (os.environ["CODEX_HOME"], "Run `make test`", "committed on main", "✗✗✗ │ ✓✓")
     assert all(part in output for part in (*told, "byte for byte"))
     assert proposal_counts() == [0, 0, 0, 0]

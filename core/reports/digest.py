@@ -6,11 +6,10 @@ from datetime import timedelta
 from ..config.schema import TelegramSettings
 from ..context import Context
 from ..domain.confidence import FADED, QUIET_PERIOD
-from ..domain.proposal import Proposal, Status
-from ..domain.track_record import TrackRecord
-from ..store import lessons, proposals, state, transcripts
-from .maintain import track_record_of
-from .verdicts import waiting
+from ..domain.proposal import Status
+from ..review.verdicts import waiting
+from ..store import proposals, state, transcripts
+from .stats import SignStats, Stats, stats
 
 WEEK = timedelta(weeks=1)
 LAST_DIGEST = "last_digest"
@@ -26,6 +25,7 @@ class WelcomeDigest:
     strong: int
     weaker: int
     cards_per_day: int
+    stats: Stats
 
 
 @dataclass(frozen=True)
@@ -33,9 +33,8 @@ class WeeklyDigest:
     found: int
     waiting: int
     dormant: int
-    signs: list[
-        tuple[Proposal, TrackRecord]
-    ]  # those with new evidence from a session that had them
+    stats: Stats  # with the cost since the last digest
+    signs: list[SignStats]  # those that are failing, or that a session has tried since then
 
 
 async def due_digest(
@@ -64,7 +63,10 @@ async def _welcome(ctx: Context, settings: TelegramSettings) -> WelcomeDigest | 
     if sessions < LONG_HISTORY and strong <= settings.cards_per_day:
         return None
     projects = len(await transcripts.projects(db))
-    return WelcomeDigest(sessions, projects, strong, len(pending) - strong, settings.cards_per_day)
+    weaker = len(pending) - strong
+    return WelcomeDigest(
+        sessions, projects, strong, weaker, settings.cards_per_day, await stats(ctx)
+    )
 
 
 async def _weekly(ctx: Context, span: timedelta) -> WeeklyDigest | None:
@@ -77,10 +79,11 @@ async def _weekly(ctx: Context, span: timedelta) -> WeeklyDigest | None:
         for proposal in await proposals.having(db, Status.PENDING)
         if not (proposal.withdrawn or proposal.replaces)
     )
-    signs = []
-    for sign in await proposals.having(db, Status.APPLIED):
-        with_sign = await lessons.sessions_with_sign(db, sign.lesson)
-        evidence = await lessons.evidence(db, sign.lesson)
-        if any(seen.session in with_sign and seen.at > now - span for seen in evidence):
-            signs.append((sign, await track_record_of(db, sign, evidence)))
-    return WeeklyDigest(found, len(pending), dormant, signs) if found or dormant or signs else None
+    counted = await stats(ctx, since=now - span)
+    tried = [
+        sign for sign in counted.signs if any(each.at > now - span for each in sign.record.since)
+    ]
+    if not (found or dormant or tried or counted.mistakes or counted.repeated_rules):
+        return None
+    signs = [sign for sign in counted.signs if sign.failing or sign in tried]
+    return WeeklyDigest(found, len(pending), dormant, counted, signs)

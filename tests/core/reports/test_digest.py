@@ -3,7 +3,7 @@
 import pytest
 
 from signkeeper.core.learn.scan import scan
-from signkeeper.core.review.digest import WeeklyDigest, due_digest
+from signkeeper.core.reports.digest import due_digest
 from tests.support.running import Clock, context, failed_wrapper, work
 
 
@@ -18,4 +18,6 @@ async def test_the_weekly_digest_needs_news(repo, telegram, switch, news, sent):
         assert await due_digest(ctx, ctx.config.telegram) is None
         clock.skip(days=1)
         digest = await due_digest(ctx, ctx.config.telegram)
-    assert digest == (WeeklyDigest(found=1, waiting=1, dormant=0, signs=[]) if sent else None)
+    assert (digest and (digest.found, digest.waiting, digest.dormant, digest.signs)) == (
+        (1, 1, 0, []) if sent else None
+    )
