@@ -7,6 +7,7 @@ from ...core.domain.lesson import Lesson
 from ...core.domain.track_record import Attempt, TrackRecord
 from ...core.reports.stats import Cost, SignStats, Stats
 from ...core.text.clip import clip
+from .card import track_record_text
 from .text import Line, bold, count, dim, line, with_code
 
 MOST_MARKS = 12  # on each side of the sign, so that a strip fits across a phone
@@ -75,7 +76,8 @@ def signs_lines(signs: Sequence[SignStats], shown: Sequence[SignStats]) -> list[
 
 def record_lines(lesson: Lesson, record: TrackRecord) -> list[Line]:
     """A track record: its strip, if it has one, and its figures."""
-    return [*map(line, filter(None, [strip(lesson, record)])), line(dim(_record(lesson, record)))]
+    marks, figures = strip(lesson, record), line(dim(track_record_text(lesson, record)))
+    return [line(marks), figures] if marks else [figures]
 
 
 def strip(lesson: Lesson, record: TrackRecord) -> str:
@@ -99,24 +101,11 @@ def _sign_lines(sign: SignStats, *, with_project: bool) -> Iterator[Line]:
     proposal = sign.proposal
     project = f" — {clip(proposal.project.name, 40)}" if with_project else ""
     yield line(bold(f"#{proposal.id} "), *with_code(clip(proposal.sign.solution, 120)), project)
-    size = f" About {count(sign.estimated_tokens, 'token')} a session."
-    *marks, figures = record_lines(proposal.lesson, sign.record)
-    yield from (*marks, [*figures, dim(size)])
+    yield from record_lines(proposal.lesson, sign.record)
+    held = f"held {count(sign.record.held, 'time')} · " if sign.record.held else ""
+    yield line(dim(f"{held}about {count(sign.estimated_tokens, 'token')} a session"))
     if sign.failing:
         yield line("⚠️ Failing: it keeps happening with the sign loaded. Reword it, or undo it.")
-
-
-def _record(lesson: Lesson, record: TrackRecord) -> str:
-    if lesson.submitted:
-        return "Added by hand or imported, so no sessions are counted."
-    if not _can_hold(lesson):
-        verb = "Said" if lesson.finding.kind is Kind.DECISION else "Seen"
-        return (
-            f"{verb} in {count(record.failed_before, 'session')} before, {record.recurred} since."
-        )
-    before = f"Failed in {record.failed_before} of {count(record.tried_before, 'session')} before"
-    since = f"held in {record.held} of {len(record.since)}" if record.since else "not tried"
-    return f"{before}; {since} since."
 
 
 def _time_and_tokens(cost: Cost) -> Iterator[str]:
