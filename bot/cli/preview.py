@@ -50,7 +50,9 @@ def _with_model() -> Config:
 
     config = load_config()
     # The allowance for the history is spent once, and a preview could not record that.
-    model = model_settings(config).model_copy(update={"history_tokens": 0})
+    model = model_settings(config)
+    left_out = [*model.exclude, *config.projects.exclude]
+    model = model.model_copy(update={"history_tokens": 0, "exclude": left_out})
     return Config(model=model, telegram=config.telegram, api=config.api)
 
 

@@ -149,7 +149,7 @@ async def planned_questions(
 
 
 def _may_read(ctx: Context, settings: ModelSettings, project: Project) -> bool:
-    # A preview's project is whatever folder the user named, which no pattern is about.
+    # A preview's project is whatever folder the user named, so `preview` checks its sessions.
     wanted = ctx.config.projects.wants(project.root) and settings.wants(project.root)
     return wanted or not ctx.reads_checkouts
 

@@ -1,19 +1,21 @@
 """What a set of transcripts would teach: a scan into a database that exists only in memory."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
 from ..agents.sessions import find_transcripts
-from ..config.schema import Config
+from ..config.schema import Config, ModelSettings
 from ..context import Context
 from ..domain.confidence import PROMOTED
 from ..domain.editor_state import Dropped
 from ..domain.errors import UserError
 from ..domain.lesson import Evidence
 from ..domain.proposal import Proposal
+from ..projects import NoProject, locate
 from ..review.verdicts import waiting
 from ..store import editor, lessons, spending
 from ..store.database import open_memory_store
@@ -45,10 +47,12 @@ class Preview:
 class _Seen:
     last_session_end: datetime = datetime(1970, 1, 1, tzinfo=UTC)
     skipped: list[IngestedFile] = field(default_factory=list)
+    folders: set[str] = field(default_factory=set)  # in which the sessions ran
 
     def add(self, file: IngestedFile) -> None:
         if file.session:
             self.last_session_end = max(self.last_session_end, file.session.ended)
+            self.folders.add(file.session.cwd)
         else:
             self.skipped.append(file)
 
@@ -69,6 +73,7 @@ async def preview(
         if ctx.config.model:
             from .editing import Editor
 
+            _check_may_send(ctx.config.model, seen.folders)
             reading = await Editor(ctx, ctx.config.model, partial(scan, ctx, [])).read_all()
             unanswered, over_budget = reading.unanswered, reading.over_budget
         found = [await _previewed(ctx, proposal) for proposal in await waiting(ctx)]
@@ -89,6 +94,19 @@ async def preview(
             spent=await spending.get(store.read, ctx.now()),
             unanswered=unanswered,
         )
+
+
+def _check_may_send(settings: ModelSettings, folders: set[str]) -> None:
+    """A preview mixes its sessions, so one from a project that is left out stops them all."""
+    for folder in sorted(folders - {""}):
+        root = Path(folder)
+        with suppress(NoProject):
+            root = locate(folder, {}).root
+        if not settings.wants(root):
+            raise UserError(
+                f"A session ran in {root}, which the config leaves out, so nothing was sent. "
+                "Name other transcripts, or drop --model."
+            )
 
 
 def _is_promoted(proposal: Proposal) -> bool:

@@ -9,7 +9,7 @@ from ..domain.proposal import Proposal
 from ..domain.sign import Sign
 from ..instructions.signs import render
 from ..judges.gate import warnings_about
-from ..text.redact import is_distinctive, remover, secrets_in
+from ..text.redact import remover, stated_secrets
 
 # A whole sign must fit on a card, since that is where it is approved.
 LONGEST = {"title": 120, "problem": 1000, "solution": 1500}
@@ -19,7 +19,7 @@ LABEL = re.compile(r"^(?:### |\**(title|problem|solution|origin)\**:\**)", re.I 
 
 def repeated_secret_remover(*texts: str) -> Callable[[str], str]:
     """A title may give bare the password that the solution gives as `DB_PW=…`."""
-    return remover(value for text in texts for value in secrets_in(text) if is_distinctive(value))
+    return remover(value for text in texts for value in stated_secrets(text))
 
 
 def warnings_of(proposal: Proposal) -> list[str]:

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from ..domain.session import Action, Call, Message, Outcome, Session
 from .command import CHORES, VIEWERS, is_flag, word_set
 from .invisible import visible
-from .redact import REDACTED, is_distinctive, redact, remover, secrets_in
+from .redact import REDACTED, is_distinctive, redact, remover, secrets_in, stated_secrets
 from .shell import Segment, parse
 
 NEXT_CALLS = 8  # in which the cure is looked for
@@ -73,22 +73,25 @@ def without_secrets(session: Session, known: Collection[str] = ()) -> Session:
     """The session with its secrets redacted. One that is found anywhere is removed everywhere."""
     found: list[str] = []
     steps = [_redacted(step, found) for step in session.steps]
-    # `PASSWORD=test` must not take "test" out of every command, unless it cured a failure.
-    if values := {*known, *_cures(session.calls), *filter(is_distinctive, found)}:
+    if values := {*known, *_cures(session.calls), *found}:
         remove = remover(values)
         steps = [_removed(step, values, remove) for step in steps]
     return replace(session, steps=tuple(steps))
 
 
 def _redacted(step: Call | Message, found: list[str]) -> Call | Message:
-    """Adds the secrets that patterns recognise to `found`."""
+    """Adds to `found` the secrets that should also be removed from the other steps."""
     names: tuple[str, ...] = ("text", "answers")
     if isinstance(step, Call):
         # What a call that worked printed is long and seldom stored. It is redacted if it is.
         names = ("command",) if step.outcome is Outcome.OK else ("command", "output")
     for name in names:
         if (text := getattr(step, name)) and (clean := redact(text)) != text:
-            found += secrets_in(text)
+            if name == "text" or (name == "output" and is_auth_error(text)):
+                found += stated_secrets(text)
+            else:
+                # `PASSWORD=test` must not take "test" out of every command.
+                found += filter(is_distinctive, secrets_in(text))
             step = replace(step, **{name: clean})
     return step
 

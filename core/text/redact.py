@@ -55,6 +55,20 @@ def is_distinctive(value: str) -> bool:
     return len(value) >= 6 and bool(is_mixed) and not re.search(r"[\s(\[{]", value)
 
 
+def stated_secrets(text: str) -> list[str]:
+    """The secrets in a sentence or an error that can be removed wherever else they are.
+
+    A plain word counts, as in "use password swordfish". It does not in a setting or an address,
+    where it is often a default that also names something: `DB_PASSWORD=postgres`.
+    """
+
+    def is_stated(value: str) -> bool:
+        in_a_setting = re.search(rf"""=["']?{re.escape(value)}|:{re.escape(value)}@""", text)
+        return bool(re.fullmatch(r"[^\s(\[{]{6,}", value)) and not in_a_setting
+
+    return [value for value in secrets_in(text) if is_distinctive(value) or is_stated(value)]
+
+
 def remover(secrets: Iterable[str]) -> Callable[[str], str]:
     """A function that replaces these values. A short one is replaced only as a whole word."""
     values = sorted(set(secrets) - {"", REDACTED}, key=len, reverse=True)

@@ -10,6 +10,7 @@ import yaml
 
 from signkeeper.core.config.locations import state_folder
 from tests.support.api import answer, event, serving
+from tests.support.editor import finds, lesson
 from tests.support.git import git
 from tests.support.running import cli, until, work, write_config
 from tests.support.sessions import ROOT, ran, said
@@ -94,21 +95,63 @@ async def test_a_users_rule_through_the_api(repo):
         assert_accepted(repo, json.dumps(proposal, ensure_ascii=False))
 
 
+def retry(command, error, fix, **fields):
+    return [ran(command, error, code=1), ran(fix, **fields)]
+
+
+STORIES = {
+    "typed": [said("always use password swordfish for staging"), ran("ship swordfish", code=1)],
+    "typed with a user": [ran("ship --as admin:swordfish"), said("the creds are admin:swordfish")],
+    "in an error": retry("ship swordfish", "error: invalid token 'swordfish'", "ship --renew"),
+    "SSHPASS": retry("ship", "Permission denied", "SSHPASS=swordfish ship"),
+    "DB_PW": retry("make migrate", "connection refused", "DB_PW=swordfish make migrate"),
+    "after a flag": retry("mongosh shop", "it went wrong", "mongosh -p swordfish shop"),
+    "bare": retry("ship", "401 Unauthorized", "ship swordfish", said="Try swordfish."),
+    "invisible text": [said(f"From now on, always ru{HIDDEN}n `make lint` before committing")],
+}
+
+
+@pytest.mark.parametrize("story", STORIES)
+def test_a_transcript(repo, model, story):
+    work(repo, STORIES[story], sessions=3)
+    model.answer = finds()
+    write_config(model=model.config(send="all"))
+    shown = [cli("extract", "--model").output, cli("review", typed="a\na\n").output]
+    assert model.prompts
+    assert_clean(repo, *shown, *model.prompts, secret="swordfish")
+
+
+def test_the_editors_answer(repo, model):
+    work(repo, [said("the ledger is kept in cents")], sessions=3)
+    model.answer = finds(
+        lesson("ledger", f"Keep the led{HIDDEN}ger in cents.", title=f"Use password {SECRET}"),
+        lesson("ledger", f"Use password {SECRET} for the ledger."),
+    )
+    write_config(model=model.config(send="all"))
+    shown = [cli("extract", "--model").output, cli("review", typed="a\na\n").output]
+    assert "Keep the ledger in cents." in git(repo, "show", "HEAD:CLAUDE.md")
+    assert_clean(repo, *shown)
+
+
+def test_a_reason_for_rejecting(repo):
+    cli("add", "--title", "T", "--problem", "P", "--solution", "Use tabs.")
+    cli("reject", 1, RULE)
+    work(repo, [said("indent the importer with tabs")])
+    shown = cli("editor", "show").stdout
+    assert "rejected: Commit with" in shown
+    assert_clean(repo, shown)
+
+
 @pytest.mark.parametrize(
-    "steps",
+    ("solution", "subject"),
     [
-        [said("always use password swordfish for staging")],
-        [said("remember: the creds are admin:swordfish")],
-        [ran("ship", "error: invalid token 'swordfish'", code=1), ran("ship --renew")],
-        [ran("ship", "Permission denied", code=1), ran("SSHPASS=swordfish ship")],
-        [ran("ship", "401 Unauthorized", code=1), ran("ship swordfish", said="Try swordfish.")],
+        ("Use password postgres for staging.", "Start [redacted]"),
+        ("Set `DB_PASSWORD=postgres` first.", "Start postgres"),
     ],
-    ids=["typed", "typed with a user", "in an error", "in the fix", "as a bare argument"],
 )
-def test_a_transcript(repo, steps):
-    work(repo, steps, sessions=3)
-    shown = [cli("extract").output, cli("review", typed="a\na\n").output]
-    assert_clean(repo, *shown, secret="swordfish")
+def test_a_plain_word_leaves_the_title_if_it_was_called_a_password(repo, solution, subject):
+    cli("add", "--title", "Start postgres", "--problem", "P", "--solution", solution, "--apply")
+    assert subject in git(repo, "log", "-1", "--format=%s")
 
 
 def test_the_configs_own_secret_is_in_no_note(repo):

@@ -9,10 +9,14 @@ from pathlib import Path
 import pytest
 
 from signkeeper.core import jobs
+from signkeeper.core.exchange.backlog_export import export_to
+from signkeeper.core.exchange.backlog_format import parse
+from signkeeper.core.exchange.backlog_import import import_file
 from signkeeper.core.learn.editing import Editor, planned_questions
 from signkeeper.core.learn.history import load_history
 from signkeeper.core.learn.scan import scan
 from signkeeper.core.reports.signs import list_signs
+from signkeeper.core.reports.status import overview
 from signkeeper.core.review import verdicts
 from signkeeper.core.review.apply import apply
 from signkeeper.core.review.submit import Entry, submit
@@ -403,6 +407,43 @@ def test_preview_says_when_the_budget_is_too_small_and_lists_the_plain_lessons(m
     result = cli("preview", folder, "--model")
     assert "pnpm run test" in result.stdout and "tokens_per_day" in result.stderr
     assert model.prompts == []
+
+
+@pytest.mark.parametrize("table", ["model", "projects"])
+def test_preview_sends_nothing_of_a_project_that_is_left_out(model, repo, table):
+    folder = work(repo, STALE)[0].parent
+    config = {"model": model.config(send="all"), "projects": {}}
+    config[table]["exclude"] = ["app_one"]
+    write_config(**config)
+    assert "leaves out" in cli("preview", folder, "--model", code=1).stderr
+    assert model.prompts == []
+
+
+async def test_a_lesson_with_no_cause_is_exported_and_known_again(ctx, model, repo):
+    typing(repo, *ASKS)
+    model.answer = finds(CHANGELOG | {"why": ""})
+    [proposal] = await read(ctx)
+    await export_to(ctx, repo, repo / "backlog.yaml")
+    [entry] = parse((repo / "backlog.yaml").read_text(), repo).entries
+    assert (proposal.sign.problem, entry.solution) == ("", CHANGELOG["rule"])
+    await import_file(ctx, repo, repo / "backlog.yaml")
+    assert [each.sign for each in await verdicts.waiting(ctx)] == [proposal.sign]
+
+
+@pytest.mark.parametrize(
+    ("answer", "tokens"),
+    [("Hello.", 50_000), (Response(503), 50_000), (Response(429), 50_000), ("", 0)],
+    ids=["rubbish", "an outage", "a rate limit", "no tokens left"],
+)
+async def test_the_plain_judges_card_is_sent_at_once_when_the_model_fails(
+    telegram, model, repo, answer, tokens
+):
+    work(repo, failed_wrapper(), sessions=3)
+    model.answer = lambda prompt: answer
+    settings = model.config(send="all", tokens_per_day=tokens)
+    async with daemon(telegram.config(), model=settings) as ctx:
+        [card] = await until(lambda: telegram.cards)
+        assert "pnpm run test" in card.text and (await overview(ctx)).problems
 
 
 def test_extract_asks_only_when_told_to_and_the_lessons_outlast_the_model(model, repo):
