@@ -54,12 +54,15 @@ def _with_work(proposal: Proposal, work: PendingWork, now: datetime) -> Proposal
 
 @dataclass(frozen=True)
 class Approve(Step):
+    """Its commit goes to `branch`, which the reviewer was shown, and to no other."""
+
     verdict: Verdict
     replaces: int | None = None
+    branch: str = ""
 
     def change(self, proposal: Proposal) -> Proposal:
         approved = _with_work(_decided(proposal, self.verdict), PendingWork.WRITE, self.verdict.at)
-        return replace(approved, replaces=self.replaces, wording_locked=True)
+        return replace(approved, replaces=self.replaces, branch=self.branch, wording_locked=True)
 
 
 @dataclass(frozen=True)
@@ -213,7 +216,7 @@ class SendCard(Step):
 
 @dataclass(frozen=True)
 class FollowBranch(Step):
-    """The checkout has switched branch, so its card must name the new one."""
+    """The checkout has switched branch. That makes a new revision, which its card must show."""
 
     branch: str
 
@@ -229,7 +232,7 @@ class Block(Step):
     """The file could not be changed."""
 
     reason: str
-    retry_at: datetime
+    retry_at: datetime | None  # None: only `signkeeper apply` tries again
 
     def change(self, proposal: Proposal) -> Proposal:
         return replace(proposal, blocked_reason=self.reason, retry_at=self.retry_at)
@@ -284,10 +287,23 @@ class Supersede(Step):
 @dataclass(frozen=True)
 class NoticeDeletion(Step):
     now: datetime
+    how: str = "deleted by hand"  # completes "This sign was"
 
     def change(self, proposal: Proposal) -> Proposal:
         gone = _with_work(proposal, PendingWork.NOTHING, self.now)
-        return replace(gone, notes="deleted by hand", decided_by="", due_at=None)
+        return replace(gone, notes=self.how, decided_by="", due_at=None)
+
+
+@dataclass(frozen=True)
+class Reinstate(Step):
+    """Its removal came to nothing, so the sign is still in its file."""
+
+    now: datetime
+    warning: str = ""
+
+    def change(self, proposal: Proposal) -> Proposal:
+        back = _with_work(proposal, PendingWork.NOTHING, self.now)
+        return replace(back, warning=self.warning, notes="", decided_by="", replaced_by=None)
 
 
 @dataclass(frozen=True)
@@ -334,7 +350,8 @@ TRANSITIONS: dict[type[Step], dict[Status, Status]] = {
     Block: {APPROVED: APPROVED, APPLIED: APPLIED, RETIRED: RETIRED},
     Write: {APPROVED: APPLIED, APPLIED: APPLIED, RETIRED: RETIRED},
     Supersede: {APPROVED: RETIRED, APPLIED: RETIRED},
-    NoticeDeletion: {APPLIED: RETIRED},
+    NoticeDeletion: {APPROVED: RETIRED, APPLIED: RETIRED},
+    Reinstate: {RETIRED: APPLIED},
     NoticeRewording: {APPLIED: APPLIED},
     NoticeRecurrence: {APPLIED: APPLIED},
 }
@@ -357,12 +374,13 @@ def after(proposal: Proposal, step: Step) -> Proposal:
     """The proposal once the step is taken. Raises `Conflict` if its status forbids the step."""
     check_allowed(proposal, type(step))
     changed = replace(step.change(proposal), status=TRANSITIONS[type(step)][proposal.status])
-    is_new_text = (changed.sign, changed.target) != (proposal.sign, proposal.target)
+    is_revised = (changed.sign, changed.target) != (proposal.sign, proposal.target)
+    is_revised |= proposal.branch not in ("", changed.branch) and bool(changed.branch)
     # The card that has just been sent is up to date.
     outdates_cards = not isinstance(step, SendCard) and _shows_on_a_card(proposal, changed)
     return replace(
         changed,
-        revision=proposal.revision + (is_new_text and proposal.status == PENDING),
+        revision=proposal.revision + (is_revised and proposal.status == PENDING),
         card_version=proposal.card_version + outdates_cards,
     )
 

@@ -41,7 +41,7 @@ class Proposal:
     # What is proposed.
     sign: Sign
     target: Path  # the instruction file
-    revision: int  # rises when either of those changes; a verdict names the one that it saw
+    revision: int  # rises when those or the branch change; a verdict names the one that it saw
     wording_locked: bool  # someone has seen or written it, so new evidence does not reword it
     by_model: bool  # a model worded it
     reworded: bool  # a reviewer edited it

@@ -3,6 +3,7 @@
 import difflib
 import fcntl
 import os
+import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -15,8 +16,8 @@ from ..domain.errors import UserError
 from ..domain.session import AgentId
 from ..domain.sign import Sign
 from ..text.files import real_path
-from . import editor, files, git, targets
-from .commits import FileEdit, WriteResult, commit_edit, is_empty_file_of_ours
+from . import editor, files, generators, git, targets
+from .commits import FileEdit, WriteResult, commit_edit, is_empty_file_of_ours, wrong_branch
 from .exclude import keep_out_of_git
 from .outline import FILE_MARK, outline
 from .signs import marked_signs, render
@@ -35,13 +36,14 @@ class Change:
 class Presence:
     """Where a sign is now.
 
-    "elsewhere" means that it is not in the file, but there is no proof that a person deleted it.
-    For example, it may be on one of `branches`.
+    "deleted": a person took it out. "lost": it went with something else, such as a deleted branch,
+    and nothing holds it. "elsewhere": neither is proven; it may be on one of `branches`.
     """
 
-    state: Literal["present", "deleted", "elsewhere"]
+    state: Literal["present", "deleted", "lost", "elsewhere"]
     sign: Sign | None = None
     branches: tuple[str, ...] = ()
+    why: str = ""  # Completes "lost, because".
 
 
 def write_and_commit(
@@ -66,10 +68,12 @@ def write_and_commit(
     with _locked(Path.home() if is_global_file(real_path(root / path)) else root):
         path = targets.resolve(root, path, allow_global=True)
         files.discard_temporary(path)
-        no_commit_reason = _reason_never_to_commit(root, path)
-        if not no_commit_reason and (reason := _reason_to_wait(root, path, branch, commit=commit)):
-            written = all(change.written for change in changes)
-            return WriteResult(written, branch=git.current_branch(root), reason=reason, retry=True)
+        no_commit_reason = reason_never_to_commit(root, path)
+        written = all(change.written for change in changes)
+        # Where only the commit is left, a person may have made it on any branch.
+        needed = "" if written else branch
+        if not no_commit_reason and (reason := _reason_to_wait(root, path, needed, commit=commit)):
+            return WriteResult(written, branch=branch, reason=reason, retry=True)
         old, new = _before_and_after(root, path, changes, agents=agents)
         if new != old:
             files.replace(path, old, new)
@@ -78,8 +82,8 @@ def write_and_commit(
         if not commit or not changes:
             reason = "commits are switched off" if changes else "nothing was changed"
             return WriteResult(written=True, branch=git.current_branch(root), reason=reason)
-        edit = FileEdit(root, git.name_in(root, path), new, _net_effect(changes))
-        return commit_edit(edit, message, timeout, stop)
+        edit = FileEdit(root, git.name_in(root, path), new, net_effect(changes))
+        return commit_edit(edit, message, branch, timeout, stop)
 
 
 def uncommitted_signs(root: Path, path: Path) -> set[str]:
@@ -134,20 +138,50 @@ def presence(root: Path, path: Path, sign_id: str, commit: str) -> Presence:
         return Presence("present", sign)
     if not root.is_dir():  # Moved, or on a disk that is not mounted.
         return Presence("elsewhere")
-    if _reason_never_to_commit(root, path):
-        return Presence("deleted")
+    if reason_never_to_commit(root, path):
+        return _deleted_or_regenerated(root, path, text)
+    return _presence_in_git(root, path, text, sign_id, commit)
+
+
+def _presence_in_git(
+    root: Path, path: Path, text: str | None, sign_id: str, commit: str
+) -> Presence:
+    """What became of a sign that the working copy lacks."""
     name = git.name_in(root, path)
+    branches = git.branches_with(root, name, sign_id)
     # While git switches branches or rebases, a file may be missing for a moment.
     if git.operation(root) or git.locks(root) or not git.run(root, "rev-parse", "--git-dir").ok:
-        return Presence("elsewhere", branches=git.branches_with(root, name, sign_id))
-    is_ancestor = ("merge-base", "--is-ancestor", "--end-of-options", commit, "HEAD")
-    # A squash or a rebase replaces our commit, so also search the history for the sign.
-    if (commit and git.run(root, *is_ancestor).ok) or git.last_commit(root, name, [sign_id]):
-        return Presence("deleted")
-    branches = git.branches_with(root, name, sign_id)
-    if commit or branches or git.is_stashed(root, name, sign_id):
         return Presence("elsewhere", branches=branches)
+    if text is None and git.index_entry(root, name).is_skipped:
+        return Presence("elsewhere", branches=branches)
+
+    def had_it(among: str) -> bool:
+        # A squash or a rebase replaces our commit, so search for the sign itself. What came
+        # before our commit is an earlier sign for the same lesson.
+        last = git.last_commit(root, name, [sign_id], among=among)
+        return bool(last) and (last == commit or not git.is_ancestor(root, last, commit))
+
+    if had_it("HEAD"):
+        return _deleted_or_regenerated(root, path, text)
+    branches = branches or git.branches_with(root, name, sign_id, remote=True)
+    if branches or git.is_stashed(root, name, sign_id):
+        return Presence("elsewhere", branches=branches)
+    # A person who deletes a sign leaves our heading or our other signs. `git checkout` does not.
+    was_edited = not commit and _marks(text) - _marks(git.stored_text(root, ":0", name))
+    if was_edited or had_it("--branches"):
+        return Presence("deleted")
+    why = "no branch holds its commit" if commit else f"the change to {name} was discarded"
+    return Presence("lost", why=why)
+
+
+def _deleted_or_regenerated(root: Path, path: Path, text: str | None) -> Presence:
+    if generators.is_generated(root, path, text or ""):
+        return Presence("lost", why=f"a tool regenerated {path.name}")
     return Presence("deleted")
+
+
+def _marks(text: str | None) -> set[str]:
+    return set(re.findall(r"^<!-- /?sign.*-->", text or "", re.MULTILINE))
 
 
 @contextmanager
@@ -167,7 +201,7 @@ def _locked(root: Path) -> Iterator[None]:
         os.close(handle)
 
 
-def _reason_never_to_commit(root: Path, path: Path) -> str:
+def reason_never_to_commit(root: Path, path: Path) -> str:
     """Why this file is never committed, or ""."""
     if is_global_file(path):
         return "it is your global file"
@@ -182,15 +216,15 @@ def _reason_to_wait(root: Path, path: Path, branch: str, *, commit: bool) -> str
     # Even an edit that is not to be committed would block a rebase, or be lost with its abort.
     if (commit or git.operation(root)) and (reason := git.busy(root)):
         return reason
-    if branch and branch != git.current_branch(root):
-        return f"the branch {branch} is not checked out"
+    if reason := wrong_branch(root, branch):
+        return reason
     name = git.name_in(root, path)
     if git.run(root, "ls-files", "--unmerged", "--", git.literal(name)).text:
         return f"{name} is in conflict; resolve it"
     return ""
 
 
-def _net_effect(changes: Sequence[Change]) -> dict[str, Sign | None]:
+def net_effect(changes: Sequence[Change]) -> dict[str, Sign | None]:
     """Each sign's final form by id, or None if it is removed. Applying this twice is harmless."""
     wanted: dict[str, Sign | None] = {}
     for change in changes:
@@ -206,27 +240,52 @@ def _before_and_after(
 ) -> tuple[str | None, str | None]:
     """The file's text before and after the changes. None means that there is no file."""
     old = files.read(path)
+    name = git.name_in(root, path)
+    # A link's text is a path, so only a file of one line can be one.
+    in_doubt = name and "\n" not in (old or "").strip()
+    entry = git.index_entry(root, name) if in_doubt else git.IndexEntry()
+    if old is None and entry.is_skipped:
+        cure = "Bring it in with `git sparse-checkout add`, or choose another file"
+        raise files.Refusal(path, "is tracked, but left out of this sparse checkout", cure)
+    new = edited(root, path, old, changes, agents=agents)
+    if new != old:
+        if entry.is_link and any(change.add for change in changes):
+            problem = "is a link, which git has checked out as a plain file (`core.symlinks`)"
+            cure = f"Put the sign in {(old or '').strip()[:100]}, the file that it links to"
+            raise files.Refusal(path, problem, cure)
+        files.refuse_if_unwritable(path)
+    return old, new
+
+
+def edited(
+    root: Path,
+    path: Path,
+    old: str | None,
+    changes: Sequence[Change],
+    *,
+    agents: Collection[AgentId],
+) -> str | None:
+    """A file's text after the changes, or None for no file. Raises if they would do harm."""
     start = FILE_MARK + "\n" if old is None else old
-    text = _edited(start, [change for change in changes if not change.written])
+    text = with_changes(start, [change for change in changes if not change.written])
     if text == start:
-        return old, old
+        return old
     files.refuse_if_in_conflict(path, start)
     before = marked_signs(start)
     if added := [
         sign_id for sign_id, sign in marked_signs(text).items() if sign != before.get(sign_id)
     ]:
         targets.resolve_for_adding(root, path, allow_global=True)
-        files.refuse_if_generated(path, start)
+        generators.refuse_if_generated(root, path, start)
         files.refuse_if_too_big(path, text.encode())
         files.refuse_if_cut_off(root, path, text, added[-1], agents)
-    files.refuse_if_unwritable(path)
-    return old, None if is_empty_file_of_ours(text) else text
+    return None if is_empty_file_of_ours(text) else text
 
 
-def _edited(text: str, changes: Sequence[Change]) -> str:
+def with_changes(text: str, changes: Sequence[Change]) -> str:
     removed = {change.remove for change in changes}
     additions: list[Sign] = []
-    for sign_id, sign in _net_effect(changes).items():
+    for sign_id, sign in net_effect(changes).items():
         if sign_id in removed and not (sign and _has_same_sign(text, sign)):
             # Add the earlier signs first, or the removal might delete a heading that they need.
             text = editor.remove(editor.add(text, *additions), sign_id)

@@ -37,19 +37,45 @@ class FileEdit:
     wanted: dict[str, Sign | None]  # The changed signs by id. None for one that was removed.
 
 
-def commit_edit(edit: FileEdit, message: str, timeout: float, stop: Event | None) -> WriteResult:
-    """Commit the file, unless that is done already or would include someone else's changes."""
+def commit_edit(
+    edit: FileEdit, message: str, branch: str, timeout: float, stop: Event | None
+) -> WriteResult:
+    """Commit the file, unless that is done already or would include someone else's changes.
+
+    If `branch` is given, the commit waits until that is checked out.
+    """
     try:
         if done := _already_committed(edit):
             _repair_index(edit)
             return done
         if git.is_ignored(edit.root, edit.name):
             return _not_committed(edit, f"git ignores {edit.name}", retry=False)
+        if reason := wrong_branch(edit.root, branch):
+            return WriteResult(written=True, branch=branch, reason=reason, retry=True)
         if reason := git.cannot_commit(edit.root) or _other_changes(edit):
             return _not_committed(edit, reason)
         return _commit(edit, message, timeout, stop)
     finally:
         _drop_intent_to_add(edit)
+
+
+def wrong_branch(root: Path, branch: str) -> str:
+    """Why a change for this branch must wait, or "". With no branch, any will do."""
+    is_wrong = branch and branch != git.current_branch(root)
+    return f"the branch {branch} is not checked out" if is_wrong else ""
+
+
+def holds(text: str | None, wanted: dict[str, Sign | None]) -> bool:
+    """Whether a text has the signs that were added, and none that was removed."""
+    found = marked_signs(text or "")
+    return all((sign_id in found) == bool(sign) for sign_id, sign in wanted.items())
+
+
+def regenerated_by_hook(name: str) -> str:
+    return (
+        f"a git hook regenerates {name}, which undid the change; "
+        "make it in that file's source, or undo this and choose another file"
+    )
 
 
 def is_empty_file_of_ours(text: str) -> bool:
@@ -123,6 +149,8 @@ def _other_changes(edit: FileEdit) -> str:
     in_file = marked_signs(edit.text or "")
     ours = {*edit.wanted, *(in_file.keys() - marked_signs(committed or "").keys())}
     theirs = _without_signs(ours, edit.text)
+    if git.index_entry(edit.root, edit.name).is_skipped:
+        return f"git is set to skip changes to {edit.name}; see `git ls-files -v`"
     if committed is None and theirs.strip():
         return f"{edit.name} holds text that was never committed; commit it yourself"
     if _without_signs(ours, staged) != _without_signs(ours, committed):
@@ -151,14 +179,20 @@ def _commit(edit: FileEdit, message: str, timeout: float, stop: Event | None) ->
     staged = git.run(root, "diff", "--cached", "--name-only", "--no-renames", "-z").names
     if edit.text is not None and git.stored_text(root, ":0", edit.name) is None:
         git.run(root, "add", "--intent-to-add", "--", file)
-    clean_message = message.replace("\0", "").encode(errors="replace").decode()
     # Without `--cleanup`, a user's setting could strip a line that starts with `#12`.
-    command = ("commit", "--only", "--quiet", "--cleanup=whitespace", "-m", clean_message)
+    command = ("commit", "--only", "--quiet", "--cleanup=whitespace", "-m", printable(message))
     result = git.run(root, *command, "--", file, timeout=timeout, stop=stop)
     # The exit status is not enough: a post-commit hook may hang after the commit was made.
-    made = git.head(root) != before and (result.ok or _already_committed(edit))
-    if not made:
-        return replace(_not_committed(edit, _failure_reason(result, timeout)), attempted=True)
+    moved = git.head(root) != before
+    if result.status != git.TIMED_OUT and not holds(_read(root / edit.name), edit.wanted):
+        _take_back(edit, before)
+        return WriteResult(written=False, reason=regenerated_by_hook(edit.name), attempted=True)
+    if not (moved and holds(git.stored_text(root, "HEAD", edit.name), edit.wanted)):
+        reason = failure_reason(result, timeout)
+        if result.ok:
+            _take_back(edit, before)
+            reason = f"a git hook left {edit.name} out of the commit"
+        return replace(_not_committed(edit, reason), attempted=True)
     commit = git.last_commit(root, edit.name, []) or git.head(root)
     listing = ("diff-tree", "--root", "--no-commit-id", "--name-only", "-r", "-z", commit)
     extra = [name for name in git.run(root, *listing).names if name != edit.name]
@@ -171,11 +205,36 @@ def _commit(edit: FileEdit, message: str, timeout: float, stop: Event | None) ->
     )
 
 
-def _failure_reason(result: git.GitResult, timeout: float) -> str:
+def _read(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8", errors="replace")
+    except OSError:
+        return ""
+
+
+def _take_back(edit: FileEdit, before: str) -> None:
+    """Drop the commit just made, since it does not do what its message says."""
+    made = git.head(edit.root)
+    if before and made != before and git.resolve(edit.root, f"{made}^") == before:
+        git.run(edit.root, "update-ref", "-m", "signkeeper: take back", "HEAD", before, made)
+        git.run(edit.root, "reset", "--quiet", "--", git.literal(edit.name))
+
+
+def printable(message: str) -> str:
+    """A message that git will take."""
+    return message.replace("\0", "").encode(errors="replace").decode()
+
+
+def error_text(result: git.GitResult) -> str:
+    """The end of what a command printed, on one line and without secrets."""
+    output = redact(result.errors or result.data.decode(errors="replace"))
+    return " ".join(output.split())[-_MAX_ERROR_LENGTH:]
+
+
+def failure_reason(result: git.GitResult, timeout: float) -> str:
     if result.status == git.TIMED_OUT:
         return f"git did not finish in {timeout:g} s; a hook or a signing prompt may be waiting"
-    output = redact(result.errors or result.data.decode(errors="replace"))
-    error = " ".join(output.split())[-_MAX_ERROR_LENGTH:]
+    output, error = result.errors, error_text(result)
     if "failed to sign" in output or "failed to write commit object" in output:
         summary = "git could not sign the commit"
     elif result.status == 1 and not result.data:  # git sends a hook's output to stderr.

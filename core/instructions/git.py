@@ -6,6 +6,7 @@ import signal
 import subprocess
 import tempfile
 import time
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +16,8 @@ from ..text.files import real_path
 from .editor import has_sign
 
 NOT_RUN, TIMED_OUT = -1000, -1001  # Exit statuses that no process can have.
+LINK_MODE = "120000"
+OUR_REFS = "refs/signkeeper"  # What signkeeper has fetched. None of them is a branch.
 _GRACE_SECONDS = 3
 _POLL_SECONDS = 0.5
 _LOCK_WAIT_SECONDS = 0.5
@@ -56,21 +59,56 @@ class GitResult:
         return [os.fsdecode(name) for name in self.data.split(b"\0") if name]
 
 
-def run(root: Path, *arguments: str, timeout: float = 30, stop: Event | None = None) -> GitResult:
+@dataclass(frozen=True)
+class IndexEntry:
+    is_link: bool = False
+    is_skipped: bool = False  # git does not look at the working copy, as in a sparse checkout.
+
+
+def run(
+    root: Path,
+    *arguments: str,
+    timeout: float = 30,
+    stop: Event | None = None,
+    given: str = "",
+    variables: Mapping[str, str] | None = None,
+) -> GitResult:
     """Run git without prompts. Never raises: if git cannot start, the status is `NOT_RUN`."""
+    command = ["git", "-C", str(root), *arguments]
+    return run_program(command, timeout=timeout, stop=stop, given=given, variables=variables)
+
+
+def run_program(
+    command: Sequence[str],
+    folder: Path | None = None,
+    *,
+    timeout: float,
+    stop: Event | None = None,
+    given: str = "",
+    variables: Mapping[str, str] | None = None,
+) -> GitResult:
+    """Run git, or a program that runs it, such as a hook. `given` is its standard input."""
     environment = {
         name: value
         for name, value in os.environ.items()
         if not _REPOSITORY_VARIABLES.fullmatch(name)
     }
     environment |= {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "LANGUAGE": "en"}
+    environment |= variables or {}
     try:
         # Files, not pipes: a hook's background process would keep a pipe open, and git would
         # die of a broken pipe if we crashed.
-        with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
+        with (
+            tempfile.TemporaryFile() as source,
+            tempfile.TemporaryFile() as output,
+            tempfile.TemporaryFile() as errors,
+        ):
+            source.write(given.encode(errors="surrogateescape"))
+            source.seek(0)
             process = subprocess.Popen(
-                ["git", "-C", root, *arguments],
-                stdin=subprocess.DEVNULL,
+                command,
+                cwd=folder,
+                stdin=source,
                 stdout=output,
                 stderr=errors,
                 env=environment,
@@ -137,7 +175,25 @@ def current_branch(root: Path) -> str:
 
 
 def head(root: Path) -> str:
-    return run(root, "rev-parse", "--verify", "-q", "HEAD").text if git_folder(root) else ""
+    return resolve(root, "HEAD") if git_folder(root) else ""
+
+
+def resolve(root: Path, revision: str) -> str:
+    """A revision's id, or "" if there is no such revision."""
+    return run(root, "rev-parse", "--verify", "-q", "--end-of-options", revision).text
+
+
+def is_ancestor(root: Path, earlier: str, later: str) -> bool:
+    """A commit counts as its own ancestor."""
+    return run(root, "merge-base", "--is-ancestor", "--end-of-options", earlier, later).ok
+
+
+def index_entry(root: Path, name: str) -> IndexEntry:
+    """What the index knows of a file that its working copy may not show."""
+    listed = run(root, "ls-files", "-v", "--stage", "--", literal(name)).text.split()
+    if not listed:
+        return IndexEntry()
+    return IndexEntry(is_link=listed[1] == LINK_MODE, is_skipped=listed[0] in "Ssh")
 
 
 def stored_text(root: Path, revision: str, name: str, *, checked_out: bool = False) -> str | None:
@@ -163,14 +219,17 @@ def branch_has(root: Path, branch: str, path: Path, sign_id: str) -> bool:
     return bool(name and branch) and has_sign(stored_text(root, branch, name) or "", sign_id)
 
 
-def branches_with(root: Path, name: str, sign_id: str) -> tuple[str, ...]:
-    """The local branches on which the file has this sign's mark."""
-    branches = run(root, "for-each-ref", "--format=%(refname)", "refs/heads").text.split()
+def branches_with(root: Path, name: str, sign_id: str, *, remote: bool = False) -> tuple[str, ...]:
+    """The local branches, or the remote ones, on which the file has this sign's mark."""
+    places = ("refs/remotes", f"{OUR_REFS}/remotes") if remote else ("refs/heads",)
+    listing = ("for-each-ref", "--format=%(if)%(symref)%(then)%(else)%(refname)%(end)")
+    branches = run(root, *listing, *places).text.split()
     if not branches:
         return ()
     search = ("grep", "-lzF", "--no-color", f"<!-- sign:{sign_id} ")
     hits = run(root, *search, *branches, "--", literal(name)).names
-    return tuple(hit.partition(":")[0].removeprefix("refs/heads/") for hit in hits)
+    names = (re.sub(f"^({'|'.join(places)})/", "", hit.partition(":")[0]) for hit in hits)
+    return tuple(dict.fromkeys(names))
 
 
 def is_ignored(root: Path, name: str) -> bool:
@@ -198,8 +257,14 @@ def last_commit(root: Path, name: str, sign_ids: list[str], *, among: str = "HEA
 def operation(root: Path) -> str:
     """The name of the merge, rebase or similar operation that is in progress, or ""."""
     folder = git_folder(root)
+    if folder is None:
+        return ""
+    # The reftable format keeps these two in its tables, and has no file for them.
+    refs = ("REVERT_HEAD", "CHERRY_PICK_HEAD") if (folder / "reftable").is_dir() else ()
     in_progress = (
-        name for mark, name in _OPERATIONS.items() if folder and (folder / mark).exists()
+        name
+        for mark, name in _OPERATIONS.items()
+        if (folder / mark).exists() or (mark in refs and resolve(root, mark))
     )
     return next(in_progress, "")
 
@@ -209,7 +274,10 @@ def locks(root: Path) -> list[Path]:
     folder = git_folder(root)
     if folder is None:
         return []
-    names = ("index.lock", "HEAD.lock", f"refs/heads/{current_branch(root)}.lock")
+    if (folder / "reftable").is_dir():
+        names = ["index.lock", "reftable/tables.list.lock"]
+    else:
+        names = ["index.lock", "HEAD.lock", f"refs/heads/{current_branch(root)}.lock"]
     held = [folder / name for name in names if (folder / name).exists()]
     return [*held, *folder.glob("next-index-*.lock")] if held else []
 

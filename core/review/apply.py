@@ -130,9 +130,9 @@ async def _apply_pending(
         ]
         if not untried:
             break
-        target = untried[0].target
+        target, branch = untried[0].target, untried[0].branch
         chosen = (
-            [proposal for proposal in untried if proposal.target == target]
+            [other for other in untried if (other.target, other.branch) == (target, branch)]
             if grouped
             else untried[:1]
         )
@@ -149,7 +149,7 @@ async def _apply_pending(
         batch = [
             proposal for proposal in unfinished if proposal in chosen or proposal in uncommitted
         ]
-        result = await _apply_to_file(ctx, batch, commit)
+        result = await _apply_to_file(ctx, batch, branch, commit)
         # One sign that the file refuses must not hold back the others.
         if not result.written and len(chosen) > 1:
             grouped = False
@@ -178,7 +178,9 @@ async def dry_run(ctx: Context, planned: Sequence[Proposal]) -> str:
     return "".join(diffs)
 
 
-async def _apply_to_file(ctx: Context, batch: list[Proposal], commit: bool) -> WriteResult:
+async def _apply_to_file(
+    ctx: Context, batch: list[Proposal], branch: str, commit: bool
+) -> WriteResult:
     root, target = batch[0].project.root, batch[0].target
     settings = ctx.config.signs_for(root)
     # Replacements come last, so that nothing puts back what they take out.
@@ -196,7 +198,7 @@ async def _apply_to_file(ctx: Context, batch: list[Proposal], commit: bool) -> W
                 edits,
                 commit=commit and settings.commit,
                 message=_message(settings.commit_message, batch),
-                branch=settings.branch,
+                branch=settings.branch or branch,
                 agents=agents,
                 stop=stop,
             )
@@ -240,9 +242,12 @@ def _why_not_removable(proposal: Proposal) -> str:
     """
     if proposal.status != Status.RETIRED or proposal.pending_work != PendingWork.WRITE:
         return ""
-    found = changes.presence(proposal.project.root, proposal.target, proposal.sign.id, "")
-    if found.branches and git.current_branch(proposal.project.root) not in found.branches:
-        return f"the sign is on {', '.join(found.branches)}, which is not checked out"
+    root, sign_id = proposal.project.root, proposal.sign.id
+    if changes.presence(root, proposal.target, sign_id, "").state != "elsewhere":
+        return ""
+    branches = git.branches_with(root, git.name_in(root, proposal.target), sign_id)
+    if branches and git.current_branch(root) not in branches:
+        return f"the sign is on {', '.join(branches)}, which is not checked out"
     return ""
 
 
@@ -278,7 +283,8 @@ async def _record(
     """Store what came of an attempt, and when to try again."""
     now, pause, reason = ctx.now(), retry_pause(ctx), ctx.scrub(result.reason)
     if not result.written:
-        return await proposals.advance(db, proposal, lifecycle.Block(reason, now + pause))
+        block = lifecycle.Block(reason, now + pause if result.retry else None)
+        return await proposals.advance(db, proposal, block)
     write = lifecycle.Write(
         now=now,
         commit_id=result.commit,

@@ -12,10 +12,11 @@ from ..domain.duplicates import nearest, normalised
 from ..domain.lesson import Evidence
 from ..domain.proposal import Proposal, Status
 from ..domain.track_record import TrackRecord
-from ..instructions import changes, git, targets
+from ..instructions import changes, targets
 from ..instructions.signs import render
 from ..instructions.targets import Target
 from ..store import lessons, proposals
+from .destination import follow_branch
 from .draft import InstructionFiles
 from .maintain import track_record_of
 
@@ -98,7 +99,7 @@ def tokens(text: str) -> int:
 
 async def card_for(ctx: Context, number: int) -> Card:
     db = ctx.store.read
-    proposal = await proposals.get(db, number)
+    proposal = await follow_branch(ctx, number)
     project, lesson = proposal.project, proposal.lesson
     evidence = await lessons.evidence(db, lesson)
     card = Card(
@@ -109,7 +110,7 @@ async def card_for(ctx: Context, number: int) -> Card:
         track_record=await track_record_of(db, proposal, evidence),
         other_projects=await lessons.other_projects(db, lesson),
         replaced=await proposals.replaced(db, proposal),
-        branch="" if proposal.status == Status.PENDING else proposal.branch,
+        branch=proposal.branch,
     )
     if proposal.status in (Status.REJECTED, Status.RETIRED):
         return card
@@ -127,8 +128,6 @@ def _with_files(ctx: Context, card: Card, files: InstructionFiles, others: list[
     card = replace(card, target=target, choices=tuple(choices))
     if proposal.status != Status.PENDING:
         return card
-    if target.scope in ("project", "folder"):
-        card = replace(card, branch=settings.branch or git.current_branch(root))
     if proposal.removal:
         return card
     return replace(

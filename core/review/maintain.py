@@ -1,4 +1,4 @@
-"""Regular checks on signs and waiting proposals: deleted, reworded, recurred or faded."""
+"""Regular checks on signs and waiting proposals: deleted, lost, reworded, recurred, faded."""
 
 import asyncio
 import os
@@ -17,6 +17,7 @@ from ..domain.track_record import TrackRecord, track_record
 from ..instructions import changes, git
 from ..store import lessons, proposals, transcripts
 from ..store.database import Db
+from .destination import destination, follow_branch
 from .propose import propose
 from .verdicts import retire
 
@@ -32,31 +33,78 @@ async def decay(ctx: Context) -> None:
 async def watch_branches(ctx: Context) -> None:
     """A card names the branch that a tap would commit to, so it must follow a switch."""
     for proposal in await proposals.shown_and_open(ctx.store.read):
-        if (branch := git.current_branch(proposal.project.root)) != proposal.branch:
-            async with ctx.store.transaction() as db:
-                if (await proposals.get(db, proposal.id)).status == Status.PENDING:
-                    await proposals.advance(db, proposal, lifecycle.FollowBranch(branch))
+        with suppress(OSError):
+            await follow_branch(ctx, proposal.id)
 
 
 async def watch_signs(ctx: Context) -> None:
-    for sign in await proposals.having(ctx.store.read, Status.APPLIED):
+    for sign in await proposals.having(ctx.store.read, Status.APPROVED, Status.APPLIED):
         root = sign.project.root
         if not (os.access(root, os.X_OK) and ctx.config.projects.wants(root)):
             continue
-        found = await asyncio.to_thread(
-            changes.presence, root, sign.target, sign.sign.id, sign.commit_id
-        )
-        async with ctx.store.transaction() as db:
-            if (await proposals.get(db, sign.id)).card_version != sign.card_version:
-                continue
-            if found.state == "deleted" and not await _being_replaced(db, sign):
-                await retire(db, sign, lifecycle.NoticeDeletion(ctx.now()))
-            elif found.sign:
-                # Not before our commit, which would then include the user's rewording.
-                if not sign.pending_work:
-                    await _follow_wording(ctx, db, sign, found.sign.title, found.sign.solution)
-                await _notice_recurrence(ctx, db, sign)
-                await _notice_fading(ctx, db, sign)
+        if sign.status == Status.APPLIED:
+            await _watch_checkout(ctx, sign)
+        elif sign.blocked_reason and await asyncio.to_thread(_branch_is_gone, ctx, sign):
+            async with ctx.store.transaction() as db:
+                if await _is_unchanged(db, sign):
+                    await offer_again(ctx, db, sign, f"the branch {sign.branch} is gone")
+
+
+async def offer_again(ctx: Context, db: Db, sign: Proposal, why: str) -> None:
+    """Retire a sign that was lost, and queue a new card for it."""
+    now = ctx.now()
+    old = await proposals.replaced(db, sign)
+    if old and old.replaced_by == sign.id and old.target == sign.target:
+        # One edit added this sign and removed that one, and the whole edit is lost.
+        old = await proposals.advance(db, old, lifecycle.Reinstate(now))
+    new = await proposals.create(
+        db,
+        sign.lesson,
+        sign.sign,
+        sign.target,
+        now,
+        wording_locked=True,
+        by_model=sign.by_model,
+        replaces=old.id if old and old.is_sign else None,
+        due_at=now,
+        warning=f"You approved this as #{sign.id}, but it was lost: {why}.",
+    )
+    how = f"lost, because {why}, and is offered again as #{new.id}"
+    await retire(db, sign, lifecycle.NoticeDeletion(now, how))
+
+
+async def _watch_checkout(ctx: Context, sign: Proposal) -> None:
+    found = await asyncio.to_thread(
+        changes.presence, sign.project.root, sign.target, sign.sign.id, sign.commit_id
+    )
+    async with ctx.store.transaction() as db:
+        if not await _is_unchanged(db, sign):
+            return
+        if found.sign:
+            # Not before our commit, which would then include the user's rewording.
+            if not sign.pending_work:
+                await _follow_wording(ctx, db, sign, found.sign.title, found.sign.solution)
+            await _notice_recurrence(ctx, db, sign)
+            await _notice_fading(ctx, db, sign)
+        elif found.state == "elsewhere" or await _being_replaced(db, sign):
+            return
+        elif found.state == "lost":
+            await offer_again(ctx, db, sign, found.why)
+        else:
+            await retire(db, sign, lifecycle.NoticeDeletion(ctx.now()))
+
+
+async def _is_unchanged(db: Db, sign: Proposal) -> bool:
+    """False if a verdict or a commit came while we were asking git."""
+    return (await proposals.get(db, sign.id)).card_version == sign.card_version
+
+
+def _branch_is_gone(ctx: Context, sign: Proposal) -> bool:
+    """Whether an approved sign waits for a branch that has been deleted."""
+    root = sign.project.root
+    if sign.branch in ("", git.current_branch(root), destination(ctx, sign)):
+        return False
+    return bool(git.head(root)) and not git.resolve(root, f"refs/heads/{sign.branch}")
 
 
 async def track_record_of(

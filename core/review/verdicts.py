@@ -17,6 +17,7 @@ from ..domain.errors import Conflict
 from ..domain.proposal import Proposal, Status
 from ..store import lessons, proposals
 from ..store.database import Db
+from .destination import follow_branch
 from .draft import sign_id
 from .wording import check_fits_a_card, cleaned_fields
 
@@ -51,6 +52,13 @@ async def approve(
     replacing: int | None = None,
 ) -> Proposal:
     """`replacing` names a sign that this one is to take the place of."""
+    named = (await proposals.get(ctx.store.read, number)).branch
+    branch = (await follow_branch(ctx, number)).branch
+    if named and branch and named != branch:
+        raise Conflict(
+            f"#{number} would now be committed on {branch}, not on {named}. "
+            "Approve it again if that is right, or switch back first."
+        )
     async with ctx.store.transaction() as db:
         proposal = await proposals.get(db, number)
         if proposal.is_sign or (proposal.removal and proposal.status == Status.RETIRED):
@@ -67,7 +75,7 @@ async def approve(
         if old and proposal.removal:
             await retire(db, old, lifecycle.Retire(_verdict(ctx, by)))
             return await proposals.advance(db, proposal, lifecycle.ApproveRemoval(verdict))
-        return await proposals.advance(db, proposal, lifecycle.Approve(verdict, replaced))
+        return await proposals.advance(db, proposal, lifecycle.Approve(verdict, replaced, branch))
 
 
 async def approve_reworded(

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from ..context import Context
 from ..domain.errors import UserError
-from ..domain.proposal import Proposal
+from ..domain.proposal import Proposal, Status
 from ..domain.sign import Sign
 from ..instructions.signs import render
 from ..judges.gate import warnings_about
@@ -26,7 +26,8 @@ def warnings_of(proposal: Proposal) -> list[str]:
     """What a reviewer should weigh in its present wording."""
     if proposal.removal:
         return []
-    found = [proposal.lesson.finding.warning, *warnings_about(proposal.sign)]
+    lost = proposal.warning if proposal.status == Status.PENDING else ""
+    found = [lost, proposal.lesson.finding.warning, *warnings_about(proposal.sign)]
     return list(dict.fromkeys(filter(None, found)))
 
 

@@ -109,6 +109,7 @@ async def create(
     removal: bool = False,
     promoted_at: datetime | None = None,
     due_at: datetime | None = None,
+    warning: str = "",
 ) -> Proposal:
     """A new pending proposal."""
     row = {
@@ -122,6 +123,7 @@ async def create(
         "removal": removal,
         "promoted_at": promoted_at,
         "due_at": due_at,
+        "warning": warning,
     }
     number = await db.insert("proposals", row)
     await events.publish(db, events.Event.PROPOSAL, {"proposal": number}, now)

@@ -44,7 +44,8 @@ FollowBranch      pending   -         -         -         -
 Block             -         approved  applied   -         retired
 Write             -         applied   applied   -         retired
 Supersede         -         retired   retired   -         -
-NoticeDeletion    -         -         retired   -         -
+NoticeDeletion    -         retired   retired   -         -
+Reinstate         -         -         -         -         applied
 NoticeRewording   -         -         applied   -         -
 NoticeRecurrence  -         -         applied   -         -
 """
@@ -68,6 +69,7 @@ def example(name, proposal):
         "Supersede": {"successor": proposal, "now": NOW},
         "NoticeRewording": {"sign": SIGN},
     }
+    arguments["Reinstate"] = {"now": NOW}
     for timed in ("Restore", "Promote", "Write", "NoticeDeletion", "NoticeRecurrence"):
         arguments[timed] = {"now": NOW}
     return getattr(steps, name)(**arguments.get(name, {}))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from signkeeper.core.domain.errors import UserError
 from signkeeper.core.instructions.changes import Change, Presence, presence, write_and_commit
 from signkeeper.core.instructions.commits import WriteResult
 from signkeeper.core.instructions.editor import add, has_sign, remove
@@ -325,6 +326,9 @@ def test_a_present_sign_is_read_as_it_stands_without_git(repo, monkeypatch):
 
 
 DELETE = "git show start:CLAUDE.md > CLAUDE.md"
+LOST = Presence("lost", why="no branch holds its commit")
+PUSH = "git update-ref refs/remotes/origin/topic HEAD"
+REGENERATE = "echo '<!-- Source: .ruler/AGENTS.md -->' > CLAUDE.md"
 SQUASH = "git checkout main; git merge --squash topic; git commit -m All; git branch -D topic"
 
 
@@ -335,7 +339,12 @@ SQUASH = "git checkout main; git merge --squash topic; git commit -m All; git br
         ("git rm CLAUDE.md; git commit -m Drop", Presence("deleted")),
         ("git checkout main", Presence("elsewhere", branches=("topic",))),
         ("git checkout --detach start", Presence("elsewhere", branches=("topic",))),
-        ("git checkout main; git branch -D topic", Presence("elsewhere")),
+        ("git checkout main; git branch -D topic", LOST),
+        ("git reset --hard start", LOST),
+        (f"{PUSH}; git reset --hard start", Presence("elsewhere", branches=("origin/topic",))),
+        (f"{DELETE}; git commit -am Drop; git checkout main", Presence("deleted")),
+        (REGENERATE, Presence("lost", why="a tool regenerated CLAUDE.md")),
+        ("git sparse-checkout set --no-cone /src", Presence("elsewhere", branches=("topic",))),
         (f"git bisect start; {DELETE}", Presence("elsewhere", branches=("topic",))),
         (SQUASH, Presence("present", sign())),
         (f"{SQUASH}; {DELETE}; git commit -am Drop", Presence("deleted")),
@@ -355,5 +364,74 @@ def test_an_uncommitted_sign_is_not_deleted_by_a_stash(repo):
     git(repo, "stash")
     assert presence(repo, repo / FILE, "a1", "").state == "elsewhere"
     git(repo, "stash", "pop")
+    assert presence(repo, repo / FILE, "a1", "").state == "present"
+
+
+def test_an_uncommitted_sign_is_deleted_by_an_edit_and_lost_by_a_checkout(repo):
+    apply(repo, ADD, Change(add=sign("a2")), commit=False)
     lay_out(repo, {FILE: remove((repo / FILE).read_text(), "a1")})
     assert presence(repo, repo / FILE, "a1", "").state == "deleted"
+    shell(repo, "git checkout -- .; echo mine >> CLAUDE.md")
+    assert presence(repo, repo / FILE, "a2", "").state == "lost"
+
+
+def test_an_earlier_undo_does_not_make_a_lost_sign_a_deleted_one(repo):
+    *_, again = (apply(repo, change) for change in (ADD, UNDO, ADD))
+    git(repo, "reset", "--hard", "HEAD~1")
+    assert presence(repo, repo / FILE, "a1", again.commit) == LOST
+
+
+@pytest.mark.parametrize("ending", ["git add CLAUDE.md", "exit 0", "exit 1"])
+def test_a_hook_that_regenerates_the_file_leaves_no_commit_and_no_claim(repo, ending):
+    hook(repo, f"git show HEAD:CLAUDE.md > CLAUDE.md; {ending}")
+    result = apply(repo, ADD)
+    assert (result.written, result.commit, result.retry) == (False, "", False)
+    assert "a git hook regenerates CLAUDE.md" in result.reason
+    assert (commits(repo), status(repo)) == (1, "")
+
+
+def test_a_commit_that_is_still_to_do_waits_for_its_own_branch(repo):
+    apply(repo, ADD, commit=False)
+    git(repo, "switch", "-c", "topic")
+    result = apply(repo, ADDED, branch="main")
+    assert (result.commit, result.branch, result.retry) == ("", "main", True)
+
+
+LINK = "git mv CLAUDE.md AGENTS.md; ln -s AGENTS.md CLAUDE.md; git add .; git commit -m Link"
+SOURCE = "(printf -- '---\\nroot: true\\n---\\n'; cat CLAUDE.md) >"
+
+
+@pytest.mark.parametrize(
+    ("script", "cure"),
+    [
+        (f"{LINK}; git config core.symlinks false; rm CLAUDE.md; git checkout .", "in AGENTS.md"),
+        ("git sparse-checkout set --no-cone /src", "git sparse-checkout add"),
+        (REGENERATE, "in .ruler/AGENTS.md"),
+        (f"mkdir -p .rulesync/rules; {SOURCE} .rulesync/rules/all.md", "in .rulesync/rules/all.md"),
+    ],
+)
+def test_a_file_that_is_not_what_it_seems_is_refused(repo, script, cure):
+    shell(repo, script)
+    before = head(repo), status(repo)
+    with pytest.raises(UserError, match=cure):
+        apply(repo, ADD)
+    assert (head(repo), status(repo)) == before
+
+
+def test_a_generators_source_takes_a_sign_and_so_does_a_file_that_it_does_not_write(repo):
+    lay_out(repo, {".ruler/AGENTS.md": "Rules that only other editors are given.\n"})
+    shell(repo, "git add .; git commit -m Ruler")
+    assert apply(repo, ADD, name=".ruler/AGENTS.md").commit
+    assert apply(repo, ADD).commit
+
+
+@pytest.mark.parametrize("operation", ["revert HEAD~1", "cherry-pick HEAD~1"])
+def test_it_waits_for_an_operation_that_reftable_keeps_as_a_ref(tmp_path, operation):
+    git(tmp_path, "init", "--ref-format=reftable", "app", check=False)
+    if not (repo := tmp_path / "app").exists():
+        pytest.skip("needs git 2.45")
+    shell(repo, "git config user.name Dev; git config user.email dev@example.org")
+    shell(repo, "for n in 1 2 3; do echo $n > code; git add .; git commit -m $n; done")
+    shell(repo, f"git {operation}")
+    assert "is in progress" in apply(repo, ADD).reason
+    assert commits(repo) == 3

@@ -10,6 +10,7 @@ import pytest
 from signkeeper.core.domain.errors import Conflict
 from signkeeper.core.review import verdicts
 from signkeeper.core.review.apply import apply
+from signkeeper.core.review.card import card_for
 from signkeeper.core.review.maintain import decay, watch_signs
 from signkeeper.core.review.submit import Entry, submit
 from signkeeper.core.store import proposals
@@ -159,3 +160,43 @@ async def test_an_approved_removal_does_not_pretend_to_be_undone(ctx):
     await verdicts.approve(ctx, 2, by="someone")
     with pytest.raises(Conflict, match="took #1 out"):
         await verdicts.undo(ctx, 2, by="someone")
+
+
+async def test_a_lost_sign_is_offered_again_with_a_card_that_says_why(ctx, repo):
+    await apply(ctx)
+    git(repo, "reset", "--hard", "HEAD~1")
+    await decay(ctx)
+    [again] = await proposals.due(ctx.store.read, ctx.now())
+    assert again.warning == "You approved this as #1, but it was lost: no branch holds its commit."
+    await verdicts.approve(ctx, again.id, by="someone")
+    await apply(ctx)
+    assert (await standing(ctx), TABS in text(repo)) == ([("retired", ""), ("applied", "")], True)
+
+
+async def test_a_lost_rewording_leaves_the_old_sign_in_force(ctx, repo):
+    await apply(ctx)
+    await verdicts.revise(ctx, 1, wording={"solution": SPACES})
+    await verdicts.approve(ctx, 2, by="someone")
+    await apply(ctx)
+    git(repo, "reset", "--hard", "HEAD~1")
+    assert await standing(ctx) == [("applied", ""), ("retired", ""), ("pending", "")]
+    assert (await proposals.get(ctx.store.read, 3)).replaces == 1
+
+
+async def test_an_approval_waits_for_its_branch_and_is_offered_again_without_it(ctx, repo):
+    git(repo, "switch", "-c", "topic")
+    assert "main is not checked out" in (await apply(ctx))[0].blocked_reason
+    git(repo, "branch", "-D", "main")
+    assert await standing(ctx) == [("retired", ""), ("pending", "")]
+
+
+async def test_a_switch_of_branch_after_the_card_was_shown_is_asked_about(ctx, repo):
+    await submit(ctx, repo, Entry(title="Logs", problem="Noise.", solution="Log less."))
+    shown = (await card_for(ctx, 2)).proposal
+    git(repo, "switch", "-c", "topic")
+    with pytest.raises(Conflict, match="on topic, not on main"):
+        await verdicts.approve(ctx, 2, by="someone", revision=shown.revision)
+    with pytest.raises(Conflict, match="has changed"):
+        await verdicts.approve(ctx, 2, by="someone", revision=shown.revision)
+    approved = await verdicts.approve(ctx, 2, by="someone", revision=shown.revision + 1)
+    assert approved.branch == "topic"
