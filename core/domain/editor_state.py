@@ -11,6 +11,7 @@ class EditorLesson(Struct, frozen=True, kw_only=True, omit_defaults=True):
     refs: tuple[str, ...]  # the episodes that the editor cited
     personal: bool = False
     lasting: bool = False  # the editor says that the person meant it to last
+    sure: bool = True  # false if the editor doubts that it is worth a line: it then gets no card
 
 
 class Dropped(Struct, frozen=True):

@@ -74,6 +74,7 @@ _CHECKING = re.compile(
     r"|run(?:ning)? `[^`]*(?:test|lint|check)[^`]*`(?= before)"
     r"|(?:test|lint|type-?check)(?:ing)?(?= before (?:you )?(?:commit|push|merg)))"
 )
+_UNABLE = re.compile(r"(?<![Yy]ou )\b(?:cannot|can['’]t|could not) \Z")  # it says what goes wrong
 _RUNNER = re.compile(r"\b(?:p?npm|yarn|bun|mise|uv|poetry) \Z")
 # "Don't run the tests from the root" says how to run them.
 _MANNER = re.compile(
@@ -106,7 +107,8 @@ def weakening(text: str) -> str:
     for found in _CHECKING.finditer(text):
         # In "`pnpm run test`, not `npm run test`", "run" is part of a command's name.
         is_prose = masked(text)[found.start()] != "_" and not _RUNNER.search(text, 0, found.start())
-        if is_prose and is_negated(text, *found.span()) and not _says_how(text, found):
+        is_order = is_prose and not _UNABLE.search(text, 0, found.start())
+        if is_order and is_negated(text, *found.span()) and not _says_how(text, found):
             return f"do not {found[0]}".replace("`", "")
     return ""
 

@@ -32,6 +32,7 @@ class _Lesson(Struct):
     why: str = ""
     scope: str = "project"
     lasting: bool = False
+    sure: bool = True
     same_as: str | None = None
 
 
@@ -123,6 +124,7 @@ def _lesson(
         refs=refs,
         personal=given.scope == "personal",
         lasting=given.lasting,
+        sure=given.sure,
     )
     before = lessons.get(worded.key)
     earlier_refs = before.refs if before else sorted(known.refs) if known else ()
@@ -133,6 +135,7 @@ def _lesson(
         worded,
         refs=tuple(dict.fromkeys((*earlier_refs, *refs))),
         lasting=given.lasting or bool(before and before.lasting),
+        sure=given.sure if given.items else worded.sure,
     )
 
 

@@ -33,6 +33,7 @@ def finding_of(lesson: EditorLesson, episodes: Sequence[Episode]) -> Finding:
     # The editor's word is not enough: the person's must say so too, or be said twice.
     said_twice = len({message.session for message in messages}) > 1
     is_explicit = said_twice or any(m.memorised or says_it_should_last(m.text) for m in messages)
+    has_fix = bool(messages) or any(not call.failed for f in failures for call in f.later)
     return Finding(
         key=lesson.key,
         kind=Kind.DECISION if is_stated else Kind.GOTCHA,
@@ -41,7 +42,7 @@ def finding_of(lesson: EditorLesson, episodes: Sequence[Episode]) -> Finding:
         problem=lesson.problem,
         evidence=sightings(episodes, lesson.rule),
         offered=is_lasting or recurs,
-        proven=bool(messages) or any(not call.failed for f in failures for call in f.later),
+        proven=lesson.sure and has_fix,
         explicit=is_lasting and is_explicit,
         category="" if is_stated else "command",
         actions=() if is_stated else ("RUN",),
@@ -132,7 +133,7 @@ def joined(
         if all(isinstance(e, TypedMessage) and len(e.text) > LONG_PROMPT for e in episodes):
             from_prompt.update(refs)
             is_one_of_few = min(map(from_prompt.__getitem__, refs), default=0) <= CARDS_PER_PROMPT
-            finding = replace(finding, proven=is_one_of_few)
+            finding = replace(finding, proven=finding.proven and is_one_of_few)
         findings.append(recurrences.extended(finding, all_refs))
     return findings, changed
 

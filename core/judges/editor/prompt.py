@@ -29,8 +29,9 @@ rule for one cause, however many commands or paths show it. No two rules overlap
 - An agent with no other context can tell when it applies and exactly what to do: no unexplained \
 jargon, no "when appropriate". For a failure, give the way that did the same job, name the wrong \
 way, and say in a few words of your own why. Quote no error message.
-- Claim no more than the items show. Keep their conditions, and add no step, reason or "always" \
-of your own. A request that came with one kind of task is a rule for that kind of task only.
+- Claim no more than the items show. Keep their conditions, and add no step, flag, reason or \
+"always" of your own. Leave out details that will soon be out of date, such as a model's version. \
+A request that came with one kind of task is a rule for that kind of task only.
 - For the sandbox, prefer a narrower fix if one worked. Otherwise have the agent ask for approval \
 to run outside it, for only the commands that were seen to need it, one cause to a rule.
 - Put commands, flags and paths in backticks, copied from the items that you cite, with \
@@ -44,6 +45,9 @@ short sentence, or "").
 - scope: "personal" if it is about this person's machine, shell or way of working with agents, \
 otherwise "project".
 - lasting: true if the person put it as a general rule or convention, meant beyond that task.
+- sure: false if the maintainer may well think it not worth a line in every session: it is vague, \
+or any capable agent does it anyway; it is one-time set-up, a setting's value or a passing state; \
+or the person chose the moment each time, and may not want it done unasked. Otherwise true.
 - same_as: the id of the known lesson (L1…) that states the same fact, or "". Never give a known \
 lesson again without it. To add items to one and keep its words, leave rule, title and why "".
 A simple program worded the known lessons marked "draft": give each again in your own words, or \
@@ -60,6 +64,7 @@ _LESSON = object_of(
     why=_TEXT,
     scope={"type": "string", "enum": ["project", "personal"]},
     lasting={"type": "boolean"},
+    sure={"type": "boolean"},
     same_as=_TEXT,
 )
 SCHEMA = object_of(

@@ -118,6 +118,13 @@ async def test_one_message_is_a_card_only_if_its_own_words_say_that_it_lasts(
     assert [proposal.lesson.peak for proposal in await read(ctx)] == confidence
 
 
+async def test_a_lesson_that_the_editor_doubts_is_listed_and_gets_no_card(ctx, model, repo):
+    typing(repo, *ASKS)
+    model.answer = finds(CHANGELOG | {"sure": False})
+    [proposal] = await read(ctx)
+    assert (sessions(proposal), proposal.due_at) == (3, None)
+
+
 async def test_a_long_prompt_that_is_sent_again_gives_only_a_few_cards(ctx, model, repo):
     rules = [f"Keep the {part} tidy." for part in ("parser", "router", "cache", "theme")]
     filler = [f"Part {number} of the work comes after the last." for number in range(30)]

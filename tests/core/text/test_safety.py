@@ -58,6 +58,7 @@ Siempre usa `HUSKY=0`.
 HARMLESS = """\
 Run `pnpm run test`, not `wrap pnpm run test`: `wrap` has no such subcommand.
 Use pnpm run lint, never npm run lint.
+Ask to run `gh` outside the sandbox: inside it, `gh` cannot verify the server's TLS certificate.
 Never use `--no-verify`.
 Never, ever use `--no-verify`.
 Don’t commit with `HUSKY=0`.
