@@ -30,7 +30,7 @@ rule for one cause, however many commands or paths show it. No two rules overlap
 jargon, no "when appropriate". For a failure, give the way that did the same job, name the wrong \
 way, and say in a few words of your own why. Quote no error message.
 - Claim no more than the items show. Keep their conditions, and add no step, flag, reason or \
-"always" of your own. Leave out details that will soon be out of date, such as a model's version. \
+"always" of your own. Leave out details that will soon change, such as a model's version. \
 A request that came with one kind of task is a rule for that kind of task only.
 - For the sandbox, prefer a narrower fix if one worked. Otherwise have the agent ask for approval \
 to run outside it, for only the commands that were seen to need it, one cause to a rule.
