@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from .config.file import load_config
-from .config.locations import state_folder
+from .config.locations import DATABASE, state_folder
 from .config.schema import Config
 from .domain.errors import StoreError
 from .store import state
@@ -47,5 +47,5 @@ async def open_context(
     config: Config | None = None, *, clock: Clock = system_clock, folder: Path | None = None
 ) -> AsyncIterator[Context]:
     config, folder = config or load_config(), folder or state_folder()
-    async with open_store(folder / "signkeeper.db", config.secrets) as store:
+    async with open_store(folder / DATABASE, config.secrets) as store:
         yield Context(store, config, clock, folder)

@@ -137,6 +137,16 @@ def play(machine: Machine) -> None:
     )
     check("the hook's last scan is over", lambda: machine.json_of("status")["sessions"] == 5)
 
+    (machine.folder / "tools" / "claude").symlink_to(machine.claude)
+    machine.run("unshare", "-rn", "signkeeper", "uninstall", "--yes", "--remove-marks")
+    text = (machine.project / "CLAUDE.md").read_text()
+    check(
+        "uninstalling leaves the rule, without marks", lambda: rule in text and "<!--" not in text
+    )
+    machine.session("Audit the books for May.", RIGHT)
+    time.sleep(3)
+    check("no hook starts a scan after that", lambda: not (machine.folder / "state").exists())
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])

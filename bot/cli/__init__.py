@@ -31,6 +31,7 @@ GROUPS = {
         "editor": "editor",
         "service": "service",
         "doctor": "doctor",
+        "uninstall": "uninstall",
         "help": "reports",
     },
     "Scanning and writing": {

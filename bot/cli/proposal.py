@@ -49,6 +49,7 @@ async def show_command(ctx: Context, number: int, as_json: bool) -> None:
 @with_context
 async def edit_command(
     ctx: Context,
+    /,
     number: int,
     words: tuple[str, ...],
     target: str | None,

@@ -4,6 +4,7 @@ import os
 import plistlib
 import subprocess
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -67,11 +68,11 @@ def install() -> None:
     load_config()  # Report a bad config now, rather than in the service's log.
     service = _service()
     if service.path.exists():
-        _try_command(service.stop)
+        try_command(service.stop)
     state_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
     write_atomically(service.path, service.text, private=True)
     for command in service.start:
-        if failure := _try_command(command):
+        if failure := try_command(command):
             raise UserError(
                 f"Wrote {service.path}, but `{' '.join(command)}` failed: {failure}. "
                 "Run that from a login session, or keep `signkeeper run` going in another way."
@@ -82,13 +83,24 @@ def install() -> None:
 @service_command.command()
 def uninstall() -> None:
     """Stop it and remove it. The config, the database and the signs stay."""
-    service = _service()
-    if not service.path.exists():
+    if not (service := installed_service()):
         show("The service is not installed.")
         return
-    failure = _try_command(service.stop)
-    service.path.unlink()
+    failure = remove_service(service)
     show(f"Removed {service.path}." + (f" Stopping it failed: {failure}." if failure else ""))
+
+
+def installed_service() -> Service | None:
+    with suppress(UserError):  # This platform has none.
+        return service if (service := _service()).path.exists() else None
+    return None
+
+
+def remove_service(service: Service) -> str:
+    """Returns why it could not be stopped, or ""."""
+    failure = try_command(service.stop)
+    service.path.unlink()
+    return failure
 
 
 def _service() -> Service:
@@ -143,10 +155,18 @@ def _launchd(command: list[str], environment: dict[str, str]) -> Service:
     )
 
 
-def _try_command(command: list[str]) -> str:
+def try_command(command: list[str], folder: str | None = None) -> str:
     """Run a command. Returns its error, or "" if it succeeded."""
     try:
-        done = subprocess.run(command, capture_output=True, text=True, timeout=180, check=False)
+        done = subprocess.run(
+            command,
+            cwd=folder,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=180,
+            check=False,
+        )
     except (OSError, subprocess.TimeoutExpired) as error:
         return str(error)
     if done.returncode == 0:

@@ -63,8 +63,8 @@ def digest_lines(digest: WelcomeDigest | WeeklyDigest) -> list[Line]:
         if digest.strong:
             strong += f" They come as cards, best first, at most {digest.cards_per_day} a day."
         weaker = f"Weaker ones: {digest.weaker}. They wait in /review." if digest.weaker else ""
-        found = [line(bold(f"I read {read}.")), line(strong), line(weaker)]
-        return _paragraphs(found, cost_lines(digest.stats))
+        news = [line(bold(f"I read {read}.")), line(strong), line(weaker)]
+        return _paragraphs(news, cost_lines(digest.stats))
     lines = [line(bold("This week"))]
     if digest.found:
         found = count(digest.found, "new lesson")

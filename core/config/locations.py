@@ -5,6 +5,8 @@ from pathlib import Path
 
 import platformdirs
 
+DATABASE = "signkeeper.db"  # in the state folder
+
 
 def expand_home(path: str | Path) -> Path:
     """Expand `~`. Unlike `Path.expanduser`, this does not raise for an unknown `~user`."""

@@ -153,7 +153,7 @@ def _delimited(lines: list[str], fenced: frozenset[int]) -> list[range]:
     openers: dict[str, int] = {}
     for number, line in enumerate(lines):
         found = _DELIMITER.match(line)
-        if not found or number in fenced or _is_our_mark(line):
+        if not found or number in fenced or is_our_mark(line):
             continue
         label = (found["comment"] or found["tag"] or found["heading"] or "").strip().lower()
         words = re.findall(r"[^\W_]+", label)
@@ -173,7 +173,7 @@ def _is_closed(opener: int, pairs: list[range]) -> bool:
     return any(pair.start == opener for pair in reversed(pairs))
 
 
-def _is_our_mark(line: str) -> bool:
+def is_our_mark(line: str) -> bool:
     return line.rstrip() in (HEADING_MARK, END_MARK, FILE_MARK) or bool(SIGN_MARK.match(line))
 
 

@@ -15,8 +15,10 @@ from ..domain.sign import Sign
 from ..domain.track_record import TrackRecord
 from ..instructions import changes, targets
 from ..instructions.signs import read_signs
+from ..instructions.unmark import without_marks
 from ..review.maintain import track_record_of, watch_signs
 from ..store import proposals, transcripts
+from ..text.files import real_path
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,17 @@ async def list_signs(ctx: Context, root: Path | None = None) -> list[ListedSign]
             ours = [(proposal, await track_record_of(db, proposal)) for proposal in applied]
             listed += await asyncio.to_thread(_signs_in_project, ctx, project, ours)
     return listed
+
+
+async def files_with_marks(ctx: Context) -> list[Path]:
+    """The known projects' instruction files, and the user's own, that have marks in them."""
+    db = ctx.store.read
+    paths = {proposal.target for proposal in await proposals.having(db) if proposal.written_at}
+    for project in await transcripts.projects(db):
+        if os.access(project.root, os.X_OK):
+            paths.update(targets.instruction_files(project.root))
+    texts = {path: read_or_empty(path) for path in map(real_path, paths)}
+    return sorted(path for path, text in texts.items() if without_marks(text) != text)
 
 
 def _signs_in_project(

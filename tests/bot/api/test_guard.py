@@ -13,6 +13,11 @@ from tests.support.api import TOKEN, answer, client_for, free_port, is_up, servi
 from tests.support.running import context, until, write_config
 
 ROUTES = {
+    ("get", "/api/sia/signs"),
+    ("get", "/api/sia/status"),
+    ("get", "/api/sia/stats"),
+    ("get", "/api/sia/proposals/{id}"),
+    ("post", "/api/sia/proposals/{id}/undo"),
     ("post", "/api/sia/analyze"),
     ("get", "/api/sia/knowledge"),
     ("get", "/api/sia/gotchas"),

@@ -136,3 +136,41 @@ async def test_a_verdict_here_settles_the_card_on_the_phone_and_the_reverse(repo
         await until(lambda: tapped.button("Undo"))
         assert await listed(api, status="pending") == []
         answer(await api.post(f"/proposals/{tapped.number}/reject", json={"notes": "No"}), 409)
+
+
+async def test_an_approval_writes_the_words_that_it_gives_and_can_be_undone(repo):
+    before = (repo / "CLAUDE.md").read_bytes()
+    async with serving() as api:
+        route = f"/proposals/{await proposed(api, repo)}"
+        for wrong in ({"rule": "Run `mill all`."}, {"solution": " "}):
+            assert (
+                next(iter(wrong))
+                in answer(await api.post(f"{route}/approve", json=wrong), 422)["error"]
+            )
+        body = {"solution": "Run `mill all`.", "revision": 1}
+        first, second = [answer(await api.post(f"{route}/approve", json=body)) for _ in range(2)]
+        committed = git(repo, "show", "HEAD:CLAUDE.md")
+        assert first == second and "mill all" in committed and "mill build" not in committed
+        assert answer(await api.get(route))["solution"] == "Run `mill all`."
+
+        undone = answer(await api.post(f"{route}/undo"))
+        assert (undone["stage"], undone["commit"]) == ("retired", git(repo, "rev-parse", "HEAD"))
+    assert (repo / "CLAUDE.md").read_bytes() == before
+
+
+async def test_the_evidence_the_signs_the_status_and_the_stats_can_be_read(repo):
+    work(repo, failed_wrapper(), 3)
+    async with serving() as api:
+        await until(lambda: listed(api))
+        assert len(answer(await api.get("/proposals/1"))["evidence"]) == 3
+        answer(await api.post("/proposals/1/reject", json={"notes": "No."}))
+        reopened = answer(await api.post("/proposals/1/undo"))
+        assert (reopened["stage"], reopened["written"]) == ("pending", False)
+        answer(await api.post("/proposals/1/approve"))
+
+        [sign] = answer(await api.get("/signs", params={"project": repo.name}))["signs"]
+        assert (sign["number"], sign["record"]["failedBefore"]) == (1, 3)
+        assert answer(await api.get("/status"))["applied"] == 1
+        stats = answer(await api.get("/stats"))
+        assert (stats["cost"]["failedCalls"], stats["signs"][0]["before"]) == (3, ["failed"] * 3)
+        answer(await api.get("/stats", params={"project": "unknown"}), 404)

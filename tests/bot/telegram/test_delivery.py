@@ -28,6 +28,8 @@ async def test_a_long_history_gives_a_digest_and_the_best_cards(repo, telegram, 
         await until(lambda: len(telegram.cards) == 2)
         await answer("/status")
         assert "I read 25 sessions in 1 project" in telegram.messages[0].text
+        cost = "5 repeated mistakes cost 25 failed calls in 25 sessions."
+        assert cost in telegram.messages[0].text and cost in (await answer("/stats")).text
         assert ["`ee" in telegram.cards[0].text, "`dd" in telegram.cards[1].text] == [True] * 2
         assert len(telegram.cards) == 2
         clock.skip(hours=25)
