@@ -15,6 +15,7 @@ from ...core.learn.consent import Choice, Plan
 from ...core.learn.editing import Planned
 from ...core.model.asking import back_end, describe
 from ...core.projects import project_of
+from ...core.reports.knowledge import find_projects
 from ..daemon import is_running
 from ..views.text import Line, bold, count, line, with_code
 from .extract import extract
@@ -51,7 +52,9 @@ async def ask_consent(ctx: Context, choice: Choice) -> None:
     show("", opening if is_wider else PURPOSE)
     plan = await consent.plan(ctx, settings)
     show(*_terms(choice), *_cost(settings, plan))
-    no = "[n]o, only what I type" if is_wider else "[n]o"
+    no = "[n]o"
+    if ctx.config.model:
+        no += " (only what I type)" if is_wider else " (switch it off)"
     question = f"Send this? [y]es, {no}, [s]how the text, [l]eave out a project:"
     while (answer := ask(question)) is not None:
         match answer.lower():
@@ -72,7 +75,7 @@ async def ask_consent(ctx: Context, choice: Choice) -> None:
                 texts = (f"{heading(q)}\n{q.question.prompt}\n" for q in plan.questions)
                 click.echo_via_pager("".join(texts) or "Nothing is waiting to be read.")
             case "l" | "leave":
-                if pattern := _ask_for_project(plan):
+                if pattern := await _ask_for_project(ctx, settings):
                     settings = settings.model_copy(update={"exclude": [*settings.exclude, pattern]})
                     plan = await consent.plan(ctx, settings)
                     show(*_cost(settings, plan))
@@ -97,8 +100,8 @@ def project_pattern(name: str) -> str:
         return ProjectFilter(include=[name]).include[0]
 
 
-def _ask_for_project(plan: Plan) -> str:
-    roots = list(dict.fromkeys(planned.project.root for planned in plan.questions))
+async def _ask_for_project(ctx: Context, settings: ModelSettings) -> str:
+    roots = [each.root for each in await find_projects(ctx, "") if settings.wants(each.root)]
     show(*(f"  {root}" for root in roots))
     if not (name := ask("Its name or folder, or a folder above several:")):
         return ""

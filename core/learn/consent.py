@@ -10,6 +10,7 @@ from ..config.schema import ModelSettings
 from ..context import Context
 from ..domain.errors import UserError
 from ..model.asking import CLIENTS, back_end, estimate
+from ..review.outbox import MODEL_TOPIC
 from ..store import spending, state
 from .budget import SETTINGS_CHANGED
 from .editing import Planned, planned_questions
@@ -110,7 +111,7 @@ async def accept(ctx: Context, settings: ModelSettings, allowance: int) -> None:
         table.setdefault("exclude", [])
         table["exclude"].extend(added)
     draft.save()
-    await _remember(ctx, SETTINGS_CHANGED, "yes")
+    await _note_change(ctx)
 
 
 async def decline(ctx: Context) -> None:
@@ -123,7 +124,7 @@ async def switch_off(ctx: Context) -> None:
         draft = ConfigEditor()
         draft.table("model")["send"] = "nothing"
         draft.save()
-    await _remember(ctx, SETTINGS_CHANGED, "yes")
+    await _note_change(ctx)
     await _remember(ctx, ANSWERED, FIRST_QUESTION)
 
 
@@ -140,6 +141,12 @@ async def _first_logged_in(candidates: list[ModelSettings]) -> Choice | None:
         if account := await back_end(settings).account(settings):
             return Choice(settings.model_copy(update={"send": "all"}), account)
     return None
+
+
+async def _note_change(ctx: Context) -> None:
+    """A running daemon stops asking, and an error under the old settings is forgotten."""
+    await _remember(ctx, SETTINGS_CHANGED, "yes")
+    await ctx.report(MODEL_TOPIC, "")
 
 
 async def _remember(ctx: Context, key: str, value: str) -> None:

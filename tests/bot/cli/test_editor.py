@@ -14,7 +14,16 @@ from signkeeper.core.learn.editing import Editor
 from signkeeper.core.learn.scan import scan
 from tests.support.clients import CHATGPT, LOGGED_OUT, claude_answers
 from tests.support.editor import finds
-from tests.support.running import cli, context, failed_wrapper, has_problem, work, write_config
+from tests.support.running import (
+    cli,
+    context,
+    daemon,
+    failed_wrapper,
+    has_problem,
+    until,
+    work,
+    write_config,
+)
 from tests.support.sessions import said
 from tests.support.telegram import TOKEN
 
@@ -136,6 +145,20 @@ def test_switching_off_keeps_the_projects_that_were_left_out(terminal, model, fl
     assert spending() is None and model.prompts == []
     cli("editor", "setup", typed="y\n")
     assert load_config().model.exclude == ["bank"]
+
+
+def test_a_project_that_was_read_can_still_be_left_out(terminal, model):
+    write_config(model=model.config(send="all"))
+    cli("extract", "--model")
+    cli("editor", "setup", typed="l\napp_one\ny\n")
+    assert load_config().model.exclude == ["app_one"]
+
+
+async def test_telegram_shows_the_spending(telegram, model):
+    async with daemon(telegram.config(), model=model.config(history_tokens=50_000)):
+        await until(lambda: model.prompts)
+        telegram.type("/status")
+        await until(lambda: any("50,000 for the history" in m.text for m in telegram.messages))
 
 
 async def test_switching_off_stops_an_editor_that_is_running(model):
