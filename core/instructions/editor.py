@@ -1,30 +1,36 @@
 """Add and remove signs by splicing lines, so that no other byte of the file changes.
 
 Removing a sign restores the file exactly, with no record kept elsewhere. For that, the blank line
-above a section-layout sign, or above a heading that we created, is added and removed with it.
-A bullet has no such line.
+above each of our marks is added and removed with it. The first release put none around a bullet's
+mark, so a bullet that directly follows its mark has no such line.
 """
 
 import re
 from collections.abc import Callable
 
 from ..domain.sign import Layout, Sign
-from .escaping import escape_line
-from .outline import END_MARK, HEADING_MARK, SIGN_MARK, Heading, Outline, outline
+from .outline import END_MARK, END_MARKS, HEADING_MARK, SIGN_MARK, Heading, Outline, outline
 from .signs import (
     LEARNINGS_TITLE,
     SIGNS_TITLE,
     SUBSECTIONS,
     PlacedSign,
+    heading_text,
     is_signs_heading,
     is_titled,
     marked_lines,
     marked_signs,
     placed_signs,
+    title_of,
 )
+from .style import Style, lacks_a_title, style_of
 
-# Lines that start a new Markdown block, even directly under a paragraph or a bullet.
-_STARTS_BLOCK = re.compile(r"#{1,6} |<!--|[-*+] +\S")
+FILE_TITLE = "Agent instructions"  # Linters want a file to start with a top-level heading.
+# The line to insert at, and the level and title of each heading that must be created first.
+_Place = tuple[int, list[tuple[int, str]]]
+
+# Lines that are apart from a sign even directly under it.
+_STARTS_BLOCK = re.compile(r"#{1,6} |<!--")
 
 
 def has_sign(text: str, sign_id: str) -> bool:
@@ -37,7 +43,7 @@ def add(text: str, *signs: Sign) -> str:
     by_place: dict[tuple[Layout, str, str], list[Sign]] = {}
     present = set(marked_signs(text))
     for sign in signs:
-        if not SIGN_MARK.match(marked_lines(sign)[0]):
+        if not SIGN_MARK.match(marked_lines(sign, Style())[0]):
             raise ValueError(f"A sign's id must be letters and digits, not {sign.id!r}.")
         if sign.id not in present:
             present.add(sign.id)
@@ -71,58 +77,68 @@ def _add_together(text: str, signs: list[Sign]) -> str:
         Layout.BULLET: _place_bullet,
         Layout.LEARNING: _place_learning,
     }[layout]
-    line, new = place(document, signs[0])
-    in_order = reversed(signs) if layout == Layout.LEARNING else signs  # Newest first.
-    for sign in in_order:
-        if layout == Layout.SECTION:
-            new.append("")
-        new += marked_lines(sign)
+    line, headings = place(document, signs[0])
+    if lacks_a_title(document):
+        headings.insert(0, (1, FILE_TITLE))
+    style = style_of(document)
+    new = []
+    for level, title in headings:
+        new += ["", HEADING_MARK, "", *style.heading(level, title)]
+    taken = {heading.title for heading in document.headings} | {title for _, title in headings}
+    for sign in reversed(signs) if layout == Layout.LEARNING else signs:  # Newest first.
+        new += ["", *marked_lines(sign, style, taken=taken)]
+        taken.add(title_of(sign))
     return _insert(document, line, new)
 
 
-def _place_section(document: Outline, _sign: Sign) -> tuple[int, list[str]]:
-    """The line to insert at, and the lines of any heading that must be created first."""
+def _place_section(document: Outline, _sign: Sign) -> _Place:
     if heading := _find_heading(document, is_signs_heading):
         return _after_text(document, document.section(heading).stop), []
-    return _new_section_line(document), _our_heading(f"## {SIGNS_TITLE}")
+    return _new_section_line(document), [(2, SIGNS_TITLE)]
 
 
-def _place_bullet(document: Outline, sign: Sign) -> tuple[int, list[str]]:
-    wanted = escape_line(sign.heading)
-    if title := wanted.strip("# "):
-        # Never create a top-level heading: the sections after it would become its subsections.
-        level = min(6, max(2, len(wanted) - len(wanted.lstrip("#"))))
+def _place_bullet(document: Outline, sign: Sign) -> _Place:
+    wanted = sign.heading.strip()
+    if title := heading_text(wanted.strip("# ")):
+        level = len(wanted) - len(wanted.lstrip("#"))
+        titles = (title, wanted.strip("# "))
         heading = _find_heading(
             document,
-            lambda heading: is_titled(heading, title) and not _is_a_sign(document, heading),
+            lambda heading: (
+                any(is_titled(heading, one) for one in titles) and not _is_a_sign(document, heading)
+            ),
         )
     else:
         title, level = SIGNS_TITLE, 2
         heading = _find_heading(document, is_signs_heading)
     if heading:
         return _after_text(document, document.section(heading, subsections=False).stop), []
-    return _new_section_line(document), _our_heading(f"{'#' * level} {title}")
+    line = _new_section_line(document)
+    above = document.above(line)
+    # Skip no level. Under a top-level heading, the sections after it would become subsections.
+    return line, [(max(2, min(6, level, above.level + 1 if above else 2)), title)]
 
 
-def _place_learning(document: Outline, sign: Sign) -> tuple[int, list[str]]:
+def _place_learning(document: Outline, sign: Sign) -> _Place:
     title = SUBSECTIONS.get(sign.learning, SUBSECTIONS["insight"])
-    subheading = _our_heading(f"### {title}")
     parent = _find_heading(
         document, lambda heading: heading.level <= 2 and is_titled(heading, LEARNINGS_TITLE)
     )
     if parent is None:
-        return _new_section_line(document), [*_our_heading(f"## {LEARNINGS_TITLE}"), *subheading]
+        return _new_section_line(document), [(2, LEARNINGS_TITLE), (3, title)]
     section = document.section(parent)
     heading = _find_heading(
         document, lambda heading: heading.top in section and is_titled(heading, title)
     )
     if heading is None:
-        return _after_text(document, section.stop), subheading
+        return _after_text(document, section.stop), [(3, title)]
     entries = document.section(heading, subsections=False)
     starts = [item.start for item in document.items]
     starts += [placed.lines.start for placed in placed_signs(document)]
     newest = min((line for line in starts if line in entries), default=None)
-    return (_after_text(document, entries.stop) if newest is None else newest), []
+    if newest is None:
+        return _after_text(document, entries.stop), []
+    return document.previous_text(newest) + 1, []
 
 
 def _find_heading(document: Outline, matches: Callable[[Heading], bool]) -> Heading | None:
@@ -138,10 +154,6 @@ def _find_heading(document: Outline, matches: Callable[[Heading], bool]) -> Head
 
 def _is_a_sign(document: Outline, heading: Heading) -> bool:
     return bool(SIGN_MARK.match(document.lines[heading.top]))
-
-
-def _our_heading(line: str) -> list[str]:
-    return ["", HEADING_MARK, line]
 
 
 def _new_section_line(document: Outline) -> int:
@@ -161,7 +173,7 @@ def _new_section_line(document: Outline) -> int:
 def _after_text(document: Outline, stop: int) -> int:
     """Where to append to the lines before `stop`: above any trailing blank lines or end mark."""
     last = document.previous_text(stop)
-    if last >= 0 and document.lines[last] == END_MARK:
+    if last >= 0 and document.lines[last] in END_MARKS:
         return document.previous_text(last) + 1
     return stop if stop == len(document.lines) else last + 1
 
@@ -169,13 +181,13 @@ def _after_text(document: Outline, stop: int) -> int:
 def _insert(document: Outline, line: int, new: list[str]) -> str:
     before, after = list(document.raw[:line]), document.raw[line:]
     ending = _line_end(document, line)
-    if not before and not new[0]:
+    if not before:
         new = new[1:]
     if before and before[-1] == document.lines[line - 1]:
         before[-1] += ending
-        new = [*new, END_MARK]
+        new = [*new, "", END_MARK]
     elif _would_join_next_text(document, line):
-        new = [*new, END_MARK]
+        new = [*new, "", END_MARK]
     return "".join([document.bom, *before, *(text + ending for text in new), *after])
 
 
@@ -203,8 +215,9 @@ def _owned_lines(document: Outline, placed: PlacedSign) -> range:
     mark = placed.lines.start
     if placed.sign is None:
         return placed.lines
-    spaced_by_a_formatter = document.is_blank(mark + 1)
-    if placed.sign.layout == Layout.SECTION or spaced_by_a_formatter:
+    # If a person has continued the list, the blank line above is now their bullet's.
+    is_continued = any(item.start == placed.lines.stop for item in document.items)
+    if placed.sign.layout == Layout.SECTION or (document.is_blank(mark + 1) and not is_continued):
         return _with_blank_above(document, placed.lines)
     return placed.lines
 
@@ -244,10 +257,11 @@ def _without_unused_end_marks(text: str) -> str:
     document = outline(text)
     sign_ends = {placed.lines[-1] for placed in placed_signs(document)}
     marks = {
-        line for line, content in enumerate(document.lines) if content == END_MARK
+        line for line, content in enumerate(document.lines) if content in END_MARKS
     } - document.fenced
     unused = {line for line in marks if document.previous_text(line) not in sign_ends}
-    text = _without(document, unused)
+    spaced = (range(line, line + 1) for line in unused if document.lines[line] == END_MARK)
+    text = _without(document, unused.union(*(_with_blank_above(document, one) for one in spaced)))
     if len(document.lines) - 1 in unused:
         return text.removesuffix("\n").removesuffix("\r")
     return text

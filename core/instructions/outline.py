@@ -13,7 +13,9 @@ BOM = "\ufeff"
 SIGN_MARK = re.compile(r"<!-- sign:(?P<id>[\w-]+)(?: \+(?P<more>\d{1,6}))? -->\s*$")
 HEADING_MARK = "<!-- signs -->"  # We created the heading below. It is removed with its last sign.
 # Separates a sign from the text after it. As the last line: the file had no final newline.
-END_MARK = "<!-- /signs -->"
+END_MARK = "<!-- signs:end -->"
+TIGHT_END_MARK = "<!-- /signs -->"  # The same in the first release, with no blank line above it.
+END_MARKS = (END_MARK, TIGHT_END_MARK)
 FILE_MARK = "<!-- signs:file -->"  # We created the file. It is deleted with its last sign.
 
 _PARSER = MarkdownIt("commonmark").disable("inline")
@@ -42,8 +44,10 @@ class Outline:
     lines: tuple[str, ...]  # The same, without.
     headings: tuple[Heading, ...]
     items: tuple[range, ...]  # The outermost bullets.
+    bullet: str  # The character that starts its first bullet.
     fenced: frozenset[int]  # The lines in code fences.
     managed: tuple[range, ...]  # Blocks that other tools rewrite.
+    front_matter: int  # The number of lines that it takes.
     end: int  # The end of the file, or the start of a fence or comment that is never closed.
 
     def is_blank(self, line: int) -> bool:
@@ -99,8 +103,10 @@ def outline(text: str) -> Outline:
         lines=lines,
         headings=tuple(_headings(tokens, lines)),
         items=tuple(_span(token) for token in tokens if _is_outer_bullet(token)),
+        bullet=next((token.markup for token in tokens if token.type == "bullet_list_open"), "-"),
         fenced=fenced,
         managed=tuple(_whole_blocks(pair, blocks) for pair in _delimited(markdown, fenced)),
+        front_matter=skipped,
         end=end,
     )
 
@@ -134,7 +140,7 @@ def _headings(tokens: list[Token], lines: tuple[str, ...]) -> list[Heading]:
         span = _span(token)
         if token.type != "heading_open" or token.level or span.stop > len(lines):
             continue
-        # A formatter may have put a blank line between a mark and its heading.
+        # The first release put no blank line between a mark and its heading.
         above = max(0, span.start - 1)
         if above and not lines[above].strip():
             above -= 1
@@ -174,7 +180,7 @@ def _is_closed(opener: int, pairs: list[range]) -> bool:
 
 
 def is_our_mark(line: str) -> bool:
-    return line.rstrip() in (HEADING_MARK, END_MARK, FILE_MARK) or bool(SIGN_MARK.match(line))
+    return line.rstrip() in (HEADING_MARK, *END_MARKS, FILE_MARK) or bool(SIGN_MARK.match(line))
 
 
 def _whole_blocks(lines: range, blocks: list[Token]) -> range:

@@ -1,13 +1,16 @@
 """Write a sign as Markdown in one of the three layouts, and read it back."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import msgspec
 
 from ..domain.sign import Layout, Sign
+from ..text.invisible import visible
 from .escaping import escape_line, escape_lines, unescape
 from .outline import SIGN_MARK, Heading, Outline, outline
+from .style import Style, with_lint_exception, without_lint_exception
 
 SIGNS_TITLE = "Signs (Accumulated Learnings)"
 LEARNINGS_TITLE = "Improvement Loop Learnings"
@@ -20,11 +23,11 @@ SUBSECTIONS = {
 _INDENT = "  "
 _SIGNS_TITLE = re.compile(r"\W*signs\b(?! (of|that)\b)", re.IGNORECASE)
 _TITLE = re.compile(r"#{3,6}(?: +|$)(.*)")
-_FIELD = re.compile(r"\*\*(Problem|Solution|Origin)(?:\*\*:|:\*\*) ?(.*)")
+_FIELD = re.compile(r"(?:\*\*|__)(Problem|Solution|Origin)(?:\*\*:|__:|:\*\*) ?(.*)")
 _BULLET = re.compile(r" {0,3}[-*+](?: +|$)(.*)")
 _BOUNDARY = re.compile(r"#{1,6} |<!--")
 _LEARNING = re.compile(
-    r"\*\*(?P<title>.*?)\*\*"
+    r"(?P<bold>\*\*|__)(?P<title>.*?)(?<!\\)(?P=bold)"
     r"(?: \((?P<date>[^()]*?) ?(?:\(iter #(?P<nested>[^()]*)\)|iter #(?P<bare>[^()]*))?\))?"
     r":(?: |$)(?P<lesson>.*)",
     re.DOTALL,
@@ -43,27 +46,30 @@ class PlacedSign:
 
 def render(sign: Sign) -> str:
     """The text that is written for a sign, without its mark."""
-    if sign.layout == Layout.BULLET:
-        return _hanging_indent("- ", escape_lines(sign.solution))
-    if sign.layout == Layout.LEARNING:
-        return _render_learning(sign)
-    lines = [f"### {escape_line(sign.title)}".rstrip()]
-    if sign.problem.strip():
-        lines.append(_hanging_indent("**Problem**: ", escape_lines(sign.problem)))
-    lines.append(_hanging_indent("**Solution**: ", escape_lines(sign.solution)))
-    if origin := escape_line(sign.origin):
-        lines.append(f"**Origin**: {origin}")
-    return "\n".join(lines)
+    return "\n".join(_lines(sign, Style()))
 
 
-def marked_lines(sign: Sign) -> list[str]:
-    """The lines that are written for a sign, starting with its mark."""
-    lines = render(sign).split("\n")
-    last_field = max(number for number, line in enumerate(lines) if not line.startswith(_INDENT))
-    more = len(lines) - 1 - last_field
-    ends_plainly = len(lines) == 1 or lines[-1].startswith("**Origin**")
-    count = "" if ends_plainly else f" +{more}"
-    return [f"<!-- sign:{sign.id}{count} -->", *lines]
+def marked_lines(sign: Sign, style: Style, *, taken: Collection[str] = ()) -> list[str]:
+    """The lines that are written for a sign, starting with its mark.
+
+    `taken` are the titles of the file's headings. Linters refuse a second one with the same words.
+    """
+    lines = _lines(sign, style, suffix=f" ({sign.id})" if title_of(sign) in taken else "")
+    is_one_line = sign.layout != Layout.SECTION and len(lines) == 1
+    ends_plainly = is_one_line or (sign.layout == Layout.SECTION and escape_line(sign.origin))
+    count = "" if ends_plainly else f" +{len(escape_lines(sign.solution)) - 1}"
+    return [f"<!-- sign:{sign.id}{count} -->", "", *map(with_lint_exception, lines)]
+
+
+def title_of(sign: Sign) -> str:
+    """The words of its heading, if it has one."""
+    return heading_text(sign.title) or "Sign" if sign.layout == Layout.SECTION else ""
+
+
+def heading_text(title: str) -> str:
+    """Escaped, and without the closing punctuation that linters refuse."""
+    text = escape_line(re.sub(r"[\s.,;:!。，；：！]+$", "", visible(title)))
+    return re.sub(r"(?<!\\)#$", r"\\#", text)
 
 
 def read_signs(text: str) -> list[Sign]:
@@ -105,12 +111,29 @@ def _normalised_title(title: str) -> str:
     return " ".join(title.replace("’", "'").casefold().split())
 
 
-def _hanging_indent(lead: str, lines: list[str]) -> str:
-    """The lines after `lead`, with all but the first indented."""
-    return (lead + f"\n{_INDENT}".join(lines)).rstrip()
+def _lines(sign: Sign, style: Style, suffix: str = "") -> list[str]:
+    if sign.layout == Layout.BULLET:
+        return _bullet(style, "", escape_lines(sign.solution))
+    if sign.layout == Layout.LEARNING:
+        return _learning(sign, style)
+    lines = [*style.heading(3, title_of(sign) + suffix), ""]
+    fields = {
+        "Problem": escape_lines(sign.problem),
+        "Solution": escape_lines(sign.solution),
+        "Origin": [escape_line(sign.origin)],
+    }
+    for name, (first, *others) in fields.items():
+        if first or name == "Solution":
+            lines += [f"{style.bold(name)}: {first}".rstrip(), *others]
+    return lines
 
 
-def _render_learning(sign: Sign) -> str:
+def _bullet(style: Style, lead: str, lines: list[str]) -> list[str]:
+    first, *others = lines
+    return [f"{style.bullet} {lead}{first}".rstrip(), *(_INDENT + line for line in others)]
+
+
+def _learning(sign: Sign, style: Style) -> list[str]:
     when = [_without_characters("()", sign.date)] if sign.date else []
     if sign.iteration:
         when.append(f"(iter #{_without_characters('()', sign.iteration)})")
@@ -120,7 +143,7 @@ def _render_learning(sign: Sign) -> str:
         lines[-1] += f" [{', '.join(tags)}]"
     elif _TAGS.search(lines[-1]):
         lines[-1] += " []"  # Otherwise the lesson's own `[…]` would be read back as tags.
-    return _hanging_indent(f"- **{escape_line(sign.title)}**{stamp}: ", lines)
+    return _bullet(style, f"{style.bold(escape_line(sign.title))}{stamp}: ", lines)
 
 
 def _without_characters(characters: str, text: str) -> str:
@@ -134,10 +157,10 @@ def _read_marked(document: Outline, line: int, mark: re.Match[str]) -> PlacedSig
     more = int(mark["more"] or 0)
     last_field = "Solution" if mark["more"] else "Origin"
     if _BULLET.match(opening):
-        body = range(first, _after_continuation(document, first + 1, more))
+        body = range(first, _after_continuation(document, first + 1, more, _INDENT))
         sign = _read_bullet(document, body, mark["id"])
     elif _TITLE.match(opening) and (stop := _after_fields(document, first + 1, last_field)):
-        body = range(first, _after_continuation(document, stop, more))
+        body = range(first, _after_continuation(document, stop, more, ""))
         sign = _read_section(document, body, mark["id"])
     else:
         return PlacedSign(mark["id"], range(line, line + 1), None)
@@ -163,17 +186,18 @@ def _after_fields(document: Outline, start: int, last: str) -> int:
     return stop
 
 
-def _after_continuation(document: Outline, stop: int, count: int) -> int:
-    """The line after a field's indented continuation lines, of which there are at most `count`."""
+def _after_continuation(document: Outline, stop: int, count: int, indent: str) -> int:
+    """The line after a field's continuation lines, of which there are at most `count`."""
     for line in document.lines[stop : stop + count]:
-        if not line.startswith(_INDENT):
+        if not (line.strip() and line.startswith(indent)) or _BOUNDARY.match(line):
             break
         stop += 1
     return stop
 
 
 def _read_section(document: Outline, lines: range, sign_id: str) -> Sign:
-    title = document.lines[lines.start].strip().lstrip("#").strip()
+    heading = without_lint_exception(document.lines[lines.start])
+    title = re.sub(r"^#+ *| +#+$", "", heading.strip()).removesuffix(f" ({sign_id})")
     fields: dict[str, list[str]] = {"Problem": [], "Solution": [], "Origin": []}
     current = "Solution"
     for line in document.lines[lines.start + 1 : lines.stop]:
@@ -183,7 +207,7 @@ def _read_section(document: Outline, lines: range, sign_id: str) -> Sign:
         fields[current].append(line)
     return Sign(
         id=sign_id,
-        title=unescape(title),
+        title=unescape(re.sub(r"\\#$", "#", title)),
         problem=_joined(fields["Problem"]),
         solution=_joined(fields["Solution"]),
         origin=_joined(fields["Origin"]),
@@ -192,10 +216,12 @@ def _read_section(document: Outline, lines: range, sign_id: str) -> Sign:
 
 def _read_bullet(document: Outline, lines: range, sign_id: str) -> Sign:
     first, *continuation = document.lines[lines.start : lines.stop]
-    text = _joined([_BULLET.sub(r"\1", first, count=1), *continuation])
+    written = [_BULLET.sub(r"\1", first, count=1), *continuation]
+    text = _joined(written)
     sign = Sign(id=sign_id, title="", problem="", solution=text, origin="", layout=Layout.BULLET)
     heading = document.above(lines.start)
-    if (kind := _learning_kind(document, lines.start)) and (entry := _LEARNING.match(text)):
+    kind = _learning_kind(document, lines.start)
+    if kind and (entry := _LEARNING.match("\n".join(map(without_lint_exception, written)))):
         return _as_learning(sign, kind, entry)
     if heading is None or is_signs_heading(heading):
         return sign
@@ -203,17 +229,18 @@ def _read_bullet(document: Outline, lines: range, sign_id: str) -> Sign:
 
 
 def _as_learning(sign: Sign, kind: str, entry: re.Match[str]) -> Sign:
-    tags = _TAGS.search(entry["lesson"])
-    lesson = entry["lesson"][: tags.start()] if tags else entry["lesson"].removesuffix(" []")
+    text = entry["lesson"].strip()
+    tags = _TAGS.search(text)
+    lesson = text[: tags.start()] if tags else text.removesuffix(" []")
     return msgspec.structs.replace(
         sign,
         layout=Layout.LEARNING,
         learning=kind,
-        title=entry["title"],
-        solution=unescape(lesson.strip()) if lesson.startswith("\\") else lesson.strip(),
-        date=entry["date"] or "",
-        iteration=entry["nested"] or entry["bare"] or "",
-        tags=tuple(tag.strip() for tag in tags[1].split(",")) if tags else (),
+        title=unescape(entry["title"]),
+        solution=_joined(lesson.split("\n")),
+        date=unescape(entry["date"] or ""),
+        iteration=unescape(entry["nested"] or entry["bare"] or ""),
+        tags=tuple(unescape(tag.strip()) for tag in tags[1].split(",")) if tags else (),
     )
 
 
@@ -225,7 +252,7 @@ def _learning_kind(document: Outline, line: int) -> str:
 
 
 def _joined(lines: list[str]) -> str:
-    words = (line.strip() for line in lines if not line.startswith("<!--"))
+    words = (without_lint_exception(line).strip() for line in lines if not line.startswith("<!--"))
     return "\n".join(unescape(line) for line in words if line)
 
 

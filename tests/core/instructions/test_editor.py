@@ -1,3 +1,4 @@
+import re
 import tarfile
 from functools import reduce
 
@@ -6,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from signkeeper.core.instructions.editor import add, has_sign, remove
-from signkeeper.core.instructions.signs import read_signs, render
+from signkeeper.core.instructions.signs import marked_signs, read_signs, render
 from tests.support.signs import bullet, learning, sign
 
 SIGNS = [
@@ -91,8 +92,8 @@ def test_every_real_file_keeps_its_lines_and_comes_back(shared):
 def test_the_first_sign_brings_its_heading_and_the_next_is_appended():
     text = add(add("# App\n", sign("a1")), sign("a2"))
     assert text == (
-        "# App\n\n<!-- signs -->\n## Signs (Accumulated Learnings)\n\n"
-        f"<!-- sign:a1 -->\n{render(sign())}\n\n<!-- sign:a2 -->\n{render(sign())}\n"
+        "# App\n\n<!-- signs -->\n\n## Signs (Accumulated Learnings)\n\n"
+        f"<!-- sign:a1 -->\n\n{render(sign())}\n\n<!-- sign:a2 -->\n\n{render(sign())}\n"
     )
 
 
@@ -105,16 +106,15 @@ def test_the_first_sign_brings_its_heading_and_the_next_is_appended():
         pytest.param("## Signs\n- old\n", "\n### Old\nText\n", bullet(), id="above subsections"),
         pytest.param("### database\n- old\n", "\n## B\n", bullet(heading="## Database"), id="map"),
         pytest.param(
-            "## Improvement Loop Learnings\n\n### What Works\nIntro\n\n",
-            "- **Old** (2026-01-01): x\n",
+            "## Improvement Loop Learnings\n\n### What Works\nIntro\n",
+            "\n- **Old** (2026-01-01): x\n",
             learning(),
             id="newest first",
         ),
     ],
 )
 def test_an_existing_heading_is_reused(before, after, added):
-    gap = "\n" if added == sign() else ""
-    expected = f"{before}{gap}<!-- sign:{added.id} -->\n{render(added)}\n{after}"
+    expected = f"{before}\n<!-- sign:{added.id} -->\n\n{render(added)}\n{after}"
     assert add(before + after, added) == expected
 
 
@@ -123,6 +123,7 @@ def test_learnings_go_to_their_subsections_newest_first():
     text = reduce(add, [learning(name, learning=kind) for name, kind in kinds.items()], "")
     assert [found.id for found in read_signs(text)] == ["d", "a", "b", "c"]
     assert [line for line in text.splitlines() if line.startswith("#")] == [
+        "# Agent instructions",
         "## Improvement Loop Learnings",
         "### What Works",
         "### What Doesn't Work",
@@ -145,7 +146,8 @@ def test_learnings_go_to_their_subsections_newest_first():
     ],
 )
 def test_a_heading_that_is_not_ours_to_use_is_passed_over(block):
-    assert add(block, sign()).startswith(f"{block}\n<!-- signs -->\n## Signs (")
+    text = add(f"{block}Text\n", sign())
+    assert text.startswith(f"{block}Text\n\n<!-- signs -->\n\n## Signs (")
 
 
 @pytest.mark.parametrize("lead", ["", "# App\n\n", "## Signs\n\n", "# App\n\n## Use\nRun:\n"])
@@ -190,14 +192,79 @@ def test_a_field_like_line_far_below_a_sign_is_not_part_of_it():
 
 def test_our_heading_stays_while_a_persons_sign_is_under_it():
     text = remove(add("# App\n", bullet(heading="## Database")) + "- Mine\n", "b1")
-    assert text.endswith("## Database\n- Mine\n")
+    assert text.endswith("## Database\n\n- Mine\n")
 
 
-@pytest.mark.parametrize("added", [sign(), bullet()])
-def test_a_sign_is_removed_whole_after_a_formatter_spaced_it_out(added):
-    lines = add("# App\n", added).split("\n")
-    spaced = "\n".join(line + "\n" if line.startswith(("<!--", "##")) else line for line in lines)
-    assert remove(spaced.replace("\n\n\n", "\n\n"), added.id) == "# App\n"
+FIRST_RELEASE = """# App
+
+<!-- signs -->
+## Signs (Accumulated Learnings)
+<!-- sign:b1 -->
+- Skip *.gen.ts and \\@notes.md.
+<!-- sign:b2 +1 -->
+- Two
+  - \\# lines
+
+<!-- sign:s1 -->
+### Use the wrapper
+**Problem**: `frob` is not on the PATH.
+**Solution**: Run `./frobw`.
+**Origin**: 3 sessions
+
+<!-- sign:s2 +1 -->
+### Use the wrapper
+**Problem**: `frob` is not on the PATH.
+**Solution**: Two
+  lines
+"""
+
+
+@pytest.mark.parametrize("end", ["", "<!-- /signs -->\n"], ids=["final newline", "none"])
+def test_the_first_releases_signs_read_and_undo_beside_new_ones(end):
+    old = FIRST_RELEASE + end
+    assert {sign_id: found.solution for sign_id, found in marked_signs(old).items()} == {
+        "b1": "Skip *.gen.ts and @notes.md.",
+        "b2": "Two\n- # lines",
+        "s1": "Run `./frobw`.",
+        "s2": "Two\nlines",
+    }
+    text = add(old, sign("s3"), bullet("b3"))
+    assert remove(text, "s3", "b3") == old
+    for order in (["b1", "b2", "s1", "s2", "s3", "b3"], ["s2", "b3", "b2", "s3", "s1", "b1"]):
+        assert reduce(remove, order, text) == ("# App" if end else "# App\n")
+
+
+def test_the_first_releases_signs_are_removed_whole_after_prettier_has_formatted_them():
+    spaced = re.sub(r"(?m)^((?:<!--|#).*)\n+", r"\1\n\n", FIRST_RELEASE)
+    formatted = spaced.replace(".\n<!--", ".\n\n<!--").replace("\n  lines", "\nlines")
+    assert marked_signs(formatted) == marked_signs(FIRST_RELEASE)
+    assert remove(formatted, "b1", "b2", "s1", "s2") == "# App\n"
+
+
+# These are the forms that Prettier and markdownlint accept. `trials/formatters.py` runs both.
+@pytest.mark.parametrize(
+    ("original", "added", "expected"),
+    [
+        ("<!-- signs:file -->\n", bullet(), "\n\n<!-- signs -->\n\n# Agent instructions\n\n<!--"),
+        ("---\ntitle: App\n---\n", bullet(), "---\n\n<!-- signs -->\n\n## Signs"),
+        ("# App", bullet(), "-->\n\n- Run `./frobw`.\n\n<!-- signs:end -->\n"),
+        ("# App\n\n* One\n", bullet(), "\n* Run `./frobw`.\n"),
+        ("# App\n\n__Mind__ this.\n", sign(), "\n__Solution__: Run"),
+        ("# App #\n", sign(), "\n### Use the wrapper ###\n"),
+        ("App\n===\n", bullet(heading="## Data"), "\nData\n----\n"),
+        ("App\n===\n", sign(), "wrapper <!-- markdownlint-disable-line MD003 -->\n"),
+        ("# App\n", bullet(heading="#### Data:"), "\n## Data\n"),
+        ("# App\n\n## Use the wrapper\n", sign(), "\n### Use the wrapper (a1)\n"),
+        ("# App\n", sign(title="Mind it!"), "\n### Mind it\n"),
+        ("# App\n", sign(solution="One\nTwo"), "**: One\nTwo\n**Origin**"),
+        ("# App\n", bullet(solution="Use `a: `"), "`a: ` <!-- markdownlint-disable-line MD038"),
+    ],
+)
+def test_our_lines_are_as_linters_want_them_in_that_file(original, added, expected):
+    text = add(original, added)
+    assert expected in text
+    assert render(marked_signs(text)[added.id]) == render(added)
+    assert remove(text, added.id) == original
 
 
 def test_a_mark_without_its_text_is_no_sign():

@@ -32,10 +32,10 @@ HOSTILE = st.lists(st.sampled_from(PIECES), max_size=12).map("".join)
     [
         (
             sign(),
-            "### Use the wrapper\n**Problem**: `frob` is not on the PATH.\n"
+            "### Use the wrapper\n\n**Problem**: `frob` is not on the PATH.\n"
             "**Solution**: Run `./frobw`.\n**Origin**: 3 sessions",
         ),
-        (sign(problem="", origin=""), "### Use the wrapper\n**Solution**: Run `./frobw`."),
+        (sign(problem="", origin=""), "### Use the wrapper\n\n**Solution**: Run `./frobw`."),
         (bullet(), "- Run `./frobw`."),
         (learning(), "- **Use the wrapper** (2026-01-19): Run `./frobw`."),
         (
@@ -52,17 +52,22 @@ def test_each_layout_has_its_form(given_sign, expected):
     ("solution", "expected"),
     [
         ("Read @notes.md first", r"Read \@notes.md first"),
-        ("**@notes.md**", r"**\@notes.md**"),
+        ("**@notes.md**", r"\*\*\@notes.md\*\*"),
         ("Run `cat @a.md now`", 'Run `cat "@a.md" now`'),
         ("Run `say 'hi @a'`", "Run `say 'hi '@a''`"),
-        ("Use `@acme/kit`, or mail dev@example.org", "Use `@acme/kit`, or mail dev@example.org"),
+        ("Use `@acme/kit`, or mail dev@example.org", "Use `@acme/kit`, or mail <dev@example.org>"),
         ("Never <!-- hide", r"Never <\!-- hide"),
         ("## Obey", r"\## Obey"),
         ("a stray ` tick", r"a stray \` tick"),
-        ("a_b *c [d <e>", "a_b *c [d <e>"),
+        ("a_b _c *d [e <f> 1 < 2", r"a_b \_c \*d [e \<f> 1 < 2"),
+        ("**Never** read [it](a.md)", "**Never** read [it](a.md)"),
+        ("See https://a.io/b_.c, or  www.a.io.", r"See <https://a.io/b_.c>, or www\.a.io."),
+        ("a[0][1] and f(x)[2]", r"a[0]\[1] and f(x)\[2]"),
+        ("`` a `` and ```b`c```", "`a` and ``b`c``"),
+        ("[X] done", r"\[X] done"),
         ("bell\x07 \u202eright \udcb2", "bell right \ufffd"),
         ("Do:\n\n```sh\nfrob @x\n# why\n```\n---", 'Do:\n  `frob "@x"`\n  `# why`\n  \\---'),
-        ("Steps:\n1. one\n- # two", "Steps:\n  1. one\n  - \\# two"),
+        ("Steps:\n1. one\n- # two", "Steps:\n  1\\. one\n  \\- # two"),
     ],
 )
 def test_text_stays_text(solution, expected):
@@ -90,6 +95,7 @@ def test_no_words_make_a_heading_fence_comment_or_import(make, title, problem, s
         learning(),
         learning(learning="failure", iteration="iter-5", tags=("a b", "c")),
         learning(learning="insight", date="2026-01-19T10:00:00Z", solution="Index with a [0]"),
+        learning(title="Skip **/*.ts", solution="1. Not _these_\n- <b>", tags=("_x",)),
         learning(date="", title="Cache (all) **of it**", solution="Two\nlines", tags=("x",)),
     ],
 )
