@@ -23,7 +23,7 @@ from .signs import (
     placed_signs,
     title_of,
 )
-from .style import Style, lacks_a_title, style_of
+from .style import Style, lacks_a_title, style_of, without_lint_exception
 
 FILE_TITLE = "Agent instructions"  # Linters want a file to start with a top-level heading.
 # The line to insert at, and the level and title of each heading that must be created first.
@@ -64,7 +64,8 @@ def remove(text: str, *sign_ids: str) -> str:
     text = _without(
         document, {line for placed in to_remove for line in _owned_lines(document, placed)}
     )
-    return _without_unused_end_marks(_without_empty_headings(text))
+    freed = {title_of(placed.sign) for placed in to_remove if placed.sign} - {""}
+    return _without_unused_end_marks(_without_empty_headings(_with_plain_titles(text, freed)))
 
 
 def _add_together(text: str, signs: list[Sign]) -> str:
@@ -84,7 +85,7 @@ def _add_together(text: str, signs: list[Sign]) -> str:
     new = []
     for level, title in headings:
         new += ["", HEADING_MARK, "", *style.heading(level, title)]
-    taken = {heading.title for heading in document.headings} | {title for _, title in headings}
+    taken = _titles(document) | {title for _, title in headings}
     for sign in reversed(signs) if layout == Layout.LEARNING else signs:  # Newest first.
         new += ["", *marked_lines(sign, style, taken=taken)]
         taken.add(title_of(sign))
@@ -150,6 +151,10 @@ def _find_heading(document: Outline, matches: Callable[[Heading], bool]) -> Head
         ),
         None,
     )
+
+
+def _titles(document: Outline) -> set[str]:
+    return {without_lint_exception(heading.title) for heading in document.headings}
 
 
 def _is_a_sign(document: Outline, heading: Heading) -> bool:
@@ -232,6 +237,21 @@ def _without(document: Outline, lines: set[int] | range) -> str:
     return document.bom + "".join(
         text for line, text in enumerate(document.raw) if line not in lines
     )
+
+
+def _with_plain_titles(text: str, freed: set[str]) -> str:
+    """Take the id off a title that had it only to differ from one that has now gone."""
+    if not any(f"{title} (" in text for title in freed):
+        return text
+    document = outline(text)
+    raw = list(document.raw)
+    freed = freed - _titles(document)
+    for placed in placed_signs(document):
+        if placed.sign and (title := title_of(placed.sign)) in freed:
+            freed.remove(title)
+            line = document.next_text(placed.lines.start + 1)
+            raw[line] = raw[line].replace(f"{title} ({placed.id})", title)
+    return document.bom + "".join(raw)
 
 
 def _without_empty_headings(text: str) -> str:

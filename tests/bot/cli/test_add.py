@@ -109,13 +109,15 @@ def test_a_deleted_working_folder_is_named_as_the_cause(tmp_path, monkeypatch):
     assert "No signs yet" in cli("list").stdout
 
 
-@pytest.mark.parametrize("padding", ["\t", "😀\t"])
+@pytest.mark.parametrize("padding", ["*", "😀"])
 def test_a_sign_whose_end_would_not_be_on_its_card_is_refused(padding):
     problem = f"a{padding * (990 // len(padding))}z"
-    long = ("add", "--title", "T", "--problem", problem, "--solution", "word " * 299)
+    long = ("add", "--title", "T", "--problem", problem, "--solution", "*ord " * 299)
     assert "shown whole" in cli(*long, code=1).stderr
     cli(*ADD)
-    assert "shown whole" in cli("approve", 1, "--solution", "a" + "\t" * 1400 + "z", code=1).stderr
+    assert (
+        "shown whole" in cli("approve", 1, "--solution", "`a" + "\t" * 1400 + "z`", code=1).stderr
+    )
 
 
 def test_words_that_a_reviewer_cannot_see_are_not_written(repo):

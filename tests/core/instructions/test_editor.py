@@ -90,10 +90,11 @@ def test_every_real_file_keeps_its_lines_and_comes_back(shared):
 
 
 def test_the_first_sign_brings_its_heading_and_the_next_is_appended():
-    text = add(add("# App\n", sign("a1")), sign("a2"))
+    second = sign("a2", title="Another")
+    text = add(add("# App\n", sign("a1")), second)
     assert text == (
         "# App\n\n<!-- signs -->\n\n## Signs (Accumulated Learnings)\n\n"
-        f"<!-- sign:a1 -->\n\n{render(sign())}\n\n<!-- sign:a2 -->\n\n{render(sign())}\n"
+        f"<!-- sign:a1 -->\n\n{render(sign())}\n\n<!-- sign:a2 -->\n\n{render(second)}\n"
     )
 
 
@@ -101,7 +102,7 @@ def test_the_first_sign_brings_its_heading_and_the_next_is_appended():
     ("before", "after", "added"),
     [
         pytest.param("## Signs\n\n### Old\nText\n", "\n## Next\n", sign(), id="existing section"),
-        pytest.param("Signs (ours)\n---\n", "\n# Next\n", sign(), id="underlined heading"),
+        pytest.param("# App\nSigns (ours)\n---\n", "\n# Next\n", sign(), id="underlined heading"),
         pytest.param("## Signs\n```\n## no\n```\n", "\n## Next\n", sign(), id="fenced heading"),
         pytest.param("## Signs\n- old\n", "\n### Old\nText\n", bullet(), id="above subsections"),
         pytest.param("### database\n- old\n", "\n## B\n", bullet(heading="## Database"), id="map"),
@@ -265,6 +266,12 @@ def test_our_lines_are_as_linters_want_them_in_that_file(original, added, expect
     assert expected in text
     assert render(marked_signs(text)[added.id]) == render(added)
     assert remove(text, added.id) == original
+
+
+def test_a_title_has_the_signs_id_only_while_another_is_the_same():
+    both = add("# App\n", sign("a1"), sign("a2"))
+    assert "### Use the wrapper (a2)\n" in both
+    assert remove(both, "a1") == add("# App\n", sign("a2"))
 
 
 def test_a_mark_without_its_text_is_no_sign():
