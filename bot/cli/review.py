@@ -56,8 +56,13 @@ async def review_command(ctx: Context, project: Path | None, no_apply: bool, as_
 
 
 async def review_all(ctx: Context, offered: list[Proposal], *, applying: bool = True) -> None:
-    if not offered:
-        show("Nothing waits for review.")
+    now = ctx.now()
+    put_off = {proposal.id for proposal in offered if proposal.due_at and proposal.due_at > now}
+    if put_off:
+        numbers = ", ".join(f"#{number}" for number in sorted(put_off))
+        show(f"Put off for now: {numbers}. `signkeeper show NUMBER` opens one.")
+    if not (offered := [proposal for proposal in offered if proposal.id not in put_off]):
+        show("Nothing else waits for review." if put_off else "Nothing waits for review.")
         return
     for position, proposal in enumerate(offered, 1):
         show("", line(dim(f"{position} of {len(offered)}")))

@@ -67,7 +67,7 @@ def signs_lines(signs: Sequence[SignStats], shown: Sequence[SignStats]) -> list[
     lines = [line(bold(count(len(signs), "sign")), totals)]
     for sign in shown:
         lines += [[], *_sign_lines(sign, with_project=len(projects) > 1)]
-    if len(signs) > len(shown):
+    if 0 < len(shown) < len(signs):
         lines += [[], line(f"…and {len(signs) - len(shown):,} more in /signs.")]
     if any(strip(sign.proposal.lesson, sign.record) for sign in shown):
         lines += [[], line(dim(LEGEND))]

@@ -54,6 +54,8 @@ def test_a_number_in_a_reason_or_a_time_is_not_taken_for_a_proposal():
     assert put_off(1) == [(1, 1)]
     assert put_off(1, 3, "days") == [(1, 3)]
     assert put_off(1, 3, "1w") == [(1, 7), (3, 7)]
+    reviewed = cli("review", typed="q\n").stdout
+    assert "Put off for now: #1, #3." in reviewed and "1 of 1" in reviewed
     cli("later", 1, "soonish", code=2)
     assert "quotes" in cli("reject", 1, 3, "sessions", "prove", "nothing", code=2).stderr
     assert "404 is expected" in cli("reject", 1, 404, "is", "expected").stdout
