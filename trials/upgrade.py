@@ -424,7 +424,7 @@ def check_undo(machine: Machine, released: ReleasedState) -> None:
 
 def commands_and_flags(machine: Machine, *command: str) -> Iterator[str]:
     usage = machine.signkeeper(*command, "--help").partition("\nOptions:\n")[2]
-    options, _, commands = usage.partition("\nCommands:\n")
+    options, _, commands = usage.partition("\n\n")  # The commands may be in groups.
     yield " ".join(("signkeeper", *command))
     for spellings in re.findall(r"^  (-.*?)(?:  |$)", options, re.MULTILINE):
         for flag in re.findall(r"(?<![\w-])--?[a-z][\w-]*", spellings):
