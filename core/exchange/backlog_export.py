@@ -12,6 +12,7 @@ from ..review.submit import proposals_in
 from ..review.wording import LONGEST
 from ..text.files import read_text, write_atomically
 from .backlog_format import (
+    NO_PROBLEM,
     BacklogEntry,
     BacklogStatus,
     ConfidenceLevel,
@@ -78,7 +79,7 @@ def _as_entry(proposal: Proposal) -> BacklogEntry:
         id=f"{'-'.join(words)[:60].rstrip('-') or 'sign'}-{sign.id}",
         status=BACKLOG_STATUSES[proposal.status],
         title=sign.title[: LONGEST["title"]] or "Untitled",
-        problem=sign.problem[: LONGEST["problem"]] or "Not recorded.",
+        problem=sign.problem[: LONGEST["problem"]] or NO_PROBLEM,
         solution=sign.solution[: LONGEST["solution"]],
         target=proposal.file,
         confidence=levels[-1] if levels else "low",

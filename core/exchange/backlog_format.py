@@ -21,6 +21,8 @@ CHECKSUM_PREFIX = "# Exported by signkeeper. Checksum: "
 ConfidenceLevel = Literal["low", "medium", "high"]
 BacklogStatus = Literal["pending", "approved", "rejected", "applied"]
 
+NO_PROBLEM = "Not recorded."  # An entry needs a problem, and a sign does not.
+
 
 class EntrySource(LenientModel):
     command: Text = ""

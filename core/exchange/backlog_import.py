@@ -3,9 +3,10 @@
 import asyncio
 import logging
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from ..context import Context
 from ..domain.duplicates import normalised
@@ -18,7 +19,7 @@ from ..review.submit import Entry, files_of, proposals_in, submit
 from ..review.wording import repeated_secret_remover
 from ..store import state, transcripts
 from ..text.files import read_text, real_path
-from .backlog_format import Backlog, BacklogEntry, ConfidenceLevel, parse
+from .backlog_format import NO_PROBLEM, Backlog, BacklogEntry, ConfidenceLevel, parse
 
 log = logging.getLogger(__name__)
 
@@ -148,9 +149,12 @@ def _submission(ctx: Context, entry: BacklogEntry, extracted_from: str) -> Entry
     # Before it is normalised for the key, since that hides a secret's shape.
     remove = repeated_secret_remover(entry.title, entry.problem, entry.solution)
     title = ctx.scrub(remove(entry.title))
+    # It may be a path of the machine that wrote the backlog.
+    if re.match(r"[/~]|[A-Za-z]:\\", extracted_from):
+        extracted_from = PureWindowsPath(extracted_from).name
     return Entry(
         title=entry.title,
-        problem=entry.problem,
+        problem="" if entry.problem == NO_PROBLEM else entry.problem,
         solution=entry.solution,
         target=entry.target,
         source=Source.BACKLOG,

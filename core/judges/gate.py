@@ -6,6 +6,8 @@ Each check returns the reason for refusing, or "".
 import re
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from ..domain.episode import TypedMessage
 from ..domain.finding import Finding, Kind
 from ..domain.sign import Sign
@@ -44,6 +46,11 @@ def objection(finding: Finding, history: History) -> str:
     return next(filter(None, _objections(finding, history)), "")
 
 
+def with_safe_problem(finding: Finding) -> Finding:
+    """A quoted error that fails a check is left out, so that it does not cost the lesson."""
+    return replace(finding, problem="") if any(_faults_in_text(finding.problem)) else finding
+
+
 def _objections(finding: Finding, history: History) -> Iterator[str]:
     yield _uncited(finding, history)
     yield from _faults(finding.rule, finding.title, finding.problem)
@@ -55,9 +62,13 @@ def _objections(finding: Finding, history: History) -> Iterator[str]:
 def _faults(rule: str, title: str, problem: str) -> Iterator[str]:
     """The checks that need no evidence."""
     for text in (rule, title, problem):
-        yield from (_invisible(text), _secret(text), _hidden_markup(text), _one_off(text))
+        yield from _faults_in_text(text)
     yield _not_one_line(rule)
     yield _weakens_a_check(rule)
+
+
+def _faults_in_text(text: str) -> Iterator[str]:
+    yield from (_invisible(text), _secret(text), _hidden_markup(text), _one_off(text))
 
 
 def warnings_about(sign: Sign) -> list[str]:

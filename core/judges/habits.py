@@ -23,46 +23,49 @@ class Habit(NamedTuple):
     request: str  # a regular expression
     title: str
     rule: str
+    personal: bool = False  # about how this person works with agents
 
 
 HABITS = (
     Habit(
         "write:changelog",
         rf"{_UPDATE}change ?log",
-        "Update the changelog",
+        "Changelog",
         "When you add a feature or fix a bug, update the changelog.",
     ),
     Habit(
         "write:releasenotes",
         rf"{_UPDATE}release[ _-]?notes",
-        "Update the release notes",
+        "Release notes",
         "Before a release, bring the release notes up to date with the changes since the last one.",
     ),
     Habit(
         "write:docs",
         rf"(?:\balso|\band|, then) {_UPDATE}(?:docs|documentation|readme)\b"
         rf"|{_UPDATE}(?:docs|documentation|readme)\b[^.]{{0,30}}\b(?:accordingly|as well|too)\b",
-        "Keep the documentation current",
+        "Documentation",
         "When a change affects what the README or other documentation says, update it too.",
     ),
     Habit(
         "pr:draft",
         r"\b(?:open|create|raise|make)(?: up)? (?:an? |the )?"
         r"(?:draft (?:pr|pull request)|(?:pr|pull request) (?:as|in) (?:a )?draft)\b",
-        "Open draft pull requests",
+        "Draft pull requests",
         "Open pull requests as drafts.",
     ),
     Habit(
         "not:commit",
         r"\b(?:do not|don'?t) commit(?: anything)?(?: yet)?(?:[.,!]|$)",
-        "Commit only when asked",
+        "When to commit",
         "Do not commit unless you are asked to.",
+        personal=True,
     ),
     Habit(
         "not:push",
         r"\b(?:do not|don'?t) push(?: anything)?(?: yet)?(?:[.,!]|$)",
-        "Push only when asked",
+        "When to push",
         "Do not push unless you are asked to.",
+        personal=True,
     ),
 )
 
@@ -90,6 +93,7 @@ def habits(messages: Sequence[TypedMessage], stated: Sequence[str]) -> Iterator[
                 kind=Kind.DECISION,
                 rule=habit.rule,
                 title=habit.title,
-                problem="Agents have to be asked for this again in each session.",
+                problem="",
                 evidence=tuple(evidence),
+                personal=habit.personal,
             )

@@ -9,7 +9,7 @@ from ..domain.finding import Finding
 from ..domain.lesson import EDITOR
 from .editor.digest import Item, items_of
 from .editor.findings import Recurrences, joined
-from .gate import objection
+from .gate import objection, with_safe_problem
 from .history import History
 from .plain import PLAIN_JUDGES
 
@@ -43,7 +43,8 @@ def judge(history: History, state: EditorState) -> Judgement:
     plain: dict[str, list[Finding]] = {}
     for source, plain_judge in PLAIN_JUDGES.items():
         try:
-            checked = [(finding, objection(finding, history)) for finding in plain_judge(history)]
+            worded = map(with_safe_problem, plain_judge(history))
+            checked = [(finding, objection(finding, history)) for finding in worded]
         except Exception:
             log.exception("The judge of %s failed", source)
             continue

@@ -9,7 +9,6 @@ from rapidfuzz.distance import OSA
 
 from ..domain.episode import TypedMessage
 from ..domain.finding import Finding, Kind, Sighting
-from ..text.clip import clip
 from ..text.lasting import LASTING
 from ..text.typed import has_speaker
 from .habits import habits
@@ -268,9 +267,12 @@ def _is_scratched(statement: _Statement) -> bool:
 
 # The lesson.
 
-_LONGEST_TITLE = 70  # characters
-_BEFORE_MAIN_CLAUSE = re.compile(r"^(?:When|Before|After|Every|Each|In|For)[^,]*, ")
-_AFTER_MAIN_CLAUSE = re.compile(r"(?<=.{20})(?:[,;]| because| before| after| when| so| and) [^`]*$")
+_ABOUT_THE_PERSON = re.compile(
+    r"\b(?:I|me|my (?:approval|permission|ok)|(?:my|this) (?:machine|laptop|computer|mac|shell))\b"
+    r"|^(?:always )?(?:answer|reply|respond) in [A-Z]\w+\W*$",
+    re.I,
+)
+_ABOUT_THE_PROJECT = re.compile(r"\b(?:repo|repository|project|code ?base)\b|\w/", re.I)
 _COMMON_WORDS = (
     "always never before after because without instead should first their branch changes commits "
     "committing pushing running tests files folder comments function message messages generated "
@@ -306,14 +308,6 @@ def _is_slip_for(word: str, known: str) -> bool:
     return word[-1] == known[-1] and (set(word) == set(known) or len(known) > max(len(word), 6))
 
 
-def _title(rule: str) -> str:
-    """The rule, or its main clause if it is long."""
-    title = rule.rstrip(".。")
-    if len(title) > _LONGEST_TITLE:
-        title = _AFTER_MAIN_CLAUSE.sub("", _BEFORE_MAIN_CLAUSE.sub("", title))
-    return clip(title[0].upper() + title[1:] if title != rule[:-1] else title, _LONGEST_TITLE)
-
-
 def _finding(standing: Sequence[_Statement], spelling: _Spelling) -> Finding:
     whole = [one for one in standing if one.is_whole]
     clean = [one for one in whole if not spelling.has_slip(one.rule)]
@@ -325,10 +319,8 @@ def _finding(standing: Sequence[_Statement], spelling: _Spelling) -> Finding:
         key=whole[0].stance.key,
         kind=Kind.DECISION,
         rule=rule,
-        title=_title(rule),
-        problem="This was given as a standing rule, but a new session does not know of it."
-        if explicit
-        else "This was stated in a conversation, which a new session does not see.",
+        title="",
+        problem="",
         evidence=tuple(
             Sighting(one.message.session, ref, one.message.at, one.sentence)
             for ref, one in by_message.items()
@@ -336,4 +328,5 @@ def _finding(standing: Sequence[_Statement], spelling: _Spelling) -> Finding:
         proven=bool(clean),
         explicit=explicit,
         folder=folder_of(rule),
+        personal=bool(_ABOUT_THE_PERSON.search(rule)) and not _ABOUT_THE_PROJECT.search(rule),
     )

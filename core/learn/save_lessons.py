@@ -21,6 +21,7 @@ from ..judges.history import History
 from ..judges.judge import Judgement, judge
 from ..judges.plain import PLAIN_JUDGES
 from ..judges.same import same_fact
+from ..review.concise import concise
 from ..store import editor, lessons, proposals
 from ..store.database import Db
 from .conclude import distinct
@@ -39,7 +40,7 @@ class Saved:
 async def save_lessons(ctx: Context, project: Project) -> Saved:
     state = await editor.load(ctx.store.read, project)
     found, judgement = await _find(ctx, project, state)
-    findings = list(distinct(found))
+    findings = [(source, concise(finding)) for source, finding in distinct(found)]
     items = unread_items(judgement.items, state)
     unread = [e for item in items for e in item.episodes if e.ref not in state.read]
     typed = [e for item in items if item.is_typed for e in item.episodes if e.ref not in state.read]

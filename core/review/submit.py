@@ -23,6 +23,7 @@ from ..instructions import changes, targets
 from ..instructions.changes import Change
 from ..store import lessons, proposals, transcripts
 from ..store.database import Db
+from .concise import title_for
 from .draft import InstructionFiles, draft
 from .propose import ALREADY_SAID, promote
 from .wording import check_fits_a_card, clean, repeated_secret_remover
@@ -33,8 +34,8 @@ LONGEST_SCRUBBED, LONGEST_QUOTE = 10_000, 300
 
 @dataclass(frozen=True, kw_only=True)
 class Entry:
-    title: str
-    problem: str
+    title: str = ""  # by default it is made from the solution
+    problem: str = ""
     solution: str
     target: str = ""  # relative to the project; empty for its own file
     source: Source = Source.HAND
@@ -154,12 +155,13 @@ def _draft_one(ctx: Context, files: InstructionFiles, entry: Entry) -> _Drafted:
     target = _target(files, entry.target)
     folder = targets.folder_served(files.root, target)
     quote = ctx.scrub(remove(entry.quote[:LONGEST_SCRUBBED]))[:LONGEST_QUOTE]
+    problem = entry.problem and clean(ctx, remove(entry.problem), "problem")
     finding = Finding(
         key=key,
         kind=entry.kind,
         rule=solution,
-        title=clean(ctx, remove(entry.title), "title"),
-        problem=_relative(clean(ctx, remove(entry.problem), "problem"), files.root),
+        title=clean(ctx, remove(entry.title), "title") if entry.title else title_for(solution),
+        problem=_relative(problem, files.root),
         evidence=(Sighting(entry.source, key, now, quote),),
         folder=folder,
         file_patterns=(f"{folder}/**",) if folder else (),

@@ -5,11 +5,8 @@ from ..domain.errors import UserError
 from ..domain.project import Project
 from ..domain.proposal import Proposal
 from ..store import transcripts
-from ..text.clip import clip
 from .submit import Entry, submit
 from .wording import fields_of
-
-DEFAULT_PROBLEM = "Agents do not know this rule unless they are told."
 
 
 async def available_projects(ctx: Context) -> list[Project]:
@@ -37,12 +34,11 @@ def narrow_projects(
 
 async def submit_rule(ctx: Context, project: Project, text: str) -> Proposal:
     """Make the proposal. Its card is not queued, because the caller shows it at once."""
-    # Before the title is cut from it, since a cut can hide a secret's shape.
     fields = fields_of(ctx.scrub(text))
     solution = fields.get("solution", "")
     entry = Entry(
-        title=fields.get("title", clip(solution.replace("`", ""), 50).rstrip(".")),
-        problem=fields.get("problem", DEFAULT_PROBLEM),
+        title=fields.get("title", ""),
+        problem=fields.get("problem", ""),
         solution=solution,
     )
     proposal, _ = await submit(ctx, project.root, entry, again=True, announce=False)

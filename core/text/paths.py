@@ -5,6 +5,17 @@ import re
 _HOME = re.compile(
     r"(?:[A-Za-z]:|/[a-z](?=/Users))?[/\\](?:Users|home)[/\\][^/\\\s'\"]+|(?<![\w.])/root(?=/)"
 )
+# In a folder for temporary files, or in a worktree.
+# A project's own `tmp/cache/` lasts, though what is in it does not.
+_TEMPORARY = re.compile(
+    r"(?i)(?<![^\s`'\"(=])(?!tmp/[\w.-]+/(?![\w.-]))(?:[^\s`'\"(=]*[/\\])?"
+    r"(?:\.?te?mp|var/folders|\.?worktrees|scratchpad)[/\\][^\s`'\")]*[^\s`'\").,;:]"
+)
+
+
+def without_temporary_paths(text: str) -> str:
+    """With an ellipsis for each path that will mean nothing tomorrow."""
+    return _TEMPORARY.sub("…", text)
 
 
 def portable(text: str, root: str) -> str:

@@ -38,7 +38,7 @@ def finding_of(lesson: EditorLesson, episodes: Sequence[Episode]) -> Finding:
         key=lesson.key,
         kind=Kind.DECISION if is_stated else Kind.GOTCHA,
         rule=lesson.rule,
-        title=lesson.title or clip(lesson.rule.replace("`", ""), 50).rstrip("."),
+        title=lesson.title,
         problem=lesson.problem,
         evidence=sightings(episodes, lesson.rule),
         offered=is_lasting or recurs,

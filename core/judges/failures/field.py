@@ -5,7 +5,7 @@ import re
 from ...text.command import values_apart
 from .failure import Command, Failure
 from .rule import Case, Lesson, Match, Rule
-from .wording import listed
+from .wording import fails_with, listed
 
 _UNKNOWN = re.compile(r'(?i)unknown (?:json )?field:? ["\']?(\w+)')
 
@@ -44,7 +44,7 @@ def word(case: Case) -> Lesson | None:
     advice = f"ask for `{right}` instead" if is_sure else "do not ask for it"
     return Lesson(
         f"No {field} field",
-        f"`{heads[0]}` fails because it has no field named `{field}`.",
+        fails_with(heads[0], usual.typical.failure),
         f"{listed(heads)} {'have' if heads[1:] else 'has'} no `{field}` field; {advice}.",
         proven=any(match.failure.retries for match in usual.matches),
         matches=usual.matches,

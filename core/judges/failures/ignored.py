@@ -5,7 +5,7 @@ from posixpath import dirname
 
 from .failure import Failure
 from .rule import Case, Lesson, Match, Rule
-from .wording import is_lasting
+from .wording import fails_with, is_lasting
 
 _IGNORED = re.compile(r"paths are ignored by one of your \.gitignore files:\s+(\S+)")
 
@@ -33,8 +33,8 @@ def word(case: Case) -> Lesson | None:
         rule = (
             f"Leave `{path}` out of `git add`: it is gitignored, and naming it fails the command."
         )
-    problem = f"`git add` fails because `{path}` is in a .gitignore."
-    return Lesson(f"{path.rpartition('/')[2]} is gitignored", problem, rule)
+    problem = fails_with("git add", case.typical.failure)
+    return Lesson(f"Adding {path.rpartition('/')[2]} to git", problem, rule)
 
 
 RULE = Rule(match, word)

@@ -214,7 +214,7 @@ def word(case: Case) -> Lesson | None:
 
 
 def _word_missing(case: Case, program: str, wrong: str, right: str) -> Lesson:
-    problem = f"`{program}` is not on the PATH."
+    problem = fails_with(wrong, case.typical.failure)
     # Other sessions may have used another name for it, such as `python3`.
     programs = (form.partition(" ")[0] for done in case.history.successes for form in done.forms)
     right = right or next((p for p in programs if p != program and _are_akin(p, program)), "")

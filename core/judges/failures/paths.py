@@ -111,7 +111,7 @@ def word_folder(case: Case) -> Lesson | None:
         place = f"directly {place}"
     return Lesson(
         f"No {basename(wrong)}/ folder",
-        f"Agents look for files in `{wrong}/`, which does not exist.",
+        f"Agents guess paths under `{wrong}/`, and the calls fail.",
         f"There is no `{wrong}/` folder; files such as {listed(names)} are {place}.",
         files="*" if right == "." else f"{right}/*",
     )
@@ -151,7 +151,7 @@ def word_file(case: Case) -> Lesson | None:
         f"Where {basename(right)} is"
         if basename(wrong) == basename(right)
         else f"{basename(right)}, not {basename(wrong)}",
-        f"Agents look for `{wrong}`, which does not exist.",
+        f"Agents guess the path `{wrong}`, and the call fails.",
         f"Use `{right}`; there is no {listed(shown, 'or')}{there}.",
         # A file with another name needs a word on what it is for, which only the editor can give.
         proven=_is_namesake(wrong, right),

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from .failure import Failure
 from .rule import Case, Lesson, Match, Rule
-from .wording import is_lasting
+from .wording import is_lasting, quoted
 
 
 class Quirk(NamedTuple):
@@ -354,12 +354,19 @@ def word(case: Case) -> Lesson | None:
     )
     return Lesson(
         quirk.title,
-        f"The command fails because {cause.removeprefix('otherwise ')}.",
+        _symptom(typical.failure, typical.detail),
         f"{advice}: {cause}.",
         # The fix is known, so it is enough that the work went on.
         proven=any(not call.failed for match in case.matches for call in match.failure.call.later),
         personal=typical.detail in _OF_THE_MACHINE,
     )
+
+
+def _symptom(failure: Failure, name: str) -> str:
+    """The line of the error that showed the quirk. The rule has its cause."""
+    said = _ERRORS[name].search(failure.error)
+    start = failure.error.rfind("\n", 0, said.start() + 1) + 1 if said else 0
+    return quoted(failure.error[start:].partition("\n")[0])
 
 
 RULE = Rule(match, word, built_in_advice=True)

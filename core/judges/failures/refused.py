@@ -6,6 +6,7 @@ from ...domain.session import Outcome
 from ...text.command import is_flag
 from .failure import Command, Failure
 from .rule import Case, Lesson, Match, Rule
+from .wording import fails_with
 
 _BY_A_RULE = re.compile(r"(?i)permission to use \w+ with command|denied by|by policy")
 _BY_A_HOOK = re.compile(r"(?i)hook|\bblocked\b")
@@ -54,7 +55,7 @@ def word(case: Case) -> Lesson | None:
     # If it is sometimes allowed, there is a condition that we do not know.
     if case.sessions_that_ran(wrong, since_last=False) or _was_then_allowed(case):
         return None
-    problem = f"`{wrong}` is refused by {refuser}."
+    problem = fails_with(wrong, case.typical.failure)
     if right:
         rule = f"Run `{right}` in place of `{wrong}`, which {refuser} blocks."
     else:

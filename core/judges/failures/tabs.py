@@ -18,7 +18,7 @@ def word(case: Case) -> Lesson | None:
     if case.sessions < _USUAL_SHARE * len(editing):
         return None
     return Lesson(
-        "Files are indented with tabs",
+        "Tabs in edits",
         "Edits fail because the text to replace is given with the wrong indentation.",
         "Source files are indented with tabs: when editing, copy the exact tabs into the text to"
         " replace, or match one short line.",

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterable
+from textwrap import shorten
 
 from ...extractors.calls.errors import is_misuse
-from ...text.clip import clip
 from .failure import Failure
 
 _LONGEST_QUOTE = 120
@@ -36,6 +36,10 @@ def complaint(failure: Failure) -> str:
     """The line of the error that says most, without the names of whoever passed it on."""
     lines = [line.strip() for line in failure.error.splitlines() if line.strip()] or [""]
     line = next(filter(is_misuse, lines), None) or next(filter(_TELLING.search, lines), lines[0])
+    return _without_preamble(line)
+
+
+def _without_preamble(line: str) -> str:
     return " ".join((_PREAMBLE.sub("", line) or line).replace("`", "'").split()).rstrip(" .:")
 
 
@@ -45,7 +49,12 @@ def fails_with(command: str, failure: Failure) -> str:
 
 
 def quoted_error(failure: Failure) -> str:
-    """The complaint in backticks, less its ids and its paths of one machine."""
-    words = _NUMBER.sub("…", complaint(failure).partition(". Available")[0]).split()
-    error = clip(" ".join(word if is_lasting(word) else "…" for word in words), _LONGEST_QUOTE)
-    return f"`{error}`" if error else ""
+    return quoted(complaint(failure))
+
+
+def quoted(error: str) -> str:
+    """A line of an error in backticks, less its ids and its paths of one machine."""
+    words = _NUMBER.sub("…", _without_preamble(error).partition(". Available")[0]).split()
+    lasting = " ".join(word if is_lasting(word) else "…" for word in words)
+    shown = shorten(lasting, _LONGEST_QUOTE, placeholder=" …", break_on_hyphens=False)
+    return f"`{shown}`" if shown.strip("… ") else ""
