@@ -136,7 +136,8 @@ def _commands_in_prose(prose: str, output: str) -> Iterator[_Code]:
     words = [(word[0].rstrip(".:"), word.start()) for word in _WORD.finditer(prose)]
     for index, (first, start) in enumerate(words):
         verb = words[index - 1][0].lower() if index else ""
-        is_told = re.fullmatch(_RUN, verb) and _holds(output, f"{verb} {first}")
+        is_noun = verb == "source" and first.isalpha()  # "the source files"
+        is_told = re.fullmatch(_RUN, verb) and not is_noun and _holds(output, f"{verb} {first}")
         if first not in _PROGRAMS and (not is_told or first in _SMALL_WORDS or len(first) < 3):
             continue
         end = start + len(first)
@@ -195,7 +196,7 @@ def _holds(text: str, word: str) -> bool:
     """Whether the word is in the text, and not as part of a longer one."""
     if re.fullmatch("-[a-z]", word):  # It may be one of several, as in `grep -oP`.
         return bool(re.search(rf"(?<![\w-])-[a-z]{{0,2}}{word[1]}[a-z]{{0,2}}\d*(?![\w-])", text))
-    left = r"(?<![\w-])" if word[0] != "." else ""
+    left = r"(?<![\w-])" if word[0] not in "._" else ""
     right = r"(?![\w-])" if word[-1] not in "-_" else ""
     return word in text and bool(re.search(left + re.escape(word) + right, text, re.ASCII))
 

@@ -197,3 +197,8 @@ def test_leaving_the_sandbox_or_sudo_only_warns(rule, warning):
     assert verdict(rule, said(rule)) == ""
     assert warning in warning_for(rule)
     assert bool(warning_for(rule)) == bool(warning)
+
+
+def test_source_files_are_no_order_to_source_a_script():
+    steps = ran("make site", "cannot read source files", code=1), ran("make clean site")
+    assert verdict("Run `make clean site` after moving source files.", *steps) == ""
