@@ -26,7 +26,7 @@ class EditorState(Struct, frozen=True, kw_only=True, omit_defaults=True):
     lessons: tuple[EditorLesson, ...] = ()
     vetoes: dict[str, str] = {}  # its reasons, by the key of the lesson
     refused: tuple[Dropped, ...] = ()  # the latest of its lessons that the gate refused
-    bytes_sent: int = 0  # in the questions that it answered
+    bytes_sent: int = 0  # in the questions that it answered, less what later ones had to repeat
     failed_calls: int = 0  # in a row, with no usable answer
     typed_only: bool = False  # it was last shown only what people typed
     has_read_history: bool = False  # it has once come to the end of the episodes

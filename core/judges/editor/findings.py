@@ -19,6 +19,7 @@ from ..statements import folder_of, says_it_should_last
 from .digest import Item
 
 LONGEST_QUOTE = 300
+COSTLY = 10  # sessions; a failure in so many is worth a card, even if the editor doubted it
 # A long prompt that a script sends again and again could give a card for each of its lines.
 LONG_PROMPT, CARDS_PER_PROMPT = 1200, 2
 _SENTENCE_END = re.compile(r"(?<=[.!?。])\s+|\n")
@@ -42,7 +43,7 @@ def finding_of(lesson: EditorLesson, episodes: Sequence[Episode]) -> Finding:
         problem=lesson.problem,
         evidence=sightings(episodes, lesson.rule),
         offered=is_lasting or recurs,
-        proven=lesson.sure and has_fix,
+        proven=has_fix and (lesson.sure or len({f.session for f in failures}) >= COSTLY),
         explicit=is_lasting and is_explicit,
         category="" if is_stated else "command",
         actions=() if is_stated else ("RUN",),

@@ -25,7 +25,8 @@ stands only in a tool's output; what the instruction files say already.
 
 A strict maintainer, who sees a few of your items beside it, must approve each rule as worded:
 - One fact, in one or two whole sentences, imperative, under 200 characters, in {{language}}. One \
-rule for one cause, however many commands or paths show it. No two rules overlap or conflict.
+rule for one cause, as general as that cause, and never two tips in one rule. \
+No two rules overlap or conflict.
 - An agent with no other context can tell when it applies and exactly what to do: no unexplained \
 jargon, no "when appropriate". For a failure, give the way that did the same job, name the wrong \
 way, and say in a few words of your own why. Quote no error message.
@@ -46,8 +47,10 @@ short sentence, or "").
 otherwise "project".
 - lasting: true if the person put it as a general rule or convention, meant beyond that task.
 - sure: false if the maintainer may well think it not worth a line in every session: it is vague, \
-or any capable agent does it anyway; it is one-time set-up, a setting's value or a passing state; \
-or the person chose the moment each time, and may not want it done unasked. Otherwise true.
+or any capable agent does it anyway; it is an everyday slip that the agent mends at once (a \
+guessed file name, an invented flag, a shell left in a subfolder); it is one-time set-up, a \
+feature's design, a setting's value or a passing state; or the person chose the moment each time, \
+and may not want it done unasked. Otherwise true.
 - same_as: the id of the known lesson (L1…) that states the same fact, or "". Never give a known \
 lesson again without it. To add items to one and keep its words, leave rule, title and why "".
 A simple program worded the known lessons marked "draft": give each again in your own words, or \

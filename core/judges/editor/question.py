@@ -78,10 +78,7 @@ class Request:
     lessons: dict[str, KnownLesson]
     covers: frozenset[str]  # the refs that count as read once it is answered
     calls_left: int  # with this one
-
-    @property
-    def size(self) -> int:
-        return _size(self.question.prompt) + _SCHEMA_SIZE
+    size: int  # how much of what the sessions have earned it uses
 
 
 def unread_items(items: Iterable[Item], state: EditorState) -> list[Item]:
@@ -115,6 +112,9 @@ def next_request(material: Material, largest: int) -> Request | None:
     earned = BYTES_PER_SESSION * max(material.sessions, FEWEST_SESSIONS) - state.bytes_sent
     share = min(earned, largest) // 5  # for the files, and again for the known lessons
     instructions = INSTRUCTIONS.format(language=language_of(material.instruction_files))
+    # After the history, what a question must repeat does not take the room of what is new.
+    repeated = _size(instructions) + _SCHEMA_SIZE if state.has_read_history else 0
+    earned += repeated
     files = (
         ""
         if typed_only
@@ -135,8 +135,12 @@ def next_request(material: Material, largest: int) -> Request | None:
     batches = _split(wanted, size, max(LEAST_ROOM, (largest - fixed) >> state.failed_calls))
     new = batches[state.failed_calls % len(batches)]
     used = sum(map(size, new))
-    room = min(spare // len(batches), largest - fixed - used, used + 4000)
+    room = min(largest - fixed - used, used + 4000)
+    if not state.has_read_history:
+        room = min(room, spare // len(batches))
     older = _take(_resembling(items, new, unread, material), size, room)
+    if state.has_read_history:
+        repeated += sum(map(size, older))
 
     shown = sorted([*new, *older], key=lambda item: position[id(item)])
     ids = {f"{'f' if item.is_failure else 'm'}{n}": item for n, item in enumerate(shown, 1)}
@@ -163,6 +167,7 @@ def next_request(material: Material, largest: int) -> Request | None:
         lessons,
         frozenset().union(*(item.refs for item in covered)),
         len(batches),
+        _size(prompt) + _SCHEMA_SIZE - repeated,
     )
 
 
