@@ -4,15 +4,17 @@ To add one, write `core/agents/NAME.py` with a subclass of `Agent`, end it with
 `AGENT = TheSubclass()`, and add NAME to the list in `registry.py`.
 """
 
+import sqlite3
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 from ..domain.session import Action, AgentId, Session
+from ..transcripts.builder import SessionBuilder
 from ..transcripts.steps import ToolTable, TranscriptClock
-from .loading import WorkingFolder
+from .loading import AGENTS_MD, WorkingFolder
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,17 @@ class TranscriptFile:
     clock: TranscriptClock
     tools: ToolTable
 
+    def builder(self) -> SessionBuilder:
+        return SessionBuilder(self.clock, self.tools)
+
+
+class Stamp(NamedTuple):
+    """What can be known of a transcript without reading it."""
+
+    size: int  # In bytes. For a session in a database, an estimate.
+    modified: int  # Nanoseconds since 1970.
+    detail: str = ""  # Anything else that changes when its content does.
+
 
 class SizeProblem(NamedTuple):
     problem: str  # Follows the file's name: "AGENTS.md is cut off by…".
@@ -34,6 +47,9 @@ class TranscriptReader(ABC):
     """Reads one format of transcript."""
 
     id: ClassVar[AgentId]  # Stored in the database and shown in JSON, so it never changes.
+    tools: ClassVar[Mapping[Action, str]] = {}  # The names of its tools, separated by spaces.
+    # Its names for the arguments `path`, `content`, `old_string` and `new_string`, if they differ.
+    argument_names: ClassVar[Mapping[str, str]] = {}
 
     @abstractmethod
     def recognises(self, record: dict[str, Any]) -> bool:
@@ -42,9 +58,9 @@ class TranscriptReader(ABC):
     @abstractmethod
     def read(self, transcript: TranscriptFile) -> Session: ...
 
-    @abstractmethod
-    def starting_folder(self, path: Path, lines: Iterable[bytes]) -> str:
-        """The folder that the session started in, or "". Reads as few lines as it can."""
+    def starting_folder(self, transcript: TranscriptFile) -> str:
+        """The folder that the session started in, or "". It is given only the first lines."""
+        return self.read(transcript).cwd
 
 
 class Agent(TranscriptReader):
@@ -52,8 +68,13 @@ class Agent(TranscriptReader):
 
     name: ClassVar[str]  # As people know it.
     variables: ClassVar[tuple[str, ...]]  # The environment variables that move its folders.
-    tools: ClassVar[Mapping[Action, str]]  # The names of its tools, separated by spaces.
-    default_file: ClassVar[str]  # Its instruction file, unless its settings name another.
+    # Its transcripts, relative to each of its folders. With none, every file is tried.
+    transcript_globs: ClassVar[tuple[str, ...]] = ()
+    # True if it also keeps files among its transcripts that hold no conversation.
+    has_other_files: ClassVar[bool] = False
+    # True if a rewind deletes records. A transcript that has shrunk then replaces the longer one.
+    deletes_on_rewind: ClassVar[bool] = False
+    default_file: ClassVar[str] = AGENTS_MD  # Unless its settings name another.
     personal_file: ClassVar[str] = ""  # An instruction file that is never committed.
     rules_folder: ClassVar[str] = ""  # A folder of the project, whose Markdown files hold rules.
     # False if it loads a subfolder's instruction file only when it is started in that folder.
@@ -69,7 +90,6 @@ class Agent(TranscriptReader):
         """Which of a folder's file names (in lower case) may be transcripts, besides `*.jsonl`."""
         return ()
 
-    @abstractmethod
     def find_session(
         self, session_id: str, files: list[Path], id_of: Callable[[Path], str]
     ) -> list[Path]:
@@ -77,6 +97,9 @@ class Agent(TranscriptReader):
 
         `id_of` reads a whole file to get its session's id, so narrow the files by name first.
         """
+        named = [file for file in files if session_id in "/".join(file.parts[-2:])]
+        named.sort(key=lambda file: (session_id not in file.name, len(file.name)))
+        return [file for file in named if id_of(file) == session_id]
 
     # Instruction files
 
@@ -84,17 +107,17 @@ class Agent(TranscriptReader):
         """The name of the instruction file to create for it in this project."""
         return self.default_file
 
-    @abstractmethod
     def file_names(self, root: Path) -> list[str]:
         """Every instruction file that it looks for in a folder, relative to that folder."""
+        return [self.default_file]
 
     @abstractmethod
     def global_file(self) -> Path:
         """The user's instruction file, which it loads in every project."""
 
-    @abstractmethod
     def loaded_files(self, working: WorkingFolder) -> list[Path]:
         """The project's instruction files that it loads in that folder, the root's first."""
+        return working.files(self.file_names(working.root))
 
     def rule_files(self, working: WorkingFolder) -> list[Path]:
         """The files in its `rules_folder`. A sign goes to one only if a person names it."""
@@ -107,3 +130,20 @@ class Agent(TranscriptReader):
     def size_problem(self, root: Path, path: Path, text: str) -> SizeProblem | None:
         """If `path` began with `text`, why it would stop reading before the end of that text."""
         return None
+
+
+class DatabaseAgent(Agent):
+    """An agent that keeps all of its sessions in one SQLite database.
+
+    Each session has a path of its own, `DATABASE/NAME`, and is then read like a file.
+    """
+
+    tables: ClassVar[tuple[str, ...]]  # SQLite refuses to read any other.
+
+    @abstractmethod
+    def list_sessions(self, db: sqlite3.Connection) -> dict[str, Stamp] | None:
+        """By name, or None if the database is not its own. Every scan asks, so use indexes."""
+
+    @abstractmethod
+    def session_lines(self, db: sqlite3.Connection, name: str) -> Iterator[bytes]:
+        """The session's rows as JSON lines, for `read`."""

@@ -7,9 +7,7 @@ from __future__ import annotations
 
 import hashlib
 import re
-from collections.abc import Iterable
 from datetime import datetime
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
@@ -45,8 +43,8 @@ class BuildLogReader(TranscriptReader):
     def recognises(self, record: dict[str, Any]) -> bool:
         return record.get("type") in EVENT_TYPES or record.get("event") in EVENT_TYPES
 
-    def starting_folder(self, path: Path, lines: Iterable[bytes]) -> str:
-        records = map(flattened, RecordStream(lines, dict[str, Any]))
+    def starting_folder(self, transcript: TranscriptFile) -> str:
+        records = map(flattened, RecordStream(transcript.lines, dict[str, Any]))
         folders = (as_string(fields.get("cwd")) for fields in records)
         return forward_slashes(next(filter(None, folders), ""))
 

@@ -1,6 +1,5 @@
 """Claude Code: its session files, subagent files and `stream-json` captures, and CLAUDE.md."""
 
-import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
@@ -11,11 +10,10 @@ from zlib import crc32
 
 from msgspec import UNSET, Raw, Struct, UnsetType, field
 
-from ..config.locations import expand_home
 from ..domain.session import Action, Call, Channel, Message, Outcome, Reply, Session
 from ..text.files import real_path
 from ..transcripts import steps
-from ..transcripts.content import as_string, between, text_of, typed_text, without_blocks
+from ..transcripts.content import as_string, between, objects, text_of, typed_text, without_blocks
 from ..transcripts.records import RecordStream, parse_json
 from ..transcripts.steps import (
     NO_RESULT,
@@ -29,9 +27,10 @@ from ..transcripts.steps import (
 )
 from ..transcripts.turns import TurnTree
 from .base import Agent, TranscriptFile
-from .loading import AGENTS_MD, WorkingFolder, has_content, read_or_empty, with_imports
+from .loading import AGENTS_MD, CLAUDE_MD, WorkingFolder, has_content, read_or_empty, with_imports
+from .settings import folder_from
 
-CLAUDE_MD, PERSONAL_MD = "CLAUDE.md", "CLAUDE.local.md"
+PERSONAL_MD = "CLAUDE.local.md"
 _PATHS = re.compile(r"---\s*\n(?:(?!---).*\n)*?paths:")  # In front matter.
 _FILE_NAMES = (CLAUDE_MD, f".claude/{CLAUDE_MD}", PERSONAL_MD)
 _RECORD_TYPES = ("user", "assistant", "system", "progress", "attachment", "queue-operation")
@@ -48,6 +47,7 @@ class ClaudeCode(Agent):
         Action.CREATE: "Write",
         Action.EDIT: "Edit MultiEdit NotebookEdit",
     }
+    has_other_files = True  # Only a summary, say, or a list of backed-up files.
     default_file = CLAUDE_MD
     personal_file = PERSONAL_MD
     rules_folder = ".claude/rules"
@@ -72,8 +72,8 @@ class ClaudeCode(Agent):
         has_message = isinstance(record.get("message"), dict)
         return record.get("type") in _RECORD_TYPES and (has_id or has_message)
 
-    def starting_folder(self, path: Path, lines: Iterable[bytes]) -> str:
-        folders = (record.cwd for record in RecordStream(lines, ClaudeRecord))
+    def starting_folder(self, transcript: TranscriptFile) -> str:
+        folders = (record.cwd for record in RecordStream(transcript.lines, ClaudeRecord))
         return forward_slashes(next(filter(None, folders), ""))
 
     def read(self, transcript: TranscriptFile) -> Session:
@@ -92,6 +92,7 @@ class ClaudeCode(Agent):
             lineage=parser.lineage,
             branch=parser.branch,
             instructions=tuple(parser.instructions),
+            headless=parser.headless,
             malformed=records.malformed,
         )
 
@@ -128,7 +129,7 @@ AGENT = ClaudeCode()
 
 
 def _home() -> Path:
-    return expand_home(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude")
+    return folder_from("CLAUDE_CONFIG_DIR", "~/.claude")
 
 
 def _ignores_agents_md(folder: Path) -> bool:
@@ -254,7 +255,7 @@ class _ClaudeParser:
         self._clock = clock
         self._tools = tools
         self._cwd = self._raw_cwd = ""
-        self._headless = False
+        self.headless = False
         self._words = AgentWords()
         self._stopwatch = Stopwatch()
         self._replies: dict[str, Reply] = {}  # By the id of the model's message.
@@ -316,7 +317,7 @@ class _ClaudeParser:
         if self._enqueued:
             self._add_undelivered()
         kept, taken_back = (list(filter(None, part)) for part in self._turns.split(self._steps))
-        return steps.without_lone_prompt(kept) if self._headless else kept, taken_back
+        return kept, taken_back
 
     def _advance(self, record: ClaudeRecord) -> datetime:
         """Note the record's folder, session id and branch, and return its time."""
@@ -420,7 +421,7 @@ class _ClaudeParser:
             if not self._writes_its_own_errors(tool):
                 self._add_message(ref, _typed_in_refusal(text, tool_input), Channel.REFUSAL)
         elif result.outcome is Outcome.OK:
-            asked = (as_string(one.get("question")) for one in _objects(tool_input, "questions"))
+            asked = (as_string(one.get("question")) for one in objects(tool_input.get("questions")))
             self._words.last = " ".join(asked)
             self._add_message(ref, _typed_in_answers(result.output, tool_input), Channel.ANSWER)
 
@@ -436,8 +437,8 @@ class _ClaudeParser:
         injected = record.is_meta or record.is_compact_summary or record.is_synthetic
         if injected or record.plan_content or not record.message or _is_automated(record.origin):
             return
-        if not self._headless and record.origin is None:
-            self._headless = record.entrypoint.startswith("sdk")
+        if not self.headless and record.origin is None:
+            self.headless = record.entrypoint.startswith("sdk")
         content = record.message.content
         texts = [content] if isinstance(content, str) else [block.text for block in content]
         parts = [pair for pair in map(_typed_in_prompt, texts) if pair[0]]
@@ -604,7 +605,7 @@ def _typed_in_refusal(refusal: str, tool_input: dict[str, Any]) -> str:
 def _typed_in_answers(text: str, tool_input: dict[str, Any]) -> str:
     """What the person typed in `"question"="answer", …`, leaving out the options they picked."""
     questions = {
-        as_string(asked.get("question")): asked for asked in _objects(tool_input, "questions")
+        as_string(asked.get("question")): asked for asked in objects(tool_input.get("questions"))
     }
     starts = sorted((text.find(f'"{question}"='), question) for question in questions)
     text = _AFTER_ANSWERS.sub("", text)
@@ -612,7 +613,7 @@ def _typed_in_answers(text: str, tool_input: dict[str, Any]) -> str:
     for start, question in reversed(starts):
         if start >= 0:
             reply = text[start:].removeprefix(f'"{question}"=').removesuffix(", ")
-            words.append(_typed_in_answer(reply, _objects(questions[question], "options")))
+            words.append(_typed_in_answer(reply, objects(questions[question].get("options"))))
             text = text[:start]
     return "\n".join(filter(None, reversed(words)))
 
@@ -629,8 +630,3 @@ def _typed_in_answer(reply: str, options: list[dict[str, Any]]) -> str:
         rest = rest.replace(f", {label}, ", ", ")
     own = dict.fromkeys([rest[2:-2].strip(), notes.strip()])
     return "\n".join(filter(None, own))
-
-
-def _objects(parent: dict[str, Any], key: str) -> list[dict[str, Any]]:
-    items = parent.get(key)
-    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []

@@ -1,6 +1,5 @@
 """Codex: its transcripts, which it calls rollouts, and AGENTS.md."""
 
-import os
 import re
 import shlex
 import tomllib
@@ -12,7 +11,6 @@ from typing import Any, ClassVar, NamedTuple
 from msgspec import Raw, Struct, field
 from msgspec.structs import replace
 
-from ..config.locations import expand_home
 from ..domain.errors import UserError
 from ..domain.session import Action, Call, Message, Outcome, Reply, Session
 from ..transcripts import steps
@@ -31,9 +29,9 @@ from ..transcripts.steps import (
     forward_slashes,
 )
 from .base import Agent, SizeProblem, TranscriptFile
-from .loading import AGENTS_MD, WorkingFolder, has_content, markdown_names, read_or_empty
+from .loading import AGENTS_MD, OVERRIDE_MD, WorkingFolder, has_content, read_or_empty
+from .settings import folder_from, markdown_names, nested
 
-OVERRIDE_MD = "AGENTS.override.md"  # Loaded instead of the AGENTS.md beside it.
 _DEFAULT_MAX_BYTES = 32 * 1024
 _RECORD_TYPES = ("session_meta", "turn_context", "response_item", "event_msg")
 # A fork starts with a copy of the original's records, all written at once. This pause ends them.
@@ -52,7 +50,6 @@ class Codex(Agent):
         Action.READ: "read_file view_image",
         Action.SEARCH: "grep_files list_dir",
     }
-    default_file = AGENTS_MD
     loads_subfolder_files = False
 
     def transcript_folders(self) -> list[Path]:
@@ -78,8 +75,8 @@ class Codex(Agent):
     def recognises(self, record: dict[str, Any]) -> bool:
         return record.get("type") in _RECORD_TYPES
 
-    def starting_folder(self, path: Path, lines: Iterable[bytes]) -> str:
-        folders = (record.payload.cwd for record in RecordStream(lines, CodexRecord))
+    def starting_folder(self, transcript: TranscriptFile) -> str:
+        folders = (record.payload.cwd for record in RecordStream(transcript.lines, CodexRecord))
         return forward_slashes(next(filter(None, folders), ""))
 
     def read(self, transcript: TranscriptFile) -> Session:
@@ -94,18 +91,18 @@ class Codex(Agent):
         original = parser.original_id or own_id
         if parser.has_imported_turns:
             original = _imported_from(transcript.path, original) or original
-        is_headless = meta.source in ("exec", "mcp")
         return Session(
             id=_parent_id(meta) or own_id,
             agent=self.id,
             cwd=parser.first_cwd,
             started=transcript.clock.started,
             ended=transcript.clock.ended,
-            steps=tuple(steps.without_lone_prompt(found) if is_headless else found),
+            steps=tuple(found),
             taken_back=tuple(parser.taken_back),
             lineage="" if thread else original,
             branch=(meta.git and meta.git.branch) or "",
             instructions=tuple(filter(None, parser.instructions)),
+            headless=meta.source in ("exec", "mcp"),
             malformed=records.malformed,
         )
 
@@ -147,7 +144,7 @@ AGENT = Codex()
 
 
 def _home() -> Path:
-    return expand_home(os.environ.get("CODEX_HOME") or "~/.codex")
+    return folder_from("CODEX_HOME", "~/.codex")
 
 
 def _settings() -> dict[str, object]:
@@ -253,10 +250,7 @@ class _OpenCall(Struct):
 
 
 def _parent_id(meta: RecordPayload) -> str:
-    value = meta.source
-    for key in ("subagent", "thread_spawn", "parent_thread_id"):
-        value = value.get(key) if isinstance(value, dict) else None
-    return as_string(value)
+    return as_string(nested(meta.source, "subagent", "thread_spawn", "parent_thread_id"))
 
 
 class _CodexParser:

@@ -1,7 +1,5 @@
 """Gemini CLI: its chats, saved as one JSON object or as lines, and GEMINI.md."""
 
-import json
-import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import datetime
@@ -11,16 +9,15 @@ from typing import Any, ClassVar
 
 from msgspec import Struct, field
 
-from ..config.locations import expand_home
 from ..domain.session import Action, Call, Message, Outcome, Reply, Session
 from ..transcripts import steps
-from ..transcripts.content import as_string, text_of, typed_text
+from ..transcripts.content import as_string, between, text_of, typed_text
 from ..transcripts.records import RecordStream, decode_bytes, parse_json
 from ..transcripts.steps import AgentWords, Stopwatch, ToolResult, ToolTable, forward_slashes
 from .base import Agent, TranscriptFile
-from .loading import WorkingFolder, markdown_names, read_or_empty, with_imports
+from .loading import GEMINI_MD, WorkingFolder, with_imports
+from .settings import context_file_names, folder_from
 
-GEMINI_MD = "GEMINI.md"
 _WORKSPACE = re.compile(
     r"\*\*Workspace Directories:\*\*\s+- (.+)|I'm currently working in the directory: (.+)"
     r"|I'm currently working in the following directories:\s+- (.+)"
@@ -65,8 +62,9 @@ class GeminiCli(Agent):
         is_header = has_details and bool(as_string(record.get("sessionId")))
         return is_header or record.get("type") == "gemini"
 
-    def starting_folder(self, path: Path, lines: Iterable[bytes]) -> str:
-        return _starting_folder(path, list(islice(RecordStream(lines, GeminiRecord), 3)))
+    def starting_folder(self, transcript: TranscriptFile) -> str:
+        records = islice(RecordStream(transcript.lines, GeminiRecord), 3)
+        return _starting_folder(transcript.path, list(records))
 
     def read(self, transcript: TranscriptFile) -> Session:
         path, clock = transcript.path, transcript.clock
@@ -91,42 +89,30 @@ class GeminiCli(Agent):
             steps=tuple(found.values()),
             taken_back=tuple(ref for ref in taken_back if ref not in found),
             lineage="" if thread else own_id,
+            instructions=_instructions(records),
+            headless=not taken_back,  # Nothing marks `gemini -p`, so any session may be one.
             malformed=stream.malformed,
         )
 
     def preferred_file(self, root: Path) -> str:
-        return _configured_names(root)[0]
+        return self.file_names(root)[0]
 
     def file_names(self, root: Path) -> list[str]:
-        return [GEMINI_MD, *_configured_names(root)]
+        """The names in its settings come first, and add to GEMINI.md."""
+        return list(dict.fromkeys([*context_file_names(root / ".gemini", _home()), GEMINI_MD]))
 
     def global_file(self) -> Path:
-        return _home() / _configured_names(None)[0]
+        return _home() / [*context_file_names(_home()), GEMINI_MD][0]
 
     def loaded_files(self, working: WorkingFolder) -> list[Path]:
-        return with_imports(working.root, working.files(_configured_names(working.root)))
+        return with_imports(working.root, super().loaded_files(working))
 
 
 AGENT = GeminiCli()
 
 
 def _home() -> Path:
-    return expand_home(os.environ.get("GEMINI_CLI_HOME") or "~") / ".gemini"
-
-
-def _configured_names(root: Path | None) -> list[str]:
-    """`context.fileName`, from the project's settings or else the user's."""
-    folders = [root / ".gemini"] if root else []
-    for folder in [*folders, _home()]:
-        commented = read_or_empty(folder / "settings.json")
-        try:
-            settings = json.loads(re.sub(r"(?m)^\s*//.*", "", commented))
-            names = settings.get("context", {}).get("fileName") or settings.get("contextFileName")
-        except (ValueError, AttributeError, RecursionError):
-            continue
-        if usable := markdown_names(names):
-            return usable
-    return [GEMINI_MD]
+    return folder_from("GEMINI_CLI_HOME", "~") / ".gemini"
 
 
 # The records of a transcript. Fields that are not listed here are skipped without being decoded.
@@ -166,7 +152,7 @@ class GeminiRecord(Struct, rename="camel"):
     rewind_to: str = field(default="", name="$rewindTo")
 
 
-# The folder that a session started in.
+# The folder that a session started in, and the instructions that it loaded.
 
 
 def _starting_folder(path: Path, records: list[GeminiRecord]) -> str:
@@ -194,13 +180,21 @@ def _contents(path: Path) -> str:
 
 
 def _workspace_folder(records: list[GeminiRecord]) -> str:
-    """The folder that Gemini named to the model at the start of the chat."""
+    named = next(filter(None, map(_WORKSPACE.search, _contexts(records))), None)
+    return next(filter(None, named.groups())).strip() if named else ""
+
+
+def _instructions(records: list[GeminiRecord]) -> tuple[str, ...]:
+    loaded = (between(text, "<loaded_context>", "</loaded_context>") for text in _contexts(records))
+    return tuple(dict.fromkeys(filter(None, map(str.strip, loaded))))
+
+
+def _contexts(records: list[GeminiRecord]) -> Iterator[str]:
+    """What Gemini told the model at the start of the chat, and again whenever it was resumed."""
     for record in records:
         for entry in (record, *(record.update or record).messages[:1]):
-            text = text_of(entry.content)
-            if text.startswith("<session_context>") and (named := _WORKSPACE.search(text)):
-                return next(filter(None, named.groups())).strip()
-    return ""
+            if (text := text_of(entry.content)).startswith("<session_context>"):
+                yield text
 
 
 # From records to steps.

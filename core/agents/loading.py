@@ -1,13 +1,16 @@
 """What the agents have in common in how they load instruction files."""
 
+import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..text.files import real_path
 
 AGENTS_MD = "AGENTS.md"  # The instruction file that belongs to no single agent.
+# Each of these is one agent's, and some others load it too.
+CLAUDE_MD, GEMINI_MD, OVERRIDE_MD = "CLAUDE.md", "GEMINI.md", "AGENTS.override.md"
 MAX_BYTES = 2 * 1024 * 1024
 
 _IMPORT_DEPTH = 5
@@ -38,6 +41,14 @@ class WorkingFolder:
         paths = (real_path(folder / name) for name in names)
         return [path for path in paths if path == self.planned_file or has_content(path)]
 
+    def first_files(self, names: Sequence[str]) -> list[Path]:
+        """From each folder, the first of these files. Even an empty one hides the others."""
+        found = []
+        for folder in self.folders():
+            paths = (real_path(folder / name) for name in names)
+            found += [path for path in paths if path == self.planned_file or is_file(path)][:1]
+        return found
+
     def markdown_under(self, name: str) -> list[Path]:
         """The Markdown files at any depth in one of the root's folders."""
         folder, planned = real_path(self.root / name), self.planned_file
@@ -48,6 +59,11 @@ class WorkingFolder:
         if planned and planned.suffix == ".md" and planned.is_relative_to(folder):
             paths.add(planned)
         return sorted(paths)
+
+
+def is_file(path: Path) -> bool:
+    """Unlike `Path.is_file`, this does not raise for a folder without permission."""
+    return os.path.isfile(path)  # noqa: PTH113
 
 
 def read_or_empty(path: Path) -> str:
@@ -84,12 +100,6 @@ def with_imports(root: Path, paths: Iterable[Path]) -> list[Path]:
         latest = [path for path in imported if path.is_relative_to(root) and path not in found]
         found += latest
     return found
-
-
-def markdown_names(setting: object) -> list[str]:
-    """The plain `*.md` file names in an agent's setting, which holds one name or a list."""
-    names = setting if isinstance(setting, list) else [setting]
-    return [name for name in names if isinstance(name, str) and re.fullmatch(r"[\w. -]+\.md", name)]
 
 
 def _imports(path: Path) -> list[Path]:

@@ -28,6 +28,10 @@ def agent_name(agent_id: AgentId) -> str:
     return next((agent.name for agent in all_agents() if agent.id == agent_id), "")
 
 
+def deletes_on_rewind(agent_id: AgentId) -> bool:
+    return any(agent.deletes_on_rewind for agent in all_agents() if agent.id == agent_id)
+
+
 def agent_variables() -> list[str]:
     """The environment variables that say where the agents keep their files."""
     return [variable for agent in all_agents() for variable in agent.variables]

@@ -1,20 +1,27 @@
-"""Find transcripts, tell from its content which agent wrote each, and read it."""
+"""Find transcripts, tell from its content which agent wrote each, and read it.
+
+A transcript is known by its path. A session in a database has the path `DATABASE/NAME`.
+"""
 
 import os
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from ..domain.errors import NotFound, UserError
 from ..domain.session import Session
 from ..text.credentials import without_secrets
+from ..transcripts.database import is_database, open_database
 from ..transcripts.lines import open_lines
 from ..transcripts.records import RecordStream
 from ..transcripts.steps import ToolTable, TranscriptClock
-from .base import TranscriptFile, TranscriptReader
+from .base import Agent, DatabaseAgent, Stamp, TranscriptFile, TranscriptReader
 from .build_log import BuildLogReader
 from .registry import all_agents
 
@@ -23,39 +30,82 @@ HEAD_LINES = 2000
 
 
 def find_transcripts(path: Path) -> list[Path]:
-    """The file itself, or every file below the folder that is named like a transcript."""
+    """The file itself, or every file below the folder that is named like a transcript.
+
+    A database gives its sessions.
+    """
     if path.is_file():
-        return [path]
+        return _expanded([path])
     if not path.is_dir():
         raise NotFound(f"There is no such file or folder. Check the path: {path}")
-    return sorted(
+    return _expanded(
         Path(folder, name)
         for folder, _, names in os.walk(path)
         for name in _transcript_names(folder, names)
     )
 
 
+def transcripts_in(agent: Agent, folder: Path) -> list[Path]:
+    """The transcripts in one of an agent's own folders, which need not exist."""
+    if not os.path.exists(folder):  # noqa: PTH110  # `Path.exists` raises without permission.
+        return []
+    if agent.transcript_globs and folder.is_dir():
+        files = (file for pattern in agent.transcript_globs for file in folder.glob(pattern))
+        return _expanded(file for file in files if not _is_macos_metadata(file.name))
+    return find_transcripts(folder)
+
+
+def transcripts_of(agent: Agent) -> list[Path]:
+    found = (transcripts_in(agent, folder) for folder in agent.transcript_folders())
+    return list(dict.fromkeys(chain.from_iterable(found)))
+
+
 def find_session(session_id: str) -> list[Path]:
     """A session's own file, then those of its subagents. Empty if there is no such session."""
-    if not session_id:
-        return []
-    found = []
-    for agent in all_agents():
-        folders = filter(Path.is_dir, agent.transcript_folders())
-        files = [file for folder in folders for file in find_transcripts(folder)]
-        found += agent.find_session(session_id, files, _session_id)
+    agents = all_agents() if session_id else ()
+    return [
+        file
+        for agent in agents
+        for file in agent.find_session(session_id, transcripts_of(agent), _session_id)
+    ]
+
+
+def transcript_stamps(paths: Iterable[Path]) -> dict[Path, Stamp]:
+    """Transcripts that no longer exist are left out."""
+    found: dict[Path, Stamp] = {}
+    in_database = cache(_listing_or_empty)
+    for path in paths:
+        try:
+            stat = path.stat()
+        except NotADirectoryError:
+            if stamp := in_database(path.parent).get(path.name):
+                found[path] = stamp
+            continue
+        except OSError:
+            try:
+                stat = path.lstat()  # A broken link is read too, so that it is reported.
+            except OSError:
+                continue
+        found[path] = Stamp(stat.st_size, stat.st_mtime_ns)
     return found
 
 
 def read(path: Path, secrets: Collection[str] = ()) -> Session | None:
     """The session in a file, redacted, or None if the file is not a transcript."""
-    with open_lines(path) as source:
+    session = read_as_recorded(path)
+    if session is None:
+        return None
+    calls = session.calls
+    if session.headless and len(session.steps) == len(calls) + 1:
+        session = replace(session, steps=tuple(calls))  # Its only prompt came from a script.
+    return without_secrets(session, secrets)
+
+
+def read_as_recorded(path: Path) -> Session | None:
+    """With its secrets, so store and show nothing of it."""
+    with _open(path) as source:
         reader, lines = _recognise(path, source)
-        if reader is None:
-            return None
-        clock = TranscriptClock(datetime.fromtimestamp(path.stat().st_mtime, UTC))
-        session = reader.read(TranscriptFile(path, lines, clock, _tool_table()))
-    return session and without_secrets(session, secrets)
+        return reader and reader.read(_transcript(reader, path, lines))
 
 
 def starting_folder(path: Path) -> str:
@@ -63,12 +113,11 @@ def starting_folder(path: Path) -> str:
 
     Empty if they do not say. Also empty if the file cannot be read: `read` reports that error.
     """
-    try:
-        with open_lines(path) as source:
-            reader, lines = _recognise(path, source)
-            return reader.starting_folder(path, islice(lines, HEAD_LINES)) if reader else ""
-    except Exception:
-        return ""
+    with suppress(Exception), _open(path) as source:
+        reader, lines = _recognise(path, source)
+        if reader:
+            return reader.starting_folder(_transcript(reader, path, islice(lines, HEAD_LINES)))
+    return ""
 
 
 def _transcript_names(folder: str, names: list[str]) -> Iterator[str]:
@@ -77,23 +126,78 @@ def _transcript_names(folder: str, names: list[str]) -> Iterator[str]:
         name for agent in all_agents() for name in agent.extra_transcript_names(folder, lowered)
     }
     for name in names:
-        is_macos_metadata = name.startswith("._")
-        if not is_macos_metadata and (name.lower().endswith(".jsonl") or name.lower() in extra):
+        is_named_so = name.lower().endswith(".jsonl") or name.lower() in extra
+        if is_named_so and not _is_macos_metadata(name):
             yield name
+
+
+def _is_macos_metadata(name: str) -> bool:
+    return name.startswith("._")
+
+
+def _expanded(files: Iterable[Path]) -> list[Path]:
+    """A database that cannot be listed stays as it is, so that `read` reports the reason."""
+    found: list[Path] = []
+    for file in sorted(files):
+        try:
+            found += [file / name for name in _listing(file)] if is_database(file) else [file]
+        except UserError:
+            found.append(file)
+    return found
+
+
+def _listing(database: Path) -> dict[str, Stamp]:
+    for agent in _database_agents():
+        with open_database(database, agent.tables) as db:
+            if (sessions := agent.list_sessions(db)) is not None:
+                return sessions
+    raise UserError(
+        f"{database.name} has no table of sessions that signkeeper knows. "
+        f"If an agent wrote it, update signkeeper. File: {database}"
+    )
+
+
+def _listing_or_empty(database: Path) -> dict[str, Stamp]:
+    try:
+        return _listing(database)
+    except UserError:
+        return {}
+
+
+def _database_agents() -> list[DatabaseAgent]:
+    return [agent for agent in all_agents() if isinstance(agent, DatabaseAgent)]
+
+
+@contextmanager
+def _open(path: Path) -> Iterator[Iterator[bytes]]:
+    if is_database(path.parent):
+        for agent in _database_agents():
+            with open_database(path.parent, agent.tables) as db:
+                lines = agent.session_lines(db, path.name)
+                if first := next(lines, None):
+                    yield chain([first], lines)
+                    return
+        yield iter(())
+    elif is_database(path):
+        _listing(path)  # It raises the reason why the database was not split into sessions.
+        yield iter(())
+    else:
+        with open_lines(path) as lines:
+            yield lines
+
+
+def _transcript(reader: TranscriptReader, path: Path, lines: Iterable[bytes]) -> TranscriptFile:
+    file = path if path.is_file() else path.parent
+    clock = TranscriptClock(datetime.fromtimestamp(file.stat().st_mtime, UTC))
+    return TranscriptFile(path, lines, clock, ToolTable(reader.tools, reader.argument_names))
 
 
 def _session_id(path: Path) -> str:
     try:
-        session = read(path)
+        session = read_as_recorded(path)
     except UserError:
         return ""
     return session.id if session else ""
-
-
-@cache
-def _tool_table() -> ToolTable:
-    # One table for all: an MCP server, or a model by mistake, may use another agent's tool name.
-    return ToolTable(agent.tools for agent in all_agents())
 
 
 def _recognise(

@@ -103,7 +103,9 @@ class Session(Struct, frozen=True, kw_only=True):
     lineage: str = ""
     branch: str = ""
     instructions: tuple[str, ...] = ()  # the instruction files' text, where the agent recorded it
+    headless: bool = False  # a script started it, or may have
     malformed: int = 0  # lines that were skipped
+    newer_format: bool = False  # it declares a later version than its reader was written for
 
     @property
     def calls(self) -> list[Call]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from ..agents.sessions import find_session, read
+from ..agents.sessions import find_session, read, transcript_stamps
 from ..config.locations import execution_logs
 from ..context import Context
 from ..domain.errors import NotFound, UserError
@@ -44,7 +44,7 @@ async def find_execution_files(ctx: Context, execution: str) -> list[Path]:
     """The transcripts and event log with this id. The id is untrusted, so never used as a path."""
     files = await asyncio.to_thread(find_session, execution)
     files += [event_log_path(ctx, execution), *await transcripts.paths(ctx.store.read, execution)]
-    if files := [file for file in dict.fromkeys(files) if file.is_file()]:
+    if files := list(await asyncio.to_thread(transcript_stamps, files)):
         return files
     raise NotFound(
         f"There is no execution or session `{execution}` on this machine. "

@@ -15,8 +15,11 @@ def originals(lineages: Iterable[tuple[str, str]]) -> dict[str, str]:
     first: dict[str, str] = {}
     forks = {}
     for session, lineage in pairs:
-        # A session that another agent imported has the original's id for its lineage.
-        lineage = lineage_of.get(lineage, lineage)
+        # An import or a fork may have its original's id for its lineage, and so may that one.
+        seen = set()
+        while lineage in lineage_of and lineage not in seen:
+            seen.add(lineage)
+            lineage = lineage_of[lineage]
         if first.setdefault(lineage, session) != session:
             forks[session] = first[lineage]
     return forks

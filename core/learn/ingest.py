@@ -11,7 +11,8 @@ from typing import Any
 
 import msgspec
 
-from ..agents.sessions import read, starting_folder
+from ..agents.registry import deletes_on_rewind
+from ..agents.sessions import read, starting_folder, transcript_stamps
 from ..config.schema import Config
 from ..domain.errors import UserError
 from ..domain.project import Checkout
@@ -22,6 +23,7 @@ from ..extractors.rules import Rule
 from ..projects import NoProject, locate
 from ..store.transcripts import IngestedFile
 from ..text.redact import scrub
+from ..transcripts.database import DatabaseBusy
 from ..transcripts.own_calls import is_own_call
 from .notes import take_notes
 
@@ -54,15 +56,10 @@ class Ingester:
     def changed(self, files: Iterable[Path], stamps: Mapping[str, str]) -> list[IngestedFile]:
         """The files whose stamp differs from the stored one."""
         unread = []
-        for path in files:
-            try:
-                # A broken link is read too, so that it is reported.
-                stat = path.stat() if path.exists() else path.lstat()
-            except OSError:
-                continue  # It was deleted after it was listed.
-            stamp = f"{stat.st_size}:{stat.st_mtime_ns}:{self._method}"
+        for path, current in transcript_stamps(files).items():
+            stamp = f"{current.size}:{current.modified}{current.detail}:{self._method}"
             if stamps.get(str(path)) != stamp:
-                unread.append(IngestedFile(path, stat.st_size, stamp))
+                unread.append(IngestedFile(path, current.size, stamp))
         if self._project:
             folders = {starting_folder(file.path) for file in unread} - {""}
             self._starting_folders = sorted(folders, key=len)
@@ -77,6 +74,8 @@ class Ingester:
             if is_own_call(session):
                 return replace(file, skipped="it is our own call to a model")
             checkout = self._checkout(session)
+        except DatabaseBusy as error:
+            return replace(file, skipped=str(error), stamp="")
         except UserError as error:
             return replace(file, skipped=str(error))
         except Exception:
@@ -91,7 +90,8 @@ class Ingester:
                 log.exception("The %s extractor failed on %s", extractor.name, file.path)
                 file = replace(file, failed_in=os.getpid())
         session = msgspec.structs.replace(session, steps=())
-        return replace(file, session=session, checkout=checkout, notes=notes)
+        may_shrink = deletes_on_rewind(session.agent)
+        return replace(file, session=session, checkout=checkout, notes=notes, may_shrink=may_shrink)
 
     def remember(self, file: IngestedFile) -> None:
         if file.checkout and not self._project:

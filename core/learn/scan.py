@@ -14,8 +14,8 @@ from contextlib import aclosing
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..agents.registry import transcript_folders
-from ..agents.sessions import find_session, find_transcripts
+from ..agents.registry import all_agents
+from ..agents.sessions import find_session, find_transcripts, transcripts_of
 from ..config.locations import execution_logs, expand_home
 from ..context import Context
 from ..domain.errors import NotFound
@@ -44,8 +44,7 @@ class Scanned:
 
 
 def all_transcripts() -> list[Path]:
-    folders = [folder for own in transcript_folders().values() for folder in own]
-    return [file for folder in folders if folder.is_dir() for file in find_transcripts(folder)]
+    return [file for agent in all_agents() for file in transcripts_of(agent)]
 
 
 def named_transcripts(name: str) -> list[Path]:

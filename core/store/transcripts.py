@@ -25,6 +25,7 @@ class IngestedFile:
     session: Session | None = None  # without its steps
     checkout: Checkout | None = None
     notes: Sequence[StoredNotes] = ()
+    may_shrink: bool = False  # what it no longer holds was taken back, and is not to be kept
 
 
 async def project_at(db: Db, root: Path) -> Project:
@@ -96,7 +97,7 @@ async def save(db: Db, file: IngestedFile, now: datetime) -> None:
         "UPDATE transcripts SET path = NULL WHERE path = ? AND project IS NOT NULL"
         " AND (size > ? OR session IS NOT ? OR project IS NOT ?)",
         file.path,
-        file.size,
+        None if file.may_shrink else file.size,
         row.get("session"),
         row.get("project"),
     )

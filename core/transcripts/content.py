@@ -16,6 +16,11 @@ def as_string(value: Any) -> str:
     return value if isinstance(value, str) else ""
 
 
+def objects(value: Any) -> list[dict[str, Any]]:
+    """A field that should be a list of objects, without whatever else it holds."""
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
 def text_of(content: Any) -> str:
     """The text of a message's content, which is a string or a list of blocks."""
     if isinstance(content, str):
@@ -36,6 +41,10 @@ def without_blocks(text: str, tag: str) -> str:
 
 def between(text: str, opening: str, closing: str) -> str:
     return text.partition(opening)[2].partition(closing)[0]
+
+
+def all_between(text: str, opening: str, closing: str) -> list[str]:
+    return [block.partition(closing)[0] for block in text.split(opening)[1:]]
 
 
 def clean_output(output: str) -> str:

@@ -5,19 +5,22 @@ After an extractor has split or shortened it, a secret might no longer be recogn
 """
 
 import posixpath
-from collections.abc import Iterable, Mapping, Sequence
-from datetime import UTC, datetime
+import shlex
+from collections.abc import Mapping
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from msgspec import Struct
 
 from ..domain.session import Action, Call, Channel, Message, Outcome, Reply
-from .content import as_string, clean_output
+from .content import as_string, clean_output, objects
 
 MAX_NESTING = 64
 # Characters of the agent's words. Far more than is stored, so that a secret which this cut
 # splits is not in the part that is kept.
 LONGEST_SAID = 1000
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_SHELL_PROGRAMS = ("bash", "sh", "zsh", "pwsh", "powershell")
 _PATH_KEYS = ("file_path", "path", "notebook_path", "absolute_path", "dir_path")
 # For speed: looking up an enum's member takes as long as building a step.
 _SHELL, _READ, _CREATE, _EDIT = Action.SHELL, Action.READ, Action.CREATE, Action.EDIT
@@ -53,6 +56,10 @@ class TranscriptClock:
             self._timestamps.append(stamp)
         return self.now
 
+    def advance_milliseconds(self, since_1970: float | None) -> datetime:
+        is_usable = since_1970 is not None and 0 < since_1970 < 1e14
+        return self.advance(_EPOCH + timedelta(milliseconds=since_1970 or 0) if is_usable else None)
+
     @property
     def started(self) -> datetime:
         return min(self._timestamps, default=self.now)
@@ -82,25 +89,37 @@ class Stopwatch:
 
 
 def exit_result(code: int, output: str) -> ToolResult:
-    return ToolResult(Outcome.FAILED if code else Outcome.OK, output, code)
+    is_real = abs(code) < 1 << 32  # A longer number could not be stored.
+    return ToolResult(Outcome.FAILED if code else Outcome.OK, output, code if is_real else None)
 
 
 class ToolTable:
-    """What each tool does, by its name."""
+    """What each of an agent's tools does, by its name."""
 
-    def __init__(self, tables: Iterable[Mapping[Action, str]]) -> None:
-        self._actions = {
-            tool: action
-            for table in tables
-            for action, tools in table.items()
-            for tool in tools.split()
-        }
+    def __init__(self, tools: Mapping[Action, str], renames: Mapping[str, str]) -> None:
+        self._actions = {tool: action for action, names in tools.items() for tool in names.split()}
+        self._renames = renames
         self.shells = self._tools_for(_SHELL)
         # When one of these succeeds, its output is only a file's content, and is not kept.
         self.file_tools = self._tools_for(_READ, _CREATE, _EDIT)
 
     def _tools_for(self, *actions: Action) -> frozenset[str]:
         return frozenset(tool for tool, action in self._actions.items() if action in actions)
+
+    def action(self, tool: str) -> Action:
+        return self._actions.get(tool, _OTHER)
+
+    def renamed(self, tool: str, tool_input: dict[str, Any]) -> dict[str, Any]:
+        """A known tool's arguments, under the names that `call` looks for."""
+        if tool not in self._actions:
+            return tool_input
+        renamed = {self._renames.get(name, name): value for name, value in tool_input.items()}
+        if edits := objects(renamed.get("edits")):
+            renamed["edits"] = [
+                {self._renames.get(name, name): value for name, value in edit.items()}
+                for edit in edits
+            ]
+        return renamed
 
     def call(
         self,
@@ -115,7 +134,6 @@ class ToolTable:
         seconds: float | None = None,
         reply: Reply | None = None,
     ) -> Call:
-        """Build a call. An agent whose arguments have other names than these renames them first."""
         action = self._actions.get(tool, _OTHER)
         command = path = before = after = ""
         arguments: dict[str, Any] = {}
@@ -186,14 +204,19 @@ class AgentWords:
         return last
 
 
-def without_lone_prompt(steps: Sequence[Call | Message]) -> list[Call | Message]:
-    """For a headless session: a single prompt came from a script, so it is dropped."""
-    lone = sum(isinstance(step, Message) for step in steps) == 1
-    return [step for step in steps if not (lone and isinstance(step, Message))]
-
-
 def forward_slashes(path: str) -> str:
     return path.removeprefix("\\\\?\\").replace("\\", "/") if "\\" in path else path
+
+
+def command_line(command: Any) -> str:
+    """A command that was given as text or as a list of words, without a `bash -c` around it."""
+    if not isinstance(command, list):
+        return as_string(command)
+    words = [as_string(word) for word in command]
+    program = forward_slashes(words[0]).rpartition("/")[2].removesuffix(".exe") if words else ""
+    if program in _SHELL_PROGRAMS and len(words) > 2 and words[-2] in ("-c", "-lc", "-Command"):
+        return words[-1]
+    return shlex.join(words)
 
 
 def call_folder(cwd: str, tool_input: Any) -> str:

@@ -87,8 +87,8 @@ def test_a_tools_words_are_never_typed(chat):
 
 def test_the_agents_words_go_with_the_next_call_and_message(chat):
     reply = {"id": "m3", "type": "gemini", "content": "Built. Push?"}
-    records = [HEADER, {**ran(""), "content": "Building."}, reply, said("no", "m4")]
-    call, message = read(write_lines(chat, records)).steps
+    records = [HEADER, said("go"), {**ran(""), "content": "Building."}, reply, said("no", "m4")]
+    _, call, message = read(write_lines(chat, records)).steps
     assert (call.said, message.answers) == ("Building.", "Built. Push?")
 
 
@@ -132,3 +132,9 @@ def test_a_subagent_is_found_with_its_parent():
     own = write_gemini("g1", "/app", [], at=START)
     subagent = write_gemini("g2", "/app", [], at=START, folder=own.parent / "g1")
     assert find_session("g1") == [own, subagent]
+
+
+def test_the_loaded_context_is_the_instructions(chat):
+    context = "<session_context>\nfiles\n<loaded_context>\nBe brief.\n</loaded_context>"
+    quoted = said("what is <loaded_context>x</loaded_context>?", "m2")
+    assert read(write_lines(chat, [HEADER, said(context), quoted])).instructions == ("Be brief.",)

@@ -49,9 +49,6 @@ class ExampleAgent(Agent):
     def recognises(self, record):
         return "example" in record
 
-    def starting_folder(self, path, lines):
-        return "/app"
-
     def read(self, transcript):
         return Session(
             id=transcript.path.stem, agent=self.id, cwd="/app", started=START, ended=START, steps=()

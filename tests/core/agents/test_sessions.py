@@ -2,7 +2,7 @@ import tarfile
 
 import pytest
 
-from signkeeper.core.agents.sessions import find_session, find_transcripts, read
+from signkeeper.core.agents.sessions import find_session, find_transcripts, read, read_as_recorded
 from signkeeper.core.domain.errors import UserError
 from tests.support.sessions import START, edited, ran, said
 from tests.support.transcripts import write_claude, write_codex, write_gemini, write_lines
@@ -40,7 +40,7 @@ def test_a_session_is_found_by_its_whole_id(write):
 @pytest.mark.parametrize("write", [write_claude, write_codex, write_gemini])
 def test_every_agent_gives_the_same_steps(write):
     steps = [said("use the café menu"), edited("a.py"), ran("make", "no rule", code=2)]
-    session = read(write("session-one", "/app", steps, at=START))
+    session = read_as_recorded(write("session-one", "/app", steps, at=START))
     message, edit, shell = session.steps
     assert (session.id, session.cwd, session.started) == ("session-one", "/app", START)
     assert message.text == "use the café menu"

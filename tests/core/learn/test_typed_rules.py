@@ -51,11 +51,11 @@ def event(second, **payload):
             {"type": "user", "uuid": "u", "parentUuid": "s1-start", "message": {"content": "hi"}},
         ),
         (write_codex, event(0, type="thread_rolled_back", num_turns=1)),
-        (write_gemini, {"$rewindTo": "s1-step0001"}),
+        (write_gemini, {"$rewindTo": "s1-step0002"}),
     ],
 )
 async def test_a_rewind_after_a_scan_takes_the_rule_back(ctx, repo, write, rewind, with_old_copy):
-    path = write("s1", repo, [said(f"From now on, {RULE}")], at=START)
+    path = write("s1", repo, [said("hello"), said(f"From now on, {RULE}")], at=START)
     if with_old_copy:
         shutil.copy(path, path.with_name(f"{path.stem}-copy.jsonl"))
     assert await peaks(ctx) == [80]

@@ -9,7 +9,8 @@ import msgspec
 import pytest
 import zstandard
 
-from signkeeper.core.agents.sessions import read, starting_folder
+from signkeeper.core.agents.sessions import read_as_recorded as read
+from signkeeper.core.agents.sessions import starting_folder
 from signkeeper.core.domain.errors import UserError
 from signkeeper.core.domain.session import Action
 from signkeeper.core.transcripts import lines
