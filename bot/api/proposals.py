@@ -147,7 +147,8 @@ async def undo(proposal: ProposalInPath, api: Api) -> Undone:
     proposal = await verdicts.undo(api.ctx, proposal.id, by=REVIEWER)
     if proposal.status == Status.PENDING:
         api.wakeup.notify()
-        unchanged = _file_change(proposal, proposal) | {"written": False}
+        unchanged = _file_change(proposal, proposal)
+        unchanged["written"] = False
         return Undone(**unchanged, stage=proposal.status)
     return Undone(**_file_change(proposal, await _apply(api, proposal)), stage=proposal.status)
 
