@@ -68,6 +68,7 @@ def init_command(
     for key, patterns in (("include", include), ("exclude", exclude)):
         if patterns:
             draft.table("projects")[key] = [_absolute(pattern) for pattern in patterns]
+    draft.set_up_if_new()
     draft.save()
     chosen = "as you chose" if "projects" in draft.document else "all (--exclude leaves one out)"
     show(

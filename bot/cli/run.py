@@ -7,6 +7,7 @@ import click
 from ...core.context import Context
 from ...core.learn.scan import all_transcripts
 from ...core.reports.stats import has_scanned
+from ...core.review.first_start import set_up_new_user
 from ...core.review.verdicts import waiting
 from .. import daemon
 from .consent import offer_editor
@@ -28,6 +29,8 @@ async def run_command(ctx: Context) -> None:
 @with_context
 async def start_command(ctx: Context) -> None:
     """Scan, then open the review: on Telegram if it is set up, else here."""
+    if interactive():
+        ctx = await set_up_new_user(ctx)
     found = all_transcripts()
     if not found:
         from .demo import play

@@ -59,6 +59,11 @@ class ConfigEditor:
             raise UserError(f"{self.path}: `{name}` must be {TOML_TYPE_NAMES['model_type']}.")
         return table
 
+    def set_up_if_new(self) -> None:
+        """Give a new config what suits most people. The defaults are for older configs."""
+        if not self.path.exists():
+            self.table("signs").update(layout="bullet", personal="global")
+
     def save(self) -> None:
         write_atomically(self.path, self.document.as_string(), private=True)
 

@@ -54,5 +54,6 @@ class Evidence(Struct, frozen=True, kw_only=True):
     ref: str
     at: datetime
     agent: str
+    project: int = 0  # a lesson about the person has evidence from several
     quote: str
     failed: bool  # false: the session got it right first time

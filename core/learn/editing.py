@@ -177,15 +177,38 @@ async def _material(ctx: Context, settings: ModelSettings, project: Project) -> 
     if ctx.reads_checkouts:
         files = await InstructionFiles.of(ctx, project)
         text = await asyncio.to_thread(files.project_text)
+    known = await _known_lessons(ctx, project, state)
     return Material(
         history=await load_history(ctx, project),
         state=state,
-        known=await _known_lessons(ctx, project, state),
+        known=[*known, *await _personal_lessons_elsewhere(ctx, settings, project, known)],
         sessions=await transcripts.sessions(db, project),
         instruction_files=text,
         typed_only=settings.send != "all",
         scrub=ctx.scrub,
     )
+
+
+async def _personal_lessons_elsewhere(
+    ctx: Context, settings: ModelSettings, project: Project, own: list[KnownLesson]
+) -> list[KnownLesson]:
+    """So that the editor can call a lesson the same as one of them, and not word it afresh."""
+    found: dict[str, KnownLesson] = {}
+    own_keys = {lesson.key for lesson in own}
+    for proposal in await proposals.personal(ctx.store.read):
+        finding = proposal.lesson.finding
+        is_new = proposal.project != project and finding.key not in own_keys
+        if is_new and _may_read(ctx, settings, proposal.project):
+            found[finding.key] = KnownLesson(
+                key=finding.key,
+                rule=finding.rule,
+                refs=frozenset(),
+                status=proposal.status,
+                by_editor=True,
+                from_typed_words=finding.kind == Kind.DECISION,
+                is_from_elsewhere=True,
+            )
+    return list(found.values())
 
 
 async def _known_lessons(ctx: Context, project: Project, state: EditorState) -> list[KnownLesson]:

@@ -33,7 +33,10 @@ async def record_signs_loaded(ctx: Context, files: Sequence[IngestedFile]) -> No
 
 def _had_sign(file: IngestedFile, sign: Proposal) -> bool:
     session, checkout, root = file.session, file.checkout, sign.project.root
-    if not (session and checkout and sign.written_at) or checkout.root != root:
+    if not (session and checkout and sign.written_at):
+        return False
+    # A file outside the project is the person's own, which is loaded in every project.
+    if checkout.root != root and sign.target.is_relative_to(root):
         return False
     # A subagent's file starts late, but it has what its parent had at the start.
     if not session.lineage or session.started < sign.written_at.replace(microsecond=0):

@@ -139,17 +139,18 @@ async def _failures(
     ctx: Context, repeated: Collection[tuple[Proposal, list[Evidence]]]
 ) -> list[tuple[Proposal, list[_Failure]]]:
     """Join the evidence to the episodes, which know what each call cost."""
-    found = []
-    for project in dict.fromkeys(proposal.project for proposal, _ in repeated):
+    found: list[tuple[Proposal, list[_Failure]]] = [(proposal, []) for proposal, _ in repeated]
+    seen_in = {seen.project for _, evidence in repeated for seen in evidence}
+    for project in await transcripts.projects(ctx.store.read):
+        if project.id not in seen_in:
+            continue
         history = await load_history(ctx, project)
         calls = {call.ref: call for call in history.failures}
         # A mistake may also cite what a person said about it.
         messages = {message.ref for message in history.messages} - calls.keys()
-        for proposal, evidence in repeated:
-            if proposal.project == project:
-                failed = (seen for seen in evidence if seen.ref not in messages)
-                own = [_Failure(project, seen, calls.get(seen.ref)) for seen in failed]
-                found.append((proposal, own))
+        for (_, own), (_, evidence) in zip(found, repeated, strict=True):
+            failed = (e for e in evidence if e.project == project.id and e.ref not in messages)
+            own += [_Failure(project, seen, calls.get(seen.ref)) for seen in failed]
     return found
 
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+from msgspec import structs
+
 from ..context import Context
 from ..domain import lifecycle
 from ..domain.confidence import FADED, PROMOTED
@@ -18,6 +20,7 @@ from ..domain.sign import Sign
 from ..store import lessons, proposals
 from ..store.database import Db
 from .draft import InstructionFiles, draft, failing_agent, origin
+from .personal import join_card_elsewhere, proposals_elsewhere
 
 ALREADY_SAID = "the instruction files say it already"
 
@@ -62,6 +65,8 @@ async def propose(ctx: Context, project: Project) -> None:
     async with ctx.store.transaction() as db:
         for candidate in candidates:
             lesson, by_model = candidate.lesson, candidate.lesson.source == EDITOR
+            if lesson.finding.personal:
+                await _give_way(ctx, db, pending.get(lesson.id), candidate)
             if lesson.id in pending:
                 await _update(ctx, db, pending[lesson.id], candidate)
             elif twin := by_wording.get(normalised(candidate.sign.solution)):
@@ -79,6 +84,8 @@ async def promote(db: Db, proposal: Proposal, now: datetime) -> Proposal:
     """Queue a card when the lesson is strong enough. Take it back if it weakens while unsent."""
     lesson = proposal.lesson
     strong = lesson.finding.proven and lesson.confidence(now) >= PROMOTED
+    # Once it has been asked about in one project, it can only wait in the review of another.
+    strong = strong and not await proposals_elsewhere(db, lesson)
     if strong and not proposal.promoted_at:
         return await proposals.advance(db, proposal, lifecycle.Promote(now))
     if not strong and proposal.due_at and proposal.due_at == proposal.promoted_at:
@@ -109,6 +116,24 @@ def _check(ctx: Context, files: InstructionFiles, candidates: Sequence[_Candidat
             candidate.objection = "the evidence no longer supports it"
         elif ctx.reads_checkouts and files.has_rule(candidate.sign, candidate.target):
             candidate.objection = ALREADY_SAID
+
+
+async def _give_way(ctx: Context, db: Db, own: Proposal | None, candidate: _Candidate) -> None:
+    """Object to a personal lesson that has its card in another project."""
+    is_open_card = own and own.wording_locked and not own.withdrawn
+    if is_open_card or candidate.objection not in ("", ALREADY_SAID):
+        return
+    first = await join_card_elsewhere(db, candidate.lesson, candidate.agent, ctx.now())
+    if not first:
+        return
+    candidate.objection = f"it is the same as #{first.id}"
+    if own and (await proposals.get(db, own.id)).status == Status.PENDING:
+        await proposals.advance(db, own, lifecycle.Withdraw(candidate.objection))
+    if first.status == Status.PENDING:
+        [lesson] = await lessons.by_ids(db, [first.lesson.id])
+        source = origin(lesson.finding, await lessons.evidence(db, lesson))
+        counted = _Candidate(lesson, structs.replace(first.sign, origin=source), first.target)
+        await _update(ctx, db, first, counted)
 
 
 def _lessons_by_wording(existing: Sequence[Proposal]) -> dict[str, Lesson]:

@@ -21,7 +21,7 @@ COLUMNS = (
     " l.last_evidence, l.created_at AS found_at, l.updated_at"
 )
 TABLES = "lessons l JOIN projects r ON r.id = l.project"
-# A lesson's evidence includes that of the lessons which a reviewer called the same.
+# A lesson's evidence includes that of the lessons which are the same as it.
 OWN = "e.lesson IN (SELECT id FROM lessons WHERE id = ?1 OR same_as = ?1)"
 # `domain.confidence.confidence` in SQL. The query's first value must be the time.
 CONFIDENCE = (
@@ -82,8 +82,10 @@ async def failing_refs(db: Db, project: Project) -> dict[int, set[str]]:
 
 async def other_projects(db: Db, lesson: Lesson) -> int:
     count = await db.value(
-        "SELECT count(DISTINCT project) FROM lessons WHERE key = ? AND project != ? AND current",
+        "SELECT count(DISTINCT project) FROM lessons"
+        " WHERE (key = ? OR same_as = ?) AND project != ? AND current",
         lesson.finding.key,
+        lesson.id,
         lesson.project.id,
     )
     return int(count)
@@ -158,8 +160,17 @@ async def merge(db: Db, lesson: Lesson, into: Lesson, now: datetime) -> None:
     await tally(db, into.id, now)
 
 
-async def unmerge(db: Db, lesson: Lesson, now: datetime) -> None:
-    if into := await db.value("SELECT same_as FROM lessons WHERE id = ?", lesson.id):
+async def unmerge(
+    db: Db, lesson: Lesson, now: datetime, *, only_from_other_projects: bool = False
+) -> None:
+    into = await db.value(
+        "SELECT id FROM lessons WHERE id = (SELECT same_as FROM lessons WHERE id = ?)"
+        " AND NOT (? AND project = ?)",
+        lesson.id,
+        only_from_other_projects,
+        lesson.project.id,
+    )
+    if into:
         await db.update("lessons", lesson.id, {"same_as": None})
         await tally(db, into, now)
 
@@ -167,11 +178,11 @@ async def unmerge(db: Db, lesson: Lesson, now: datetime) -> None:
 async def evidence(db: Db, lesson: Lesson) -> list[Evidence]:
     """Oldest first."""
     rows = await db.all(
-        "SELECT session, ref, at, quote, failed, coalesce((SELECT agent FROM transcripts t"
-        " WHERE t.project = ?2 AND t.session = e.session), 'other') AS agent"
-        f" FROM evidence e WHERE {OWN} GROUP BY ref ORDER BY at",
+        "SELECT session, ref, at, quote, failed, l.project, coalesce((SELECT agent"
+        " FROM transcripts t WHERE t.project = l.project AND t.session = e.session), 'other')"
+        " AS agent FROM evidence e JOIN lessons l ON l.id = e.lesson"
+        f" WHERE {OWN} GROUP BY ref ORDER BY at",
         lesson.id,
-        lesson.project.id,
     )
     return msgspec.convert([dict(row) for row in rows], list[Evidence], strict=False)
 

@@ -10,6 +10,7 @@ import msgspec
 
 from ..domain import lifecycle
 from ..domain.confidence import FADED
+from ..domain.duplicates import normalised
 from ..domain.errors import NotFound
 from ..domain.lesson import Lesson
 from ..domain.project import Project
@@ -61,6 +62,26 @@ async def having(db: Db, *statuses: Status, project: Project | None = None) -> l
 
 async def of_lesson(db: Db, lesson: int) -> list[Proposal]:
     return await _select(db, "p.lesson = ?", lesson)
+
+
+async def in_other_projects(db: Db, lesson: Lesson) -> list[Proposal]:
+    """The proposals of the other projects' lessons that have this one's key or words."""
+    return await _select(
+        db,
+        "p.lesson IN (SELECT id FROM lessons WHERE key = ? AND project != ?"
+        " UNION SELECT id FROM lessons WHERE wording = ?"
+        " AND project IN (SELECT id FROM projects WHERE id != ?))",
+        lesson.finding.key,
+        lesson.project.id,
+        normalised(lesson.finding.rule),
+        lesson.project.id,
+    )
+
+
+async def personal(db: Db) -> list[Proposal]:
+    """The first proposals of the lessons about the person or their machine, in every project."""
+    where = "json_extract(l.finding, '$.personal') AND withdrawn = '' AND replaces IS NULL"
+    return await _select(db, where)
 
 
 async def replaced(db: Db, proposal: Proposal) -> Proposal | None:

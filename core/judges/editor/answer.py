@@ -128,7 +128,10 @@ def _lesson(
     )
     before = lessons.get(worded.key)
     earlier_refs = before.refs if before else sorted(known.refs) if known else ()
-    if known and (not rule or known.status != Status.PENDING):
+    if known and known.is_from_elsewhere:
+        # With that lesson's key and words, it shares that lesson's card.
+        worded = replace(worded, rule=known.rule, personal=True)
+    elif known and (not rule or known.status != Status.PENDING):
         # An empty rule leaves the lesson in the words that it has.
         worded = before or replace(worded, rule="", title="", problem="")
     return replace(

@@ -46,6 +46,7 @@ class KnownLesson:
     is_vetoed: bool = False
     by_editor: bool = False
     from_typed_words: bool = False
+    is_from_elsewhere: bool = False  # a personal lesson of another project
 
     @property
     def standing(self) -> str:
@@ -146,7 +147,11 @@ def next_request(material: Material, largest: int) -> Request | None:
     ids = {f"{'f' if item.is_failure else 'm'}{n}": item for n, item in enumerate(shown, 1)}
     # A lesson of the plain judge waits until the editor can see its evidence.
     seen = state.read.union(*(item.refs for item in shown))
-    known = [k for k in known if k.status != Status.PENDING or not k.is_judged or k.refs & seen]
+    known = [
+        k
+        for k in known
+        if k.status != Status.PENDING or not k.is_judged or k.is_from_elsewhere or k.refs & seen
+    ]
     lessons = {f"L{number}": lesson for number, lesson in enumerate(known, 1)}
     sections = {
         "Instruction files": [files] if files else [],

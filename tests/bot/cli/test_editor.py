@@ -87,7 +87,7 @@ def test_a_yes_sends_what_was_shown_and_the_allowance_pays(terminal, claude, oth
 def test_nothing_is_sent_without_a_yes_and_a_no_is_remembered(terminal, claude, typed, asks_again):
     assert ASKED in cli("start", typed=typed).output
     assert (ASKED in cli("start").output) == asks_again
-    assert claude.questions == [] and not config_file().exists()
+    assert claude.questions == [] and not load_config().model
 
 
 def test_with_no_terminal_nothing_is_asked(claude):

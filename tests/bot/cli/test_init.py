@@ -26,11 +26,12 @@ def pair(telegram, *flags, user, chat=None):
 
 
 def test_init_pairs_by_a_link_and_writes_a_private_config(telegram):
-    config_file().write_text("# mine\n[signs]\nlayout = 'bullet'\n")
+    config_file().write_text("# mine\n[signs]\ncommit = false\n")
     said = pair(telegram, "--exclude", "secret-app", user=42)
     config = load_config()
     assert (config.telegram.chat_id, config.telegram.reviewers) == (42, [42])
-    assert (config.signs.layout, config.projects.exclude) == ("bullet", ["secret-app"])
+    assert (config.signs.commit, config.projects.exclude) == (False, ["secret-app"])
+    assert (config.signs.layout, config.signs.personal) == ("section", "project")
     assert "# mine" in config_file().read_text()
     assert config_file().stat().st_mode & 0o077 == 0
     assert "pass through Telegram's servers" in said
@@ -43,6 +44,7 @@ def test_init_pairs_a_group_and_adds_a_reviewer(telegram):
     pair(telegram, "--reviewer", user=43)
     settings = load_config().telegram
     assert (settings.chat_id, settings.reviewers) == (-9, [42, 43])
+    assert (load_config().signs.layout, load_config().signs.personal) == ("bullet", "global")
 
 
 @pytest.mark.parametrize(("typed", "cure"), [("hello\n", "not a bot's"), ("1:wrong\n", "refuses")])

@@ -102,6 +102,21 @@ async def test_what_people_keep_asking_for_in_other_words_becomes_a_card(ctx, mo
     assert proposal.due_at and proposal.lesson.finding.personal
 
 
+@pytest.mark.parametrize("excluded", [False, True])
+async def test_a_personal_lesson_that_it_words_twice_is_one_card(opened, model, repo, excluded):
+    typing(repo, *ASKS)
+    model.answer = finds(CHANGELOG | {"scope": "personal"})
+    async with opened() as ctx:
+        await read(ctx)
+    (other := repo.with_name("other")).mkdir()
+    typing(other, *ASKS)
+    again = {"rule": "Note each fix in the changelog.", "same_as": "Update the changelog"}
+    model.answer = finds(CHANGELOG | again | {"scope": "personal"})
+    async with opened(exclude=[repo.name] * excluded) as ctx:
+        # Nothing of an excluded project is sent, so the editor cannot know its lessons.
+        assert [p.lesson.occurrences for p in await read(ctx)] == ([3, 3] if excluded else [6])
+
+
 @pytest.mark.parametrize(
     ("typed", "lasting", "confidence"),
     [
