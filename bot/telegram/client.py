@@ -55,6 +55,11 @@ class Button(NamedTuple):
     def data(self) -> str:
         return f"{self.command}:{self.number or ''}:{self.revision or ''}:{self.argument}"
 
+    @property
+    def typed(self) -> str:
+        """The same as a command, which Telegram shows as a link."""
+        return "_".join(filter(None, (f"/{self.command}", f"{self.number or ''}", self.argument)))
+
 
 Keyboard = Sequence[Sequence[Button]]
 

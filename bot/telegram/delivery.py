@@ -15,10 +15,9 @@ from ...core.reports.digest import due_digest, record_digest
 from ...core.review import outbox, sent_cards
 from ...core.review.card import Card, card_for
 from ...core.review.chat_state import review_chat
-from ...core.text.clip import clip
-from ..views.card import card_lines, verdict_text
+from ..views.card import brief_lines, card_lines
 from ..views.reports import digest_lines
-from ..views.text import Line, bold, line
+from ..views.text import Line, line
 from .buttons import keyboard_for, typed_hint
 from .client import Keyboard, TelegramClient, is_outage, retry_until_stored
 
@@ -29,12 +28,14 @@ FIRST_DELAY, LONGEST_DELAY = timedelta(seconds=2), timedelta(minutes=10)
 DIGEST = 0  # stands for the digest where a card's number is expected
 
 
-def card_message(card: Card, *, brief: bool = False) -> tuple[list[Line], Keyboard]:
-    """A brief card has only the title and the verdict."""
+def card_message(
+    card: Card, *, brief: bool = False, expanded: bool = False
+) -> tuple[list[Line], Keyboard]:
+    """A brief card has no buttons. An expanded one has those behind More too."""
     if brief:
-        title = f"#{card.proposal.id} {clip(card.proposal.sign.title, 80)}"
-        return [line(bold(title)), line(verdict_text(card.proposal))], []
-    return [*card_lines(card), line(typed_hint(card))], keyboard_for(card)
+        return [*brief_lines(card), line(f"/show_{card.proposal.id}")], []
+    hint = line(typed_hint(card, expanded=expanded))
+    return [*card_lines(card), hint], keyboard_for(card, expanded=expanded)
 
 
 class _FailedMessage(NamedTuple):
@@ -46,17 +47,24 @@ class _FailedMessage(NamedTuple):
 class Delivery:
     def __init__(self, ctx: Context, settings: TelegramSettings, client: TelegramClient) -> None:
         self._ctx, self._settings, self._client = ctx, settings, client
-        self._sending = asyncio.Lock()
+        self._sending, self._editing = asyncio.Lock(), asyncio.Lock()
         self._failed: dict[int, _FailedMessage] = {}
 
     async def send_card(
-        self, chat: int, number: int, *, pushed: bool = False, brief: bool = False
+        self,
+        chat: int,
+        number: int,
+        *,
+        pushed: bool = False,
+        brief: bool = False,
+        expanded: bool = False,
     ) -> None:
         """`pushed` means that nobody asked for the card, so it counts towards the daily cap."""
         ctx = self._ctx
         card = await card_for(ctx, number)
         async with self._sending:
-            chat, message = await self._client.send(chat, *card_message(card, brief=brief))
+            lines, keyboard = card_message(card, brief=brief, expanded=expanded)
+            chat, message = await self._client.send(chat, lines, keyboard)
             await retry_until_stored(
                 lambda: sent_cards.record_sent(ctx, chat, message, card, pushed=pushed, brief=brief)
             )
@@ -73,9 +81,17 @@ class Delivery:
             if sent.proposal in self._delayed():
                 continue
             with self._delay_on_error(sent.proposal):
+                await self._edit_card(sent.chat, sent.message)
+
+    async def expand_card(self, chat: int, message: int) -> None:
+        await self._edit_card(chat, message, expanded=True)
+
+    async def _edit_card(self, chat: int, message: int, *, expanded: bool = False) -> None:
+        async with self._editing:
+            if sent := await sent_cards.in_message(self._ctx, chat, message):
                 card = await card_for(self._ctx, sent.proposal)
-                lines, keyboard = card_message(card, brief=sent.brief)
-                await self._client.edit(sent.chat, sent.message, lines, keyboard)
+                lines, keyboard = card_message(card, brief=sent.brief, expanded=expanded)
+                await self._client.edit(chat, message, lines, keyboard)
                 await sent_cards.record_edited(self._ctx, sent, card)
 
     async def push(self) -> None:

@@ -11,14 +11,14 @@ from ...core.domain.errors import Conflict, StoreError, UserError
 from ...core.domain.proposal import Proposal
 from ...core.reports.proposals import get_proposal
 from ...core.review import chat_state, sent_cards
-from . import buttons, commands
+from . import actions, buttons, commands
 from .chat import Chat
 from .client import explain
 from .requests import FREE_REPLY, ChatRequest, from_message, from_tap
 
 log = logging.getLogger(__name__)
 
-CARD_HANDLERS = buttons.CARD_COMMANDS | {FREE_REPLY: buttons.reply}
+CARD_HANDLERS = buttons.CARD_COMMANDS | {FREE_REPLY: actions.reply}
 
 
 async def handle(chat: Chat, settings: TelegramSettings, update: Update) -> None:
@@ -86,6 +86,6 @@ async def _dispatch(chat: Chat, request: ChatRequest) -> str:
 
 def _shows_another_proposal(text: str, proposal: Proposal) -> bool:
     """A new database gives out the same numbers again, while the old cards stay in the chat."""
-    is_card = text.partition("\n")[0].endswith(f"#{proposal.id}")
-    words = re.findall(r"\w+", f"{proposal.project.name[:40]} {proposal.sign.solution}")
+    is_card = any(row.endswith(f"· #{proposal.id}") for row in text.splitlines())
+    words = re.findall(r"[^\W_]+", f"{proposal.project.name[:40]} {proposal.sign.solution}")
     return is_card and not all(word in text for word in words)

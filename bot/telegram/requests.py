@@ -12,7 +12,7 @@ from ...core.review.chat_state import prompted_command
 from .buttons import CARD_COMMANDS
 from .client import CALLBACK_DATA
 
-COMMAND = re.compile(r"/([a-z]+)(?:_(\d{1,18}))?(?:_(\d+))?(?:@(\w+))?(?:\s+(.*))?", re.I | re.S)
+COMMAND = re.compile(r"/([a-z]+)(?:_(\d{1,18}))?(?:_(\d\w*))?(?:@(\w+))?(?:\s+(.*))?", re.I | re.S)
 NUMBER = re.compile(r"#?([0-9]{1,18})(?:[\s:,.]+(.*))?", re.S)
 # A reply to a card that is only one of these words runs that command.
 REPLY_WORDS = {command: command for command in CARD_COMMANDS} | {

@@ -1,36 +1,64 @@
 """What a card says, on a phone and in a terminal alike."""
 
 from collections.abc import Iterator
+from datetime import datetime
 
 from ...core.agents.registry import agent_name
-from ...core.domain.confidence import PROMOTED
 from ...core.domain.finding import Kind
-from ...core.domain.lesson import PREDEFINED, Lesson, Source
+from ...core.domain.lesson import Lesson, Source
 from ...core.domain.proposal import PendingWork, Proposal, Status
+from ...core.domain.sign import Layout
 from ...core.domain.track_record import TrackRecord
-from ...core.review.card import Card
+from ...core.judges.gate import warning_for
+from ...core.review.card import Card, Occurrence, SimilarRule, as_written
 from ...core.review.wording import warnings_of
 from ...core.text.clip import clip
-from .text import Line, Span, bold, code, count, day, dim, line, with_code
+from .text import Line, Span, bold, code, count, day, dim, line, until, with_code
 
 SESSIONS_SHOWN = 8
+LONGEST_ERROR, LONGEST_QUOTE = 90, 200  # characters
 
 
 def card_lines(card: Card) -> list[Line]:
-    proposal = card.proposal
-    where = f"{clip(proposal.project.name, 60)} · {clip(proposal.file, 100)}"
-    branch = f" on {clip(card.branch, 60)}" if card.branch else ""
-    lines = [line(bold(where), f"{branch} · {card.confidence}% sure · #{proposal.id}")]
-    if proposal.status == Status.PENDING and proposal.removal:
-        lines.append(line(bold("Remove this sign?")))
-    elif proposal.status == Status.APPLIED and proposal.recurred_at:
-        lines.append(line(bold("It happened again, with this sign loaded.")))
-    lines.append(line(Span(card.text, "block")))
+    """The rule, why it is proposed, where it would go, and then whatever needs a decision."""
+    proposal, rule = card.proposal, with_code(card.rule, "bold")
+    if card.has_recurred:
+        heading = line("It happened again, with this sign loaded:")
+        record = f"{track_record_text(proposal.lesson, card.track_record).capitalize()}."
+        return [heading, rule, line(record), *_clearest(card), _where(card), *_warning(proposal)]
     if proposal.status != Status.PENDING:
-        return [*lines, *_outcome(card)]
+        return [rule, _where(card), *_outcome(card)]
     if proposal.withdrawn:
-        return [*lines, line(f"Withdrawn, because {proposal.withdrawn}.")]
-    return [*lines, *(_removal_details(card) if proposal.removal else _details(card))]
+        return [rule, _where(card), line(f"Withdrawn, because {proposal.withdrawn}.")]
+    if proposal.removal:
+        return [line("Remove this sign?"), rule, _why_remove(card), _where(card), *_put_off(card)]
+    rest = _rest_of_sign(card)
+    why = [line(_how_often(card)), *_clearest(card, proposal.sign.problem if rest else "")]
+    return [rule, *why, *rest, _where(card), *_notes(card)]
+
+
+def brief_lines(card: Card) -> list[Line]:
+    """A receipt for a typed verdict, and what is left of a card that a newer one has replaced."""
+    proposal = card.proposal
+    heading = line(bold(f"#{proposal.id} "), *with_code(clip(card.rule, 120)))
+    if proposal.status == Status.PENDING:
+        return [heading, line(dim("Its card is elsewhere in the chat."))]
+    return [heading, *_outcome(card)]
+
+
+def entry_lines(card: Card) -> list[Line]:
+    """A proposal in a list. It can be approved from there, so nothing of its sign is left out."""
+    proposal = card.proposal
+    if proposal.status != Status.PENDING:
+        return brief_lines(card)
+    number = bold(f"#{proposal.id} Remove: " if proposal.removal else f"#{proposal.id} ")
+    heading = line(number, *with_code(card.rule))
+    if proposal.withdrawn:
+        return [heading, line(f"Withdrawn, because {proposal.withdrawn}.")]
+    if proposal.removal:
+        return [heading, _why_remove(card), line(dim(_place(card))), *_put_off(card)]
+    facts = line(dim(f"{_place(card)} · {_how_often(card)}"))
+    return [heading, *_rest_of_sign(card), facts, *_notes(card)]
 
 
 def track_record_text(lesson: Lesson, record: TrackRecord) -> str:
@@ -74,133 +102,174 @@ def verdict_text(proposal: Proposal) -> str:
         reason = f": {notes}" if notes else ""
         return f"❌ Rejected{who}{reason}. {outcome}"
     if proposal.status != Status.RETIRED:
-        return f"✅ Approved{who}. {progress_text(proposal)}"
+        note = f": {notes}" if notes else ""
+        return f"✅ Approved{who}{note}. {progress_text(proposal)}"
     if proposal.removal:
         return f"✅ Removal approved{who}."
     return f"↩️ Undone{who}. {progress_text(proposal)}" if who else f"↩️ This sign was {notes}."
 
 
+def put_off_text(proposal: Proposal, now: datetime) -> str:
+    return f"⏰ #{proposal.id} is put off until {until(proposal.due_at or now, now)}."
+
+
 def evidence_lines(card: Card) -> list[Line]:
-    latest = list({seen.session: seen for seen in card.failures}.values())
-    latest.sort(key=lambda seen: seen.at, reverse=True)
-    total = f"{count(len(card.failures), 'time')} in {count(len(latest), 'session')}"
-    lines = [line(bold(f"Evidence for #{card.proposal.id}"), f": {total}")]
-    for seen in latest[:SESSIONS_SHOWN]:
-        agent = agent_name(seen.agent)
-        source = f"{agent} session {seen.session}" if agent else seen.session
-        lines.append(line(dim(f"{seen.at.astimezone():%Y-%m-%d %H:%M} · {clip(source, 80)}")))
-        if seen.quote:
-            lines.append(line(code(seen.quote, 200)))
-    if len(latest) > SESSIONS_SHOWN:
-        lines.append(line(dim(f"…and {count(len(latest) - SESSIONS_SHOWN, 'earlier session')}.")))
+    """The latest sessions' commands or words. Sessions that read the same are shown once."""
+    occurrences, lesson = card.occurrences, card.proposal.lesson
+    heading = bold(f"Evidence for #{card.proposal.id}")
+    if lesson.submitted:
+        return [line(heading, f": {_how_often(card)}"), *_clearest(card)]
+    total = f"{count(len(card.failures), 'time')} in {count(len(occurrences), 'session')}"
+    lines = [line(heading, f": {total}, {card.confidence}% sure.")]
+    alike: dict[tuple[tuple[Span, ...], ...], list[Occurrence]] = {}
+    for occurrence in occurrences[:SESSIONS_SHOWN]:
+        alike.setdefault(tuple(map(tuple, _occurrence(card, occurrence))), []).append(occurrence)
+    for rows, (latest, *earlier) in alike.items():
+        parts = (day(latest.seen.at, card.now).capitalize(), agent_name(latest.seen.agent))
+        more = f", and in {count(len(earlier), 'more session')}" if earlier else ""
+        lines += [[], line(dim(" · ".join(filter(None, parts)) + more)), *map(list, rows)]
+    if (left := len(occurrences) - SESSIONS_SHOWN) > 0:
+        lines += [[], line(dim(f"…and {count(left, 'earlier session')}."))]
     return lines
 
 
-def _outcome(card: Card) -> Iterator[Line]:
+def exact_lines(card: Card) -> list[Line]:
     proposal = card.proposal
-    if proposal.status == Status.APPLIED and proposal.recurred_at:
-        yield line(
-            f"It {track_record_text(proposal.lesson, card.track_record)}.",
-            *_last_quote(card, " Last: "),
-        )
-    yield line(verdict_text(proposal))
-    if proposal.removal and proposal.status == Status.RETIRED and card.replaced:
-        yield line(progress_text(card.replaced))
-    if proposal.warning:
-        yield line(f"⚠️ {clip(proposal.warning, 300)}")
+    return [line(bold(f"#{proposal.id} in {proposal.file}")), line(Span(card.text, "block"))]
 
 
-def _removal_details(card: Card) -> Iterator[Line]:
-    lesson = card.proposal.lesson
-    last = day(lesson.last_evidence, card.now)
-    yield line(f"It last came up {last}, and the project has been active since.")
-    yield line(f"Its record: {track_record_text(lesson, card.track_record)}.")
-    yield line(dim(f"−{card.tokens} tokens a session"))
-
-
-def _details(card: Card) -> Iterator[Line]:
-    proposal, finding = card.proposal, card.proposal.lesson.finding
-    yield _how_often(card)
-    if card.replaced:
-        old = card.replaced
-        yield line(f"Takes the place of #{old.id} in {clip(old.file, 60)}.")
-    if similar := card.similar:
-        relation = "Contradicts" if similar.contradicts else "Close to"
-        if not similar.proposal:
-            whose = "a line that is there"
-        else:
-            whose = (
-                f"sign #{similar.proposal.id}"
-                if similar.replaceable
-                else "a rule that you rejected"
-            )
-        yield line(f"{relation} {whose}: ", *with_code(clip(similar.text, 160)))
-    if card.other_projects:
-        yield line(f"Also seen in {count(card.other_projects, 'other project')}.")
-    elif finding.personal and card.suggested:
-        yield line("This may be about your machine alone.")
-    if proposal.due_at and proposal.due_at > card.now:
-        yield line("⏰ Put off: it comes back tomorrow.")
-    for warning in _warnings(card):
-        yield line(f"⚠️ {clip(warning, 240)}")
-    notes = [f"+{card.tokens} tokens a session", "worded by a model" if proposal.by_model else ""]
-    yield line(dim(" · ".join(filter(None, [*notes, _why_now(card)]))))
-
-
-def _how_often(card: Card) -> Line:
+def _how_often(card: Card) -> str:
     lesson, record = card.proposal.lesson, card.track_record
     last = day(card.failures[-1].at if card.failures else lesson.last_evidence, card.now)
     sessions = record.failed_before + record.recurred
     tried = record.tried_before + record.recurred + record.held
     if lesson.source == Source.HAND:
-        how = f"Added {last}"
-    elif lesson.submitted:
-        how = f"From the {lesson.source}, {last}"
-    elif lesson.finding.kind != Kind.GOTCHA:
+        return f"Added by hand {last}."
+    if lesson.submitted:
+        return f"From the {lesson.source}, {last}."
+    when = f"most recently {last}" if sessions > 1 else last
+    if lesson.finding.kind != Kind.GOTCHA:
         verb = "Said" if lesson.finding.kind == Kind.DECISION else "Seen"
-        how = f"{verb} in {count(sessions, 'session')}, most recently {last}"
+        return f"{verb} in {count(sessions, 'session')}, {when}."
+    share = f"{sessions} of " if tried > sessions else ""
+    no_fix = "" if lesson.finding.proven else " No fix was seen to work."
+    return f"Failed in {share}{count(tried, 'session')}, {when}.{no_fix}"
+
+
+def _clearest(card: Card, said: str = "") -> list[Line]:
+    return _occurrence(card, card.clearest, said) if card.clearest else []
+
+
+def _occurrence(card: Card, occurrence: Occurrence, said: str = "") -> list[Line]:
+    """`said` is text that the card shows anyway. An error that stands there is not repeated."""
+    finding, example = card.proposal.lesson.finding, occurrence.example
+    quote = occurrence.seen.quote.strip()
+    gist = quote.partition(". ")[0] if len(quote) > LONGEST_ERROR else quote
+    error = [] if gist in said else with_code(clip(gist, LONGEST_ERROR))
+    if example:
+        lines = [line("✗ ", code(example.failed), ": " if error else "", *error)]
+        if example.worked:
+            where = " outside the sandbox" if example.unsandboxed else ""
+            lines.append(line("✓ ", code(example.worked), where))
+        return lines
+    if finding.kind == Kind.GOTCHA and not finding.examples:
+        return [line("✗ ", *error)] if error else []
+    return [line("“", *with_code(clip(quote, LONGEST_QUOTE)), "”")] if quote else []
+
+
+def _rest_of_sign(card: Card) -> list[Line]:
+    """Whatever approving writes besides the rule."""
+    sign = card.proposal.sign
+    if sign.layout == Layout.BULLET:
+        return []
+    is_section = sign.layout == Layout.SECTION
+    parts = (sign.problem, sign.origin) if is_section else (sign.date, ", ".join(sign.tags))
+    rest = " · ".join(as_written(part) for part in (sign.title, *parts) if part.strip())
+    return [with_code(f"Written with it: {rest}", "dim")] if rest else []
+
+
+def _place(card: Card) -> str:
+    proposal = card.proposal
+    branch = f" on {clip(card.branch, 60)}" if card.branch else ""
+    return f"{clip(proposal.project.name, 60)} · {clip(proposal.file, 100)}{branch}"
+
+
+def _where(card: Card) -> Line:
+    """No other proposal's number comes before this line's."""
+    proposal, parts = card.proposal, [_place(card)]
+    if proposal.status == Status.PENDING and not proposal.withdrawn:
+        parts.append(f"{'−' if proposal.removal else '+'}{card.tokens} tokens")
+        parts += ["worded by a model"] if proposal.by_model else []
+    return line(dim(" · ".join([*parts, f"#{proposal.id}"])))
+
+
+def _outcome(card: Card) -> Iterator[Line]:
+    proposal = card.proposal
+    yield line(verdict_text(proposal))
+    if proposal.removal and proposal.status == Status.RETIRED and card.replaced:
+        yield line(progress_text(card.replaced))
+    yield from _warning(proposal)
+
+
+def _warning(proposal: Proposal) -> list[Line]:
+    return [with_code(f"⚠️ {clip(proposal.warning, 300)}")] if proposal.warning else []
+
+
+def _why_remove(card: Card) -> Line:
+    lesson = card.proposal.lesson
+    last, record = day(lesson.last_evidence, card.now), track_record_text(lesson, card.track_record)
+    return line(f"It last came up {last}, though the project has been active. It {record}.")
+
+
+def _put_off(card: Card) -> list[Line]:
+    proposal = card.proposal
+    is_put_off = proposal.due_at and proposal.due_at > card.now
+    return [line(put_off_text(proposal, card.now))] if is_put_off else []
+
+
+def _notes(card: Card) -> Iterator[Line]:
+    """Only what the reviewer can do something about."""
+    if old := card.replaced:
+        yield line(f"Takes the place of #{old.id} in {clip(old.file, 60)}.")
+    if card.similar:
+        yield _similar(card.similar)
+    if card.suggested and card.other_projects:
+        yield line(f"Also seen in {count(card.other_projects, 'other project')}.")
+    elif card.suggested:
+        yield line("This may be about you or your machine alone.")
+    for warning in _warnings(card):
+        yield with_code(f"⚠️ {clip(warning, 300)}")
+    yield from _put_off(card)
+
+
+def _similar(similar: SimilarRule) -> Line:
+    relation, cure = "Contradicts" if similar.contradicts else "Close to", ""
+    if not similar.proposal:
+        whose = "a line that is there"
+        cure = " If you approve, take that line out." if similar.contradicts else ""
+    elif similar.replaceable:
+        whose = f"sign #{similar.proposal.id}"
     else:
-        share = f"{sessions} of " if tried > sessions else ""
-        how = f"Failed in {share}{count(tried, 'session')}, most recently {last}"
-    return line(how, *(_last_quote(card, ": ") or ["."]))
-
-
-def _last_quote(card: Card, lead: str) -> list[str | Span]:
-    quote = card.failures[-1].quote.strip() if card.failures else ""
-    # The sign's problem often has this quote already, without a prefix such as "error: ".
-    on_the_card = clip(quote.partition(": ")[2] or quote, 1000)[:60].rstrip(".") in card.text
-    return [lead, code(quote)] if quote and not on_the_card else []
-
-
-def _why_now(card: Card) -> str:
-    proposal, finding = card.proposal, card.proposal.lesson.finding
-    if proposal.replaces or proposal.lesson.submitted:
-        return ""
-    if not finding.proven:
-        return "no fix was seen to work" if finding.kind == Kind.GOTCHA else ""
-    if card.confidence < PROMOTED:
-        return ""
-    if finding.explicit:
-        return "why now: you asked for it to be remembered"
-    sessions = card.track_record.failed_before
-    why = f"a third session took it to {PROMOTED}%" if sessions == 3 else f"it is past {PROMOTED}%"
-    if proposal.lesson.source == PREDEFINED:
-        why += ", and a predefined rule knows the fix"
-    elif finding.kind == Kind.GOTCHA:
-        why += ", and the fix was seen to work"
-    return f"why now: {why}"
+        whose = "a rule that you rejected"
+    return line(f"{relation} {whose}: “", *with_code(clip(similar.text, 160)), f"”{cure}")
 
 
 def _warnings(card: Card) -> Iterator[str]:
-    yield from warnings_of(card.proposal)
-    if card.target and card.target.unseen_by:
-        unseen = " and ".join(map(agent_name, card.target.unseen_by))
-        yield f"{unseen} will not see this file."
-    if over := card.over_budget:
+    """Each says what to do about it."""
+    proposal = card.proposal
+    risks, general = warnings_of(proposal), warning_for(proposal.sign.solution)
+    if proposal.lesson.finding.warning not in ("", general):  # It says the same more exactly.
+        risks = [risk for risk in risks if risk != general]
+    if risks:
+        yield f"{clip(' '.join(risks), 240)} If you do not want that, edit or reject it."
+    if card.target and (other := card.other_target):
+        unseen, file = card.target.unseen_by, proposal.project.label(other.path)
+        missed = " and ".join(map(agent_name, unseen))
+        reached = " and ".join(agent_name(each) for each in unseen if each not in other.unseen_by)
+        yield f"{missed} will not see this file. Under File, {file} reaches {reached}."
+    if (over := card.over_budget) and (weakest := over.weakest):
         size = f"{over.tokens:,} tokens and {count(over.lines, 'line')}"
-        budget = f"{over.budget.max_tokens:,} and {over.budget.max_lines:,}"
-        weak = over.weakest
-        drop = f" Weakest sign to drop: #{weak.id}, {clip(weak.sign.title, 60)}." if weak else ""
-        yield f"Over budget: the file would have {size}, against {budget}.{drop}"
+        drop = f"#{weakest.id} ({clip(weakest.sign.title, 60)})"
+        yield f"Over budget, at {size}. To make room, undo the weakest sign, {drop}."
     if card.obstacle:
         yield card.obstacle

@@ -9,10 +9,12 @@ from ..agents.loading import read_or_empty
 from ..config.schema import SignSettings
 from ..context import Context
 from ..domain.duplicates import nearest, normalised
+from ..domain.finding import Example, Kind
 from ..domain.lesson import Evidence
 from ..domain.proposal import Proposal, Status
 from ..domain.track_record import TrackRecord
 from ..instructions import changes, targets
+from ..instructions.escaping import escape_lines, unescape
 from ..instructions.signs import render
 from ..instructions.targets import Target
 from ..store import lessons, proposals
@@ -47,6 +49,14 @@ class OverBudget:
 
 
 @dataclass(frozen=True)
+class Occurrence:
+    """One time that the mistake was made, or the rule was said."""
+
+    seen: Evidence
+    example: Example | None  # its commands, if it was a failed call
+
+
+@dataclass(frozen=True)
 class Card:
     proposal: Proposal
     now: datetime
@@ -72,6 +82,52 @@ class Card:
         return tokens(self.text)
 
     @property
+    def rule(self) -> str:
+        """The rule as an agent will read it."""
+        return as_written(self.proposal.sign.solution)
+
+    @property
+    def has_recurred(self) -> bool:
+        return self.proposal.status == Status.APPLIED and bool(self.proposal.recurred_at)
+
+    @property
+    def occurrences(self) -> list[Occurrence]:
+        """The last of each session, newest first."""
+        examples = {example.ref: example for example in self.proposal.lesson.finding.examples}
+        latest = {seen.session: seen for seen in self.failures}.values()
+        newest_first = sorted(latest, key=lambda seen: seen.at, reverse=True)
+        return [Occurrence(seen, examples.get(seen.ref)) for seen in newest_first]
+
+    @property
+    def clearest(self) -> Occurrence | None:
+        """The occurrence that the card shows: one with a fix, and quick to read."""
+        if self.has_recurred:
+            return next(iter(self.occurrences), None)
+        is_stated = self.proposal.lesson.finding.kind == Kind.DECISION
+
+        def clarity(occurrence: Occurrence) -> tuple[bool, bool, bool]:
+            if not (example := occurrence.example):
+                return is_stated, False, False
+            return not is_stated, bool(example.worked), "…" not in example.failed + example.worked
+
+        return max(self.occurrences, key=clarity, default=None)
+
+    @property
+    def other_target(self) -> Target | None:
+        """A file that more agents load, or one that reaches an agent which made the mistake."""
+        if not (target := self.target):
+            return None
+        unseen = set(target.unseen_by)
+        missed = unseen.intersection(seen.agent for seen in self.failures)
+        useful = (
+            choice
+            for choice in self.choices
+            if choice.scope == target.scope
+            and (unseen > set(choice.unseen_by) or missed.difference(choice.unseen_by))
+        )
+        return min(useful, key=lambda choice: len(choice.unseen_by), default=None)
+
+    @property
     def similar_number(self) -> int | None:
         return self.similar.proposal.id if self.similar and self.similar.proposal else None
 
@@ -90,6 +146,11 @@ class Card:
             scopes += ["personal", "global"]
         found = (choice for scope in scopes for choice in self.choices if choice.scope == scope)
         return next(found, None)
+
+
+def as_written(text: str) -> str:
+    """A field of a sign as it stands in the file, without the backslashes of escaping."""
+    return "\n".join(map(unescape, escape_lines(text)))
 
 
 def tokens(text: str) -> int:

@@ -1,8 +1,9 @@
 """Which card is sent next, and when: the daily cap, quiet hours, the pause and /review."""
 
 import logging
+from collections import Counter
 from collections.abc import Collection
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from ..config.schema import TelegramSettings
 from ..context import Context
@@ -14,6 +15,7 @@ from .verdicts import rank, waiting
 log = logging.getLogger(__name__)
 
 DAY = timedelta(days=1)
+TURNS_COUNTED = 7 * DAY
 PAUSED = "paused"
 REVIEW_PAGE = 3  # cards
 LONGEST_WAIT_FOR_EDITOR = timedelta(seconds=30)
@@ -34,13 +36,13 @@ async def may_push(ctx: Context, settings: TelegramSettings) -> bool:
 async def next_card(
     ctx: Context, settings: TelegramSettings, *, skip: Collection[int] = ()
 ) -> Proposal | None:
-    """The best proposal whose card is due, unless the last 24 hours have used up the cap."""
+    """The first proposal whose card is due, unless the last 24 hours have used up the cap."""
     db, now = ctx.store.read, ctx.now()
     if await cards.pushed_since(db, now - DAY) >= settings.cards_per_day:
         return None
-    checked = set()
+    checked, sent = set(), await cards.pushed_by_project(db, now - TURNS_COUNTED)
     while due := [proposal for proposal in await proposals.due(db, now) if proposal.id not in skip]:
-        best = min(due, key=lambda proposal: rank(proposal, now))
+        best = min(due, key=lambda proposal: _place_in_queue(proposal, sent, now))
         if await _awaits_editor(ctx, best):
             return None
         if best.project in checked:
@@ -52,6 +54,11 @@ async def next_card(
             log.warning("%s could not be checked again: %s", best.project.name, error)
         checked.add(best.project)
     return None
+
+
+def _place_in_queue(proposal: Proposal, sent: Counter[int], now: datetime) -> tuple[int, ...]:
+    """A sign that has failed comes first. Then the projects take turns, each with its best."""
+    return not proposal.is_sign, sent[proposal.project.id], *rank(proposal, now)
 
 
 async def review_page(ctx: Context) -> tuple[list[Proposal], int]:

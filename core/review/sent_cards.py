@@ -1,6 +1,7 @@
 """Which chat message shows which revision of a proposal.
 
 This keeps the cards in the chat up to date, and keeps anyone from approving text they did not see.
+A lesson has one live card, with buttons. When it gets a new one, the old one is cut down.
 """
 
 from datetime import datetime, timedelta
@@ -33,18 +34,24 @@ async def record_sent(
     now = ctx.now()
     async with ctx.store.transaction() as db:
         await cards.record(db, chat, message, card.proposal, now, pushed=pushed, brief=brief)
-        await proposals.advance(db, card.proposal, SendCard(now, card.branch))
+        if not brief:
+            await cards.make_live(db, chat, message)
+            await proposals.advance(db, card.proposal, SendCard(now, card.branch))
 
 
 async def record_edited(ctx: Context, sent: SentCard, card: Card) -> None:
     async with ctx.store.transaction() as db:
-        await cards.record(db, sent.chat, sent.message, card.proposal, card.now)
+        await cards.record(db, sent.chat, sent.message, card.proposal, card.now, brief=sent.brief)
 
 
 async def record_tapped(ctx: Context, chat: int, message: int, number: int, revision: int) -> None:
-    """A card that was sent twice, or just before a crash, has no record until it is tapped."""
+    """The card that was tapped becomes its lesson's live one.
+
+    A card that was sent twice, or just before a crash, has no record until now.
+    """
     async with ctx.store.transaction() as db:
         await cards.record_if_unknown(db, chat, message, number, revision, ctx.now())
+        await cards.make_live(db, chat, message)
 
 
 async def revision_seen(

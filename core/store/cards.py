@@ -1,5 +1,6 @@
 """The cards that were sent: which message shows which revision of which proposal."""
 
+from collections import Counter
 from datetime import datetime
 
 import msgspec
@@ -13,7 +14,7 @@ class SentCard(msgspec.Struct, frozen=True):
     message: int
     proposal: int
     revision: int
-    brief: bool  # it shows only the title and the verdict
+    brief: bool  # it has no buttons, and shows only the start of the rule and the verdict
     revised_at: datetime | None  # when this revision first replaced an earlier one in the chat
 
 
@@ -43,6 +44,27 @@ async def pushed_since(db: Db, since: datetime) -> int:
     return int(await db.value("SELECT count(*) FROM cards WHERE pushed AND sent_at > ?", since))
 
 
+async def pushed_by_project(db: Db, since: datetime) -> Counter[int]:
+    rows = await db.all(
+        "SELECT project, count(*) FROM cards JOIN proposals p ON p.id = proposal"
+        " JOIN lessons l ON l.id = lesson WHERE pushed AND sent_at > ? GROUP BY 1",
+        since,
+    )
+    return Counter({row[0]: row[1] for row in rows})
+
+
+async def make_live(db: Db, chat: int, message: int) -> None:
+    """Make this its lesson's only full card in the chat. Version 0 has the others edited."""
+    await db.all(
+        "UPDATE cards SET brief = (message != ?2), version = iif(message = ?2, version, 0)"
+        " WHERE chat = ?1 AND (message = ?2 OR NOT brief) AND proposal IN"
+        " (SELECT id FROM proposals WHERE lesson = (SELECT lesson FROM cards"
+        "  JOIN proposals p ON p.id = proposal WHERE chat = ?1 AND message = ?2))",
+        chat,
+        message,
+    )
+
+
 async def record(
     db: Db,
     chat: int,
@@ -58,7 +80,9 @@ async def record(
     revised_at = earlier and (now if shown.revision > earlier.revision else earlier.revised_at)
     await db.all(
         "INSERT INTO cards VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) ON CONFLICT (chat, message)"
-        " DO UPDATE SET proposal = ?3, revision = ?4, version = ?5, revised_at = ?9",
+        " DO UPDATE SET proposal = ?3, revision = ?4, revised_at = ?9,"
+        # If the card was made brief while it was being edited, it needs another edit.
+        " version = iif(brief = ?6, ?5, 0)",
         chat,
         message,
         shown.id,

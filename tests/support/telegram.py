@@ -72,7 +72,7 @@ class Sent:
 
     @property
     def number(self):
-        return int(re.search(r"#(\d+)$", self.text.splitlines()[0])[1])
+        return int(re.search(r"#(\d+)", self.text)[1])
 
     def button(self, label):
         return next((data for text, data in self.buttons.items() if label in text), None)

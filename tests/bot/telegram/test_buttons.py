@@ -1,6 +1,7 @@
 """What each of a card's buttons does, tapped or typed."""
 
 import dataclasses
+import re
 import time
 from datetime import UTC, datetime
 
@@ -19,13 +20,26 @@ from tests.support.running import bad_flag, context, daemon, failed_wrapper, unt
 RULE = "Run `pnpm run test`, not `wrap pnpm run test`"
 
 
-async def test_a_card_says_where_what_how_often_and_at_what_cost(card):
-    assert card.text.startswith("app_one · CLAUDE.md on main · 80% sure · #1\n")
-    for part in (RULE, "Failed in 3 sessions", "unrecognized subcommand", "tokens", "why now"):
-        assert part in card.text
+async def test_a_card_gives_the_rule_then_how_often_the_commands_and_the_place(card):
+    rule, how_often, failed, worked, *_, place, typed = card.text.splitlines()
+    assert rule.startswith("Run pnpm run test, not wrap pnpm run test")
+    assert how_often == "Failed in 3 sessions, most recently today."
+    assert (failed.partition(":")[0], worked) == ("✗ wrap pnpm run test", "✓ pnpm run test")
+    assert re.fullmatch(r"app_one · CLAUDE.md on main · \+\d+ tokens · #1", place)
+    assert typed == "/approve_1 /reject_1 /more_1"
     assert card.text.count("unrecognized subcommand") == 1
-    assert card.text.endswith("/approve_1 or /reject_1")
-    assert all(map(card.button, ("Approve", "Reject", "Edit", "Later", "Evidence", "File")))
+    assert not re.search(r"[`*%]|##", card.text)
+    assert [label.split()[1] for label in card.buttons] == ["Approve", "Reject", "Edit", "More"]
+
+
+async def test_more_brings_the_other_buttons_and_their_commands(telegram, card):
+    telegram.tap(card, "More")
+    await until(lambda: card.button("Evidence"))
+    assert all(map(card.button, ("Approve", "Later", "File")))
+    assert "/later_1_1w" in card.text
+    telegram.tap(card, "Exact text")
+    [exact] = await until(lambda: telegram.messages[1:])
+    assert f"**Solution**: {RULE}" in exact.text
 
 
 async def test_a_tap_commits_exactly_the_text_on_the_card(repo, telegram, card):
@@ -34,7 +48,8 @@ async def test_a_tap_commits_exactly_the_text_on_the_card(repo, telegram, card):
     await until(lambda: "committed on main" in card.text)
     after = (repo / "CLAUDE.md").read_text()
     assert after.startswith(before)
-    assert after[after.index("### ") :].strip() in shown
+    written = after[after.index("### ") :].replace("`", "").splitlines()
+    assert all(re.sub(r"^(###|\*\*\w+\*\*:) ", "", row) in shown for row in written)
     assert (new_commits(repo), git(repo, "status", "--short")) == (1, "")
     assert "Approved by Reviewer1001" in card.text
     assert list(card.buttons) == ["↩️ Undo"]
@@ -85,7 +100,8 @@ async def test_new_wording_is_shown_before_it_can_be_approved(repo, telegram, ca
     telegram.tap(card, "Edit")
     [prompt] = await until(lambda: telegram.messages[1:])
     reworded = await answer("Never put `wrap` before pnpm.", reply_to=prompt)
-    assert "**Solution**: Never put `wrap` before pnpm." in reworded.text
+    assert reworded.text.startswith("Never put wrap before pnpm.\n")
+    await until(lambda: telegram.cards == [reworded])
     tap = telegram.tap(card, data=stale)
     assert "has changed" in await until(lambda: telegram.toasts.get(tap))
     telegram.tap(reworded, "Approve")
@@ -95,8 +111,8 @@ async def test_new_wording_is_shown_before_it_can_be_approved(repo, telegram, ca
 
 async def test_a_stray_reply_can_be_taken_back_and_a_question_changes_nothing(card, answer):
     assert "/evidence_1" in (await answer("is this right?", reply_to=card)).text
-    assert "/undo_1 brings back" in (await answer("thanks, looks good", reply_to=card)).text
-    assert "**Solution**: Run `pnpm run test`" in (await answer("/undo_1")).text
+    assert (await answer("Never use wrap.", reply_to=card)).button("Original wording")
+    assert (await answer("/undo_1")).text.startswith("Run pnpm run test")
 
 
 async def test_a_sign_that_was_undone_can_come_back(repo, telegram, card, answer):
@@ -129,15 +145,16 @@ async def test_a_lesson_that_was_never_shown_is_shown_first(repo, telegram, ctx,
 
 async def test_later_brings_the_card_back_the_next_day(telegram, card, clock, answer):
     assert "tomorrow" in (await answer("/later 1")).text
-    await until(lambda: "Put off" in card.text)
+    await until(lambda: "put off" in card.text)
     clock.skip(hours=25)
-    await until(lambda: len(telegram.cards) == 2)
+    await until(lambda: telegram.cards == telegram.messages[2:] != [])
 
 
-async def test_evidence_lists_the_sessions(card, answer):
+async def test_evidence_shows_commands_and_no_session_ids(card, answer):
     text = (await answer("evidence", reply_to=card)).text
     assert "3 times in 3 sessions" in text
-    assert text.count("Claude Code session") == 3
+    assert text.count("✗ wrap pnpm run test: unrecognized subcommand") == 1
+    assert "session-" not in text
 
 
 async def test_another_file_can_be_chosen(repo, telegram, card, answer):
@@ -174,7 +191,7 @@ async def test_a_contradicted_sign_can_be_replaced_and_brought_back(rival, repo,
 
 
 async def test_same_gives_the_evidence_to_the_sign_that_stands(rival, telegram, ctx, card):
-    telegram.tap(card, "Same")
+    telegram.tap(card, data="same:2:1:1")
     await until(lambda: "Rejected" in card.text)
     assert (await proposals.get(ctx.store.read, 1)).lesson.occurrences == 4
 
@@ -185,8 +202,8 @@ APPLIED = {"status": Status.APPLIED}
 @pytest.mark.parametrize(
     ("state", "rows"),
     [
-        pytest.param({}, ["approve reject", "edit file later", "evidence"], id="open"),
-        pytest.param({"removal": True}, ["approve reject", "later evidence"], id="removal"),
+        pytest.param({}, ["approve reject", "edit more"], id="open"),
+        pytest.param({"removal": True}, ["approve reject", "later more"], id="removal"),
         pytest.param({"withdrawn": "it is there"}, [], id="withdrawn"),
         pytest.param({"status": Status.APPROVED}, [], id="being written"),
         pytest.param(
@@ -213,7 +230,6 @@ async def test_each_state_has_its_buttons_with_the_released_callback_data(repo, 
 
 
 def test_a_command_has_one_handler_and_can_be_parsed_from_a_tap():
-    for row in BUTTONS:
-        for button in row:
-            assert CARD_COMMANDS[button.command] is button.handler
-            assert CALLBACK_DATA.fullmatch(Button(button.label, button.command, 1, 1).data)
+    for button in BUTTONS:
+        assert CARD_COMMANDS[button.command] is button.handler
+        assert CALLBACK_DATA.fullmatch(Button(button.label, button.command, 1, 1).data)

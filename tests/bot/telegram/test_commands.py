@@ -43,9 +43,9 @@ async def test_add_asks_for_the_rule_and_the_project(tmp_path, repo, telegram, c
     question = await answer("Keep migrations reversible.")
     telegram.tap(question, "app_one")
     await until(lambda: len(telegram.cards) == 2)
-    assert telegram.cards[1].text.startswith("app_one")
-    assert "**Solution**: Keep migrations reversible." in telegram.cards[1].text
-    assert (await answer("/add other: Use tabs.")).text.startswith("other")
+    assert "app_one · " in telegram.cards[1].text
+    assert telegram.cards[1].text.startswith("Keep migrations reversible.\n")
+    assert "other · " in (await answer("/add other: Use tabs.")).text
 
 
 async def test_pause_holds_cards_until_resume(repo, telegram, answer):

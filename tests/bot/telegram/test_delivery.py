@@ -1,5 +1,7 @@
 """Sending cards and digests, and keeping the cards up to date."""
 
+from datetime import UTC, datetime, timedelta
+
 import pytest
 
 from signkeeper.bot.telegram import delivery
@@ -30,7 +32,7 @@ async def test_a_long_history_gives_a_digest_and_the_best_cards(repo, telegram, 
         assert "I read 25 sessions in 1 project" in telegram.messages[0].text
         cost = "5 repeated mistakes cost 25 failed calls in 25 sessions."
         assert cost in telegram.messages[0].text and cost in (await answer("/stats")).text
-        assert ["`ee" in telegram.cards[0].text, "`dd" in telegram.cards[1].text] == [True] * 2
+        assert [card.text[:2] for card in telegram.cards] == ["ee", "dd"]
         assert len(telegram.cards) == 2
         clock.skip(hours=25)
         await until(lambda: len(telegram.cards) == 4)
@@ -44,7 +46,18 @@ async def test_a_lesson_is_sent_when_it_crosses_80_and_not_before(repo, telegram
         assert telegram.cards == []
         work(repo, failed_wrapper())
         [card] = await until(lambda: telegram.cards)
-    assert "why now: a third session took it to 80%" in card.text
+    assert "Failed in 3 sessions" in card.text
+
+
+async def test_a_first_recurrence_is_one_new_message_and_the_only_live_card(repo, telegram, card):
+    telegram.tap(card, "Approve")
+    await until(lambda: "committed" in card.text)
+    work(repo, failed_wrapper(), sessions=2, at=datetime.now(UTC) + timedelta(seconds=1))
+    await until(lambda: not card.buttons)
+    [again] = telegram.messages[1:]
+    assert again.text.startswith("It happened again")
+    assert "✗ wrap pnpm run test" in again.text
+    assert all(map(again.button, ("Reword", "Undo")))
 
 
 async def test_the_weekly_digest_reaches_the_chat(repo, telegram, ctx, clock):
@@ -78,7 +91,7 @@ async def test_any_error_text_gives_a_card_that_telegram_takes(repo, telegram, n
     work(repo, failed_wrapper(error=f"error: unrecognized subcommand 'pnpm' {noise}"), sessions=3)
     async with daemon(telegram.config()):
         [card] = await until(lambda: telegram.cards)
-        telegram.tap(card, "Evidence")
+        telegram.tap(card, data="evidence:1:1:")
         await until(lambda: telegram.toasts)
     assert f"'pnpm' {shown}" in card.text
     assert telegram.refusals == []

@@ -4,7 +4,7 @@ from tests.support.git import new_commits
 from tests.support.running import daemon, failed_wrapper, until, work
 from tests.support.telegram import Sent
 
-RULE = "Run `pnpm run test`, not `wrap pnpm run test`"
+RULE = "Run pnpm run test, not wrap pnpm run test"
 
 
 async def test_only_reviewers_are_answered(repo, telegram, card, answer):

@@ -9,7 +9,14 @@ from signkeeper.bot.views.text import Span, bold, line, with_code
     [
         (line("a_b *c [d <e> & `f"), "a_b *c [d &lt;e&gt; &amp; `f"),
         (with_code("Run `a <b>` once"), "Run <code>a &lt;b&gt;</code> once"),
-        (with_code("Run `a` or `b"), "Run `a` or `b"),
+        (with_code("Run `a` or `b"), "Run <code>a</code> or `b"),
+        (with_code("**Never** run ``a `b` c``"), "Never run <code>a `b` c</code>"),
+        (
+            with_code("Skip **/*.ts, *.js, a*b*c and __init__"),
+            "Skip **/*.ts, *.js, a*b*c and __init__",
+        ),
+        (with_code("See [this](https://a.example)"), "See this (<code>https://a.example</code>)"),
+        (with_code("now /approve_3 a/b"), "now <code>/approve_3</code> a/b"),
         (line(bold("app · web/CLAUDE.md")), "<b>app · </b><code>web/CLAUDE.md</code>"),
         (line(Span("see a.md", "block")), "<pre>see a.md</pre>"),
         (line("x\udcb2"), "x?"),

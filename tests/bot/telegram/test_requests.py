@@ -37,7 +37,7 @@ async def test_a_typed_verdict_settles_the_card(card, answer, text, replying, ou
         ("/edit 1 " + "long " * 400, "Shorten it"),
         ("/frobnicate", "/help"),
         ("hello", "/help"),
-        ("/again 1", "Run `pnpm"),
+        ("/again 1", "Run pnpm"),
     ],
 )
 async def test_a_mistyped_command_gets_advice(card, answer, text, advice):

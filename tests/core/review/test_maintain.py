@@ -225,7 +225,7 @@ async def test_the_card_warns_of_the_budget_and_names_the_weakest_sign(ctx, repo
     assert "budget" not in await card(ctx, 2)
     for budget in ({"max_lines": 14}, {"max_tokens": 90}):
         async with context(signs=budget) as tight:
-            assert "Weakest sign to drop: #1" in await card(tight, 2)
+            assert "undo the weakest sign, #1" in await card(tight, 2)
 
 
 async def test_a_lesson_of_several_projects_is_offered_for_the_global_file(repo, tmp_path):
@@ -234,7 +234,7 @@ async def test_a_lesson_of_several_projects_is_offered_for_the_global_file(repo,
         work(folder, failed_wrapper(), sessions=3)
     async with context() as ctx:
         await scan(ctx)
-        assert "Use my global file" in await card(ctx, 1)
+        assert "My global file" in await card(ctx, 1)
         await verdicts.revise(ctx, 1, target=(await card_for(ctx, 1)).suggested.path)
         await approved(ctx, 1)
         await decay(ctx)
@@ -249,8 +249,8 @@ async def test_several_agents_add_up_and_the_card_says_who_will_not_see_it(repo)
     async with context() as ctx:
         await scan(ctx)
         text = await card(ctx, 1)
-    assert "80%" in text
-    assert "Codex and Gemini CLI will not see this file" in text
+    assert "in 3 sessions" in text
+    assert "Codex and Gemini CLI will not see this file. Under File, " in text
 
 
 async def test_geminis_sign_goes_to_the_file_that_it_loads(repo):
