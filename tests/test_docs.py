@@ -53,7 +53,7 @@ def test_every_config_key_is_listed_and_the_example_is_valid():
 
 def test_the_layouts_examples_read_as_signs():
     signs = [sign for text in blocks("docs/files.md", "markdown") for sign in read_signs(text)]
-    assert [sign.layout for sign in signs] == ["section", "bullet", "learning"]
+    assert [sign.layout for sign in signs] == ["bullet", "section", "learning"]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
