@@ -188,7 +188,7 @@ def _reason(
 def _words(code: str) -> list[str]:
     """The words of a piece of code that are no placeholders, in lower case."""
     words = _WORD.findall(_PLACEHOLDER.sub(" ", code).lower())
-    trimmed = (re.sub(r"^(?:\.{0,2}/|~/|:)+|[/.:]+$", "", word) for word in words)
+    trimmed = (re.sub(r"^(?:\.{0,2}/|~/|:)+|[/.:@]+$", "", word) for word in words)
     return [word for word in trimmed if _TELLING_WORD.search(word)]
 
 

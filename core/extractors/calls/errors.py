@@ -64,6 +64,10 @@ _NO_TESTS_RAN = re.compile(r"\b0 passed; 0 failed; .* [1-9]\d* filtered out")
 _LINE_OF_A_FILE = re.compile(r"""\s*\d+[:\t→-]|\S+\.\w+[:-]\d|[+>-]|\s*(?:["'#*]|//)""")
 # A program that complains names itself first, or else says nothing before it.
 _SIGNED = re.compile(r"[\w/.()-]+:(?:\w+:)?(?:\d+:)? ")
+_START_UP = re.compile(
+    r"(?:Exit code \d+\n)?"
+    r"(?:\S*/(?:\.(?:bashrc|zshrc|zshenv|z?profile|bash_profile)|shell-snapshots/\S+):.*\n?)+"
+)
 _ASKS_IF_THERE = re.compile(r"\bls [^|;\n]*(?:2>&1|\|\|)")
 
 
@@ -75,7 +79,7 @@ def error_of(call: Call) -> str | None:
         return None
     if _HARNESS.search(call.output, 0, 300):
         return None
-    output = call.output.strip()
+    output = _own_output(call).strip()
     if not output and call.exit_code == 1 and skim(call.command).only_looks:
         return None  # the status of `grep` or `test` is its answer
     if len(output) <= LONGEST_ERROR or call.outcome is Outcome.REFUSED:
@@ -90,9 +94,15 @@ def is_misuse(error: str) -> bool:
     return _MISUSE.search(error.lower()) is not None
 
 
+def _own_output(call: Call) -> str:
+    """Without the errors of the shell's start-up files, which come before every command."""
+    found = _START_UP.match(call.output)
+    return call.output[found.end() :] if found else call.output
+
+
 def _hidden_error(call: Call) -> str | None:
     """A pipe, `;` or `|| true` loses a command's status, and so does a test run with no tests."""
-    command, output = call.command, call.output
+    command, output = call.command, _own_output(call)
     if "filtered out" in output and not re.search(r"\b[1-9]\d* (?:passed|failed)", output):
         return found[0] if (found := _NO_TESTS_RAN.search(output)) else None
     loses_status = "|" in command or ";" in command or "\n" in command or "`" in command

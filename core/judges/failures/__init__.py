@@ -120,7 +120,7 @@ def _finding(key: str, lesson: Lesson, rule: Rule, history: History) -> Finding:
         key=key,
         kind=Kind.GOTCHA,
         rule=lesson.rule,
-        title=lesson.title,
+        title=lesson.title.replace("@", ""),  # outside backticks, `@scope/name` is an import
         problem=lesson.problem,
         evidence=tuple(
             Sighting(f.call.session, f.call.ref, f.call.at, complaint(f)[:160]) for f in failures

@@ -15,7 +15,9 @@ _NO_CURE = re.compile(
     r"|break-system-packages|update\S*|unsafe|filter|grep|deselect|reporter|no-frozen-lockfile)"
     r"|-run|-count|-t|-p|-o|-c|--check"
 )
-_TAKE_A_VALUE = word_set("-tags --tags --features --with --extra --group --project --config")
+_TAKE_A_VALUE = word_set(
+    "-tags --tags --features --with --extra --group --project --config --bin --package --target"
+)
 # These decide which code is built, or that tests take turns, so they can cure a failing test.
 _FOR_THE_CODE = re.compile(r"--?tags|--(?:all-)?features|--test-threads|--runInBand")
 _FOUND_NO_TESTS = re.compile(r"(?i)0 passed; 0 failed|no tests? (?:files )?found")

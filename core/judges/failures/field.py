@@ -23,10 +23,15 @@ def match(failure: Failure) -> Match | None:
         if fields and field not in fields:
             # The field that took its place is one that was added, or else one with a like name.
             added = [name for name in fields if name not in _fields(command)]
-            alike = [name for name in fields if name.lower()[:5] == field.lower()[:5]]
+            alike = [name for name in fields if _extends(name, field)]
             right = (alike or (added if len(added) == 1 else []) or ["-"])[0]
             break
     return Match(failure, f"name:{command.program} --json", field, right, command.head)
+
+
+def _extends(name: str, field: str) -> bool:
+    """`mergedAt` stands for `merged`, but `reviews` does not for `reviewThreads`."""
+    return name.lower().startswith(field.lower())
 
 
 def _fields(command: Command) -> list[str]:
@@ -40,13 +45,13 @@ def word(case: Case) -> Lesson | None:
     field, heads = usual.typical.wrong, usual.commonest(lambda match: f"{match.head} --json")
     others = usual.by(lambda match: match.right.strip("-"))[0]
     right = others.matches[0].right if others.matches else ""
-    is_sure = right and (others.sessions > 1 or right.lower()[:5] == field.lower()[:5])
+    is_sure = right and (others.sessions > 1 or _extends(right, field))
     advice = f"ask for `{right}` instead" if is_sure else "do not ask for it"
     return Lesson(
         f"No {field} field",
         fails_with(heads[0], usual.typical.failure),
         f"{listed(heads)} {'have' if heads[1:] else 'has'} no `{field}` field; {advice}.",
-        proven=any(match.failure.retries for match in usual.matches),
+        proven=bool(is_sure),
         matches=usual.matches,
     )
 

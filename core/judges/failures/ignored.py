@@ -16,7 +16,8 @@ def match(failure: Failure) -> Match | None:
     path = found[1]
     if not is_lasting(path) and "/" in path:
         path = dirname(path)  # a dated file: the next one will have another name
-    adds = (retry.command.words for retry in failure.retries if retry.command.head == "git add")
+    commands = (*failure.commands, *(retry.command for retry in failure.retries))
+    adds = (command.words for command in commands if command.head == "git add")
     is_forced = any("-f" in words or "--force" in words for words in adds)
     fix = "force" if is_forced else "omit"
     return Match(failure, f"ignored:{path}", path, fix, detail="" if path == found[1] else "below")
@@ -24,8 +25,8 @@ def match(failure: Failure) -> Match | None:
 
 def word(case: Case) -> Lesson | None:
     path = case.typical.wrong
-    # Where it is usually added by force, it may well be meant to be committed.
-    if case.typical.right == "force" or not is_lasting(path):
+    # If it was ever added by force, it may well be meant to be committed.
+    if any(match.right == "force" for match in case.matches) or not is_lasting(path):
         return None
     if case.typical.detail:
         rule = f"Leave the files in `{path}/` out of `git add`: they are gitignored."

@@ -18,7 +18,7 @@ from ...text.command import (
 from .failure import Command, Failure, Retry
 from .rule import Case, Lesson, Match, Rule
 from .script import names_a_script
-from .wording import fails_with, is_lasting
+from .wording import fails_with, is_lasting, listed
 
 _LONGEST_LAUNCHER = 9  # words
 # These run the word that follows them. Any other launcher says so with `run`, `exec` or the like.
@@ -95,7 +95,9 @@ def _of_other_error(failure: Failure, command: Command, retry: Retry, module: st
     if not (found := relaunched(command, retry.command)):
         return None
     if module and not retry.after_edits:
-        return Match(failure, _key(found), *found[:2], module, "module")
+        # Whichever way a session entered the project's environment, it is one lesson.
+        cause = "module" if INTERPRETER.match(name_of(found.wrong)) else ""
+        return Match(failure, _key(found), *found[:2], module, "module", cause)
     is_same_work = _arguments(command, found.wrong) == _arguments(retry.command, found.right)
     if (
         retry.proves_a_fix
@@ -192,7 +194,8 @@ def word(case: Case) -> Lesson | None:
                 " have that module."
             )
         return Lesson(title, problem, rule)
-    if case.sessions_that_ran(wrong):
+    # What worked is recorded without the program's folder, so a path looks like the bare name.
+    if name_of(right) != wrong and case.sessions_that_ran(wrong):
         return None
     if why == "wrapper":
         program = right.split()[0]
@@ -221,11 +224,15 @@ def _word_missing(case: Case, program: str, wrong: str, right: str) -> Lesson:
     if not right:
         rule = f"Do not call `{program}`: it is not installed on this machine."
         return Lesson(f"No {program} here", problem, rule, proven=False, personal=True)
-    if wrong == program:
+    others = case.by(lambda match: match.head if match.right and match.head != program else "")[0]
+    if others.matches and " " in right:
+        launcher, names = " ".join(right.split()[:2]), listed([program, others.typical.head])
+        rule = f"Run {names} through `{launcher}`, as in `{right}`: they are not on the PATH."
+    elif wrong == program:
         rule = f"Use `{right}`, not `{program}`, which is not on the PATH."
     else:
         rule = f"Run `{right}`, not `{wrong}`: `{program}` is not on the PATH."
-    is_the_projects = " " in right or "/" in right
+    is_the_projects = (" " in right or "/" in right) and not right.startswith("/")
     return Lesson(f"How to run {program}", problem, rule, personal=not is_the_projects)
 
 

@@ -153,8 +153,8 @@ def word_file(case: Case) -> Lesson | None:
         else f"{basename(right)}, not {basename(wrong)}",
         f"Agents guess the path `{wrong}`, and the call fails.",
         f"Use `{right}`; there is no {listed(shown, 'or')}{there}.",
-        # A file with another name needs a word on what it is for, which only the editor can give.
-        proven=_is_namesake(wrong, right),
+        # Another name, or scattered guesses, need a word on what the file is for: the editor's job.
+        proven=_is_namesake(wrong, right) and 3 * guesses[wrong].sessions > 2 * case.sessions,
         matches=case.matches,
         files=right,
     )

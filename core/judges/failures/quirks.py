@@ -196,8 +196,8 @@ _OF_ANY_MACHINE = {
     ),
     "quirk:worktree": Quirk(
         "The main branch is taken",
-        "In a worktree, fetch and branch from `origin/{name}` instead of checking out `{name}`",
-        "another worktree already has `{name}` checked out",
+        "When `{name}` is checked out in another worktree, branch from `origin/{name}` instead",
+        "git checks a branch out in only one worktree at a time",
         r"^fatal: '(main|master|develop|dev|trunk)' is already (?:used by worktree|checked out)",
         rf"{_GIT}(?:checkout|switch) ",
     ),

@@ -22,7 +22,11 @@ def match(failure: Failure) -> Match | None:
     for command in failure.suspects:
         tried = _values(command)
         for option, wrong in tried:
-            if not failure.names(_name_in(wrong)):
+            # Some errors name only the option: "No projects matched the filters".
+            is_blamed = len(option) > 5 and re.search(
+                rf" the {re.escape(option[2:])}", failure.error
+            )
+            if not (is_blamed or failure.names(_name_in(wrong))):
                 continue
             for retry in failure.reruns(command):
                 values = _values(retry.command)
@@ -63,7 +67,10 @@ def word(case: Case) -> Lesson | None:
     heads = case.commonest(lambda match: match.head)
     command = head if len(heads) == 1 else head.split()[0]
     given = f"{option} {shlex.quote(right)}".strip()
-    if same_guess:
+    if len(case.by(lambda match: match.right)) > 1 and option:
+        rule = f"Look up the name that you give to `{command} {option}` instead of guessing it: "
+        rule += f"for example, it is `{_name_in(right)}`, not `{_name_in(wrong)}`."
+    elif same_guess:
         rule = f"With `{command}`, use `{given}`; `{_name_in(wrong)}` does not exist."
     else:
         rule = f"With `{command}`, use `{given}` rather than guessing the name."

@@ -5,7 +5,7 @@
 import pytest
 
 from tests.support.commands import assert_teaches, exits_0, fails, lessons, refused, uses
-from tests.support.sessions import ROOT
+from tests.support.sessions import ROOT, history, ran, session
 
 
 def mended(wrong, error, *then, holds, **fields):
@@ -29,6 +29,7 @@ LAUNCHER = [
     mended("wrap bun test", "error: unrecognized subcommand 'bun'", "bun test", holds=["`bun test`", "`wrap`"]),
     mended("python a.py", NO + "python", "python3 a.py", holds=["`python3`", "`python`"]),
     mended("python -m pytest", NO + "python", "uv run pytest", holds=["`uv run pytest`"]),
+    mended("typeset a.tex", NO + "typeset", "/opt/tex/bin/typeset a.tex", holds=["`/opt/tex/bin/typeset`"]),
     mended("mvn -q test", NO + "mvn", "./mvnw -q test", holds=["`./mvnw`"]),
     mended("docker-compose up", NO + "docker-compose", "docker compose up", holds=["`docker compose`"]),
     mended("psql -U app", NO + "psql", "docker exec db psql -U app", holds=["`docker exec db psql`"]),
@@ -42,6 +43,7 @@ LAUNCHER = [
 SCRIPT = [
     mended("npm run typecheck", NO_SCRIPT("typecheck"), "git status", "npx tsc --noEmit", holds=["`npx tsc --noEmit`"]),
     mended("npm test", NO_SCRIPT("test"), "make test", holds=["`make test`", "`npm test`"]),
+    mended("pnpm -F @shop/web tests", 'None of the selected packages has a "tests" script', "pnpm -F @shop/web test", holds=["@shop/web test`"]),
     mended("make tests", "make: *** No rule to make target 'tests'.", "make test", holds=["`make test`"]),
     mended("desk issue get 12", 'unknown command "get"', "desk issue show 12", holds=["`desk issue show`"]),
     pytest.param([exits_0("zig biuld 2>&1 | tail -3", "error: unknown command: biuld"), exits_0("zig build")], ["`zig build`", "`zig biuld`"], id="behind a pipe"),
@@ -57,10 +59,12 @@ FIELD = [
 ]
 VALUE = [
     mended("cargo test -p core", "package `core` did not match any packages", "cargo test -p shop-core", holds=["`-p shop-core`"]),
+    mended("pnpm --filter web lint", "No projects matched the filters", "pnpm --filter @shop/web lint", holds=["`--filter @shop/web`"]),
     mended("git diff main...HEAD", "fatal: bad revision 'main...HEAD'", "git diff trunk...HEAD", holds=["`trunk`", "`main`"]),
     mended("xcodebuild test -destination 'os=iOS,name=Phone 15'", "error: Unable to find { name:Phone 15 }", "xcodebuild test -destination 'os=iOS,name=Phone 17'", holds=["name=Phone 17"]),
 ]
 ARGUMENTS = [
+    mended("cargo test net --lib", "error: no library targets found", "cargo test --bin shop net", holds=["`cargo test --bin shop`"]),
     mended("gh pr merge 4 --merge", "Merge commits are not allowed", "gh pr merge 4 --squash", holds=["`gh pr merge --squash`"]),
     mended("cargo test -p net", "error[E0432]: unresolved import", "cargo test -p net --features tls", holds=["--features tls"]),
 ]
@@ -165,3 +169,40 @@ def test_the_sessions_that_got_it_right_are_counted():
     story = LAUNCHER[2].values[0]
     (found,) = lessons(story, story, [exits_0("uv run pytest -x")], [exits_0("uv sync")])
     assert len(found.clean) == 1
+
+
+def test_two_ways_into_the_projects_python_are_one_lesson():
+    missing = fails("python3 -c 'import shop'", "No module named 'shop'")
+    ways = ("uv run python", "uv run python", ".venv/bin/python", ".venv/bin/python")
+    (found,) = lessons(*([missing, exits_0(f"{way} -c 'import shop'")] for way in ways))
+    assert len(found.evidence) == 4
+
+
+def test_programs_that_need_one_launcher_are_named_together():
+    stories = ([fails(f"{p} a", NO + p), exits_0(f"mise x -- {p} a")] for p in ("hk", "hk", "bats"))
+    (found,) = lessons(*stories)
+    assert "`hk` and `bats` through `mise x`" in found.rule
+
+
+def test_a_field_that_was_already_asked_for_is_no_replacement():
+    error = 'Unknown JSON field: "reviewThreads"'
+    story = [
+        fails("gh pr view --json reviews,reviewThreads", error),
+        exits_0("gh pr view --json reviews"),
+    ]
+    (found,) = lessons(story, story, story)
+    assert not found.proven
+
+
+def test_a_path_that_was_once_added_by_force_is_no_lesson():
+    failure = fails("git add a.ts out/a.css", IGNORED("out"))
+    omitted = [failure, exits_0("git add a.ts")]
+    assert lessons(omitted, omitted, [failure, exits_0("git add -f out/a.css")]) == []
+
+
+def test_errors_of_the_shells_start_up_file_are_no_failure():
+    noise = "/home/dev/.bashrc: line 3: alias: --: not found\n"
+    seen = history(
+        session(ran("git status | head", noise + "clean"), ran("make", noise + "No rule", code=2))
+    )
+    assert [failure.error for failure in seen.failures] == ["No rule"]
