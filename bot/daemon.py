@@ -17,7 +17,8 @@ from ..core.config.schema import ModelSettings
 from ..core.context import Context
 from ..core.domain.errors import UserError
 from ..core.domain.project import Project
-from ..core.review.apply import apply_due, retry_pause
+from ..core.review.apply import apply_due
+from ..core.review.committing import retry_pause
 from .wakeup import Wakeup
 
 log = logging.getLogger(__name__)
@@ -85,6 +86,7 @@ class Daemon:
         try:
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(self._apply())
+                tasks.create_task(self._follow())
                 if config.model:
                     tasks.create_task(self._run_model(config.model))
                 if port := config.api.port:
@@ -151,6 +153,14 @@ class Daemon:
             if self._problems[name]:
                 # No retry time could be stored, so wait here: each attempt may run git hooks.
                 await asyncio.sleep(retry_pause(self._ctx).total_seconds())
+
+    async def _follow(self) -> None:
+        """It has its own task, so that a slow remote delays no scan."""
+        await self._scanned.wait()
+        while True:
+            await self._run_and_report("look at the remotes", lambda: jobs.follow(self._ctx))
+            self._wakeup.notify()
+            await asyncio.sleep(self._ctx.config.schedule.scan_seconds)
 
     async def _run_model(self, settings: ModelSettings) -> None:
         """The editor has its own task, so that a slow call delays nothing else."""

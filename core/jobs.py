@@ -1,11 +1,15 @@
 """The work that the daemon repeats. `bot/daemon.py` decides only when it runs."""
 
+from contextlib import suppress
+
 from .context import Context
 from .domain.project import Project
 from .learn.history import forget_episodes
 from .learn.scan import Scanned, scan
+from .review.deliver import follow_deliveries
 from .review.maintain import decay, watch_branches, watch_signs
-from .store import proposals, state
+from .review.teammates import adopt_from_checkout
+from .store import proposals, state, transcripts
 
 
 async def clear_problems(ctx: Context) -> None:
@@ -24,8 +28,16 @@ async def scan_and_watch(ctx: Context) -> Scanned:
 
 async def age(ctx: Context) -> None:
     """Do what the passing of time calls for."""
+    for project in await transcripts.projects(ctx.store.read):
+        with suppress(OSError):  # One folder that we may not enter must not stop the others.
+            await adopt_from_checkout(ctx, project)
     await decay(ctx)
     await forget_episodes(ctx)
+
+
+async def follow(ctx: Context) -> None:
+    """Ask the remotes about signs that were delivered. It may wait long for the network."""
+    await follow_deliveries(ctx)
 
 
 async def projects_with_pending_work(ctx: Context) -> list[Project]:

@@ -47,6 +47,7 @@ GROUPS = {
         "learn": "learn",
         "learnings": "learn",
         "sprint": "sprint",
+        "unmerged": "unmerged",
     },
 }
 COMMANDS = {name: module for group in GROUPS.values() for name, module in group.items()}

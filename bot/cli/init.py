@@ -16,6 +16,7 @@ from ..telegram.pairing import Pairing, connected, one_time_code, wait_for_start
 from ..views.text import bold, line
 from .consent import offer_editor
 from .context import with_context
+from .delivery import ask_about_delivery
 from .terminal import ask, interactive, show, tell
 
 NOTICE = (
@@ -77,6 +78,7 @@ def init_command(
     )
     if interactive():
         _offer_editor()
+        ask_about_delivery()
     show(
         line("Next: ", bold("signkeeper service install"), " keeps it running from now on."),
         "To try it in this terminal first: signkeeper run",

@@ -8,9 +8,11 @@ import click
 from ...core.context import Context
 from ...core.domain.errors import NotFound, UserError
 from ...core.domain.proposal import PendingWork, Proposal, Status
+from ...core.projects import current_project_if_any
 from ...core.reports.proposals import get_proposal, with_pending_work
 from ...core.review import verdicts
 from ...core.review.apply import apply, apply_verdict, dry_run
+from ...core.review.deliver import follow_deliveries
 from ...core.review.wording import warnings_of
 from ...core.text.durations import duration, duration_or_none
 from ...core.text.numbers import leading_numbers
@@ -111,7 +113,7 @@ async def again_command(ctx: Context, numbers: Sequence[int], as_json: bool) -> 
 @json_option
 @with_context
 async def apply_command(ctx: Context, commit: bool, dry: bool, as_json: bool) -> None:
-    """Finish whatever is approved but not yet written or committed, with one commit a file.
+    """Finish whatever is approved but not yet written, committed or pushed.
 
     Exits with 1 if something could not be written.
     """
@@ -120,6 +122,8 @@ async def apply_command(ctx: Context, commit: bool, dry: bool, as_json: bool) ->
         show_diff(diff, as_json, if_empty="Nothing is waiting to be written.")
         return
     tried = await apply(ctx, commit=commit, grouped=True)
+    if commit and not any(proposal.stage for proposal in tried):
+        await follow_deliveries(ctx, at_once=True, here=current_project_if_any())
     if as_json:
         show_json({"proposals": [proposal_json(ctx, proposal) for proposal in tried]})
     else:

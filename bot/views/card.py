@@ -13,6 +13,7 @@ from ...core.judges.gate import warning_for
 from ...core.review.card import Card, Occurrence, SimilarRule, as_written
 from ...core.review.wording import warnings_of
 from ...core.text.clip import clip
+from .delivery import stage_text
 from .text import Line, Span, bold, code, count, day, dim, line, until, with_code
 
 SESSIONS_SHOWN = 8
@@ -79,9 +80,12 @@ def progress_text(proposal: Proposal) -> str:
     why = clip(proposal.blocked_reason, 400).rstrip(".")
     removing = proposal.status == Status.RETIRED
     if proposal.pending_work == PendingWork.WRITE and why:
-        return f"Not {'removed' if removing else 'written'} yet: {why}. It will be tried again."
+        again = "It will be tried again." if proposal.retry_at else "Then run signkeeper apply."
+        return f"Not {'removed' if removing else 'written'} yet: {why}. {again}"
     if proposal.pending_work == PendingWork.WRITE:
         return f"{'Removing it from' if removing else 'Writing it to'} {proposal.file}…"
+    if proposal.stage:
+        return stage_text(proposal)
     if removing and not (proposal.written_at or proposal.commit_id):
         return f"It is not in {proposal.file}."
     done = f"Removed from {proposal.file}" if removing else f"Written to {proposal.file}"
@@ -231,6 +235,7 @@ def _notes(card: Card) -> Iterator[Line]:
     """Only what the reviewer can do something about."""
     if old := card.replaced:
         yield line(f"Takes the place of #{old.id} in {clip(old.file, 60)}.")
+    yield from _warning(card.proposal)
     if card.similar:
         yield _similar(card.similar)
     if card.suggested and card.other_projects:

@@ -293,6 +293,8 @@ def proposal_json(ctx: Context, proposal: Proposal) -> dict[str, object]:
         "replaces": proposal.replaces,
         "due": proposal.due_at and proposal.due_at.isoformat(),
         "commit": proposal.commit_id or None,
+        "stage": proposal.stage or None,
+        "link": proposal.link or None,
         "trouble": proposal.blocked_reason or None,
         "warnings": warnings_of(proposal),
     }

@@ -122,12 +122,22 @@ class SignSettings(Section):
     layout: Literal["section", "bullet"] = "section"
     file: str = ""
     personal: Literal["project", "global"] = "project"
+    deliver: Literal["commit", "branch", "pr"] = "commit"
     commit: bool = True
     branch: str = ""
     commit_message: str = "docs: {action} sign: {title}"
     max_tokens: int = Field(default=5000, gt=0)
     max_lines: int = Field(default=300, gt=0)
     sections: dict[str, str] = {}
+
+    @property
+    def delivers(self) -> bool:
+        """Whether signs go to a branch of our own, and not into the checkout."""
+        return self.commit and self.deliver != "commit"
+
+    @property
+    def pushes(self) -> bool:
+        return self.commit and self.deliver == "pr"
 
     @field_validator("file")
     @classmethod

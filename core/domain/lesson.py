@@ -20,6 +20,7 @@ class Source(StrEnum):
     HAND = "added by hand"
     BACKLOG = "backlog"
     LOOP = "improvement loop"
+    TEAMMATE = "team"  # a sign that was found in the repository
 
 
 class Lesson(Struct, frozen=True, kw_only=True):

@@ -12,7 +12,7 @@ from datetime import datetime
 from pathlib import Path
 
 from .errors import Conflict
-from .proposal import PendingWork, Proposal, Status
+from .proposal import PendingWork, Proposal, Stage, Status
 from .sign import Sign
 
 
@@ -36,7 +36,7 @@ def _decided(proposal: Proposal, verdict: Verdict) -> Proposal:
 
 
 def _with_work(proposal: Proposal, work: PendingWork, now: datetime) -> Proposal:
-    """New work starts clean: what an earlier write left on the proposal no longer holds."""
+    """New work starts clean, apart from the stage, which says where that work is to be done."""
     return replace(
         proposal,
         pending_work=work,
@@ -46,6 +46,8 @@ def _with_work(proposal: Proposal, work: PendingWork, now: datetime) -> Proposal
         commit_id="",
         branch="",
         tries=0,
+        stage=proposal.stage if work else Stage.NONE,
+        link="",
     )
 
 
@@ -233,9 +235,12 @@ class Block(Step):
 
     reason: str
     retry_at: datetime | None  # None: only `signkeeper apply` tries again
+    tries: int = 0
 
     def change(self, proposal: Proposal) -> Proposal:
-        return replace(proposal, blocked_reason=self.reason, retry_at=self.retry_at)
+        return replace(
+            proposal, blocked_reason=self.reason, retry_at=self.retry_at, tries=self.tries
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -250,6 +255,8 @@ class Write(Step):
     blocked_reason: str = ""
     tries: int = 0
     retry_at: datetime | None = None
+    stage: Stage = Stage.NONE
+    link: str = ""
 
     def change(self, proposal: Proposal) -> Proposal:
         added_at = self.now if proposal.status == Status.APPROVED else None
@@ -263,6 +270,46 @@ class Write(Step):
             blocked_reason=self.blocked_reason,
             tries=self.tries,
             retry_at=self.retry_at,
+            stage=self.stage,
+            link=self.link,
+        )
+
+
+@dataclass(frozen=True)
+class NoticeProgress(Step):
+    """Its pull request was opened, or merged."""
+
+    stage: Stage
+    branch: str
+    commit_id: str
+    link: str
+
+    def change(self, proposal: Proposal) -> Proposal:
+        return replace(
+            proposal, stage=self.stage, branch=self.branch, commit_id=self.commit_id, link=self.link
+        )
+
+
+@dataclass(frozen=True)
+class Adopt(Step):
+    """Its sign was found in a file, so it needs no verdict here."""
+
+    sign: Sign
+    target: Path
+    written_at: datetime
+    by_teammate: bool  # if not, it is one of ours that had been lost
+
+    def change(self, proposal: Proposal) -> Proposal:
+        verdict = Verdict("a teammate" if self.by_teammate else "", self.written_at)
+        return replace(
+            _decided(proposal, verdict),
+            sign=self.sign,
+            target=self.target,
+            written_at=self.written_at,
+            adopted=self.by_teammate,
+            wording_locked=True,
+            withdrawn="",
+            warning="",
         )
 
 
@@ -272,9 +319,10 @@ class Supersede(Step):
 
     successor: Proposal
     now: datetime
+    out_of_reach: bool = False  # one is in the checkout, and the other on our own branch
 
     def change(self, proposal: Proposal) -> Proposal:
-        moved = proposal.target != self.successor.target
+        moved = self.out_of_reach or proposal.target != self.successor.target
         return replace(
             _with_work(proposal, PendingWork.WRITE if moved else PendingWork.NOTHING, self.now),
             replaced_by=self.successor.id,
@@ -288,10 +336,11 @@ class Supersede(Step):
 class NoticeDeletion(Step):
     now: datetime
     how: str = "deleted by hand"  # completes "This sign was"
+    tell: bool = False  # send a card, since nobody here knows
 
     def change(self, proposal: Proposal) -> Proposal:
         gone = _with_work(proposal, PendingWork.NOTHING, self.now)
-        return replace(gone, notes=self.how, decided_by="", due_at=None)
+        return replace(gone, notes=self.how, decided_by="", due_at=self.now if self.tell else None)
 
 
 @dataclass(frozen=True)
@@ -299,11 +348,17 @@ class Reinstate(Step):
     """Its removal came to nothing, so the sign is still in its file."""
 
     now: datetime
-    warning: str = ""
+    warning: str = ""  # if there is one, a card is sent
 
     def change(self, proposal: Proposal) -> Proposal:
-        back = _with_work(proposal, PendingWork.NOTHING, self.now)
-        return replace(back, warning=self.warning, notes="", decided_by="", replaced_by=None)
+        return replace(
+            _with_work(proposal, PendingWork.NOTHING, self.now),
+            warning=self.warning,
+            due_at=self.now if self.warning else None,
+            notes="",
+            decided_by="",
+            replaced_by=None,
+        )
 
 
 @dataclass(frozen=True)
@@ -311,9 +366,19 @@ class NoticeRewording(Step):
     """Someone changed the sign in its file, and the file wins."""
 
     sign: Sign
+    warning: str = ""
 
     def change(self, proposal: Proposal) -> Proposal:
-        return replace(proposal, sign=self.sign, by_model=False)
+        warning = self.warning or proposal.warning
+        return replace(proposal, sign=self.sign, by_model=False, warning=warning)
+
+
+@dataclass(frozen=True)
+class NoticeMove(Step):
+    target: Path
+
+    def change(self, proposal: Proposal) -> Proposal:
+        return replace(proposal, target=self.target)
 
 
 @dataclass(frozen=True)
@@ -349,10 +414,13 @@ TRANSITIONS: dict[type[Step], dict[Status, Status]] = {
     FollowBranch: {PENDING: PENDING},
     Block: {APPROVED: APPROVED, APPLIED: APPLIED, RETIRED: RETIRED},
     Write: {APPROVED: APPLIED, APPLIED: APPLIED, RETIRED: RETIRED},
+    NoticeProgress: {APPLIED: APPLIED, RETIRED: RETIRED},
+    Adopt: {PENDING: APPLIED},
     Supersede: {APPROVED: RETIRED, APPLIED: RETIRED},
     NoticeDeletion: {APPROVED: RETIRED, APPLIED: RETIRED},
     Reinstate: {RETIRED: APPLIED},
     NoticeRewording: {APPLIED: APPLIED},
+    NoticeMove: {APPLIED: APPLIED},
     NoticeRecurrence: {APPLIED: APPLIED},
 }
 

@@ -28,7 +28,20 @@ class PendingWork(StrEnum):
 
     NOTHING = ""
     WRITE = "write"
-    COMMIT = "commit"
+    COMMIT = "commit"  # for a pull request: also the push, and opening it
+
+
+class Stage(StrEnum):
+    """How far a change has come on signkeeper's own branch."""
+
+    NONE = ""  # it is not on that branch, as when signs are committed in the checkout
+    COMMITTED = "committed"
+    PUSHED = "pushed"  # and no pull request is known
+    IN_REVIEW = "in review"
+    MERGED = "merged"
+
+
+UNMERGED = (Stage.COMMITTED, Stage.PUSHED, Stage.IN_REVIEW)
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -68,8 +81,13 @@ class Proposal:
     branch: str
     blocked_reason: str  # why the pending work is not done, for people to read
     warning: str
-    tries: int  # commits that git refused in a row
+    tries: int  # commits or pushes that failed in a row
     retry_at: datetime | None
+
+    # Delivering on our own branch.
+    stage: Stage
+    link: str  # to the pull request, or to the page that opens one
+    adopted: bool  # a teammate approved it, and we found it in its file
 
     @property
     def project(self) -> Project:
@@ -83,6 +101,11 @@ class Proposal:
     def is_sign(self) -> bool:
         """It is in its file, or on its way there."""
         return self.status in (Status.APPROVED, Status.APPLIED)
+
+    @property
+    def is_unmerged(self) -> bool:
+        """Its sign, or its sign's removal, is on our branch and waits to be merged."""
+        return self.stage in UNMERGED
 
     @property
     def as_found(self) -> Sign:

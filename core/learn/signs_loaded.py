@@ -49,6 +49,9 @@ def _had_sign(file: IngestedFile, sign: Proposal) -> bool:
         return False
     if not sign.target.is_relative_to(root):
         return True
+    if sign.stage:  # It was never written in the checkout, which may not have pulled it.
+        branch = session.branch or ("" if checkout.is_worktree else "HEAD")
+        return git.branch_has(root, branch, sign.target, sign.sign.id)
     if not checkout.is_worktree and (not sign.commit_id or session.branch in ("", sign.branch)):
         return True
     return bool(session.branch) and git.branch_has(root, session.branch, sign.target, sign.sign.id)

@@ -90,6 +90,8 @@ async def _model_use(ctx: Context) -> ModelUse | None:
 
 def _describe_blocked(proposal: Proposal) -> str:
     what = "is not committed" if proposal.pending_work == PendingWork.COMMIT else "is waiting"
+    if proposal.stage and proposal.pending_work == PendingWork.COMMIT:
+        what = "is not delivered"
     return (
         f"#{proposal.id} in {proposal.project.name} {what}: {proposal.blocked_reason.rstrip('.')}."
     )

@@ -5,15 +5,9 @@ half-way, it finishes at its next start.
 """
 
 import asyncio
-import logging
-from collections.abc import AsyncIterator, Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from datetime import timedelta
 from threading import Event
-
-from filelock import AsyncFileLock, Timeout
 
 from ..context import Context
 from ..domain import lifecycle
@@ -25,14 +19,10 @@ from ..instructions.changes import Change
 from ..instructions.commits import WriteResult
 from ..store import proposals, transcripts
 from ..store.database import Db
+from .committing import NOT_ASKED, change_of, commit_message, editing, in_own_thread, retry_pause
+from .deliver import deliver
+from .destination import goes_by_branch
 from .verdicts import approve, retire
-
-log = logging.getLogger(__name__)
-
-SILENT_SECONDS = 3  # after this, the log says what we are waiting for
-FIRST_RETRY = timedelta(seconds=30)
-LONGEST_RETRY = timedelta(hours=6)
-NOT_ASKED = "no commit was asked for"
 
 
 async def apply(
@@ -50,7 +40,7 @@ async def apply(
     unfinished = filter(wanted, await proposals.with_pending_work(ctx.store.read))
     tried = []
     for project in dict.fromkeys(proposal.project for proposal in unfinished):
-        async with _editing(ctx, project):
+        async with editing(ctx, project):
             tried += await _apply_pending(ctx, project, wanted, commit=commit, grouped=grouped)
     return tried
 
@@ -68,7 +58,7 @@ async def approve_together(ctx: Context, numbers: Sequence[int], *, by: str) -> 
     if not numbers:
         return
     project = (await proposals.get(ctx.store.read, numbers[0])).project
-    async with _editing(ctx, project):
+    async with editing(ctx, project):
         for number in numbers:
             await approve(ctx, number, by=by)
         await _apply_pending(
@@ -85,27 +75,6 @@ async def apply_due(ctx: Context, project: Project) -> list[Proposal]:
         return proposal.project == project and retry_at is not None and retry_at <= now
 
     return await apply(ctx, is_due)
-
-
-def retry_pause(ctx: Context) -> timedelta:
-    return min(FIRST_RETRY, timedelta(seconds=ctx.config.schedule.scan_seconds))
-
-
-@asynccontextmanager
-async def _editing(ctx: Context, project: Project) -> AsyncIterator[None]:
-    """Hold the project's lock, so that the daemon and a command never edit it together."""
-    lock = AsyncFileLock(ctx.folder / f"apply-{project.id}.lock")
-    try:
-        await lock.acquire(timeout=SILENT_SECONDS)
-    except Timeout:
-        log.warning(
-            "Waiting for signkeeper's other commit in %s; a hook may be slow.", project.name
-        )
-        await lock.acquire()
-    try:
-        yield
-    finally:
-        await lock.release()
 
 
 async def _apply_pending(
@@ -130,6 +99,10 @@ async def _apply_pending(
         ]
         if not untried:
             break
+        if delivered := await asyncio.to_thread(_going_by_branch, ctx, untried):
+            done = await deliver(ctx, delivered, commit=commit, grouped=grouped)
+            tried |= {proposal.id: proposal.status for proposal in (*delivered, *done)}
+            continue
         target, branch = untried[0].target, untried[0].branch
         chosen = (
             [other for other in untried if (other.target, other.branch) == (target, branch)]
@@ -141,6 +114,7 @@ async def _apply_pending(
             proposal
             for proposal in unfinished
             if proposal.target == target and proposal.pending_work == PendingWork.COMMIT
+            if not proposal.stage
         ]
         if uncommitted:
             # Leave out those that someone has committed, or that are on another branch.
@@ -164,6 +138,10 @@ async def _apply_pending(
                     recorded = await _record(ctx, db, proposal, result, commit=commit)
                     tried[recorded.id] = recorded.status
     return [await proposals.get(ctx.store.read, number) for number in tried]
+
+
+def _going_by_branch(ctx: Context, untried: list[Proposal]) -> list[Proposal]:
+    return [proposal for proposal in untried if goes_by_branch(ctx, proposal)]
 
 
 async def dry_run(ctx: Context, planned: Sequence[Proposal]) -> str:
@@ -197,8 +175,8 @@ async def _apply_to_file(
                 target,
                 edits,
                 commit=commit and settings.commit,
-                message=_message(settings.commit_message, batch),
-                branch=settings.branch or branch,
+                message=commit_message(settings.commit_message, batch),
+                branch="" if settings.delivers else settings.branch or branch,
                 agents=agents,
                 stop=stop,
             )
@@ -207,25 +185,8 @@ async def _apply_to_file(
                 return WriteResult(written=True)
             return WriteResult(written=False, reason=str(error), retry=True)
 
-    return await _in_own_thread(write_and_commit, batch[0].project)
-
-
-async def _in_own_thread(work: Callable[[Event], WriteResult], project: Project) -> WriteResult:
-    """Run git in a new thread, so that hooks which hang cannot use up the shared ones.
-
-    If the task is cancelled, git is stopped, and we wait for it to end.
-    """
-    stop = Event()
-    with ThreadPoolExecutor(1) as thread:
-        working = asyncio.wrap_future(thread.submit(work, stop))
-        try:
-            await asyncio.wait([working], timeout=SILENT_SECONDS)
-            if not working.done():
-                log.warning("Waiting for git in %s; a hook or a prompt may be slow.", project.name)
-            return await asyncio.shield(working)
-        finally:
-            stop.set()
-            await asyncio.wait([working])
+    waiting = f"Waiting for git in {batch[0].project.name}; a hook or a prompt may be slow."
+    return await in_own_thread(write_and_commit, waiting)
 
 
 def _was_never_written(proposal: Proposal) -> bool:
@@ -252,29 +213,7 @@ def _why_not_removable(proposal: Proposal) -> str:
 
 
 async def _change(db: Db, proposal: Proposal) -> Change:
-    written = proposal.pending_work == PendingWork.COMMIT
-    if proposal.status == Status.RETIRED:
-        return Change(remove=proposal.sign.id, written=written)
-    old = await proposals.replaced(db, proposal)
-    remove = old.sign.id if old and old.target == proposal.target else ""
-    return Change(add=proposal.sign, remove=remove, written=written)
-
-
-def _message(template: str, batch: list[Proposal]) -> str:
-    actions = {_action(proposal) for proposal in batch}
-    title = " ".join(batch[0].sign.title.split())[:60]
-    return template.format(
-        action=actions.pop() if len(actions) == 1 else "update",
-        title=title if len(batch) == 1 else f"{title} and {len(batch) - 1} more",
-        file=batch[0].file,
-        number=", ".join(str(proposal.id) for proposal in batch),
-    )
-
-
-def _action(proposal: Proposal) -> str:
-    if proposal.status == Status.RETIRED:
-        return "remove"
-    return "replace" if proposal.replaces else "add"
+    return await change_of(db, proposal, written=proposal.pending_work == PendingWork.COMMIT)
 
 
 async def _record(
@@ -297,12 +236,11 @@ async def _record(
     if held_back and not result.commit:
         write = replace(write, pending_work=PendingWork.COMMIT, blocked_reason=NOT_ASKED)
     elif result.retry and not result.commit:
-        # Each attempt runs the user's hooks or opens a signing prompt, so the pauses double.
         tries = proposal.tries + 1 if result.attempted else 0
-        pause = min(LONGEST_RETRY, pause * 2 ** min(tries, 20))
+        pause = retry_pause(ctx, tries)
         write = replace(write, pending_work=PendingWork.COMMIT, retry_at=now + pause, tries=tries)
     # The old sign is retired only now, so that a move to another file that fails loses nothing.
     old = await proposals.replaced(db, proposal)
     if proposal.status == Status.APPROVED and old and old.is_sign:
-        await retire(db, old, lifecycle.Supersede(proposal, now))
+        await retire(db, old, lifecycle.Supersede(proposal, now, out_of_reach=old.is_unmerged))
     return await proposals.advance(db, proposal, write)

@@ -1,10 +1,39 @@
 """Which branch an approval commits to. A card names it, and the commit goes to no other."""
 
 from ..context import Context
+from ..delivery.remote import SIGNS_BRANCH, Remote
 from ..domain import lifecycle
-from ..domain.proposal import Proposal, Status
+from ..domain.proposal import PendingWork, Proposal, Stage, Status
 from ..instructions import changes, git
 from ..store import proposals
+
+
+def is_for_our_branch(ctx: Context, proposal: Proposal) -> bool:
+    """Whether its project delivers signs, and its file is one that git shares."""
+    root, target = proposal.project.root, proposal.target
+    if not ctx.config.signs_for(root).delivers or changes.reason_never_to_commit(root, target):
+        return False
+    return not git.is_ignored(root, git.name_in(root, target))
+
+
+def goes_by_branch(ctx: Context, proposal: Proposal) -> bool:
+    """Whether its pending work is done on our own branch, and not in the checkout.
+
+    Work that was begun in one place is finished there, even if the setting has changed since.
+    """
+    if not (proposal.is_unmerged or is_for_our_branch(ctx, proposal)):
+        return False
+    if proposal.pending_work == PendingWork.COMMIT:
+        return bool(proposal.stage)
+    if proposal.status != Status.RETIRED or proposal.stage not in (Stage.NONE, Stage.COMMITTED):
+        return True
+    root, target, sign_id = proposal.project.root, proposal.target, proposal.sign.id
+    remote = Remote.of(root, ctx.config.signs_for(root).branch)
+    places = (remote.base_commit(), f"refs/heads/{remote.branch}")
+    if any(git.branch_has(root, place, target, sign_id) for place in places):
+        return True
+    # It was committed in the checkout, or the user has merged our branch there.
+    return changes.presence(root, target, sign_id, "").state not in ("present", "elsewhere")
 
 
 def destination(ctx: Context, proposal: Proposal) -> str:
@@ -12,6 +41,10 @@ def destination(ctx: Context, proposal: Proposal) -> str:
     root = proposal.project.root
     settings = ctx.config.signs_for(root)
     if changes.reason_never_to_commit(root, proposal.target):
+        return ""
+    if is_for_our_branch(ctx, proposal):
+        return Remote.of(root, settings.branch).branch if settings.branch else SIGNS_BRANCH
+    if settings.delivers:
         return ""
     if settings.branch or not settings.commit:
         return settings.branch

@@ -13,6 +13,7 @@ from ..domain.duplicates import normalised
 from ..domain.finding import Kind
 from ..domain.lesson import Evidence
 from ..domain.proposal import Proposal, Status
+from ..domain.sign import Sign
 from ..domain.track_record import TrackRecord, track_record
 from ..instructions import changes, git
 from ..store import lessons, proposals, transcripts
@@ -42,9 +43,16 @@ async def watch_signs(ctx: Context) -> None:
         root = sign.project.root
         if not (os.access(root, os.X_OK) and ctx.config.projects.wants(root)):
             continue
-        if sign.status == Status.APPLIED:
+        is_delivered = sign.is_unmerged or (sign.stage and ctx.config.signs_for(root).delivers)
+        if sign.status == Status.APPLIED and is_delivered:
+            # `deliver` watches it on the remote, since the checkout may be far behind.
+            async with ctx.store.transaction() as db:
+                if await _is_unchanged(db, sign):
+                    await _notice_recurrence(ctx, db, sign)
+                    await _notice_fading(ctx, db, sign)
+        elif sign.status == Status.APPLIED:
             await _watch_checkout(ctx, sign)
-        elif sign.blocked_reason and await asyncio.to_thread(_branch_is_gone, ctx, sign):
+        elif sign.blocked_reason != "" and await asyncio.to_thread(_branch_is_gone, ctx, sign):
             async with ctx.store.transaction() as db:
                 if await _is_unchanged(db, sign):
                     await offer_again(ctx, db, sign, f"the branch {sign.branch} is gone")
@@ -67,7 +75,7 @@ async def offer_again(ctx: Context, db: Db, sign: Proposal, why: str) -> None:
         by_model=sign.by_model,
         replaces=old.id if old and old.is_sign else None,
         due_at=now,
-        warning=f"You approved this as #{sign.id}, but it was lost: {why}.",
+        warning=f"This was approved as #{sign.id}, but it was lost: {why}.",
     )
     how = f"lost, because {why}, and is offered again as #{new.id}"
     await retire(db, sign, lifecycle.NoticeDeletion(now, how))
@@ -83,7 +91,7 @@ async def _watch_checkout(ctx: Context, sign: Proposal) -> None:
         if found.sign:
             # Not before our commit, which would then include the user's rewording.
             if not sign.pending_work:
-                await _follow_wording(ctx, db, sign, found.sign.title, found.sign.solution)
+                await follow_wording(ctx, db, sign, found.sign)
             await _notice_recurrence(ctx, db, sign)
             await _notice_fading(ctx, db, sign)
         elif found.state == "elsewhere" or await _being_replaced(db, sign):
@@ -125,11 +133,16 @@ async def _being_replaced(db: Db, sign: Proposal) -> bool:
     return any(other.status == Status.APPROVED for other in await proposals.replacing(db, sign))
 
 
-async def _follow_wording(ctx: Context, db: Db, sign: Proposal, title: str, text: str) -> None:
+async def follow_wording(
+    ctx: Context, db: Db, sign: Proposal, found: Sign, warning: str = ""
+) -> None:
+    """Take over the wording that the file has. `warning` goes on the card if it is new."""
+    if normalised(found.solution) == normalised(sign.sign.solution):
+        return
+    title, text = ctx.scrub(found.title) or sign.sign.title, ctx.scrub(found.solution)
     if text and normalised(text) != normalised(sign.sign.solution):
-        title, text = ctx.scrub(title) or sign.sign.title, ctx.scrub(text)
         reworded = msgspec.structs.replace(sign.sign, title=title, solution=text)
-        await proposals.advance(db, sign, lifecycle.NoticeRewording(reworded))
+        await proposals.advance(db, sign, lifecycle.NoticeRewording(reworded, warning))
 
 
 async def _notice_recurrence(ctx: Context, db: Db, sign: Proposal) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from ..context import Context
 from ..domain.errors import UserError
-from ..domain.proposal import Proposal, Status
+from ..domain.proposal import Proposal
 from ..domain.sign import Sign
 from ..instructions.signs import render
 from ..judges.gate import warnings_about
@@ -26,8 +26,7 @@ def warnings_of(proposal: Proposal) -> list[str]:
     """What a reviewer should weigh in its present wording."""
     if proposal.removal:
         return []
-    lost = proposal.warning if proposal.status == Status.PENDING else ""
-    found = [lost, proposal.lesson.finding.warning, *warnings_about(proposal.sign)]
+    found = [proposal.lesson.finding.warning, *warnings_about(proposal.sign)]
     return list(dict.fromkeys(filter(None, found)))
 
 

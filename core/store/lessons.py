@@ -160,6 +160,19 @@ async def merge(db: Db, lesson: Lesson, into: Lesson, now: datetime) -> None:
     await tally(db, into.id, now)
 
 
+async def hand_over(db: Db, lesson: Lesson, to: Lesson, now: datetime) -> None:
+    """Give a lesson's proposals, and the sessions that had its sign, to another lesson."""
+    await db.all(
+        "UPDATE proposals SET lesson = ?2, card_version = card_version + 1 WHERE lesson = ?1",
+        lesson.id,
+        to.id,
+    )
+    await db.all("UPDATE OR IGNORE exposures SET lesson = ?2 WHERE lesson = ?1", lesson.id, to.id)
+    await db.update("lessons", lesson.id, {"current": False})
+    await db.update("lessons", to.id, {"same_as": None})
+    await tally(db, to.id, now)
+
+
 async def unmerge(
     db: Db, lesson: Lesson, now: datetime, *, only_from_other_projects: bool = False
 ) -> None:

@@ -14,7 +14,7 @@ from ..domain.duplicates import normalised
 from ..domain.errors import NotFound
 from ..domain.lesson import Lesson
 from ..domain.project import Project
-from ..domain.proposal import Proposal, Status
+from ..domain.proposal import UNMERGED, Proposal, Status
 from ..domain.sign import Sign
 from . import events, lessons
 from .database import Db
@@ -98,6 +98,10 @@ async def shown_and_open(db: Db) -> list[Proposal]:
 
 async def with_pending_work(db: Db) -> list[Proposal]:
     return await _select(db, "pending_work != ''")
+
+
+async def unmerged(db: Db) -> list[Proposal]:
+    return await _select(db, "stage IN (SELECT value FROM json_each(?))", list(UNMERGED))
 
 
 async def due(db: Db, now: datetime) -> list[Proposal]:

@@ -53,6 +53,12 @@ async def mark_concluded(db: Db, project: Project, noted: int) -> None:
     await db.update("projects", project.id, {"concluded": noted})
 
 
+async def read_again(db: Db, project: Project, since: datetime) -> None:
+    """Have the next scan read the sessions that began at that time or later."""
+    sql = "UPDATE transcripts SET stamp = '' WHERE project = ? AND started >= ?"
+    await db.all(sql, project.id, since)
+
+
 async def stamps(db: Db, *, with_skipped: bool) -> dict[str, str]:
     """By path. A file that failed in another process is left out: we may be a repaired version."""
     rows = await db.all(

@@ -7,6 +7,7 @@ import signal
 import pytest
 
 from signkeeper.core.review import apply as applying
+from signkeeper.core.review import committing
 from tests.support.git import HangingHook, git, new_commits
 from tests.support.running import context, daemon, failed_wrapper, spawn, until, work, write_config
 from tests.support.telegram import TOKEN, Refusal
@@ -92,7 +93,7 @@ async def test_a_stop_during_a_hanging_hook_leaves_no_lock_and_loses_nothing(rep
 
 
 async def test_a_command_says_why_it_waits(repo, telegram, card, caplog, monkeypatch):
-    monkeypatch.setattr(applying, "SILENT_SECONDS", 0.01)
+    monkeypatch.setattr(committing, "SILENT_SECONDS", 0.01)
     hook = HangingHook(repo)
     telegram.tap(card, "Approve")
     await until(hook.is_waiting)

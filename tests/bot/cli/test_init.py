@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+from signkeeper.bot.cli import init
+from signkeeper.bot.telegram.pairing import Pairing
 from signkeeper.core.config.file import load_config
 from signkeeper.core.config.locations import config_file
 from tests.support.running import cli, spawn
@@ -53,3 +55,23 @@ def test_init_writes_nothing_for_a_bad_token(telegram, typed, cure):
     assert cure in error
     assert "1:wrong" not in error
     assert not config_file().exists()
+
+
+@pytest.mark.parametrize(
+    ("answers", "here", "elsewhere"),
+    [
+        ("\n", "commit", "commit"),
+        ("yes\npr\n\n", "pr", "pr"),
+        ("branch\nonly\n", "branch", "commit"),
+    ],
+)
+def test_init_asks_how_signs_are_delivered(repo, monkeypatch, answers, here, elsewhere):
+    async def paired(*_):
+        return Pairing(chat=1, user=1, name="Dev")
+
+    monkeypatch.setattr(init, "_pair", paired)
+    monkeypatch.setattr(init, "interactive", lambda: True)
+    monkeypatch.chdir(repo)
+    cli("init", typed=f"{TOKEN}\n{answers}")
+    chosen = [load_config().signs_for(root).deliver for root in (repo, repo.parent / "other")]
+    assert chosen == [here, elsewhere]

@@ -8,7 +8,7 @@ import pytest
 
 from signkeeper.core.domain import lifecycle as steps
 from signkeeper.core.domain.errors import Conflict
-from signkeeper.core.domain.proposal import Status
+from signkeeper.core.domain.proposal import Stage, Status
 from signkeeper.core.domain.sign import Sign
 from signkeeper.core.review.submit import Entry, submit
 from signkeeper.core.store import proposals
@@ -43,6 +43,9 @@ SendCard          pending   approved  applied   rejected  retired
 FollowBranch      pending   -         -         -         -
 Block             -         approved  applied   -         retired
 Write             -         applied   applied   -         retired
+NoticeProgress    -         -         applied   -         retired
+Adopt             applied   -         -         -         -
+NoticeMove        -         -         applied   -         -
 Supersede         -         retired   retired   -         -
 NoticeDeletion    -         retired   retired   -         -
 Reinstate         -         -         -         -         applied
@@ -68,6 +71,9 @@ def example(name, proposal):
         "Block": {"reason": "the file is read-only", "retry_at": LATER},
         "Supersede": {"successor": proposal, "now": NOW},
         "NoticeRewording": {"sign": SIGN},
+        "NoticeMove": {"target": FILE},
+        "NoticeProgress": {"stage": Stage.MERGED, "branch": "main", "commit_id": "c1", "link": ""},
+        "Adopt": {"sign": SIGN, "target": FILE, "written_at": NOW, "by_teammate": True},
     }
     arguments["Reinstate"] = {"now": NOW}
     for timed in ("Restore", "Promote", "Write", "NoticeDeletion", "NoticeRecurrence"):

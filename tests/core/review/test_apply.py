@@ -167,7 +167,7 @@ async def test_a_lost_sign_is_offered_again_with_a_card_that_says_why(ctx, repo)
     git(repo, "reset", "--hard", "HEAD~1")
     await decay(ctx)
     [again] = await proposals.due(ctx.store.read, ctx.now())
-    assert again.warning == "You approved this as #1, but it was lost: no branch holds its commit."
+    assert again.warning == "This was approved as #1, but it was lost: no branch holds its commit."
     await verdicts.approve(ctx, again.id, by="someone")
     await apply(ctx)
     assert (await standing(ctx), TABS in text(repo)) == ([("retired", ""), ("applied", "")], True)

@@ -1,0 +1,97 @@
+"""Delivery to a real bare remote that refuses main. trials/delivery.py has the rarer cases."""
+
+import json
+
+import pytest
+
+from signkeeper.core.instructions.editor import remove
+from signkeeper.core.review.apply import apply
+from signkeeper.core.review.maintain import decay
+from signkeeper.core.review.unmerged import unmerged_rules
+from signkeeper.core.store import proposals
+from tests.support.git import git
+from tests.support.running import cli, write_config
+from tests.support.team import BRANCH, Team, script
+
+TABS, LOGS, TESTS = "Indent with tabs.", "Keep the logs quiet.", "Run the tests first."
+LINK = "https://forge.example/team/app/pull"
+
+
+@pytest.fixture
+async def team(repo, tmp_path, monkeypatch):
+    async with Team(repo, tmp_path) as opened:
+        opened.install_gh(monkeypatch)
+        yield opened
+
+
+async def test_a_sign_goes_through_review_and_a_squash_and_is_undone_the_same_way(team):
+    ann = await team.developer()
+    git(ann.root, "switch", "-c", "feature")
+    (ann.root / "CLAUDE.md").write_text("# App, half edited\n")
+    before, original = ann.state(), team.text("main")
+    assert await ann.approve(TABS) == f"✅ Approved by me. In review: {LINK}/1"
+    assert (TABS in team.requests[0]["body"], "SECRET" in str(team.requests)) == (True, False)
+    team.merge("squash")
+    await ann.follow()
+    await decay(ann.ctx)
+    assert await ann.card(1) == f"✅ Approved by me. Merged into main: {LINK}/1"
+    assert TABS in await unmerged_rules(ann.ctx, str(ann.root))  # It is not pulled yet.
+    assert await ann.undo(1) == f"↩️ Undone by me. Its removal is in review: {LINK}/2"
+    assert (team.text(), ann.state()) == (original, before)
+    assert await unmerged_rules(ann.ctx, str(ann.root)) == ""
+
+
+async def test_teammates_share_one_request_and_a_reviewers_commit_stands(team):
+    ann, bob = await team.developer("ann"), await team.developer("bob")
+    await ann.approve(TABS)
+    await bob.approve(LOGS)
+    logs = (await bob.proposal(1)).sign.id
+    review = team.edit(BRANCH, lambda text: remove(text, logs).replace(TABS, "Use tabs."))
+    await ann.approve(TESTS)
+    assert git(team.remote, "rev-parse", f"{BRANCH}^") == review
+    assert (await ann.proposal(1)).sign.solution == "Use tabs."
+    assert "Someone reworded it" in await ann.card(1)
+    [request] = team.requests
+    assert [rule in request["body"] for rule in ("Use tabs.", LOGS, TESTS)] == [True, False, True]
+    team.merge("rebase", delete=True)
+    await bob.follow()
+    assert await bob.card(1) == "↩️ This sign was taken out in review."
+    assert await bob.card(2) == "✅ Approved by a teammate. Merged into main."
+
+
+async def test_a_closed_request_is_told_and_its_signs_stay_out_of_the_next(team):
+    ann = await team.developer()
+    await ann.approve(TABS)
+    team.end("CLOSED")
+    assert await ann.approve(LOGS) == f"✅ Approved by me. In review: {LINK}/2"
+    assert "its pull request was closed" in await ann.card(1)
+    assert 1 in [due.id for due in await proposals.due(ann.ctx.store.read, ann.ctx.now())]
+    assert (TABS in team.text(), LOGS in team.text()) == (False, True)
+
+
+async def test_being_offline_or_refused_is_said_and_retried(team):
+    ann = await team.developer()
+    team.go_offline()
+    assert "not pushed yet, because origin could not be reached" in await ann.approve(TABS)
+    team.come_back()
+    refusal = script(team.remote / "hooks/pre-receive", "echo 'no new branches'; exit 1")
+    [refused] = await apply(ann.ctx)
+    assert ("no new branches" in refused.blocked_reason, bool(refused.retry_at)) == (True, True)
+    refusal.unlink()
+    await apply(ann.ctx)
+    assert await ann.card(1) == f"✅ Approved by me. In review: {LINK}/1"
+
+
+def test_a_branch_keeps_the_hooks_pushes_nothing_and_reaches_new_sessions(
+    repo, tmp_path, monkeypatch
+):
+    team = Team(repo, tmp_path)
+    script(repo / ".git/hooks/commit-msg", 'printf "\\nReviewed: no\\n" >> "$1"')
+    write_config(project={repo.name: {"deliver": "branch"}})
+    monkeypatch.chdir(repo)
+    added = cli("add", "--title", "Tabs", "--problem", "Mixed.", "--solution", TABS, "--apply")
+    assert f"Committed on {BRANCH}" in added.stdout
+    assert git(repo, "log", "--format=%B", f"main..{BRANCH}").endswith("Reviewed: no")
+    assert (git(team.remote, "branch"), git(repo, "status", "--short")) == ("* main", "")
+    answer = json.loads(cli("unmerged", "--hook", typed=json.dumps({"cwd": str(repo)})).stdout)
+    assert answer["hookSpecificOutput"]["additionalContext"].endswith(f"\n- {TABS}")
