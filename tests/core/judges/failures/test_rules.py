@@ -64,9 +64,9 @@ VALUE = [
     mended("xcodebuild test -destination 'os=iOS,name=Phone 15'", "error: Unable to find { name:Phone 15 }", "xcodebuild test -destination 'os=iOS,name=Phone 17'", holds=["name=Phone 17"]),
 ]
 ARGUMENTS = [
-    mended("cargo test net --lib", "error: no library targets found", "cargo test --bin shop net", holds=["`cargo test --bin shop`"]),
     mended("gh pr merge 4 --merge", "Merge commits are not allowed", "gh pr merge 4 --squash", holds=["`gh pr merge --squash`"]),
     mended("cargo test -p net", "error[E0432]: unresolved import", "cargo test -p net --features tls", holds=["--features tls"]),
+    mended("cargo test net --lib", "error: no library targets found", "cargo test --bin shop net", holds=["`cargo test --bin shop`"]),
 ]
 VARIABLE = [
     mended("pytest", "No module named 'shop'", "PYTHONPATH=src pytest", holds=["`PYTHONPATH=src`"]),
