@@ -14,7 +14,14 @@ from typing import Any, ClassVar, NamedTuple
 from ..domain.session import Action, AgentId, Session
 from ..transcripts.builder import SessionBuilder
 from ..transcripts.steps import ToolTable, TranscriptClock
-from .loading import AGENTS_MD, WorkingFolder
+from .loading import (
+    AGENTS_MD,
+    ImportSyntax,
+    WorkingFolder,
+    has_content,
+    with_imports,
+    without_paths,
+)
 
 
 @dataclass(frozen=True)
@@ -77,6 +84,7 @@ class Agent(TranscriptReader):
     default_file: ClassVar[str] = AGENTS_MD  # Unless its settings name another.
     personal_file: ClassVar[str] = ""  # An instruction file that is never committed.
     rules_folder: ClassVar[str] = ""  # A folder of the project, whose Markdown files hold rules.
+    imports: ClassVar[ImportSyntax | None] = None  # None if it leaves `@path` as it is.
     # False if it loads a subfolder's instruction file only when it is started in that folder.
     loads_subfolder_files: ClassVar[bool] = True
 
@@ -117,7 +125,12 @@ class Agent(TranscriptReader):
 
     def loaded_files(self, working: WorkingFolder) -> list[Path]:
         """The project's instruction files that it loads in that folder, the root's first."""
-        return working.files(self.file_names(working.root))
+        files = working.files(self.file_names(working.root))
+        return self.with_rules_and_imports(working, files)
+
+    def with_rules_and_imports(self, working: WorkingFolder, files: list[Path]) -> list[Path]:
+        files = [*files, *without_paths(self.rule_files(working))]
+        return with_imports(working.root, files, self.imports) if self.imports else files
 
     def rule_files(self, working: WorkingFolder) -> list[Path]:
         """The files in its `rules_folder`. A sign goes to one only if a person names it."""
@@ -125,7 +138,9 @@ class Agent(TranscriptReader):
 
     def file_hidden_by(self, path: Path, project_files: Callable[[], list[Path]]) -> Path | None:
         """A file that it loads today, and would stop loading if `path` were created."""
-        return None
+        before = self.loaded_files(WorkingFolder(path.parent, path.parent))
+        after = self.loaded_files(WorkingFolder(path.parent, path.parent, planned_file=path))
+        return next((file for file in before if file not in after and has_content(file)), None)
 
     def size_problem(self, root: Path, path: Path, text: str) -> SizeProblem | None:
         """If `path` began with `text`, why it would stop reading before the end of that text."""

@@ -27,12 +27,12 @@ from ..transcripts.steps import (
 )
 from ..transcripts.turns import TurnTree
 from .base import Agent, TranscriptFile
-from .loading import AGENTS_MD, CLAUDE_MD, WorkingFolder, has_content, read_or_empty, with_imports
+from .loading import AGENTS_MD, CLAUDE_MD, ImportSyntax, WorkingFolder, has_content
 from .settings import folder_from
 
 PERSONAL_MD = "CLAUDE.local.md"
-_PATHS = re.compile(r"---\s*\n(?:(?!---).*\n)*?paths:")  # In front matter.
 _FILE_NAMES = (CLAUDE_MD, f".claude/{CLAUDE_MD}", PERSONAL_MD)
+_FALLBACK_NAMES = (AGENTS_MD, f".claude/{AGENTS_MD}")  # Loaded if there is none of those.
 _RECORD_TYPES = ("user", "assistant", "system", "progress", "attachment", "queue-operation")
 
 
@@ -51,6 +51,7 @@ class ClaudeCode(Agent):
     default_file = CLAUDE_MD
     personal_file = PERSONAL_MD
     rules_folder = ".claude/rules"
+    imports = ImportSyntax(depth=4, after="*_", before=".,;:!?*_", in_list_code=True)
 
     def transcript_folders(self) -> list[Path]:
         return [_home() / "projects"]
@@ -97,7 +98,7 @@ class ClaudeCode(Agent):
         )
 
     def file_names(self, root: Path) -> list[str]:
-        return list(_FILE_NAMES)
+        return [*_FILE_NAMES, *_FALLBACK_NAMES]
 
     def global_file(self) -> Path:
         return _home() / CLAUDE_MD
@@ -105,19 +106,19 @@ class ClaudeCode(Agent):
     def loaded_files(self, working: WorkingFolder) -> list[Path]:
         files = working.files(_FILE_NAMES)
         if not files and not _ignores_agents_md(working.path):
-            files = working.files([AGENTS_MD])
-        # A rule with `paths:` is loaded only once a matching file is read.
-        rules = (path for path in self.rule_files(working) if not _PATHS.match(read_or_empty(path)))
-        return with_imports(working.root, [*files, *rules])
+            files = working.files(_FALLBACK_NAMES)
+        return self.with_rules_and_imports(working, files)
 
     def file_hidden_by(self, path: Path, project_files: Callable[[], list[Path]]) -> Path | None:
         """The first CLAUDE.md hides every AGENTS.md in its folder, above it and below it."""
         folder = path.parent.parent if path.parent.name == ".claude" else path.parent
         if path.name not in _FILE_NAMES or _ignores_agents_md(folder):
             return None
-        for above in (folder, *folder.parents):
-            if has_content(above / AGENTS_MD):
-                return above / AGENTS_MD
+        for file in (
+            above / name for above in (folder, *folder.parents) for name in _FALLBACK_NAMES
+        ):
+            if has_content(file):
+                return file
         for file in project_files():
             is_below = file.name == AGENTS_MD and folder in file.parents
             if is_below and has_content(file) and not _ignores_agents_md(file.parent):

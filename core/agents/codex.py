@@ -1,21 +1,23 @@
 """Codex: its transcripts, which it calls rollouts, and AGENTS.md."""
 
 import re
-import shlex
 import tomllib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
+from urllib.parse import unquote
 
 from msgspec import Raw, Struct, field
 from msgspec.structs import replace
 
 from ..domain.errors import UserError
 from ..domain.session import Action, Call, Message, Outcome, Reply, Session
+from ..text.files import real_path
 from ..transcripts import steps
 from ..transcripts.content import as_string, between, text_of, typed_text
 from ..transcripts.lines import open_lines
+from ..transcripts.patches import patch_calls
 from ..transcripts.records import RecordStream, parse_json
 from ..transcripts.steps import (
     NO_RESULT,
@@ -25,6 +27,7 @@ from ..transcripts.steps import (
     ToolResult,
     ToolTable,
     TranscriptClock,
+    command_line,
     exit_result,
     forward_slashes,
 )
@@ -107,7 +110,7 @@ class Codex(Agent):
         )
 
     def file_names(self, root: Path) -> list[str]:
-        fallbacks = _settings().get("project_doc_fallback_filenames")
+        fallbacks = _settings(root).get("project_doc_fallback_filenames")
         return [OVERRIDE_MD, AGENTS_MD, *markdown_names(fallbacks)]
 
     def global_file(self) -> Path:
@@ -115,14 +118,7 @@ class Codex(Agent):
 
     def loaded_files(self, working: WorkingFolder) -> list[Path]:
         """At most one file from each folder, and no imports."""
-        names = self.file_names(working.root)
-        return [
-            path for folder in working.folders() for path in working.files_in(folder, names)[:1]
-        ]
-
-    def file_hidden_by(self, path: Path, project_files: Callable[[], list[Path]]) -> Path | None:
-        beside = path.parent / AGENTS_MD
-        return beside if path.name == OVERRIDE_MD and has_content(beside) else None
+        return working.first_files(self.file_names(working.root))
 
     def size_problem(self, root: Path, path: Path, text: str) -> SizeProblem | None:
         """Codex joins its files, the root's first, and reads only so many bytes of them."""
@@ -130,7 +126,7 @@ class Codex(Agent):
         if path not in loaded:
             return None
         earlier = [read_or_empty(file) for file in loaded[: loaded.index(path)]]
-        setting = _settings().get("project_doc_max_bytes")
+        setting = _settings(root).get("project_doc_max_bytes")
         limit = setting if isinstance(setting, int) else _DEFAULT_MAX_BYTES
         if len("".join([*earlier, text]).encode()) <= limit:
             return None
@@ -147,10 +143,22 @@ def _home() -> Path:
     return folder_from("CODEX_HOME", "~/.codex")
 
 
-def _settings() -> dict[str, object]:
+def _settings(root: Path) -> dict[str, Any]:
+    """The user's settings, overridden by the project's own if the user trusts the project."""
+    settings = _toml(_home() / "config.toml")
+    projects = settings.get("projects")
+    is_trusted = isinstance(projects, dict) and any(
+        nested(project, "trust_level") == "trusted" and real_path(Path(folder)) == root
+        for folder, project in projects.items()
+        if "\0" not in folder
+    )
+    return settings | _toml(root / ".codex" / "config.toml") if is_trusted else settings
+
+
+def _toml(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(read_or_empty(_home() / "config.toml"))
-    except tomllib.TOMLDecodeError:
+        return tomllib.loads(read_or_empty(path))
+    except (tomllib.TOMLDecodeError, RecursionError):
         return {}
 
 
@@ -179,8 +187,12 @@ def _parent_id_in(path: Path) -> str:
 
 class CompletedItem(Struct, gc=False):
     type: str = ""
+    id: str = ""
     content: Any = None
     command: Any = None
+    cwd: str = ""
+    source: Any = None
+    status: Any = None
     exit_code: int | None = None
     aggregated_output: str | None = None
 
@@ -247,6 +259,14 @@ class _OpenCall(Struct):
     seconds: float | None = None
     result: ToolResult = NO_RESULT
     earlier: list[str] = []  # What it printed before the last poll.
+    is_final: bool = False  # Codex recorded its result separately, so no output changes it.
+
+
+class _Script(Struct):
+    """The JavaScript of an `exec` call. If it is slow, `wait` calls fetch its output."""
+
+    calls: list[_OpenCall]
+    printed: list[str] = []  # A block for each `text(…)`.
 
 
 def _parent_id(meta: RecordPayload) -> str:
@@ -272,8 +292,10 @@ class _CodexParser:
         self._total_usage: TokenUsage | None = None
         self._steps: list[_OpenCall | Message] = []
         self._calls_by_id: dict[str, list[_OpenCall]] = {}  # A script's calls share one id.
+        self._scripts: dict[str, _Script] = {}  # By the id of the `exec` or `wait` call.
+        self._slow_scripts: dict[str, _Script] = {}  # By cell id.
         self._running: dict[str, _OpenCall] = {}  # By process id.
-        self._scripted: dict[str, _OpenCall] = {}  # The calls that scripts made, by command.
+        self._scripted: dict[str, list[_OpenCall]] = {}  # Awaiting their own record, by command.
         self._messages: dict[str, list[str]] = {}  # By timestamp.
         self._last_message = ("", "")  # The type of its record, and its text.
 
@@ -343,7 +365,7 @@ class _CodexParser:
             if payload.item.type == "UserMessage":
                 self._add_message(record, at, text_of(payload.item.content))
             elif payload.item.type == "CommandExecution":
-                self._add_status(payload.item)
+                self._add_execution(payload.item, at)
 
     def _add_tokens(self, count: TokenCount) -> None:
         # The same count is recorded again whenever the rate limits change.
@@ -358,12 +380,32 @@ class _CodexParser:
             del self._steps[starts[0] :], self._turn_starts[-turns:]
             self._words, self._last_message = AgentWords(), ("", "")
 
-    def _add_status(self, item: CompletedItem) -> None:
-        """Take the exit code of a command in a script. The script's own output may not show it."""
-        call = self._scripted.pop(_command({"command": item.command}), None)
-        if call and item.exit_code is not None:
+    def _add_execution(self, item: CompletedItem, at: datetime) -> None:
+        """The record of a command that has ended, whatever the model was shown of it."""
+        command = command_line(item.command)
+        if item.source == "user_shell" or item.status == "declined" or not command:
+            return
+        if item.id in self._calls_by_id:
+            call = next(iter(self._calls_by_id[item.id]), None)
+        elif waiting := self._scripted.get(command):
+            call = waiting.pop(0)
+        else:
+            call = self._add_computed_command(item, command, at) if self._scripts else None
+        if call and not call.is_final and item.exit_code is not None:
             call.result = exit_result(item.exit_code, item.aggregated_output or "")
-            call.earlier = []
+            call.earlier, call.is_final = [], True
+
+    def _add_computed_command(self, item: CompletedItem, command: str, at: datetime) -> _OpenCall:
+        """A command that a script built from variables, so that only its record has it."""
+        ref = item.id or f"{at.isoformat()}#{len(self._steps)}"
+        folder = re.sub(r"^file://(?:/(?=\w:))?", "", item.cwd)
+        given = {"cmd": command, "workdir": folder if folder == item.cwd else unquote(folder)}
+        call = _OpenCall(ref, at, self._cwd, "exec_command", given, self._reply)
+        call.said, call.seconds = self._words.take_for_call(), self._stopwatch.lap(at)
+        self._reply.calls += 1
+        self._calls_by_id[ref] = [call]
+        self._steps.append(call)
+        return call
 
     def _add_message(self, record: CodexRecord, at: datetime, text: str) -> None:
         self._stopwatch.lap(at)
@@ -394,11 +436,22 @@ class _CodexParser:
             )
             for number, (tool, tool_input) in enumerate(_invocations(payload), 1)
         ]
+        cell = str(calls[0].tool_input.get("cell_id"))
+        if payload.name == "wait" and cell in self._slow_scripts:
+            script = self._scripts[payload.call_id] = self._slow_scripts[cell]
+            self._calls_by_id[payload.call_id] = script.calls
+            return
         self._calls_by_id[payload.call_id] = calls
-        self._reply.calls += len(calls)
-        if payload.name == "exec":
-            self._scripted.update((_command(call.tool_input), call) for call in calls)
+        is_script = payload.name == "exec"
+        if is_script:
+            self._scripts[payload.call_id] = _Script(calls)
+            self._scripted.update((_command(call.tool_input), []) for call in calls)
         for call in calls:
+            if is_script and call.tool in self._tools.shells:
+                if not (command := _command(call.tool_input)):
+                    continue  # It is built from variables.
+                self._scripted[command].append(call)
+            self._reply.calls += 1
             if call.tool != "write_stdin":
                 call.said = self._words.take_for_call()
                 self._steps.append(call)
@@ -408,32 +461,50 @@ class _CodexParser:
         if (seconds := self._stopwatch.lap(self._clock.now)) is not None:
             for call in calls:
                 call.seconds = (call.seconds or 0) + seconds / len(calls)
-        # A script of several calls has one output, which cannot be split between them.
-        if len(calls) != 1 or calls[0].result is not NO_RESULT:
+        text = text_of(payload.output)
+        script = self._scripts.get(payload.call_id or "")
+        if script and text.startswith("Script"):
+            self._add_script_output(script, payload.output)
+        elif len(calls) == 1 and calls[0].result is NO_RESULT:
+            self._add_result(calls[0], *_tool_result(text))
+
+    def _add_script_output(self, script: _Script, output: Any) -> None:
+        first, *blocks = map(text_of, output if isinstance(output, list) else [output])
+        header, _, rest = first.partition("Output:")
+        script.printed += [rest.lstrip("\n"), *blocks] if rest.strip() else blocks
+        if cell := _CELL.match(header):
+            self._slow_scripts[cell[1]] = script
             return
-        call = calls[0]
-        result, process = _tool_result(payload.output)
+        results = _script_results(header, script.printed, len(script.calls))
+        for call, (result, process) in zip(script.calls, results, strict=False):
+            self._add_result(call, result, process)
+
+    def _add_result(self, call: _OpenCall, result: ToolResult, process: str) -> None:
+        if call.is_final:
+            return
         call.result = result
-        if call.tool == "write_stdin":
-            # With no status and no process, the poll itself failed or was cancelled.
-            if process or result.exit_code is not None:
-                self._add_poll(call)
-        elif process:
-            self._running[process] = call
+        if call.tool != "write_stdin":
+            if process:
+                self._running[process] = call
+        # Otherwise the poll itself failed or was cancelled.
+        elif process or result.exit_code is not None or result.outcome is Outcome.OK:
+            self._add_poll(call)
 
     def _add_poll(self, poll: _OpenCall) -> None:
         """Give a poll's output and exit code to the call that started the process."""
         process = str(poll.tool_input.get("session_id"))
         first, result = self._running.get(process), poll.result
-        if first is None or first.result.exit_code is not None:
+        if first is None:
             return
-        first.earlier.append(first.result.output)
-        first.result = result
         if first.seconds is not None:
             first.seconds += poll.seconds or 0
+        if first.result.exit_code is None:
+            first.earlier.append(first.result.output)
+            first.result = result
         # After Ctrl-C, the exit code means nothing.
         if "\x03" in as_string(poll.tool_input.get("chars")):
-            first.result = ToolResult(Outcome.UNKNOWN, result.output)
+            first.result, first.is_final = ToolResult(Outcome.UNKNOWN, first.result.output), True
+        if first.is_final or result.exit_code is not None:
             del self._running[process]
 
 
@@ -456,8 +527,8 @@ def _finished_calls(call: _OpenCall, thread: str, tools: ToolTable) -> list[Call
     if command := _command(tool_input):
         tool_input = {**tool_input, "command": command}
     is_patch = call.tool == "apply_patch" or command.startswith("apply_patch")
-    changes = _file_changes(as_string(tool_input.get("input")) or command) if is_patch else []
-    if result.outcome is Outcome.OK and (changes or call.tool in tools.file_tools):
+    patch = (as_string(tool_input.get("input")) or command) if is_patch else ""
+    if result.outcome is Outcome.OK and (patch or call.tool in tools.file_tools):
         result = OK_WITHOUT_OUTPUT
     finished = tools.call(
         call.ref,
@@ -471,8 +542,7 @@ def _finished_calls(call: _OpenCall, thread: str, tools: ToolTable) -> list[Call
         call.seconds,
         call.reply,
     )
-    edits = [replace(finished, command="", arguments={}, **change._asdict()) for change in changes]
-    return edits or [finished]
+    return patch_calls(finished, patch) or [finished]
 
 
 def _copy_has_ended(fork: str, turn: str | None, pause: timedelta) -> bool:
@@ -493,10 +563,10 @@ def _time(stamp: str) -> datetime | None:
         return None
 
 
-# What the tools are given and what they answer: status headers, patches and scripts.
+# What the tools are given and what they answer: status headers and scripts.
 
 _HEADER = re.compile(
-    r"(?:(?:Chunk ID|Wall time|Exit code|Process|Original token|Total output|Script)\b.*\n)+"
+    r"(?:(?:Chunk ID|Wall time|Exit code|Process|Original token|Total output)\b.*\n)+"
     r"Output:\n?"
 )
 _EXIT = re.compile(r"(?:Process exited with code|Exit code:) (-?\d{1,10})")
@@ -504,49 +574,61 @@ _RUNNING = re.compile(r"Process running with session ID (\d+)")
 _TRUNCATED = re.compile(r"\A(?:(?:Warning: truncated output|Total output lines:).*\n+)+")
 _REFUSED = re.compile(r"rejected by user|reject command|\bRejected\(|^[\w ]{0,30}\brejected\b")
 _FAILED = re.compile(r"[\w ]{0,40}\b(?:failed|error)\b|unable to |unsupported call", re.IGNORECASE)
-_PATCHED = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)$", re.MULTILINE)
-_PATCH_ACTIONS = {"Add": Action.CREATE, "Update": Action.EDIT, "Delete": Action.DELETE}
-_SHELLS = ("bash", "sh", "zsh", "pwsh", "powershell")
+_CELL = re.compile(r"Script running with cell ID (\S+)")
+# What scripts print after a command's output, such as `SESSION_ID=7` or `exit:1`.
+_PRINTED_STATUS = re.compile(
+    r"(?i)\s*(?:(session)(?:[ _]?id)?|exit(?:[ _]?code)?)[=: ]+(-?\d{1,10})\s*"
+)
 _STRING = r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`(?:[^`\\]|\\.)*+`)"""
+_PLACEHOLDER = re.compile(r"(?<!\\)\$\{")
 _SCRIPT_TOKEN = (
     rf"\btools\.(?P<tool>\w+)\("
-    rf"""|["']?\b(?P<key>\w+)["']?\s*+:\s*+(?P<value>{_STRING}|\d+)|(?P<text>{_STRING})"""
+    rf"""|["']?\b(?P<key>\w+)["']?\s*+:\s*+(?P<value>{_STRING}|\d+)(?P<joined>\s*+[+.])?"""
+    rf"|(?P<text>{_STRING})"
     r"""|(?P<unclosed>["'`])|//[^\n]*"""
 )
 
 
-class _PatchedFile(NamedTuple):
-    action: Action
-    path: str
-    before: str
-    after: str
-
-
-def _tool_result(output: Any) -> tuple[ToolResult, str]:
+def _tool_result(text: str) -> tuple[ToolResult, str]:
     """The result so far, and the id of the process if it is still running."""
-    text = text_of(output)
     if header := _HEADER.match(text):
         body = _TRUNCATED.sub("", text[header.end() :])
         if status := _EXIT.search(header[0]):
             return exit_result(int(status[1]), body), ""
         if running := _RUNNING.search(header[0]):
             return ToolResult(Outcome.UNKNOWN, body), running[1]
-        if header[0].startswith("Script"):
-            return _script_result(header[0], body.lstrip("\n"))
         return ToolResult(Outcome.OK, body), ""
     return _json_result(text) or (_prose_result(text), "")
 
 
-def _script_result(header: str, body: str) -> tuple[ToolResult, str]:
-    if header.startswith("Script failed"):
-        body = body.removeprefix("Script error:\n")
-        return ToolResult(
-            Outcome.REFUSED if _REFUSED.search(body[:300]) else Outcome.FAILED, body
-        ), ""
+def _script_results(header: str, printed: list[str], calls: int) -> list[tuple[ToolResult, str]]:
+    """A result for each of a script's calls. Empty if its output cannot be split between them."""
     if not header.startswith("Script completed"):
-        return ToolResult(Outcome.UNKNOWN, body), ""
-    # If the script printed only the command's output, the exit code is lost.
-    return _json_result(body) or (ToolResult(Outcome.OK, body), "")
+        text = "\n".join(printed).removeprefix("Script error:\n")
+        outcome = Outcome.REFUSED if _REFUSED.search(text[:300]) else Outcome.FAILED
+        outcome = outcome if header.startswith("Script failed") else Outcome.UNKNOWN
+        return [(ToolResult(outcome, text), "")] if calls == 1 else []
+    results: list[tuple[ToolResult, str]] = []
+    for text in printed:
+        if results and (status := _PRINTED_STATUS.fullmatch(text)):
+            results[-1] = _with_status(results[-1][0].output, status)
+        else:
+            # If the script printed only the command's output, the exit code is lost.
+            text = _TRUNCATED.sub("", text)
+            results.append(_json_result(text) or (ToolResult(Outcome.OK, text), ""))
+    if calls == 1:
+        last, process = results[-1] if results else (OK_WITHOUT_OUTPUT, "")
+        return [(replace(last, output="\n".join(result.output for result, _ in results)), process)]
+    labels = [result.output for result, _ in results[::2]]
+    if len(results) == 2 * calls and all(len(label) < 80 and label.strip() for label in labels):
+        return results[1::2]
+    return results if len(results) == calls else []
+
+
+def _with_status(output: str, status: re.Match[str]) -> tuple[ToolResult, str]:
+    if status[1]:
+        return ToolResult(Outcome.UNKNOWN, output), status[2]
+    return exit_result(int(status[2]), output), ""
 
 
 def _json_result(text: str) -> tuple[ToolResult, str] | None:
@@ -554,7 +636,7 @@ def _json_result(text: str) -> tuple[ToolResult, str] | None:
     if not isinstance(value, dict) or not isinstance(output := value.get("output"), str):
         return None
     status = value["metadata"] if isinstance(value.get("metadata"), dict) else value
-    if type(code := status.get("exit_code")) is int and abs(code) < 1 << 32:
+    if type(code := status.get("exit_code")) is int:
         return exit_result(code, output), ""
     if "session_id" in status:
         return ToolResult(Outcome.UNKNOWN, output), str(status["session_id"])
@@ -570,32 +652,7 @@ def _prose_result(text: str) -> ToolResult:
 
 
 def _command(tool_input: dict[str, Any]) -> str:
-    command = tool_input.get("cmd") or tool_input.get("command")
-    if not isinstance(command, list):
-        return as_string(command)
-    words = [as_string(word) for word in command]
-    program = forward_slashes(words[0]).rpartition("/")[2].removesuffix(".exe") if words else ""
-    if program in _SHELLS and len(words) > 2 and words[-2] in ("-c", "-lc", "-Command"):
-        return words[-1]
-    return shlex.join(words)
-
-
-def _file_changes(patch: str) -> list[_PatchedFile]:
-    _, *parts = _PATCHED.split(patch)
-    return [
-        _PatchedFile(
-            _PATCH_ACTIONS[verb],
-            forward_slashes(path.strip()),
-            _patch_side(body, "-"),
-            _patch_side(body, "+"),
-        )
-        for verb, path, body in zip(parts[::3], parts[1::3], parts[2::3], strict=True)
-    ]
-
-
-def _patch_side(hunks: str, prefix: str) -> str:
-    """The text before a patch (prefix "-") or after it (prefix "+")."""
-    return "\n".join(line[1:] for line in hunks.split("\n") if line.startswith((prefix, " ")))
+    return command_line(tool_input.get("cmd") or tool_input.get("command"))
 
 
 def _script_calls(script: str) -> list[tuple[str, dict[str, Any]]]:
@@ -608,7 +665,9 @@ def _script_calls(script: str) -> list[tuple[str, dict[str, Any]]]:
         if token["tool"]:
             calls.append((token["tool"], {}))
         elif token["key"] and calls:
-            calls[-1][1].setdefault(token["key"], _literal(token["value"]))
+            value = token["value"]
+            is_computed = token["joined"] or (value[0] == "`" and _PLACEHOLDER.search(value))
+            calls[-1][1].setdefault(token["key"], "" if is_computed else _literal(value))
         elif token["text"] and "*** Begin Patch" in token["text"]:
             patch = _literal(token["text"])
     return [

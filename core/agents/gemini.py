@@ -15,7 +15,7 @@ from ..transcripts.content import as_string, between, text_of, typed_text
 from ..transcripts.records import RecordStream, decode_bytes, parse_json
 from ..transcripts.steps import AgentWords, Stopwatch, ToolResult, ToolTable, forward_slashes
 from .base import Agent, TranscriptFile
-from .loading import GEMINI_MD, WorkingFolder, with_imports
+from .loading import GEMINI_MD, ImportSyntax
 from .settings import context_file_names, folder_from
 
 _WORKSPACE = re.compile(
@@ -40,6 +40,7 @@ class GeminiCli(Agent):
         Action.EDIT: "replace",
     }
     default_file = GEMINI_MD
+    imports = ImportSyntax()
 
     def transcript_folders(self) -> list[Path]:
         return [_home() / "tmp"]
@@ -103,9 +104,6 @@ class GeminiCli(Agent):
 
     def global_file(self) -> Path:
         return _home() / [*context_file_names(_home()), GEMINI_MD][0]
-
-    def loaded_files(self, working: WorkingFolder) -> list[Path]:
-        return with_imports(working.root, super().loaded_files(working))
 
 
 AGENT = GeminiCli()

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,10 +13,26 @@ AGENTS_MD = "AGENTS.md"  # The instruction file that belongs to no single agent.
 CLAUDE_MD, GEMINI_MD, OVERRIDE_MD = "CLAUDE.md", "GEMINI.md", "AGENTS.override.md"
 MAX_BYTES = 2 * 1024 * 1024
 
-_IMPORT_DEPTH = 5
+_LONGEST_LINE = 4000  # Characters in which code spans are looked for.
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _FENCED = re.compile(r"^ *(```|~~~).*?(?:^ *\1|\Z)", re.DOTALL | re.MULTILINE)
 _IMPORT = re.compile(r"(?<!\S)@(\S+)")
+_CODE_SPAN = re.compile(r"(?<!`)(`++)(?:[^`\n]|(?!\1(?!`))`++)*+\1")
+_LIST_ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s")
+_PATHS = re.compile(r"---\s*\n(?:(?!---).*\n)*?paths:")  # In front matter.
+
+
+@dataclass(frozen=True)
+class ImportSyntax:
+    """Where an agent takes `@path` for an import. By default, only between spaces in prose."""
+
+    depth: int = 5  # How many files long a chain of imports can be.
+    after: str = ""  # What may stand before the `@`, besides a space.
+    before: str = ""  # What may follow the path, besides a space.
+    in_list_code: bool = False  # Between backticks too, if they are in a list item.
+
+
+ANY_IMPORT = ImportSyntax(depth=10, after="(*_", before=".,;:!?)*_", in_list_code=True)
 
 
 @dataclass(frozen=True)
@@ -91,17 +107,31 @@ def only_imports(path: Path) -> bool:
     return has_import and all("This file provides guidance" in line for line in others)
 
 
-def with_imports(root: Path, paths: Iterable[Path]) -> list[Path]:
+def with_imports(
+    root: Path, paths: Iterable[Path], syntax: ImportSyntax = ANY_IMPORT
+) -> list[Path]:
     """The files, followed by the files in the project that they import with `@path`."""
     found = list(dict.fromkeys(map(real_path, paths)))
     latest = list(found)
-    for _ in range(_IMPORT_DEPTH):
-        imported = dict.fromkeys(other for path in latest for other in _imports(path))
+    for _ in range(syntax.depth):
+        imported = dict.fromkeys(other for path in latest for other in _imports(path, syntax))
         latest = [path for path in imported if path.is_relative_to(root) and path not in found]
         found += latest
     return found
 
 
-def _imports(path: Path) -> list[Path]:
+def without_paths(rules: Iterable[Path]) -> list[Path]:
+    """A rule file with `paths:` is loaded only once a matching file is read."""
+    return [path for path in rules if not _PATHS.match(read_or_empty(path))]
+
+
+def _imports(path: Path, syntax: ImportSyntax) -> Iterator[Path]:
     prose = _FENCED.sub("", _COMMENT.sub("", read_or_empty(path))).replace("\0", "")
-    return [real_path(path.parent / name.partition("#")[0]) for name in _IMPORT.findall(prose)]
+    for line in prose.splitlines():
+        if "@" not in line:
+            continue
+        is_all_prose = syntax.in_list_code and _LIST_ITEM.match(line)
+        for word in (line if is_all_prose else _CODE_SPAN.sub("`", line[:_LONGEST_LINE])).split():
+            word = word.lstrip(syntax.after).rstrip(syntax.before)
+            if word.startswith("@") and (name := word[1:].partition("#")[0]):
+                yield real_path(path.parent / name)

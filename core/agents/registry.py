@@ -1,5 +1,6 @@
 """The list of agents. The rest of signkeeper asks here, and names no agent itself."""
 
+from collections.abc import Iterable
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -26,6 +27,12 @@ def default_agent() -> Agent:
 def agent_name(agent_id: AgentId) -> str:
     """The name that people know, such as "Claude Code". Empty for a build agent's log."""
     return next((agent.name for agent in all_agents() if agent.id == agent_id), "")
+
+
+def agent_names(agent_ids: Iterable[AgentId]) -> str:
+    """Such as "Codex, Pi and Cline"."""
+    *others, last = map(agent_name, agent_ids)
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def deletes_on_rewind(agent_id: AgentId) -> bool:

@@ -105,7 +105,7 @@ def read_as_recorded(path: Path) -> Session | None:
     """With its secrets, so store and show nothing of it."""
     with _open(path) as source:
         reader, lines = _recognise(path, source)
-        return reader and reader.read(_transcript(reader, path, lines))
+        return reader.read(_transcript(reader, path, lines)) if reader else None
 
 
 def starting_folder(path: Path) -> str:

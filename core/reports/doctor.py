@@ -6,12 +6,14 @@ import stat
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Literal
 
 import msgspec
 
-from ..agents.registry import agent_variables, transcript_folders
-from ..agents.sessions import find_transcripts
+from ..agents.formats import format_problem
+from ..agents.registry import agent_names, all_agents
+from ..agents.sessions import transcripts_in
 from ..config.locations import config_file
 from ..config.schema import Config, ModelSettings
 from ..context import Context
@@ -91,23 +93,31 @@ async def _check_model(ctx: Context, settings: ModelSettings) -> Check:
 
 
 def _check_transcript_folders() -> Iterator[Check]:
-    folders = [(agent, path) for agent, paths in transcript_folders().items() for path in paths]
-    found = 0
-    for agent, folder in folders:
-        if folder.is_dir() and not os.access(folder, os.R_OK | os.X_OK):
-            yield Check(agent, "fault", f"{folder} cannot be read. Give yourself access to it.")
-        elif folder.is_dir():
-            count = len(find_transcripts(folder))
-            found += count
-            yield Check(agent, "ok", f"transcripts in {folder}: {count}")
-    if not found:
-        *variables, last = agent_variables()
+    missing = []
+    for agent in all_agents():
+        found: list[Path] = []
+        for folder in filter(os.path.exists, agent.transcript_folders()):
+            if os.access(folder, os.R_OK | os.X_OK if folder.is_dir() else os.R_OK):
+                files = transcripts_in(agent, folder)
+                found += files
+                yield Check(agent.id, "ok", f"transcripts in {folder}: {len(files)}")
+            else:
+                cure = "Give yourself access to it."
+                yield Check(agent.id, "fault", f"{folder} cannot be read. {cure}")
+        if not found:
+            missing.append(agent)
+        elif problem := format_problem(agent, found):
+            yield Check(agent.id, "note", problem)
+    if len(missing) == len(all_agents()):
+        folders = ", ".join(str(agent.transcript_folders()[-1]) for agent in missing)
         yield Check(
             "transcripts",
             "fault",
-            f"There are none in {', '.join(str(folder) for _, folder in folders)}. Work with an "
-            f"agent first, or set {', '.join(variables)} or {last} as it has them.",
+            f"There are none in {folders}. Work with an agent first. If a variable such as "
+            f"{missing[0].variables[0]} moves its folder, set it for signkeeper too.",
         )
+    elif missing:
+        yield Check("agents", "ok", f"no transcripts of {agent_names(a.id for a in missing)}")
 
 
 def _check_project(project: Project, files: InstructionFiles) -> Check:
@@ -120,8 +130,8 @@ def _check_project(project: Project, files: InstructionFiles) -> Check:
     problem = problem or (git.commit_problem(root) if in_git else "")
     text = f"signs go to {target.path}" + ("" if in_git else ", with no commits: it is not in git")
     if target.unseen_by and not problem:
-        unseen = " and ".join(target.unseen_by)
-        return Check(project.name, "note", f"{text}, which {unseen} does not load")
+        unseen = agent_names(target.unseen_by)
+        return Check(project.name, "note", f"{text}, which {unseen} will not see")
     return _check_result(project.name, problem, text)
 
 

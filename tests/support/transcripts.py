@@ -30,14 +30,14 @@ def write_lines(path, records):
 def write_claude(session_id, cwd, steps, *, at, branch="main", instructions=None, folder=None):
     def record(kind, uuid, when, place=cwd, **fields):
         envelope = {"sessionId": session_id, "cwd": str(place), "gitBranch": branch}
-        return {"type": kind, "uuid": uuid, "timestamp": _iso(when), **envelope, **fields}
+        return {"type": kind, "uuid": uuid, "timestamp": iso(when), **envelope, **fields}
 
     records = [record("system", f"{session_id}-start", at)]
     if instructions is not None:
         files = [{"path": f"{cwd}/CLAUDE.md", "content": instructions}]
         attachment = {"type": "instructions", "files": files}
         records.append(record("attachment", f"{session_id}-memory", at, attachment=attachment))
-    for step in _placed(session_id, cwd, steps, at):
+    for step in placed(session_id, cwd, steps, at):
         if isinstance(step, Message):
             records.append(record("user", step.ref, step.at, message={"content": step.text}))
             continue
@@ -59,14 +59,14 @@ def write_codex(session_id, cwd, steps, *, at, branch="main", instructions=None,
     """A typed message's ref is its time, so give each session an `at` of its own."""
 
     def record(kind, when, **payload):
-        return {"timestamp": _iso(when), "type": kind, "payload": payload}
+        return {"timestamp": iso(when), "type": kind, "payload": payload}
 
     records = [record("session_meta", at, id=session_id, cwd=str(cwd), git={"branch": branch})]
     if instructions is not None:
         text = f"# AGENTS.md instructions for {cwd}\n\n<INSTRUCTIONS>\n{instructions}\n"
         content = [{"type": "input_text", "text": f"{text}</INSTRUCTIONS>"}]
         records.append(record("response_item", at, type="message", role="user", content=content))
-    for step in _placed(session_id, cwd, steps, at):
+    for step in placed(session_id, cwd, steps, at):
         if isinstance(step, Message):
             records.append(record("event_msg", step.at, type="user_message", message=step.text))
             continue
@@ -80,15 +80,16 @@ def write_codex(session_id, cwd, steps, *, at, branch="main", instructions=None,
 
 
 def write_gemini(session_id, cwd, steps, *, at, branch="main", instructions=None, folder=None):
-    """Gemini records neither `branch` nor `instructions`."""
+    """Gemini does not record `branch`."""
     digest = sha256(str(cwd).encode()).hexdigest()
-    context = f"<session_context>\n- **Workspace Directories:**\n  - {cwd}\n</session_context>"
+    loaded = f"<loaded_context>\n{instructions}\n</loaded_context>\n" if instructions else ""
+    context = f"<session_context>\n- **Workspace Directories:**\n  - {cwd}\n{loaded}"
     records = [
-        {"sessionId": session_id, "projectHash": digest, "startTime": _iso(at), "kind": "main"},
+        {"sessionId": session_id, "projectHash": digest, "startTime": iso(at), "kind": "main"},
         {"$set": {"messages": [{"id": "context", "type": "user", "content": [{"text": context}]}]}},
     ]
-    for step in _placed(session_id, cwd, steps, at):
-        entry = {"id": step.ref, "timestamp": _iso(step.at)}
+    for step in placed(session_id, cwd, steps, at):
+        entry = {"id": step.ref, "timestamp": iso(step.at)}
         if isinstance(step, Message):
             records.append({**entry, "type": "user", "content": [{"text": step.text}]})
         else:
@@ -97,7 +98,7 @@ def write_gemini(session_id, cwd, steps, *, at, branch="main", instructions=None
     return write_lines(Path(folder, f"session-{at:%Y-%m-%dT%H-%M}-{session_id[:8]}.jsonl"), records)
 
 
-def _placed(session_id, cwd, steps, at):
+def placed(session_id, cwd, steps, at):
     for place, step in enumerate(steps, 1):
         fields = {name: _moved(value, cwd) for name, value in msgspec.structs.asdict(step).items()}
         fields.update(ref=f"{session_id}-step{place:04}", at=at + timedelta(seconds=place))
@@ -110,7 +111,7 @@ def _moved(value, cwd):
     return value.replace(ROOT, str(cwd)) if type(value) is str else value
 
 
-def _iso(when):
+def iso(when):
     return when.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 

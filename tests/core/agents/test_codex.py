@@ -144,6 +144,87 @@ def test_each_command_of_a_script_takes_its_own_status(session_of):
     assert [(call.ref, call.exit_code) for call in session.steps] == [("c1", None), ("c1#2", 2)]
 
 
+def printed(*blocks, state="completed", ref="c1"):
+    texts = [f"Script {state}\nWall time 1 seconds\nOutput:\n", *blocks]
+    return output([{"text": text} for text in texts], ref)
+
+
+def executed(command, code, ref, **fields):
+    words = ["/bin/bash", "-lc", command]
+    return item(type="CommandExecution", id=ref, command=words, exit_code=code, **fields)
+
+
+@pytest.mark.parametrize("built", ["cmd: c", "cmd", "cmd: `ls ${c}`", "cmd: 'ls ' + c"])
+def test_a_command_built_from_variables_is_read_from_its_record(session_of, built):
+    session = session_of(
+        meta(),
+        custom("exec", f"for (const c of all) await tools.exec_command({{{built}}})"),
+        executed("ls a", 0, "e1", cwd="file:///app/my%20ui"),
+        executed("ls b", 2, "e2", aggregated_output="no b"),
+        executed("their own", 1, "e3", source="user_shell"),
+        printed("", "no b"),
+    )
+    assert [(c.ref, c.command, c.cwd, c.exit_code, c.output) for c in session.steps] == [
+        ("e1", "ls a", "/app/my ui", 0, ""),
+        ("e2", "ls b", "/app", 2, "no b"),
+    ]
+
+
+def test_a_record_that_comes_after_its_script_is_no_second_call(session_of):
+    script = custom("exec", 'text((await tools.exec_command({cmd: "make"})).output)')
+    [call] = session_of(meta(), script, printed(""), executed("make", 2, "e1")).steps
+    assert (call.ref, call.exit_code) == ("c1", 2)
+
+
+@pytest.mark.parametrize(
+    ("blocks", "expected"),
+    [
+        (['{"output": "two", "exit_code": 5}'], ("failed", 5, "one\ntwo")),
+        (["two", "EXIT_CODE=1"], ("failed", 1, "one\ntwo")),
+        (["two", "SESSION_ID=7"], ("unknown", None, "one\ntwo")),
+        (["two"], ("ok", None, "one\ntwo")),
+    ],
+)
+def test_a_slow_script_ends_in_a_later_wait(session_of, blocks, expected):
+    [call] = session_of(
+        meta(),
+        custom("exec", 'text(await tools.exec_command({cmd: "make"}))'),
+        printed(state="running with cell ID 4"),
+        use("c2", "wait", cell_id="4"),
+        printed("one", state="running with cell ID 4", ref="c2"),
+        use("c3", "wait", cell_id="4"),
+        printed(*blocks, ref="c3"),
+    ).steps
+    assert (call.outcome, call.exit_code, call.output) == expected
+
+
+def test_a_poll_in_a_script_joins_the_command(session_of):
+    poll = custom("exec", "tools.write_stdin({session_id: 7})")
+    poll["payload"]["call_id"] = "c2"
+    [call] = session_of(
+        meta(),
+        custom("exec", 'tools.exec_command({cmd: "make"})'),
+        printed("one\n", "SESSION_ID=7"),
+        poll,
+        printed("two", "exit:2", ref="c2"),
+    ).steps
+    assert (call.exit_code, call.output) == (2, "one\ntwo")
+
+
+@pytest.mark.parametrize(
+    ("blocks", "expected"),
+    [
+        (["x", "y"], [("ok", "x"), ("ok", "y")]),
+        (["--- 1", "x", "--- 2", "y", "exit: 1"], [("ok", "x"), ("failed", "y")]),
+        (["x and y"], [("unknown", ""), ("unknown", "")]),
+    ],
+)
+def test_a_scripts_output_is_split_only_if_each_command_has_a_block(session_of, blocks, expected):
+    script = custom("exec", 'tools.exec_command({cmd:"a"}); tools.exec_command({cmd:"b"})')
+    calls = session_of(meta(), script, printed(*blocks)).steps
+    assert [(call.outcome, call.output) for call in calls] == expected
+
+
 def test_only_events_are_typed_and_the_injected_file_is_instructions(session_of):
     injected = "# AGENTS.md instructions for /app\n\n<INSTRUCTIONS>\nBe brief.\n</INSTRUCTIONS>"
     session = session_of(

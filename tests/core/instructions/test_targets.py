@@ -53,7 +53,6 @@ def root(tmp_path):
         ({".claude/CLAUDE.md": "x"}, [C], ".claude/CLAUDE.md", []),
         ({".claude/CLAUDE.md": "@../AGENTS.md", AGENTS: "x"}, [C], AGENTS, []),
         ({AGENTS: "x", "AGENTS.override.md": "y"}, [X], "AGENTS.override.md", []),
-        ({AGENTS: "x", "AGENTS.override.md": ""}, [X], AGENTS, []),
         ({AGENTS: "x"}, [C, X, G], AGENTS, [G]),
         ({AGENTS: "x", **GEMINI_READS_AGENTS}, [C, X, G], AGENTS, []),
         ({".gemini/settings.json": "[1"}, [G], GEMINI, []),
