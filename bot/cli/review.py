@@ -1,6 +1,8 @@
 """`signkeeper review`: going through the cards in a terminal."""
 
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 import click
 
@@ -12,24 +14,45 @@ from ...core.review import verdicts
 from ...core.review.apply import apply_verdict
 from ...core.review.card import Card, card_for
 from ...core.review.maintain import decay
+from ...core.review.replies import Meaning, read_reply
 from ...core.review.wording import fields_of
-from ..views.card import card_lines, evidence_lines, verdict_text
+from ...core.text.durations import duration
+from ..views.card import card_lines, evidence_lines, exact_lines, put_off_text, verdict_text
 from ..views.json import proposal_json
 from ..views.text import count, dim, line
 from .context import reviewer, with_context
 from .options import json_option, project_option
 from .terminal import ask, show, show_json, tell
 
-KEYS = {
-    "approve": "a",
-    "reject": "r",
-    "edit": "e",
-    "skip": "s",
-    "evidence": "v",
-    "file": "f",
-    "same": "m",
-    "replace": "p",
-    "quit": "q",
+
+class _Key(NamedTuple):
+    word: str
+    letter: str
+    is_offered: Callable[[Card], bool] = lambda card: True
+    in_front: bool = False  # otherwise the menu has it under "more"
+
+
+KEYS = [
+    _Key("approve", "a", in_front=True),
+    _Key("reject", "r", in_front=True),
+    _Key("edit", "e", lambda card: not card.proposal.removal, in_front=True),
+    _Key("skip", "s", in_front=True),
+    _Key("replace", "p", lambda card: card.can_replace),
+    _Key("same", "m", lambda card: bool(card.similar)),
+    _Key("file", "f", lambda card: not card.proposal.removal),
+    _Key("later", "l"),
+    _Key("evidence", "v"),
+    _Key("text", "t"),
+    _Key("undo", "u", lambda card: card.proposal.reworded),
+    _Key("quit", "q"),
+]
+TAKES_TEXT = ("reject", "edit", "later", "file")
+REPLIES = {
+    Meaning.APPROVE: "approve",
+    Meaning.REJECT: "reject",
+    Meaning.LATER: "later",
+    Meaning.REWORD: "edit",
+    Meaning.QUESTION: "evidence",
 }
 
 
@@ -101,7 +124,9 @@ async def _review_one(ctx: Context, number: int, applying: bool) -> bool:
 
 
 async def _finish(ctx: Context, decided: Proposal, applying: bool) -> None:
-    if applying or decided.status == Status.REJECTED:
+    if decided.status == Status.PENDING:
+        show(put_off_text(decided, ctx.now()))
+    elif applying or decided.status == Status.REJECTED:
         await apply_and_report(ctx, decided)
     else:
         show("Approved. `signkeeper apply` writes it.")
@@ -115,25 +140,36 @@ async def apply_and_report(ctx: Context, decided: Proposal) -> None:
 
 
 def _choose(card: Card) -> tuple[str, str]:
-    offered = {
-        "edit": not card.proposal.removal,
-        "file": not card.proposal.removal,
-        "same": bool(card.similar),
-        "replace": card.can_replace,
-    }
-    keys = {word: key for word, key in KEYS.items() if offered.get(word, True)}
-    menu = "  ".join(word.replace(key, f"[{key}]", 1) for word, key in keys.items())
+    """The word of a key, and the text after it."""
+    keys = [key for key in KEYS if key.is_offered(card)]
+    menu = f"{_menu(key for key in keys if key.in_front)}  [?] more"
     while (answer := ask(f"{menu} ›")) is not None:
-        typed, _, rest = answer.partition(" ")
-        for word, key in keys.items():
-            if (typed.casefold() or "s") in (word, key):
-                return word, rest
-        tell('Type one of those letters. A reason may follow a rejection: "r out of date".')
+        if chosen := _read(answer or "skip", keys, card):
+            return chosen
+        if answer.casefold() not in ("?", "more", "help"):
+            tell(f"I was not sure of “{answer}”, so I did nothing.")
+        tell('Text may follow a letter: "r out of date", "e new wording", "l 1w".')
+        menu = _menu(keys)
     return "quit", ""
 
 
+def _menu(keys: Iterable[_Key]) -> str:
+    return "  ".join(key.word.replace(key.letter, f"[{key.letter}]", 1) for key in keys)
+
+
+def _read(answer: str, keys: list[_Key], card: Card) -> tuple[str, str] | None:
+    """A key, or a reply such as "not now". "a better rule would be…" approves nothing."""
+    typed, _, rest = answer.partition(" ")
+    for key in keys:
+        if typed.casefold() in (key.word, key.letter) and (key.word in TAKES_TEXT or not rest):
+            return key.word, rest.strip()
+    reply = read_reply(answer, rule=card.proposal.sign.solution, now=card.now)
+    word = REPLIES.get(reply.meaning) if answer != "?" else None
+    return (word, reply.text) if word and any(key.word == word for key in keys) else None
+
+
 async def _act(ctx: Context, card: Card, choice: str, rest: str) -> Proposal | None:
-    """Returns the proposal if the choice was a verdict."""
+    """Returns the proposal if the choice was a verdict, or put it off."""
     number, revision, by = card.proposal.id, card.proposal.revision, reviewer()
     similar = card.similar_number
     match choice:
@@ -148,16 +184,29 @@ async def _act(ctx: Context, card: Card, choice: str, rest: str) -> Proposal | N
         case "edit":
             if wording := rest or ask("New wording (empty keeps it):"):
                 await verdicts.revise(ctx, number, wording=fields_of(wording))
+        case "later":
+            span = duration(rest, card.now) if rest else verdicts.LATER
+            return await verdicts.postpone(ctx, number, span)
+        case "undo":
+            await verdicts.undo(ctx, number, by=by)
         case "file":
-            await _choose_file(ctx, card)
+            await _choose_file(ctx, card, rest)
+        case "text":
+            show(*exact_lines(card))
         case _:
             show(*evidence_lines(card))
     return None
 
 
-async def _choose_file(ctx: Context, card: Card) -> None:
-    choices = {str(index): choice for index, choice in enumerate(card.choices, 1)}
-    for key, choice in choices.items():
-        tell(f"  {key}. {card.proposal.project.label(choice.path)} ({choice.scope})")
-    if chosen := choices.get(ask("Which file (empty keeps it)?") or ""):
-        await verdicts.revise(ctx, card.proposal.id, target=chosen.path)
+async def _choose_file(ctx: Context, card: Card, answer: str) -> None:
+    label = card.proposal.project.label
+    if not answer:
+        for index, choice in enumerate(card.choices, 1):
+            tell(f"  {index}. {label(choice.path)} ({choice.scope})")
+        answer = ask("Which file (empty keeps it)?") or ""
+    for index, choice in enumerate(card.choices, 1):
+        if answer in (str(index), label(choice.path), choice.scope):
+            await verdicts.revise(ctx, card.proposal.id, target=choice.path)
+            return
+    if answer:
+        raise UserError(f"“{answer}” is none of the files. Type f to list them.")

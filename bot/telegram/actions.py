@@ -7,10 +7,11 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ...core.agents.registry import agent_name
 from ...core.domain.errors import Conflict, UserError
 from ...core.domain.proposal import Proposal, Status
 from ...core.reports.proposals import get_proposal
-from ...core.review import sent_cards, verdicts
+from ...core.review import sent_cards, typed_rule, verdicts
 from ...core.review.card import card_for
 from ...core.review.wording import fields_of
 from ...core.text.clip import clip
@@ -97,19 +98,6 @@ async def more(chat: Chat, request: ChatRequest, proposal: Proposal) -> str:
     return ""
 
 
-async def reply(chat: Chat, request: ChatRequest, proposal: Proposal) -> str:
-    """Free text in reply to a card is the reason for its rejection, or else new wording."""
-    if proposal.status == Status.REJECTED:
-        return await reject(chat, request, proposal)
-    if request.chat != request.user.id:  # In a group, people reply to a card to discuss it.
-        return ""
-    if request.argument.endswith("?"):  # Nobody words a rule as a question.
-        number = proposal.id
-        await chat.say(request, f"/evidence_{number} shows why. /edit_{number} rewords it.")
-        return ""
-    return await edit(chat, request, proposal)
-
-
 async def edit(chat: Chat, request: ChatRequest, proposal: Proposal) -> str:
     if not request.argument:
         await chat.prompt(
@@ -129,20 +117,24 @@ async def file(chat: Chat, request: ChatRequest, proposal: Proposal) -> str:
     choices = (await card_for(chat.ctx, proposal.id)).choices
     if not choices:
         raise Conflict(f"#{proposal.id} is {proposal.status} already.")
-    label = proposal.project.label
+    label, named = proposal.project.label, request.argument.casefold()
+    scope = typed_rule.SCOPES.get(named, named)
     for choice in choices:
-        if request.argument in (file_key(choice.path), label(choice.path), choice.scope):
+        if request.argument in (file_key(choice.path), label(choice.path)) or scope == choice.scope:
             moved = await verdicts.revise(chat.ctx, proposal.id, target=choice.path)
             tapped = await sent_cards.in_message(chat.ctx, request.chat, request.tapped or 0)
             if not (tapped and tapped.proposal == moved.id):  # A tapped card is edited in place.
                 await show(chat, request, moved)
             return f"It would go to {moved.file}. Approve to write it."
-    lines = [line(bold(f"Which file for #{proposal.id}?"))]
+    unknown = f" “{clip(request.argument, 60)}” is none of these." if request.argument else ""
+    lines = [line(bold(f"Which file for #{proposal.id}?"), unknown)]
     keyboard = []
     for choice in choices:
         name, key = label(choice.path), file_key(choice.path)
         how = "(chosen)" if choice.path == proposal.target else f"/file_{proposal.id}_{key}"
-        lines.append(line(f"{SCOPES[choice.scope]}: ", Span(name, "code"), f" {how}"))
+        unseen = " or ".join(map(agent_name, choice.unseen_by))
+        about = f"{f', not read by {unseen}' if unseen else ''} {how}"
+        lines.append(line(f"{SCOPES[choice.scope]}: ", Span(name, "code"), about))
         caption = f"{SCOPES[choice.scope]} · {clip(choice.path.name, 30)}"
         keyboard.append([Button(caption, "file", proposal.id, proposal.revision, key)])
     await chat.client.send(request.chat, lines, keyboard)
@@ -186,6 +178,8 @@ async def _other_number(chat: Chat, request: ChatRequest, proposal: Proposal) ->
     """The 7 in `/replace 12 7`. If it is left out, the similar proposal that the card names."""
     if (named := request.argument.removeprefix("#")).isdecimal():
         return (await get_proposal(chat.ctx, int(named[:20]))).id
+    if named:
+        raise UserError(f"Give only the two numbers, like /{request.command} {proposal.id} 7.")
     return None if request.tapped else (await card_for(chat.ctx, proposal.id)).similar_number
 
 

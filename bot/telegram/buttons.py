@@ -145,14 +145,14 @@ def keyboard_for(card: Card, *, expanded: bool = False) -> Keyboard:
     return rows
 
 
-def typed_hint(card: Card, *, expanded: bool = False) -> str:
+def typed_hint(card: Card, *, expanded: bool = False, replies: bool = True) -> str:
     """The card's last line: commands that work when a tap would be lost, or has no button."""
     proposal, number = card.proposal, card.proposal.id
     if buttons := _buttons(card, expanded):
         shown = [*buttons[:2], buttons[-1]] if buttons[-1].command == MORE.command else buttons
         return " ".join(button.typed for button in shown)
     if proposal.status == Status.REJECTED:
-        invitation = "" if proposal.notes else "Reply to give a reason. "
+        invitation = "Reply to give a reason. " if replies and not proposal.notes else ""
         return f"{invitation}A mistake? /undo_{number}"
     is_removed = proposal.status == Status.RETIRED and proposal.pending_work != PendingWork.WRITE
     return f"Want it back? /again_{number}" if is_removed and not proposal.removal else ""

@@ -4,11 +4,15 @@ from dataclasses import dataclass
 
 from ...core.context import Context
 from ...core.review import chat_state
+from ...core.review.chat_state import Choice
+from ...core.text.clip import clip
 from ..views.text import Line, line
 from ..wakeup import Wakeup
-from .client import TelegramClient, retry_until_stored
+from .client import Button, TelegramClient, retry_until_stored
 from .delivery import Delivery
 from .requests import ChatRequest
+
+PICK = "pick"  # the command that answers a question
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,26 @@ class Chat:
     async def say(self, request: ChatRequest, *lines: Line | str) -> None:
         rows = [line(row) if isinstance(row, str) else row for row in lines]
         await self.client.send(request.chat, rows)
+
+    async def say_left_out(self, request: ChatRequest, text: str) -> None:
+        words = clip(self.ctx.scrub(text), 100)
+        await self.say(request, f"/{request.command} has no use for “{words}”, so I left it out.")
+
+    async def ask(
+        self, request: ChatRequest, question: str, choices: list[Choice]
+    ) -> list[ChatRequest]:
+        """Ask what a message meant, with a button for each choice. Leaves nothing to do now."""
+        choices = [
+            choice._replace(label=clip(self.ctx.scrub(choice.label), 60))
+            for choice in (*choices, Choice("Never mind", "cancel"))
+        ]
+        key = await chat_state.save_question(self.ctx, request.chat, choices, request.typed_at)
+        buttons = [Button(c.label, PICK, key, None, str(n)) for n, c in enumerate(choices, 1)]
+        lines = [line(f"{button.label} {button.typed}") for button in buttons[:-1]]
+        keyboard = [[button] for button in buttons]
+        await self.client.send(request.chat, [line(self.ctx.scrub(question)), *lines], keyboard)
+        await chat_state.close_prompt(self.ctx, request.chat)
+        return []
 
     async def prompt(self, request: ChatRequest, command: str, *lines: Line) -> None:
         """Ask for a command's text. It comes as a reply, or as a private chat's next message."""

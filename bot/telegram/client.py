@@ -33,7 +33,7 @@ from .markup import html
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
-UPDATES = ("message", "callback_query")
+UPDATES = ("message", "edited_message", "callback_query")
 LONGEST_TOAST = 90  # characters. Telegram allows 200 UTF-16 units, and an emoji takes two.
 NO_PREVIEW = LinkPreviewOptions(is_disabled=True)
 TRIES = 3

@@ -12,20 +12,23 @@ from telegram.error import BadRequest
 from ...core.config.schema import TelegramSettings
 from ...core.context import Context
 from ...core.reports.digest import due_digest, record_digest
-from ...core.review import outbox, sent_cards
+from ...core.review import outbox, review_list, sent_cards
 from ...core.review.card import Card, card_for
 from ...core.review.chat_state import review_chat
+from ...core.review.review_list import Page
 from ..views.card import brief_lines, card_lines
 from ..views.reports import digest_lines
 from ..views.text import Line, line
 from .buttons import keyboard_for, typed_hint
 from .client import Keyboard, TelegramClient, is_outage, retry_until_stored
+from .list_message import list_message
 
 log = logging.getLogger(__name__)
 
 SEND_WAIT_SECONDS = 2
 FIRST_DELAY, LONGEST_DELAY = timedelta(seconds=2), timedelta(minutes=10)
-DIGEST = 0  # stands for the digest where a card's number is expected
+DIGEST, LISTS = 0, -1  # They stand for those messages where a card's number is expected.
+NAMES = {DIGEST: "The digest", LISTS: "A list"}
 
 
 def card_message(
@@ -69,6 +72,14 @@ class Delivery:
                 lambda: sent_cards.record_sent(ctx, chat, message, card, pushed=pushed, brief=brief)
             )
 
+    async def send_list(self, chat: int, page: Page) -> None:
+        ctx, (lines, keyboard, cut_short) = self._ctx, list_message(page)
+        async with self._sending:
+            chat, message = await self._client.send(chat, lines, keyboard)
+            await retry_until_stored(
+                lambda: review_list.record_shown(ctx, chat, message, page, cut_short)
+            )
+
     async def wait_for_send(self) -> None:
         """A reply to a card can arrive before Telegram confirms that the card was sent."""
         with suppress(TimeoutError):
@@ -76,12 +87,20 @@ class Delivery:
                 pass
 
     async def update_cards(self) -> None:
-        """Edit every card whose proposal has changed, whichever front end changed it."""
+        """Edit every card and list whose proposal has changed, whichever front end changed it."""
         for sent in await sent_cards.outdated(self._ctx):
             if sent.proposal in self._delayed():
                 continue
             with self._delay_on_error(sent.proposal):
                 await self._edit_card(sent.chat, sent.message)
+        for listed in await review_list.outdated(self._ctx):
+            if LISTS in self._delayed():
+                return
+            with self._delay_on_error(LISTS):
+                page = await review_list.page_of(self._ctx, listed.project, listed.numbers)
+                lines, keyboard, cut = list_message(page)
+                await self._client.edit(listed.chat, listed.message, lines, keyboard)
+                await review_list.record_shown(self._ctx, listed.chat, listed.message, page, cut)
 
     async def expand_card(self, chat: int, message: int) -> None:
         await self._edit_card(chat, message, expanded=True)
@@ -126,7 +145,7 @@ class Delivery:
         except Exception as error:
             if is_outage(error):
                 raise
-            name = "The digest" if number == DIGEST else f"The card of #{number}"
+            name = NAMES.get(number, f"The card of #{number}")
             problem = f"{name} could not be shown ({error}). It will be tried again."
             if not (earlier := self._failed.get(number)):
                 log.warning("%s", problem, exc_info=not isinstance(error, BadRequest))

@@ -1,7 +1,9 @@
-"""Taking one update from Telegram to its handler, and reporting the result."""
+"""Taking one update from Telegram to its handlers, and reporting the result."""
 
 import logging
 import re
+from contextlib import suppress
+from dataclasses import replace
 
 from telegram import Update
 from telegram.error import TelegramError
@@ -10,22 +12,26 @@ from ...core.config.schema import TelegramSettings
 from ...core.domain.errors import Conflict, StoreError, UserError
 from ...core.domain.proposal import Proposal
 from ...core.reports.proposals import get_proposal
-from ...core.review import chat_state, sent_cards
-from . import actions, buttons, commands
-from .chat import Chat
+from ...core.review import chat_state, review_list, sent_cards
+from ..views.text import line
+from . import buttons, commands
+from .chat import PICK, Chat
 from .client import explain
-from .requests import FREE_REPLY, ChatRequest, from_message, from_tap
+from .requests import FREE_TEXT, ChatRequest, from_message, from_tap
+from .typed import understand
 
 log = logging.getLogger(__name__)
-
-CARD_HANDLERS = buttons.CARD_COMMANDS | {FREE_REPLY: actions.reply}
 
 
 async def handle(chat: Chat, settings: TelegramSettings, update: Update) -> None:
     """Raises only if the effect could not be stored. The caller then retries the update."""
     try:
         await chat.delivery.wait_for_send()
-        if request := await _parse(chat, settings, update):
+        requests = await _parse(chat, settings, update)
+        if update.edited_message:
+            await _answer_edit(chat, requests)
+            return
+        for request in requests:
             await _answer(chat, request, update.callback_query.id if update.callback_query else "")
     except StoreError:
         raise
@@ -37,26 +43,39 @@ async def handle(chat: Chat, settings: TelegramSettings, update: Update) -> None
         chat.wakeup.notify()
 
 
-async def _parse(chat: Chat, settings: TelegramSettings, update: Update) -> ChatRequest | None:
-    ctx, message = chat.ctx, update.message
+async def _parse(chat: Chat, settings: TelegramSettings, update: Update) -> list[ChatRequest]:
+    ctx, message = chat.ctx, update.message or update.edited_message
     if message and (new_id := message.migrate_to_chat_id):
         await chat_state.record_migration(ctx, settings, message.chat.id, new_id)
-        return None
+        return []
     user, source = update.effective_user, update.effective_chat
     if not (user and source):
-        return None
+        return []
     if not await chat_state.may_answer(ctx, settings, user=user.id, chat=source.id):
-        return None
+        return []
     if update.callback_query:
         return from_tap(update.callback_query)
-    return await from_message(ctx, message, user, chat.client.bot.username) if message else None
+    is_written = message and not message.pinned_message
+    return from_message(message, user, chat.client.bot.username) if message and is_written else []
+
+
+async def _answer_edit(chat: Chat, requests: list[ChatRequest]) -> None:
+    """Its first text has had its effect already, which the new text would not take back."""
+    for request in requests[:1]:
+        if request.is_private or request.command != FREE_TEXT:
+            await chat.say(request, "I do not act on an edited message. Send it as a new one.")
 
 
 async def _answer(chat: Chat, request: ChatRequest, tap_id: str) -> None:
     text, refused = "", False
     try:
-        await chat_state.close_prompt(chat.ctx, request.chat)
-        text = await _dispatch(chat, request)
+        if request.command == PICK:
+            text = await _pick(chat, request)
+        elif request.tapped:
+            await chat_state.close_prompt(chat.ctx, request.chat)
+            text = await _dispatch(chat, request)
+        else:
+            await _dispatch_each(chat, await understand(chat, request))
     except StoreError:
         raise
     except UserError as error:
@@ -67,25 +86,56 @@ async def _answer(chat: Chat, request: ChatRequest, tap_id: str) -> None:
         await chat.say(request, text)
 
 
+async def _pick(chat: Chat, request: ChatRequest) -> str:
+    """The answer to `Chat.ask`. The choice is carried out as if it had been typed at the time."""
+    key = request.number or 0
+    choice, typed_at = await chat_state.chosen(chat.ctx, request.chat, key, request.argument)
+    typed = replace(request, command=choice.command, argument=choice.argument, tapped=None)
+    typed = replace(typed, revision=choice.revision, typed_at=typed_at)
+    await _dispatch_each(chat, [replace(typed, number=each) for each in choice.numbers or (None,)])
+    await chat_state.forget_question(chat.ctx, request.chat, key)
+    if request.tapped:
+        await chat.client.edit(request.chat, request.tapped, [line(f"→ {choice.label}")], [])
+    return ""
+
+
+async def _dispatch_each(chat: Chat, requests: list[ChatRequest]) -> None:
+    """One that is refused, or whose answer is lost, does not stop the others."""
+    for request in requests:
+        try:
+            await chat_state.close_prompt(chat.ctx, request.chat)
+            await _dispatch(chat, request)
+        except StoreError:
+            raise
+        except UserError as error:
+            with suppress(TelegramError):
+                await chat.say(request, chat.ctx.scrub(str(error)))
+        except TelegramError as error:
+            log.warning("An answer was not delivered. %s", explain(error))
+
+
 async def _dispatch(chat: Chat, request: ChatRequest) -> str:
     """Returns the toast."""
     ctx, command = chat.ctx, request.command
-    if command not in CARD_HANDLERS:
-        await commands.COMMANDS.get(command, commands.unknown)(chat, request)
+    if command not in buttons.CARD_COMMANDS:
+        await commands.run(chat, request)
         return ""
-    if request.number is None:
-        raise UserError(f"Which card? Give its number, like /{command} 12, or reply to it.")
-    proposal = await get_proposal(ctx, request.number)
-    if (message := request.tapped) and request.revision and command in buttons.ONLY_ON_CARDS:
+    proposal = await get_proposal(ctx, request.number or 0)
+    message = request.tapped if command in buttons.ONLY_ON_CARDS else None
+    if (
+        message
+        and request.revision
+        and not await review_list.in_message(ctx, request.chat, message)
+    ):
         known = await sent_cards.in_message(ctx, request.chat, message)
         if not known and _shows_another_proposal(request.tapped_text, proposal):
             raise Conflict(f"This card is out of date. /show_{proposal.id} gives today's.")
         await sent_cards.record_tapped(ctx, request.chat, message, proposal.id, request.revision)
-    return await CARD_HANDLERS[command](chat, request, proposal)
+    return await buttons.CARD_COMMANDS[command](chat, request, proposal)
 
 
 def _shows_another_proposal(text: str, proposal: Proposal) -> bool:
     """A new database gives out the same numbers again, while the old cards stay in the chat."""
-    is_card = any(row.endswith(f"· #{proposal.id}") for row in text.splitlines())
+    is_card = re.search(rf"#{proposal.id}\b", text) is not None
     words = re.findall(r"[^\W_]+", f"{proposal.project.name[:40]} {proposal.sign.solution}")
     return is_card and not all(word in text for word in words)

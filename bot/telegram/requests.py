@@ -1,4 +1,4 @@
-"""Parsing a tap, a typed command or a reply into one kind of request."""
+"""Parsing a tap or a message into requests. `typed.py` works out what their words mean."""
 
 import re
 from dataclasses import dataclass, replace
@@ -6,22 +6,18 @@ from datetime import datetime
 
 from telegram import CallbackQuery, Message, User
 
-from ...core.context import Context
-from ...core.review import sent_cards
-from ...core.review.chat_state import prompted_command
 from .buttons import CARD_COMMANDS
 from .client import CALLBACK_DATA
 
-COMMAND = re.compile(r"/([a-z]+)(?:_(\d{1,18}))?(?:_(\d\w*))?(?:@(\w+))?(?:\s+(.*))?", re.I | re.S)
-NUMBER = re.compile(r"#?([0-9]{1,18})(?:[\s:,.]+(.*))?", re.S)
-# A reply to a card that is only one of these words runs that command.
-REPLY_WORDS = {command: command for command in CARD_COMMANDS} | {
-    **dict.fromkeys(("approved", "yes", "y", "ok", "okay", "lgtm", "👍", "✅"), "approve"),
-    **dict.fromkeys(("rejected", "no", "n", "nope", "👎", "❌"), "reject"),
-    **{"replaces": "replace", "remove": "undo", "skip": "later"},
-}
-REJECT_WITH_REASON = re.compile(r"reject(?:ed)?\b[\s:,.—-]+(.+)", re.I | re.S)
-FREE_REPLY = "reply"  # the command given to any other reply to a card
+COMMAND = re.compile(
+    r"/([a-z]+)(?:_?(\d{1,18}))?(?:_(\d\w*))?(?:@(\w+))?(?:(?:[\s:,]+|(?=#))(.*))?", re.I | re.S
+)
+_CARD_COMMAND = rf"/(?:{'|'.join(CARD_COMMANDS)})(?:@\w+)?[_ ]#?\d"
+_NEXT_COMMAND = re.compile(rf"[\s,;]+(?={_CARD_COMMAND})", re.IGNORECASE)
+# A rule may well mention a command, so after these only a new line begins another.
+_TAKES_A_RULE = re.compile(r"/(?:edit|add)", re.IGNORECASE)
+_COMMAND_ON_NEXT_LINE = re.compile(rf"\n(?={_CARD_COMMAND})", re.IGNORECASE)
+FREE_TEXT = ""  # the command of a message that has none
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,18 +31,23 @@ class ChatRequest:
     tapped: int | None = None  # the id of the message whose button was tapped
     tapped_text: str = ""
     typed_at: datetime | None = None
+    replied_to: int | None = None  # a message's id
 
     @property
     def by(self) -> str:
         """The reviewer, as a verdict names them."""
         return f"{self.user.full_name} ({self.user.name if self.user.username else self.user.id})"
 
+    @property
+    def is_private(self) -> bool:
+        return self.chat == self.user.id
 
-def from_tap(query: CallbackQuery) -> ChatRequest | None:
+
+def from_tap(query: CallbackQuery) -> list[ChatRequest]:
     if not (query.message and (data := CALLBACK_DATA.fullmatch(query.data or ""))):
-        return None
+        return []
     command, number, revision, argument = data.groups()
-    return ChatRequest(
+    request = ChatRequest(
         command=command,
         number=int(number) if number else None,
         revision=int(revision) if revision else None,
@@ -56,43 +57,36 @@ def from_tap(query: CallbackQuery) -> ChatRequest | None:
         tapped=query.message.message_id,
         tapped_text=getattr(query.message, "text", None) or "",
     )
+    return [request]
 
 
-async def from_message(
-    ctx: Context, message: Message, user: User, bot_name: str
-) -> ChatRequest | None:
-    """None if the message is not meant for the bot, like most messages in a group."""
-    chat, text = message.chat.id, (message.text or "").strip()
-    request = ChatRequest(command="", argument=text, user=user, chat=chat, typed_at=message.date)
-    replied_to = message.reply_to_message.message_id if message.reply_to_message else None
-    card = await sent_cards.in_message(ctx, chat, replied_to) if replied_to else None
-    if card:
-        request = replace(request, number=card.proposal, revision=card.revision)
-    if match := COMMAND.fullmatch(text):
-        is_ours = (match[4] or bot_name).casefold() == bot_name.casefold()
-        return _from_command(request, match) if is_ours else None
-    if card and text:
-        if command := REPLY_WORDS.get(text.casefold().rstrip(".!")):
-            return replace(request, command=command, argument="")
-        if rejection := REJECT_WITH_REASON.fullmatch(text):
-            return replace(request, command="reject", argument=rejection[1])
-        editing = await prompted_command(ctx, chat) == f"edit {card.proposal}"
-        return replace(request, command="edit" if editing else FREE_REPLY)
-    private = message.chat.type == "private"
-    prompted = await prompted_command(ctx, chat, replied_to)
-    if prompted and text and (replied_to or private):
-        command, _, number = prompted.partition(" ")
-        return replace(request, command=command, number=int(number) if number else None)
-    return replace(request, command="unknown") if private else None
+def from_message(message: Message, user: User, bot_name: str) -> list[ChatRequest]:
+    """One for each command in the message, apart from those that name another bot."""
+    text = (message.text or message.caption or "").strip()
+    request = ChatRequest(
+        command=FREE_TEXT,
+        argument=text,
+        user=user,
+        chat=message.chat.id,
+        typed_at=message.edit_date or message.date,
+        replied_to=message.reply_to_message.message_id if message.reply_to_message else None,
+    )
+    if not COMMAND.fullmatch(text):
+        return [request]
+    parts = (_COMMAND_ON_NEXT_LINE if _TAKES_A_RULE.match(text) else _NEXT_COMMAND).split(text)
+    requests = []
+    for part in parts:
+        if not (match := COMMAND.fullmatch(part)):
+            requests.append(replace(request, command="unknown"))
+        elif (match[4] or bot_name).casefold() == bot_name.casefold():
+            requests.append(_from_command(request, match))
+    return requests
 
 
 def _from_command(request: ChatRequest, match: re.Match[str]) -> ChatRequest:
-    """`/replace_12_7` and `/replace 12 7` mean the same."""
-    name, number, argument, _, rest = match.groups("")
-    command, rest = name.lower(), rest.strip()
-    request = replace(request, command=command, argument=argument or rest)
-    if number:
-        return replace(request, number=int(number), revision=None)
-    if command in CARD_COMMANDS and (numbered := NUMBER.fullmatch(rest)):
-        return replace(request, number=int(numbered[1]), revision=None, argument=numbered[2] or "")
-    return request
+    """`/replace_12_7` is the form of `/replace 12 7` that Telegram shows as a link."""
+    name, number, linked, _, rest = match.groups("")
+    argument = f"{linked.replace('_', ' ')} {rest}".strip()
+    return replace(
+        request, command=name.lower(), number=int(number) if number else None, argument=argument
+    )

@@ -195,7 +195,8 @@ def _rest_of_sign(card: Card) -> list[Line]:
 def _place(card: Card) -> str:
     proposal = card.proposal
     branch = f" on {clip(card.branch, 60)}" if card.branch else ""
-    return f"{clip(proposal.project.name, 60)} · {clip(proposal.file, 100)}{branch}"
+    file = proposal.file if len(proposal.file) <= 100 else f"…{proposal.file[-99:]}"
+    return f"{clip(proposal.project.name, 60)} · {file}{branch}"
 
 
 def _where(card: Card) -> Line:
@@ -262,7 +263,10 @@ def _similar(similar: SimilarRule) -> Line:
 def _warnings(card: Card) -> Iterator[str]:
     """Each says what to do about it."""
     proposal = card.proposal
-    risks, general = warnings_of(proposal), warning_for(proposal.sign.solution)
+    if proposal.warning:  # It says why a sign that was lost is offered again.
+        yield proposal.warning
+    risks = [risk for risk in warnings_of(proposal) if risk != proposal.warning]
+    general = warning_for(proposal.sign.solution)
     if proposal.lesson.finding.warning not in ("", general):  # It says the same more exactly.
         risks = [risk for risk in risks if risk != general]
     if risks:

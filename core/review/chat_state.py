@@ -1,8 +1,25 @@
 """Who the bot answers, and what it remembers of a conversation across a restart."""
 
+import secrets
+from datetime import datetime
+from typing import NamedTuple
+
+from msgspec import json
+
 from ..config.schema import TelegramSettings
 from ..context import Context
+from ..domain.errors import Conflict, UserError
 from ..store import state
+
+
+class Choice(NamedTuple):
+    """One thing that a message may have meant."""
+
+    label: str
+    command: str
+    numbers: tuple[int, ...] = ()  # The command runs once for each.
+    argument: str = ""
+    revision: int | None = None
 
 
 async def may_answer(ctx: Context, settings: TelegramSettings, *, user: int, chat: int) -> bool:
@@ -46,14 +63,36 @@ async def close_prompt(ctx: Context, chat: int) -> None:
             await state.put(db, _prompt_key(chat), "")
 
 
-async def save_rule(ctx: Context, chat: int, user: int, text: str) -> None:
-    """Keep a typed rule while its author chooses a project for it."""
+async def save_question(
+    ctx: Context, chat: int, choices: list[Choice], typed_at: datetime | None
+) -> int:
+    """Keep what a message may have meant, until its author has chosen. Returns its key."""
+    # Random, so that a button from the time of an earlier database answers no other question.
+    key = 100_000 + secrets.randbelow(900_000)
+    choices = [choice._replace(argument=ctx.scrub(choice.argument)) for choice in choices]
     async with ctx.store.transaction() as db:
-        await state.put(db, _rule_key(chat, user), ctx.scrub(text))
+        await state.put(db, _question_key(chat, key), json.encode((choices, typed_at)).decode())
+    return key
+
+
+async def chosen(ctx: Context, chat: int, key: int, answer: str) -> tuple[Choice, datetime | None]:
+    """The choice with that number, and when the message in question was typed."""
+    if not (stored := await state.get(ctx.store.read, _question_key(chat, key))):
+        raise Conflict("That question is answered already.")
+    choices, typed_at = json.decode(stored, type=tuple[list[Choice], datetime | None])
+    if choice := {str(number): each for number, each in enumerate(choices, 1)}.get(answer):
+        return choice, typed_at
+    raise UserError("That is none of the choices. Tap one of them.")
+
+
+async def forget_question(ctx: Context, chat: int, key: int) -> None:
+    async with ctx.store.transaction() as db:
+        await state.put(db, _question_key(chat, key), "")
 
 
 async def saved_rule(ctx: Context, chat: int, user: int) -> str:
-    return await state.get(ctx.store.read, _rule_key(chat, user))
+    """The rule that the first release kept while its author chose a project for it."""
+    return await state.get(ctx.store.read, f"rule:{chat}:{user}")
 
 
 def _migration_key(settings: TelegramSettings) -> str:
@@ -64,5 +103,5 @@ def _prompt_key(chat: int, message: int | None = None) -> str:
     return f"prompt:{chat}:{message or 'open'}"
 
 
-def _rule_key(chat: int, user: int) -> str:
-    return f"rule:{chat}:{user}"
+def _question_key(chat: int, key: int) -> str:
+    return f"question:{chat}:{key}"

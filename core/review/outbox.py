@@ -1,4 +1,4 @@
-"""Which card is sent next, and when: the daily cap, quiet hours, the pause and /review."""
+"""Which card is sent next, and when: the daily cap, quiet hours and the pause."""
 
 import logging
 from collections import Counter
@@ -10,25 +10,27 @@ from ..context import Context
 from ..domain.proposal import Proposal
 from ..store import cards, editor, proposals, state
 from .propose import propose
-from .verdicts import rank, waiting
+from .verdicts import rank
 
 log = logging.getLogger(__name__)
 
 DAY = timedelta(days=1)
 TURNS_COUNTED = 7 * DAY
-PAUSED = "paused"
-REVIEW_PAGE = 3  # cards
+PAUSED, PAUSED_UNTIL = "paused", "paused_until"
 LONGEST_WAIT_FOR_EDITOR = timedelta(seconds=30)
 MODEL_TOPIC = "model"  # of the problem that `status` shows
 
 
-async def set_paused(ctx: Context, paused: bool) -> None:
+async def set_paused(ctx: Context, paused: bool, *, until: datetime | None = None) -> None:
     async with ctx.store.transaction() as db:
         await state.put(db, PAUSED, ctx.now() if paused else "")
+        await state.put(db, PAUSED_UNTIL, until or "")
 
 
 async def may_push(ctx: Context, settings: TelegramSettings) -> bool:
     """Whether the bot may now send a message that nobody asked for."""
+    if (until := await state.get_time(ctx.store.read, PAUSED_UNTIL)) and until <= ctx.now():
+        await set_paused(ctx, False)
     quiet = settings.is_quiet(ctx.now().astimezone().time())
     return not quiet and not await state.get(ctx.store.read, PAUSED)
 
@@ -59,18 +61,6 @@ async def next_card(
 def _place_in_queue(proposal: Proposal, sent: Counter[int], now: datetime) -> tuple[int, ...]:
     """A sign that has failed comes first. Then the projects take turns, each with its best."""
     return not proposal.is_sign, sent[proposal.project.id], *rank(proposal, now)
-
-
-async def review_page(ctx: Context) -> tuple[list[Proposal], int]:
-    """The proposals that /review shows next, and how many more there are.
-
-    Those never sent come first. After them come those sent longest ago, so that asking again
-    always moves on.
-    """
-    last_sent = await cards.last_sent(ctx.store.read)
-    pending = sorted(await waiting(ctx), key=lambda proposal: last_sent.get(proposal.id, ""))
-    queue = [proposal for proposal in pending if proposal.id not in last_sent] or pending
-    return queue[:REVIEW_PAGE], len(queue[REVIEW_PAGE:])
 
 
 async def cards_for_the_editor(ctx: Context) -> list[Proposal]:

@@ -22,6 +22,10 @@ async def in_message(ctx: Context, chat: int, message: int) -> SentCard | None:
     return await cards.in_message(ctx.store.read, chat, message)
 
 
+async def last_open(ctx: Context, chat: int) -> SentCard | None:
+    return await cards.last_open(ctx.store.read, chat)
+
+
 async def outdated(ctx: Context) -> list[SentCard]:
     """The cards whose proposal has changed since they were sent or last edited."""
     return await cards.outdated(ctx.store.read)

@@ -29,11 +29,33 @@ async def in_message(db: Db, chat: int, message: int) -> SentCard | None:
 
 
 async def latest(db: Db, number: int) -> SentCard | None:
-    """The newest full card of a proposal."""
+    """The newest message that shows a proposal whole: a card, or a list."""
+    rows = await db.all(
+        "SELECT chat, message, proposal, revision, 0 AS brief, revised_at, sent_at FROM cards"
+        " WHERE proposal = ?1 AND NOT brief UNION ALL"
+        " SELECT chat, message, proposal, revision, 0, revised_at, sent_at FROM listed"
+        " WHERE proposal = ?1 AND revision ORDER BY revision DESC, sent_at DESC LIMIT 1",
+        number,
+    )
+    return msgspec.convert(dict(rows[0]), SentCard, strict=False) if rows else None
+
+
+async def last_open(db: Db, chat: int) -> SentCard | None:
+    """The chat's newest card that waits for a verdict."""
     found = await _select(
-        db, "WHERE proposal = ? AND NOT brief ORDER BY revision DESC, sent_at DESC", number
+        db,
+        "JOIN proposals p ON p.id = proposal WHERE chat = ? AND NOT brief"
+        " AND status = 'pending' AND withdrawn = '' ORDER BY message DESC LIMIT 1",
+        chat,
     )
     return found[0] if found else None
+
+
+async def revised_at(db: Db, shown: Proposal, now: datetime) -> datetime | None:
+    """For a message that shows the proposal now."""
+    if not (earlier := await latest(db, shown.id)):
+        return None
+    return now if shown.revision > earlier.revision else earlier.revised_at
 
 
 async def outdated(db: Db) -> list[SentCard]:
@@ -76,8 +98,6 @@ async def record(
     brief: bool = False,
 ) -> None:
     """Store what a message shows, after it was sent or edited."""
-    earlier = await latest(db, shown.id)
-    revised_at = earlier and (now if shown.revision > earlier.revision else earlier.revised_at)
     await db.all(
         "INSERT INTO cards VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) ON CONFLICT (chat, message)"
         " DO UPDATE SET proposal = ?3, revision = ?4, revised_at = ?9,"
@@ -91,7 +111,7 @@ async def record(
         brief,
         pushed,
         now,
-        revised_at,
+        await revised_at(db, shown, now),
     )
 
 
@@ -108,9 +128,3 @@ async def record_if_unknown(
         now,
         number,
     )
-
-
-async def last_sent(db: Db) -> dict[int, str]:
-    """When each proposal was last sent, as ISO timestamps, which sort by time."""
-    rows = await db.all("SELECT proposal, max(sent_at) FROM cards GROUP BY proposal")
-    return {row[0]: row[1] for row in rows}

@@ -93,7 +93,8 @@ async def replacing(db: Db, proposal: Proposal) -> list[Proposal]:
 
 
 async def shown_and_open(db: Db) -> list[Proposal]:
-    return await _select(db, "status = 'pending' AND p.id IN (SELECT proposal FROM cards)")
+    shown = "SELECT proposal FROM cards UNION SELECT proposal FROM listed"
+    return await _select(db, f"status = 'pending' AND p.id IN ({shown})")
 
 
 async def with_pending_work(db: Db) -> list[Proposal]:

@@ -28,6 +28,14 @@ def test_review_approves_rejects_edits_and_skips(four_lessons, repo):
     assert "\x1b" not in output
 
 
+def test_review_reads_replies_and_does_nothing_with_what_it_is_unsure_of(four_lessons):
+    result = cli("review", typed="a better rule exists\nno, aa is gone\nl 1w\n?\nnot now\nyes\n")
+    assert proposal_counts() == [2, 0, 1, 1]
+    assert "not sure of “a better rule exists”" in result.stderr
+    assert all(part in result.stdout for part in (": aa is gone.", "#3 is put off until tomorrow"))
+    assert "#2 is put off until tomorrow" not in result.stdout
+
+
 def test_review_stops_at_the_end_of_its_input(four_lessons):
     assert "4 lessons left" in cli("review", typed="").stdout
 

@@ -110,7 +110,7 @@ async def test_new_wording_is_shown_before_it_can_be_approved(repo, telegram, ca
 
 
 async def test_a_stray_reply_can_be_taken_back_and_a_question_changes_nothing(card, answer):
-    assert "/evidence_1" in (await answer("is this right?", reply_to=card)).text
+    assert "Evidence for #1" in (await answer("is this right?", reply_to=card)).text
     assert (await answer("Never use wrap.", reply_to=card)).button("Original wording")
     assert (await answer("/undo_1")).text.startswith("Run pnpm run test")
 

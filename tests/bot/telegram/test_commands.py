@@ -1,6 +1,9 @@
 """The chat commands that are not about one card."""
 
+import re
+
 from signkeeper.core.review import verdicts
+from signkeeper.core.review.submit import Entry, submit
 from tests.support.running import bad_flag, daemon, failed_wrapper, until, work
 
 
@@ -10,19 +13,45 @@ async def test_the_menu_has_the_commands_and_help_names_them(telegram, card, ans
     assert all(f"/{name}" in text for name in telegram.menu)
 
 
-async def test_review_pages_through_the_weaker_lessons(repo, telegram):
-    for program in ("aa", "bb", "cc", "dd"):
+async def test_review_is_a_list_that_is_worked_through_by_taps_and_typing(repo, telegram, answer):
+    other = repo.parent / "forge"
+    other.mkdir()
+    for program in ("aa", "bb", "cc", "dd", "ee", "ff"):
         work(repo, bad_flag(program), sessions=2)
+    work(other, bad_flag("gg"), sessions=2)
     async with daemon(telegram.config()) as ctx:
-        await until(lambda: verdicts.waiting(ctx))
-        telegram.type("/review")
-        [more] = await until(
-            lambda: [message for message in telegram.messages if message.button("Next")]
-        )
-        assert len(telegram.cards) == 3
-        telegram.tap(more, "Next")
-        await until(lambda: len(telegram.cards) == 4)
-    assert sorted(card.number for card in telegram.cards) == [1, 2, 3, 4]
+        await until(lambda: ctx.store.read.value("SELECT count(*) = 7 FROM proposals"))
+        await answer("/review forg")
+        telegram.tap(telegram.messages[-1], "forge")
+        [forge] = await until(lambda: telegram.messages[1:])
+        assert "gg check" in forge.text and "aa check" not in forge.text
+
+        page = await answer("/review App_One")
+        first, second, third, fourth, fifth = map(int, re.findall(r"^#(\d+)", page.text, re.M))
+        telegram.tap(page, f"❌ #{first}")
+        telegram.type(f"approve {second} {third}, later {fourth} 1w")
+        await until(lambda: page.text.count("committed") == 2 and "put off" in page.text)
+        assert [len(row) for row in page.keyboard] == [1, 1, 1, 3, 3, 1]
+        assert page.button(f"#{first} rejected")
+
+        stale = page.button(f"✅ #{fifth}")
+        await verdicts.revise(ctx, fifth, wording={"solution": "Say it otherwise."})
+        tap = telegram.tap(page, data=stale)
+        assert "has changed" in await until(lambda: telegram.toasts.get(tap))
+        await until(lambda: "Say it otherwise." in page.text)
+
+        last = await answer(re.search(r"1 more: (\S+)", page.text)[1])
+        assert len(re.findall(r"^#\d+", last.text, re.M)) == 1 and "gg" not in last.text
+        assert (await answer("/approve all")).button(f"Approve #{last.number}")
+
+
+async def test_a_sign_too_long_for_the_list_cannot_be_approved_from_it(repo, telegram, answer):
+    async with daemon(telegram.config(cards_per_day=0)) as ctx:
+        for word in ("tabs ", "spaces "):
+            await submit(ctx, repo, Entry(problem="why " * 200, solution=word * 200))
+        page = await answer("/review")
+        assert (bool(page.button("✅ #1")), bool(page.button("✅ #2"))) == (True, False)
+        assert "have not seen #2" in (await answer("/approve 2")).text
 
 
 async def test_signs_are_paged_and_include_those_written_by_hand(repo, telegram, card, answer):
@@ -46,6 +75,12 @@ async def test_add_asks_for_the_rule_and_the_project(tmp_path, repo, telegram, c
     assert "app_one · " in telegram.cards[1].text
     assert telegram.cards[1].text.startswith("Keep migrations reversible.\n")
     assert "other · " in (await answer("/add other: Use tabs.")).text
+    everywhere = await answer("/add global: Answer briefly.")
+    assert everywhere.text.startswith("Answer briefly.\n")
+    assert "claude_config_dir/CLAUDE.md" in everywhere.text
+    doubt = await answer("/add ohter: Use spaces.")
+    meant = await answer(re.search(r"means other (\S+)", doubt.text)[1])
+    assert meant.text.startswith("Use spaces.\n") and "other · " in meant.text
 
 
 async def test_pause_holds_cards_until_resume(repo, telegram, answer):

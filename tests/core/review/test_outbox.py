@@ -1,7 +1,6 @@
 """Which card is sent next, and when."""
 
 from datetime import timedelta
-from itertools import count
 
 from signkeeper.core.learn.scan import scan
 from signkeeper.core.review import outbox, sent_cards, verdicts
@@ -41,19 +40,3 @@ async def test_a_failed_sign_leads_the_queue_and_then_the_projects_take_turns(re
             card = await card_for(ctx, proposal.id)
             await sent_cards.record_sent(ctx, 1, len(sent), card, pushed=True)
     assert sent == ["cc", "dd", "aa"]
-
-
-async def test_review_shows_unsent_proposals_first_and_then_those_sent_longest_ago(repo):
-    for sessions, program in zip((5, 4, 3, 2), ("aa", "bb", "cc", "dd"), strict=True):
-        work(repo, bad_flag(program), sessions=sessions)
-    pages, messages = [], count(1)
-    async with context() as ctx:
-        await scan(ctx)
-        best_first = [proposal.id for proposal in await verdicts.waiting(ctx)]
-        for _ in range(3):
-            page, left = await outbox.review_page(ctx)
-            pages.append(([proposal.id for proposal in page], left))
-            for proposal in page:
-                card = await card_for(ctx, proposal.id)
-                await sent_cards.record_sent(ctx, 1, next(messages), card, pushed=False)
-    assert pages == [(best_first[:3], 1), (best_first[3:], 0), (best_first[:3], 1)]

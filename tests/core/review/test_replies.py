@@ -1,0 +1,70 @@
+"""What a reply to a card is taken to mean."""
+
+from datetime import UTC, datetime
+
+import pytest
+
+from signkeeper.core.review.replies import Meaning, is_only_a_remark, read_reply
+
+RULE = "Run `bun run test`, not `rtk bun run test`."
+NOW = datetime.now(UTC)
+
+MEANINGS = {
+    Meaning.APPROVE: "y|Yes!|ok, thanks|Looks good to me|👍🏽|👍👍|ship it|sure, go ahead|да",
+    Meaning.REJECT: "no|Nope.|no thanks|nooo|👎|reject it|nein",
+    Meaning.LATER: "not now|No, not now|maybe later|skip|not yet, I'm busy|remind me later",
+    Meaning.UNDO: "undo|oops, undo that|no wait, revert",
+    Meaning.REMOVE: "remove it|yes, delete it|drop",
+    Meaning.KEEP: "keep it|no, keep it",
+    Meaning.NOTHING: "thanks|never mind|cancel|oh never mind",
+    Meaning.QUESTION: "why|is this right?|ok?|not now?",
+    Meaning.UNSURE: (
+        "yes, but only in CI|ok but shorter|no, use `bun test`|no, wait|no, it should say bun test"
+        "|nope, put it in the global file|not now, after the release|Later, run the linter"
+        "|Reject unknown flags|no, why would it?|approve, then push"
+    ),
+    Meaning.UNKNOWN: (
+        "rtk is gone now|no rtk is gone|No mocks in tests|no problem|don't think so|hmm|not sure"
+        "|Use the other file|Never seen this|Run it by the team|do it if tests pass|yesterday"
+        "|Don't like the wording|nobody uses rtk|ok so what now|skip the slow tests"
+    ),
+}
+
+
+@pytest.mark.parametrize("meaning", MEANINGS, ids=lambda meaning: meaning.name)
+def test_a_reply_is_given_a_meaning_only_if_all_of_it_is_clear(meaning):
+    read = {text: read_reply(text, rule=RULE, now=NOW) for text in MEANINGS[meaning].split("|")}
+    assert {text: reply for text, reply in read.items() if reply.meaning != meaning} == {}
+
+
+@pytest.mark.parametrize(
+    ("text", "meaning", "kept"),
+    [
+        ("no, rtk is gone now", Meaning.REJECT, "rtk is gone now"),
+        ("Nah - we dropped rtk", Meaning.REJECT, "we dropped rtk"),
+        ("no thanks, too obvious", Meaning.REJECT, "too obvious"),
+        ("no because rtk is gone", Meaning.REJECT, "because rtk is gone"),
+        ("👎 rtk is gone", Meaning.REJECT, "rtk is gone"),
+        ("reject: we dropped it", Meaning.REJECT, "we dropped it"),
+        ("not needed anymore", Meaning.REJECT, "not needed anymore"),
+        ("Wrong, rtk works", Meaning.REJECT, "Wrong, rtk works"),
+        ("remind me next week", Meaning.LATER, "next week"),
+        ("not now, ask me in 3 days please", Meaning.LATER, "in 3 days"),
+        ("tomorrow", Meaning.LATER, "tomorrow"),
+        ("later 1w", Meaning.LATER, "1w"),
+        ("Never put `rtk` before bun.", Meaning.REWORD, "Never put `rtk` before bun."),
+        ("Don't wrap test runs", Meaning.REWORD, "Don't wrap test runs"),
+        ('change it to "No rtk here"', Meaning.REWORD, "No rtk here"),
+        ("Title: Plain bun", Meaning.REWORD, "Title: Plain bun"),
+    ],
+)
+def test_the_reason_the_time_or_the_wording_is_kept(text, meaning, kept):
+    assert read_reply(text, rule=RULE, now=NOW) == (meaning, kept)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [("good catch", True), ("long overdue", True), ("but shorter", False), ("globally", False)],
+)
+def test_words_after_an_approval_may_ask_for_a_change(text, expected):
+    assert is_only_a_remark(text, NOW) == expected
