@@ -1,6 +1,7 @@
 """The work that the daemon repeats. `bot/daemon.py` decides only when it runs."""
 
 from contextlib import suppress
+from pathlib import Path
 
 from .context import Context
 from .domain.project import Project
@@ -38,6 +39,14 @@ async def age(ctx: Context) -> None:
 async def follow(ctx: Context) -> None:
     """Ask the remotes about signs that were delivered. It may wait long for the network."""
     await follow_deliveries(ctx)
+
+
+async def catch_up(ctx: Context, here: Path | None, project: Path | None = None) -> None:
+    """For a command, which has no next scan: ask the remotes now, and count what they bring."""
+    await follow_deliveries(ctx, at_once=True, here=here)
+    # These sessions may have had a teammate's sign, which was unknown when they were read.
+    if files := await transcripts.to_read_again(ctx.store.read):
+        await scan(ctx, files, project=project)
 
 
 async def projects_with_pending_work(ctx: Context) -> list[Project]:

@@ -19,6 +19,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from signkeeper.core.instructions.editor import remove
 from signkeeper.core.instructions.signs import marked_signs
+from signkeeper.core.jobs import catch_up
 from signkeeper.core.learn.scan import scan
 from signkeeper.core.reports.status import overview
 from signkeeper.core.review import verdicts
@@ -411,7 +412,7 @@ async def test_changing_the_setting_carries_each_sign_on(team):
     assert "Merged into main" in await ann.card(2)
 
 
-@pytest.mark.parametrize("order", ["lesson first", "sign first", "no delivery"])
+@pytest.mark.parametrize("order", ["lesson first", "sign first", "no lesson", "no delivery"])
 async def test_a_teammates_sign_gets_a_track_record(team, order):
     ann = await team.developer()
     bob = await team.developer("bob", **{"deliver": "commit"} if order == "no delivery" else {})
@@ -421,7 +422,8 @@ async def test_a_teammates_sign_gets_a_track_record(team, order):
     assert "Failed in 3 of 3 sessions." in team.requests[0]["body"]
     assert "unrecognized" not in team.requests[0]["body"]
     team.merge()
-    files = work(bob.root, failed_wrapper())
+    failures = 1 if order == "no lesson" else 3
+    files = work(bob.root, failed_wrapper(), sessions=failures)
     if order == "lesson first":
         await scan(bob.ctx, files)
     await bob.follow()
@@ -430,15 +432,16 @@ async def test_a_teammates_sign_gets_a_track_record(team, order):
     later = bob.ctx.now() - timedelta(minutes=30)
     files += work(bob.root, [ran("pnpm run test", "all good")], sessions=2, at=later)
     await scan(bob.ctx, files)
+    await catch_up(bob.ctx, None)
     [sign] = await proposals.having(bob.ctx.store.read)
     record = await track_record_of(bob.ctx.store.read, sign)
-    assert (sign.decided_by, record.failed_before, record.held) == ("a teammate", 1, 2)
+    assert (sign.decided_by, record.failed_before, record.held) == ("a teammate", failures, 2)
 
 
 async def test_the_card_follows_its_sign_in_the_daemon(team, telegram):
     ann = await team.developer()
     work(ann.root, failed_wrapper(), sessions=3)
-    async with daemon(telegram.settings(), signs={"deliver": "pr"}):
+    async with daemon(telegram.config(), signs={"deliver": "pr"}):
         card = await until(lambda: telegram.messages and telegram.messages[0])
         assert f"CLAUDE.md on {BRANCH}" in card.text
         telegram.tap(card, "Approve")
@@ -446,10 +449,8 @@ async def test_the_card_follows_its_sign_in_the_daemon(team, telegram):
         team.end("CLOSED")
         told = await until(lambda: telegram.messages[1:] and telegram.messages[1])
         assert "its pull request was closed" in told.text
-        telegram.tap(told, "again")
-        again = await until(
-            lambda: telegram.messages[-1] if "#2" in telegram.messages[-1].text else None
-        )
+        telegram.type("/again_1")
+        again = await until(lambda: next((m for m in telegram.cards if m.number == 2), None))
         telegram.tap(again, "Approve")
         await until(lambda: "pull/2" in again.text)
         team.merge("rebase", delete=True)

@@ -24,6 +24,7 @@ LEDGER = """#!/bin/sh
 [ "$2" = --color ] || { echo "error: unknown flag: $2" >&2; exit 2; }
 echo "The books balance."
 """
+UNMERGED = "Keep every amount in whole cents."
 TIMEOUT_SECONDS = 60
 
 
@@ -136,6 +137,17 @@ def play(machine: Machine) -> None:
         lambda: "<typed>a'b; $(touch PWNED)" in sent and not (machine.project / "PWNED").exists(),
     )
     check("the hook's last scan is over", lambda: machine.json_of("status")["sessions"] == 5)
+
+    (machine.folder / "state/config.toml").write_text('[signs]\ndeliver = "branch"\n')
+    texts = ("--title", "Cents", "--problem", "Floats round.", "--solution", UNMERGED)
+    machine.run("signkeeper", "add", *texts, "--apply")
+    sent = machine.session("Add up the invoices.")
+    check(
+        "a sign that is not merged reaches the model, though the checkout lacks it",
+        lambda: UNMERGED in sent and UNMERGED not in (machine.project / "CLAUDE.md").read_text(),
+    )
+    check("that session is read too", lambda: machine.json_of("status")["sessions"] == 6)
+    time.sleep(3)
 
     (machine.folder / "tools" / "claude").symlink_to(machine.claude)
     machine.run("unshare", "-rn", "signkeeper", "uninstall", "--yes", "--remove-marks")

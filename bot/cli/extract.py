@@ -4,12 +4,11 @@ import click
 
 from ...core.agents.registry import transcript_folders
 from ...core.context import Context
-from ...core.jobs import age
+from ...core.jobs import age, catch_up
 from ...core.learn.scan import Scanned, named_transcripts, scan
 from ...core.projects import current_project_if_any
 from ...core.reports.proposals import unexplained_failures
 from ...core.reports.stats import has_scanned, stats
-from ...core.review.deliver import follow_deliveries
 from ...core.review.verdicts import waiting
 from ...core.text.clip import clip
 from ..views.reports import editor_could_read
@@ -88,7 +87,7 @@ async def extract(ctx: Context, files: list[Path] | None, project: Path | None) 
     here = current_project_if_any()
     with progress_bar() as progress:
         scanned = await scan(ctx, files, project=project, here=here, progress=progress)
-    await follow_deliveries(ctx, at_once=True, here=here)
+    await catch_up(ctx, here, project)
     await age(ctx)
     return scanned
 

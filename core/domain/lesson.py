@@ -6,7 +6,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 from .confidence import confidence
-from .finding import Finding
+from .finding import Finding, Kind
 from .project import Project
 
 EDITOR = "editor"  # the source of the lessons that a model worded
@@ -37,7 +37,9 @@ class Lesson(Struct, frozen=True, kw_only=True):
 
     @property
     def submitted(self) -> bool:
-        """True if it came ready-made, and not from transcripts."""
+        """True if it came ready-made, and no transcripts are counted for it."""
+        if self.source == Source.TEAMMATE:
+            return self.finding.kind != Kind.GOTCHA
         return self.source in set(Source)
 
     @property

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from msgspec.structs import replace
 
@@ -11,10 +12,11 @@ from ..context import Context
 from ..domain.editor_state import EditorState
 from ..domain.errors import OUR_BUG
 from ..domain.finding import Finding, Kind, Sighting
-from ..domain.lesson import EDITOR, FIRST_RELEASE, Lesson
+from ..domain.lesson import EDITOR, FIRST_RELEASE, Lesson, Source
 from ..domain.project import Project
 from ..domain.proposal import Proposal, Status
 from ..extractors.registry import EPISODE_EXTRACTORS
+from ..judges.by_rule import counted
 from ..judges.editor.question import unread_items
 from ..judges.examples import examples_of
 from ..judges.history import History
@@ -66,6 +68,7 @@ async def save_lessons(ctx: Context, project: Project) -> Saved:
             )
             if not before:
                 saved.new.append(number)
+        await _count_for_teammates(db, existing, judgement.recurrences.history, now)
         saved.strengthened = [
             new.id for new in await lessons.by_ids(db, peaks) if new.peak > peaks[new.id]
         ]
@@ -83,6 +86,26 @@ async def save_lessons(ctx: Context, project: Project) -> Saved:
             dropped=[replace(item, rule=ctx.scrub(item.rule)) for item in judgement.dropped],
         )
     return saved
+
+
+async def _count_for_teammates(
+    db: Db, existing: Sequence[Proposal], history: History, now: datetime
+) -> None:
+    """A teammate's sign has no judge here, so its sessions are counted from its words."""
+    for sign in existing:
+        lesson = sign.lesson
+        if sign.is_sign and lesson.source == Source.TEAMMATE:
+            worded = replace(lesson.finding, rule=sign.sign.solution)
+            if found := counted(worded, history):
+                await lessons.save(
+                    db,
+                    sign.project,
+                    found,
+                    known=lesson,
+                    source=lesson.source,
+                    start=found.start,
+                    now=now,
+                )
 
 
 async def _find(

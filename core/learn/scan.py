@@ -91,17 +91,14 @@ async def scan(
                 done += file.size
             progress(done, total)
 
-    adopted = False
     for changed, noted in await transcripts.unconcluded(ctx.store.read):
         saved = await save_lessons(ctx, changed)
         scanned.new += saved.new
         scanned.strengthened += saved.strengthened
-        adopted |= await adopt_from_checkout(ctx, changed)
+        await adopt_from_checkout(ctx, changed)
         await propose(ctx, changed)
         async with ctx.store.transaction() as db:
             await transcripts.mark_concluded(db, changed, noted)
-    if adopted:  # Some of the sessions had a teammate's sign, which we knew nothing of.
-        await scan(ctx, files, project=project)
 
     if everything:
         await _import_backlogs(ctx, here, scanned)

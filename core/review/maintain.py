@@ -169,7 +169,8 @@ async def _notice_fading(ctx: Context, db: Db, sign: Proposal) -> None:
                 )
         return
     # When a stated rule works, nobody repeats it, so a lack of evidence says nothing against it.
-    if lesson.finding.kind == Kind.DECISION or lesson.submitted:
+    # A teammate's sign may be of use on their machine.
+    if lesson.finding.kind == Kind.DECISION or lesson.submitted or sign.adopted:
         return
     if any(removal.created_at > lesson.last_evidence for removal in removals):
         return

@@ -46,23 +46,22 @@ class _Place:
     link: str = ""
 
 
-async def adopt_from_checkout(ctx: Context, project: Project) -> bool:
-    """Adopt the checkout's signs whose lessons were found here too. True if there were any."""
+async def adopt_from_checkout(ctx: Context, project: Project) -> None:
+    """Adopt the checkout's signs whose lessons were found here too."""
     if not ctx.reads_checkouts:
-        return False
+        return
     db, root = ctx.store.read, project.root
     known = await lessons.of_project(db, project)
     folders = {"", *(lesson.finding.folder for lesson in known)}
     signs = await asyncio.to_thread(_in_checkout, root, folders, ctx.config.signs_for(root).file)
     if not (signs or any(lesson.source == Source.TEAMMATE for lesson in known)):
-        return False
+        return
     existing = await proposals.having(db, project=project)
-    adopted = await _link_to_lessons(ctx, existing, known)
+    await _link_to_lessons(ctx, existing, known)
     place = _Place("HEAD", git.current_branch(root))
     for (name, _), sign in _without_a_record(signs, existing).items():
         if lesson := _lesson_of(sign, known):
-            adopted |= await _adopt(ctx, project, lesson, name, sign, place)
-    return adopted
+            await _adopt(ctx, project, lesson, name, sign, place)
 
 
 async def adopt_delivered(ctx: Context, project: Project, report: Report) -> None:
@@ -115,20 +114,20 @@ def _lesson_of(sign: Sign, known: Collection[Lesson]) -> Lesson | None:
 
 async def _adopt(
     ctx: Context, project: Project, lesson: Lesson | None, name: str, found: Sign, place: _Place
-) -> bool:
+) -> None:
     """Without a lesson, the sign gets one of its own, until a session here shows the mistake."""
     sign, target = _scrubbed(ctx, found), project.root / name
     try:
         check_fits_a_card(sign)
     except UserError:
-        return False
+        return
     commit, added_at = await asyncio.to_thread(_origin, ctx, project.root, name, sign.id, place)
     async with ctx.store.transaction() as db:
         lesson = lesson or await _stand_in_lesson(db, project, name, sign, ctx.now())
         others = await proposals.of_lesson(db, lesson.id)
         # A verdict given here stands, and so does an open request to change a sign.
         if others and (others[-1].status != Status.PENDING or others[-1].replaces):
-            return False
+            return
         proposal = (
             others[-1] if others else await proposals.create(db, lesson, sign, target, ctx.now())
         )
@@ -137,7 +136,6 @@ async def _adopt(
         await proposals.advance(db, proposal, adopt)
         await proposals.advance(db, proposal, _progress(place, commit))
         await transcripts.read_again(db, project, added_at)
-    return True
 
 
 async def _reinstate(ctx: Context, retired: Proposal, name: str, place: _Place) -> None:
@@ -155,18 +153,26 @@ def _progress(place: _Place, commit: str) -> lifecycle.NoticeProgress:
 
 async def _link_to_lessons(
     ctx: Context, existing: Collection[Proposal], known: Collection[Lesson]
-) -> bool:
+) -> None:
     """Move each sign from its stand-in lesson to the real one, once that has been found."""
     proposed = {proposal.lesson.id for proposal in existing}
     unproposed = [lesson for lesson in known if lesson.id not in proposed]
-    linked = False
-    for sign in existing:
-        is_waiting = sign.lesson.source == Source.TEAMMATE
-        if is_waiting and (lesson := _lesson_of(sign.sign, unproposed)):
+    waiting = [sign for sign in existing if sign.lesson.source == Source.TEAMMATE]
+    if not (waiting and unproposed):
+        return
+    refs = await lessons.failing_refs(ctx.store.read, waiting[0].project)
+    for sign in waiting:
+        # A model words and keys a lesson in its own way, but it cites the same failures.
+        failures = refs.get(sign.lesson.id, set())
+        same_failures = (
+            lesson
+            for lesson in unproposed
+            if lesson.is_offered and failures >= refs.get(lesson.id, {""})
+        )
+        if lesson := _lesson_of(sign.sign, unproposed) or next(same_failures, None):
             async with ctx.store.transaction() as db:
                 await lessons.hand_over(db, sign.lesson, lesson, ctx.now())
-            linked = True
-    return linked
+            unproposed.remove(lesson)
 
 
 def _scrubbed(ctx: Context, sign: Sign) -> Sign:

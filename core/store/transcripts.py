@@ -59,6 +59,11 @@ async def read_again(db: Db, project: Project, since: datetime) -> None:
     await db.all(sql, project.id, since)
 
 
+async def to_read_again(db: Db) -> list[Path]:
+    rows = await db.all("SELECT path FROM transcripts WHERE stamp = '' AND path IS NOT NULL")
+    return [Path(row[0]) for row in rows]
+
+
 async def stamps(db: Db, *, with_skipped: bool) -> dict[str, str]:
     """By path. A file that failed in another process is left out: we may be a repaired version."""
     rows = await db.all(
