@@ -9,25 +9,27 @@ from pathlib import Path
 
 import click
 
-from ...core.config.schema import Config
+from ...core.config.schema import Config, SignSettings
 from ...core.context import Context, open_context
 from ...core.domain.errors import UserError
 from ...core.learn.scan import scan
-from ...core.reports.signs import list_signs
+from ...core.reports.stats import stats
 from ...core.review import verdicts
 from ...core.review.card import card_for
 from ..views.card import card_lines
-from ..views.reports import sign_lines
+from ..views.stats import stats_lines
 from ..views.text import Span, bold, dim, line
 from .review import apply_and_report
-from .terminal import ask, interactive, show, show_groups
+from .terminal import ask, interactive, show
 
+CONFIG = Config(signs=SignSettings(layout="bullet"))  # as for a new user
 INSTRUCTIONS = "# Bakery\n\nThe shop's order service. Keep changes small.\n"
 # Each step is a command, its exit status and its output.
 Step = tuple[str, int, str]
 WRONG: Step = ("npm test", 1, 'npm error Missing script: "test"')
 RIGHT: Step = ("make test", 0, "42 passed in 1.3s")
 TASKS = ("Add a rye loaf", "Fix the delivery fee", "Round prices to cents")
+LATER_TASKS = ("Add buns", "Add tax", "Print receipts", "Close on Mondays")
 
 
 @click.command("demo")
@@ -40,35 +42,31 @@ async def play() -> None:
     with tempfile.TemporaryDirectory(prefix="signkeeper-demo-") as temporary:
         folder = Path(temporary).resolve()
         repo = make_repository(folder / "bakery")
-        async with open_context(Config(), folder=folder / "state") as ctx:
+        async with open_context(CONFIG, folder=folder / "state") as ctx:
             await _story(ctx, repo)
     show("", "The demo's repository is deleted. For your own projects: signkeeper start")
 
 
 async def _story(ctx: Context, repo: Path) -> None:
-    now = datetime.now(UTC)
     _chapter("1. An agent makes the same mistake in three sessions")
-    files = []
-    for days, task in zip((6, 3, 1), TASKS, strict=True):
-        files.append(write_session(repo, task, [WRONG, RIGHT], now - timedelta(days=days)))
+    for task in TASKS:
         show(line(f"{task}: ", dim(f"{WRONG[0]} failed, then {RIGHT[0]} worked")))
-    await scan(ctx, files)
+    await scan(ctx, sessions_before(repo))
 
     _chapter("2. signkeeper reads their transcripts, and sends a card")
     proposal = (await verdicts.waiting(ctx))[0]
     show(*card_lines(await card_for(ctx, proposal.id)))
-    if interactive() and (ask("\nApprove? [Y/n]") or "y")[0] not in "yY":
+    if interactive() and (ask("\nApprove? [Y/n]") or "y").casefold() not in ("y", "yes"):
         await apply_and_report(ctx, await verdicts.reject(ctx, proposal.id, by="you"))
         return
 
-    _chapter("3. One tap commits the sign, and nothing else")
+    _chapter("3. One tap commits the rule as one line, and nothing else")
     await apply_and_report(ctx, await verdicts.approve(ctx, proposal.id, by="you"))
     show(line(Span(_git(repo, "show", "--format=%s", "--no-color"), "block")))
 
-    _chapter("4. Later sessions show whether it worked", pause=True)
-    later = datetime.now(UTC) + timedelta(seconds=1)
-    await scan(ctx, [write_session(repo, task, [RIGHT], later) for task in ("Add buns", "Add tax")])
-    show_groups(map(sign_lines, await list_signs(ctx)))
+    _chapter("4. The stats show what the mistake cost, and whether the sign holds", pause=True)
+    await scan(ctx, sessions_after(repo))
+    show(*stats_lines(await stats(ctx)))
 
     _chapter("5. Undo is one tap too", pause=True)
     await apply_and_report(ctx, await verdicts.undo(ctx, proposal.id, by="you"))
@@ -100,6 +98,18 @@ def _git(repo: Path, *words: str) -> str:
         return subprocess.check_output(["git", "-C", repo, *words], text=True).strip()
     except (OSError, subprocess.CalledProcessError):
         raise UserError("The demo needs git 2.31 or later. Install it.") from None
+
+
+def sessions_before(repo: Path) -> list[Path]:
+    times = (datetime.now(UTC) - timedelta(days=days) for days in (6, 3, 1))
+    return [
+        write_session(repo, task, [WRONG, RIGHT], at) for task, at in zip(TASKS, times, strict=True)
+    ]
+
+
+def sessions_after(repo: Path) -> list[Path]:
+    at = datetime.now(UTC) + timedelta(seconds=1)
+    return [write_session(repo, task, [RIGHT], at) for task in LATER_TASKS]
 
 
 def write_session(repo: Path, task: str, steps: list[Step], at: datetime) -> Path:

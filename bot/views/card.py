@@ -239,7 +239,7 @@ def _notes(card: Card) -> Iterator[Line]:
     yield from _warning(card.proposal)
     if card.similar:
         yield _similar(card.similar)
-    if card.suggested and card.other_projects:
+    if card.other_projects:
         yield line(f"Also seen in {count(card.other_projects, 'other project')}.")
     elif card.suggested:
         yield line("This may be about you or your machine alone.")
@@ -263,8 +263,6 @@ def _similar(similar: SimilarRule) -> Line:
 def _warnings(card: Card) -> Iterator[str]:
     """Each says what to do about it."""
     proposal = card.proposal
-    if proposal.warning:  # It says why a sign that was lost is offered again.
-        yield proposal.warning
     risks = [risk for risk in warnings_of(proposal) if risk != proposal.warning]
     general = warning_for(proposal.sign.solution)
     if proposal.lesson.finding.warning not in ("", general):  # It says the same more exactly.
