@@ -1,4 +1,4 @@
-"""Draw the README's picture from the card that the demo's sessions really give.
+"""Draw the README's picture from the messages that the demo's sessions really give.
 
 python docs/draw_card.py > docs/card.svg
 """
@@ -6,41 +6,42 @@ python docs/draw_card.py > docs/card.svg
 import asyncio
 import tempfile
 import textwrap
-from datetime import UTC, datetime, timedelta
 from html import escape
 from pathlib import Path
 
 from signkeeper.bot.cli import demo
 from signkeeper.bot.telegram.client import Keyboard
 from signkeeper.bot.telegram.delivery import card_message
+from signkeeper.bot.views.stats import stats_lines
 from signkeeper.bot.views.text import Line
-from signkeeper.core.config.schema import Config
 from signkeeper.core.context import open_context
 from signkeeper.core.learn.scan import scan
+from signkeeper.core.reports.stats import stats
 from signkeeper.core.review import verdicts
 from signkeeper.core.review.apply import apply
 from signkeeper.core.review.card import card_for
 
 Message = tuple[list[Line], Keyboard]
 
-WIDTH, MARGIN, ROW, BUTTON, COLUMNS = 400, 16, 19, 34, 46
+WIDTH, MARGIN, ROW, BUTTON, COLUMNS = 350, 16, 19, 34, 40
 STYLE = """\
 text { font: 13px ui-monospace, Menlo, "DejaVu Sans Mono", monospace; fill: #f2f5f7 }
-.bold { font-weight: bold } .dim { fill: #93a6b8 } .code, .block { fill: #9fd8ff }
+.bold { font-weight: bold } .dim { fill: #93a6b8 } .code { fill: #9fd8ff }
 .button { text-anchor: middle }"""
 
 
 async def messages() -> list[Message]:
-    """The card as it arrives, and after a tap on Approve."""
+    """The card as it arrives, the same after a tap on Approve, and /stats some sessions later."""
     with tempfile.TemporaryDirectory() as temporary:
         repo = demo.make_repository(Path(temporary, "bakery").resolve())
-        steps, at = [demo.WRONG, demo.RIGHT], datetime.now(UTC) - timedelta(minutes=1)
-        async with open_context(Config(), folder=repo.with_name("state")) as ctx:
-            await scan(ctx, [demo.write_session(repo, task, steps, at) for task in demo.TASKS])
+        async with open_context(demo.CONFIG, folder=repo.with_name("state")) as ctx:
+            await scan(ctx, demo.sessions_before(repo))
             before = card_message(await card_for(ctx, 1))
             await verdicts.approve(ctx, 1, by="you")
             await apply(ctx)
-            return [before, card_message(await card_for(ctx, 1))]
+            after = card_message(await card_for(ctx, 1))
+            await scan(ctx, demo.sessions_after(repo))
+            return [before, after, (stats_lines(await stats(ctx), brief=True), [])]
 
 
 def wrapped(line: Line) -> list[str]:
@@ -64,13 +65,11 @@ def bubble(message: Message) -> tuple[list[str], float]:
     shapes, y = [], 8.0
     for line in lines:
         rows = wrapped(line)
-        if any(span.style == "block" for span in line):
-            shapes.append(box(8, y, WIDTH - 16, ROW * len(rows) + 8, "#152230"))
-            y += 2
         for row in rows:
             y += ROW
             shapes.append(f'<text x="{MARGIN}" y="{y - 4}" xml:space="preserve">{row}</text>')
-        y += 10
+        y += 5
+    y += 6
     shapes.insert(0, box(0, 0, WIDTH, y, "#22364a"))
     for buttons in keyboard:
         width = (WIDTH + 4) / len(buttons)

@@ -11,6 +11,7 @@ from telegram.error import BadRequest
 
 from ...core.config.schema import TelegramSettings
 from ...core.context import Context
+from ...core.domain.proposal import Status
 from ...core.reports.digest import due_digest, record_digest
 from ...core.review import outbox, review_list, sent_cards
 from ...core.review.card import Card, card_for
@@ -36,7 +37,9 @@ def card_message(
 ) -> tuple[list[Line], Keyboard]:
     """A brief card has no buttons. An expanded one has those behind More too."""
     if brief:
-        return [*brief_lines(card), line(f"/show_{card.proposal.id}")], []
+        is_decided = card.proposal.status != Status.PENDING
+        hint = line(typed_hint(card) if is_decided else f"/show_{card.proposal.id}")
+        return [*brief_lines(card), hint], []
     hint = line(typed_hint(card, expanded=expanded))
     return [*card_lines(card), hint], keyboard_for(card, expanded=expanded)
 

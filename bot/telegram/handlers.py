@@ -13,6 +13,7 @@ from ...core.domain.errors import Conflict, StoreError, UserError
 from ...core.domain.proposal import Proposal
 from ...core.reports.proposals import get_proposal
 from ...core.review import chat_state, review_list, sent_cards
+from ..views.card import ALL_PROJECTS
 from ..views.text import line
 from . import buttons, commands
 from .chat import PICK, Chat
@@ -92,7 +93,9 @@ async def _pick(chat: Chat, request: ChatRequest) -> str:
     choice, typed_at = await chat_state.chosen(chat.ctx, request.chat, key, request.argument)
     typed = replace(request, command=choice.command, argument=choice.argument, tapped=None)
     typed = replace(typed, revision=choice.revision, typed_at=typed_at)
-    await _dispatch_each(chat, [replace(typed, number=each) for each in choice.numbers or (None,)])
+    if not (request.tapped and choice.command == "cancel"):  # The edit below says so.
+        numbers = choice.numbers or (None,)
+        await _dispatch_each(chat, [replace(typed, number=number) for number in numbers])
     await chat_state.forget_question(chat.ctx, request.chat, key)
     if request.tapped:
         await chat.client.edit(request.chat, request.tapped, [line(f"→ {choice.label}")], [])
@@ -137,5 +140,6 @@ async def _dispatch(chat: Chat, request: ChatRequest) -> str:
 def _shows_another_proposal(text: str, proposal: Proposal) -> bool:
     """A new database gives out the same numbers again, while the old cards stay in the chat."""
     is_card = re.search(rf"#{proposal.id}\b", text) is not None
-    words = re.findall(r"[^\W_]+", f"{proposal.project.name[:40]} {proposal.sign.solution}")
+    project = "" if ALL_PROJECTS in text else proposal.project.name[:40]
+    words = re.findall(r"[^\W_]+", f"{project} {proposal.sign.solution}")
     return is_card and not all(word in text for word in words)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from ...core.agents.registry import agent_name
+from ...core.agents.registry import agent_name, is_global_file
 from ...core.domain.finding import Kind
 from ...core.domain.lesson import Lesson, Source
 from ...core.domain.proposal import PendingWork, Proposal, Status
@@ -16,6 +16,7 @@ from ...core.text.clip import clip
 from .delivery import stage_text
 from .text import Line, Span, bold, code, count, day, dim, line, until, with_code
 
+ALL_PROJECTS = "All projects"
 SESSIONS_SHOWN = 8
 LONGEST_ERROR, LONGEST_QUOTE = 90, 200  # characters
 
@@ -196,7 +197,9 @@ def _place(card: Card) -> str:
     proposal = card.proposal
     branch = f" on {clip(card.branch, 60)}" if card.branch else ""
     file = proposal.file if len(proposal.file) <= 100 else f"…{proposal.file[-99:]}"
-    return f"{clip(proposal.project.name, 60)} · {file}{branch}"
+    # A rule that was typed for the global file belongs to no project in particular.
+    is_for_all = proposal.lesson.submitted and is_global_file(proposal.target)
+    return f"{ALL_PROJECTS if is_for_all else clip(proposal.project.name, 60)} · {file}{branch}"
 
 
 def _where(card: Card) -> Line:
