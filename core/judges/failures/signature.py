@@ -10,13 +10,15 @@ from ...text.shell import parse
 _TELLING_LINES = 2
 # Line numbers, durations, hashes, UUIDs and temporary names.
 _VARYING = re.compile(r"\b(?=[a-f-]*\d)[0-9a-f-]{7,}\b|/(?:tmp|var/folders)/\S+|\d+(?:\.\d+)?")
+_EXCEPTION = re.compile(r"[\w.]*(?:Error|Exception)(?: \[\w+\])?: ")
 _SHELL = re.compile(r"^(?:\S*sh|\(eval\)):(?:\w+:)?(?:\d+:| line \d+:)? ", re.MULTILINE)
 
 
 def signature(failure: FailedCall) -> str:
     """What failed (a command's head, a tool or a path), and its error less ids and numbers."""
     lines = [line.strip() for line in _SHELL.sub("", failure.error).splitlines() if line.strip()]
-    error = " ".join(lines[:_TELLING_LINES])
+    # All stack traces begin alike.
+    error = " ".join(([*filter(_EXCEPTION.match, lines)] or lines)[:_TELLING_LINES])
     if failure.action in (Action.SEARCH, Action.OTHER):
         subject = failure.tool
     elif failure.action is not Action.SHELL:

@@ -3,6 +3,8 @@ import pytest
 from signkeeper.core.judges.failures.signature import signature
 from tests.support.sessions import history, ran, session
 
+NO_MODULE = 'Traceback (most recent call last):\n File "a"\nModuleNotFoundError: No module named '
+
 
 @pytest.mark.parametrize(
     ("one", "other", "same"),
@@ -12,6 +14,7 @@ from tests.support.sessions import history, ran, session
         (("gh pr diff -s", "unknown flag: -s"), ("gh pr view -s", "unknown flag: -s"), False),
         (("tox", "sh: 1: tox: not found"), ("cd a && tox | tail", "sh: 2: tox: not found"), True),
         (("git show 3fa9c01d", "bad 3fa9c01d"), ("git show 0b77e1aa", "bad 0b77e1aa"), True),
+        (("python3 a", NO_MODULE + "'yaml'"), ("python3 a", NO_MODULE + "'PIL'"), False),
         (("./run.sh a", ""), ("./run.sh b", ""), False),
     ],
 )
