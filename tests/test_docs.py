@@ -8,7 +8,8 @@ from typing import get_args
 import click
 import pytest
 
-from signkeeper.bot.cli import COMMANDS, main
+from signkeeper.bot.cli import COMMANDS
+from signkeeper.bot.cli.group import cli as main
 from signkeeper.core.config.schema import Config, Section
 from signkeeper.core.instructions.signs import read_signs
 from tests.support.examples import CHECKOUT, blocks

@@ -12,7 +12,7 @@ import click
 import pytest
 import yaml
 
-from signkeeper.bot.cli import main
+from signkeeper.bot.cli.group import cli as main
 from signkeeper.core.exchange.backlog_format import parse
 from signkeeper.core.instructions.signs import read_signs
 from tests.support.examples import CHECKOUT, blocks

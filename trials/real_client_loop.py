@@ -125,7 +125,7 @@ def play(machine: Machine) -> None:
     sent = machine.session("Audit the books for April.", RIGHT)
     in_json = json.dumps(rule, ensure_ascii=False)[1:-1]
     check("the next session sent the sign to the model", lambda: in_json in sent.splitlines()[0])
-    record = {"failed_before": 3, "tried_before": 3, "recurred": 0, "held": 1}
+    record = {"failed_before": 3, "tried_before": 3, "recurred": 0, "held": 1, "blocked": 0}
     check(
         "that session counts as held",
         lambda: machine.json_of("list")["signs"][0]["record"] == record,

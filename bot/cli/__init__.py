@@ -1,12 +1,6 @@
-"""The `signkeeper` command. Each subcommand is imported only when it is run, for a quick start."""
+"""The `signkeeper` command. Every call of an agent starts it, so this imports next to nothing."""
 
-import errno
-import gc
-from importlib import import_module
-
-import click
-
-from ...core.domain.errors import UserError
+import sys
 
 # The groups of `--help`, with each command's module. Its function is `<name>_command`.
 GROUPS = {
@@ -20,6 +14,7 @@ GROUPS = {
         "undo": "verdicts",
         "again": "verdicts",
         "add": "add",
+        "enforce": "enforce",
         "list": "reports",
         "stats": "reports",
         "status": "reports",
@@ -41,6 +36,7 @@ GROUPS = {
         "apply": "verdicts",
     },
     "For scripts and other agents": {
+        "guard": "enforce",
         "knowledge": "knowledge",
         "analyze": "analyze",
         "backlog": "backlog",
@@ -52,54 +48,14 @@ GROUPS = {
 }
 COMMANDS = {name: module for group in GROUPS.values() for name, module in group.items()}
 
-# Allocations between garbage collections. At Python's default of 700, imports and scans waste
-# much of their time looking for reference cycles that are not there.
-GC_THRESHOLD = 50_000
 
+def main(args: list[str] | None = None, prog_name: str | None = None) -> None:
+    words = sys.argv[1:] if args is None else args
+    if words[:1] == ["guard"] and not {"-h", "--help"}.intersection(words):
+        from .. import hook
 
-class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+        hook.main()
+    else:
+        from .group import cli
 
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        module = import_module(f".{COMMANDS[cmd_name]}", __name__)
-        command: click.Command = getattr(module, f"{cmd_name}_command")
-        return command
-
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        """List each command with its whole first sentence. click would cut it to one line."""
-        width = max(map(len, COMMANDS))
-        for title, names in GROUPS.items():
-            rows = [
-                (name.ljust(width), command.get_short_help_str(200))
-                for name in names
-                if (command := self.get_command(ctx, name))
-            ]
-            with formatter.section(title):
-                formatter.write_dl(rows)
-
-    def invoke(self, ctx: click.Context) -> object:
-        gc.set_threshold(GC_THRESHOLD)
-        try:
-            return super().invoke(ctx)
-        except UserError as error:
-            raise click.ClickException(str(error)) from None
-        except OSError as error:
-            if error.errno in (errno.EPIPE, None):
-                raise
-            advice = "Free some space" if error.errno == errno.ENOSPC else "Put that right"
-            where = f"{error.filename}: " if error.filename else ""
-            raise click.ClickException(
-                f"{where}{error.strerror}. {advice}, then try again."
-            ) from None
-
-
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="signkeeper")
-def main() -> None:
-    """Find the mistakes that coding agents repeat, and put a sign against each in CLAUDE.md.
-
-    New here? Run `signkeeper start`.
-    """
+        cli(words, prog_name)

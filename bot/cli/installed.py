@@ -16,11 +16,20 @@ from ...core.agents import claude
 from ...core.agents.loading import read_or_empty
 from ...core.config.locations import DATABASE, config_file, execution_logs, state_folder
 from ...core.domain.errors import UserError
+from ...core.guards.index import INDEX
+from ...core.guards.settings import agents_here
 from .service import installed_service, remove_service, try_command
 
 _DATABASE_FILES = [DATABASE + suffix for suffix in ("", "-wal", "-shm", "-journal")]
 # Only these are deleted, since SIGNKEEPER_HOME may be a folder that holds other things too.
-STATE_FILES = (*_DATABASE_FILES, "migrate.lock", "daemon.lock", "daemon.log", "apply-[0-9]*.lock")
+STATE_FILES = (
+    *_DATABASE_FILES,
+    INDEX,
+    "migrate.lock",
+    "daemon.lock",
+    "daemon.log",
+    "apply-[0-9]*.lock",
+)
 EVENT_LOG = "[0-9a-f]" * 32 + ".jsonl"
 
 
@@ -62,8 +71,14 @@ def _remove_plugin(name: str, scope: str, project: str) -> None:
         raise UserError(f"`{shlex.join(command)}` failed: {failure}. Remove it with /plugin.")
 
 
+def guard_hooks() -> Iterator[Removal]:
+    for settings in agents_here():
+        if settings.has_our_hook():
+            yield Removal(f"the guards' hook in {settings.agent}: {settings.path}", settings.remove)
+
+
 # What makes other programs start signkeeper. These go first, so that nothing starts it again.
-INTEGRATIONS: tuple[Callable[[], Iterable[Removal]], ...] = (service, plugin)
+INTEGRATIONS: tuple[Callable[[], Iterable[Removal]], ...] = (service, plugin, guard_hooks)
 
 
 def own_files() -> Iterator[Removal]:

@@ -65,15 +65,20 @@ def entry_lines(card: Card) -> list[Line]:
 
 def track_record_text(lesson: Lesson, record: TrackRecord) -> str:
     """How often the mistake happened before the sign, and since."""
+    blocks = f"; its guard blocked {count(record.blocked, 'call')}" if record.blocked else ""
+    return _sessions_text(lesson, record) + blocks
+
+
+def _sessions_text(lesson: Lesson, record: TrackRecord) -> str:
     if lesson.submitted:
         return "no sessions are counted for a sign that was added by hand or imported"
     if lesson.finding.kind == Kind.DECISION:
         return f"said in {count(record.failed_before, 'session')} before, {record.recurred} since"
     before = f"failed in {record.failed_before} of {count(record.tried_before, 'session')} before"
     tried = record.held + record.recurred
-    return (
-        f"{before}, {record.recurred} of {tried} since" if tried else f"{before}, not tried since"
-    )
+    if tried:
+        return f"{before}, {record.recurred} of {tried} since"
+    return f"{before}, {'none' if record.blocked else 'not tried'} since"
 
 
 def progress_text(proposal: Proposal) -> str:

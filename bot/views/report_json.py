@@ -48,6 +48,7 @@ class Record(JsonModel):
     tried_before: int
     recurred: int
     held: int
+    blocked: int = Field(description="Calls that the sign's guard denied.")
 
     @classmethod
     def of(cls, record: TrackRecord) -> Self:
@@ -115,6 +116,7 @@ class StatsReport(JsonModel):
     mistakes: list[Mistake]
     repeated_rules: int = Field(description="Rules that a person said in several sessions.")
     times_said: int
+    blocked: int = Field(description="Calls that guards denied.")
     signs: list[SignStats]
 
     @classmethod
@@ -127,6 +129,7 @@ class StatsReport(JsonModel):
             ],
             repeated_rules=stats.repeated_rules,
             times_said=stats.times_said,
+            blocked=stats.blocked,
             signs=[
                 SignStats(
                     **_rule(sign.proposal),

@@ -18,10 +18,12 @@ MISTAKES_SHOWN, SIGNS_SHOWN = 3, 6  # in a message
 
 def stats_lines(stats: Stats, *, brief: bool = False) -> list[Line]:
     """`brief` keeps it short enough for one message."""
-    if not (stats.sessions or stats.signs):
+    if not (stats.sessions or stats.signs or stats.blocked):
         return [line("No sessions have been read yet, so there is nothing to count.")]
     lines = cost_lines(stats, most=MISTAKES_SHOWN if brief else 10)
     lines = lines or [line(f"No mistake is known to repeat in {count(stats.sessions, 'session')}.")]
+    if stats.blocked:
+        lines.append(line(f"Guards blocked {count(stats.blocked, 'call')}."))
     if not stats.signs:
         then = " Approve a card, and I will count how often it holds." if stats.mistakes else ""
         return [*lines, [], line(f"No signs yet.{then}")]

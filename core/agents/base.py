@@ -14,6 +14,7 @@ from typing import Any, ClassVar, NamedTuple
 from ..domain.session import Action, AgentId, Session
 from ..transcripts.builder import SessionBuilder
 from ..transcripts.steps import ToolTable, TranscriptClock
+from .hooks import Hook
 from .loading import (
     AGENTS_MD,
     ImportSyntax,
@@ -87,6 +88,7 @@ class Agent(TranscriptReader):
     imports: ClassVar[ImportSyntax | None] = None  # None if it leaves `@path` as it is.
     # False if it loads a subfolder's instruction file only when it is started in that folder.
     loads_subfolder_files: ClassVar[bool] = True
+    hook: ClassVar[Hook | None] = None  # None if guards do not work in it.
 
     # Transcripts
 

@@ -27,6 +27,7 @@ from ..transcripts.steps import (
 )
 from ..transcripts.turns import TurnTree
 from .base import Agent, TranscriptFile
+from .hooks import Hook, Json, PlannedCall, input_of
 from .loading import AGENTS_MD, CLAUDE_MD, ImportSyntax, WorkingFolder, has_content
 from .settings import folder_from
 
@@ -34,6 +35,22 @@ PERSONAL_MD = "CLAUDE.local.md"
 _FILE_NAMES = (CLAUDE_MD, f".claude/{CLAUDE_MD}", PERSONAL_MD)
 _FALLBACK_NAMES = (AGENTS_MD, f".claude/{AGENTS_MD}")  # Loaded if there is none of those.
 _RECORD_TYPES = ("user", "assistant", "system", "progress", "attachment", "queue-operation")
+
+
+class ClaudeHook(Hook):
+    tools = ("Bash", "Edit", "MultiEdit", "NotebookEdit", "Write")
+
+    def settings_file(self) -> Path:
+        return _home() / "settings.json"
+
+    def planned_call(self, event: Json) -> PlannedCall:
+        path = input_of(event, "file_path") or input_of(event, "notebook_path")
+        return PlannedCall(event["cwd"], input_of(event, "command"), (path,) if path else ())
+
+    def why_skipped(self, settings: Json, position: int) -> str:
+        if settings.get("disableAllHooks") is True:
+            return f"No hook runs. Take `disableAllHooks` out of {self.settings_file()}."
+        return ""
 
 
 class ClaudeCode(Agent):
@@ -48,6 +65,7 @@ class ClaudeCode(Agent):
         Action.EDIT: "Edit MultiEdit NotebookEdit",
     }
     has_other_files = True  # Only a summary, say, or a list of backed-up files.
+    hook = ClaudeHook()
     default_file = CLAUDE_MD
     personal_file = PERSONAL_MD
     rules_folder = ".claude/rules"

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from ..domain.errors import UserError
 from ..domain.session import Action, Call, Message, Outcome, Reply, Session
 from ..text.files import real_path
+from ..text.shell import resolve
 from ..transcripts import steps
 from ..transcripts.content import as_string, between, text_of, typed_text
 from ..transcripts.lines import open_lines
@@ -32,6 +33,7 @@ from ..transcripts.steps import (
     forward_slashes,
 )
 from .base import Agent, SizeProblem, TranscriptFile
+from .hooks import Hook, Json, PlannedCall, input_of
 from .loading import AGENTS_MD, OVERRIDE_MD, WorkingFolder, has_content, read_or_empty
 from .settings import folder_from, markdown_names, nested
 
@@ -42,6 +44,36 @@ _PAUSE_AFTER_COPY = timedelta(seconds=1)
 # Codex can import another agent's session. It replays it as turns with ids like this, and lists
 # the original in this file.
 _IMPORTED_TURN, _IMPORTS = "external-import-turn-", "external_agent_session_imports.json"
+# A patch comes to the hook as a command: bare, or in a here-document.
+_PATCH = re.compile(r"\s*(?:\*\*\* Begin Patch|(?:cd (?P<folder>[^&\n]+?) *&& *)?apply_patch\b)")
+_PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
+
+
+class CodexHook(Hook):
+    tools = ("Bash", "apply_patch")
+
+    def settings_file(self) -> Path:
+        return _home() / "hooks.json"
+
+    def recognises(self, event: Json) -> bool:
+        """Any other command is reported, and denied, just as in Claude Code."""
+        return super().recognises(event) and bool(_PATCH.match(input_of(event, "command")))
+
+    def planned_call(self, event: Json) -> PlannedCall:
+        patch = input_of(event, "command")
+        entered = found["folder"] if (found := _PATCH.match(patch)) else None
+        paths = tuple(path.strip() for path in _PATCHED_FILE.findall(patch))
+        return PlannedCall(resolve((entered or ".").strip("'\""), event["cwd"]), "", paths)
+
+    def why_skipped(self, settings: Json, position: int) -> str:
+        config = _toml(_home() / "config.toml")
+        if nested(config, "features", "hooks") is False:
+            return f"No hook runs. Take `features.hooks` out of {_home() / 'config.toml'}."
+        for path in (self.settings_file(), real_path(_home()) / "hooks.json"):
+            trust = nested(config, "hooks", "state", f"{path}:pre_tool_use:{position}:0")
+            if nested(trust, "trusted_hash") and nested(trust, "enabled") is not False:
+                return ""
+        return "It skips the hook until you trust it. Start Codex, and use /hooks."
 
 
 class Codex(Agent):
@@ -54,6 +86,7 @@ class Codex(Agent):
         Action.SEARCH: "grep_files list_dir",
     }
     loads_subfolder_files = False
+    hook = CodexHook()
 
     def transcript_folders(self) -> list[Path]:
         return [_home() / "sessions", _home() / "archived_sessions"]
@@ -572,7 +605,10 @@ _HEADER = re.compile(
 _EXIT = re.compile(r"(?:Process exited with code|Exit code:) (-?\d{1,10})")
 _RUNNING = re.compile(r"Process running with session ID (\d+)")
 _TRUNCATED = re.compile(r"\A(?:(?:Warning: truncated output|Total output lines:).*\n+)+")
-_REFUSED = re.compile(r"rejected by user|reject command|\bRejected\(|^[\w ]{0,30}\brejected\b")
+_REFUSED = re.compile(
+    r"rejected by user|reject command|\bRejected\(|^[\w ]{0,30}\brejected\b"
+    r"|^[\w ]{0,30}\bblocked by PreToolUse hook"
+)
 _FAILED = re.compile(r"[\w ]{0,40}\b(?:failed|error)\b|unable to |unsupported call", re.IGNORECASE)
 _CELL = re.compile(r"Script running with cell ID (\S+)")
 # What scripts print after a command's output, such as `SESSION_ID=7` or `exit:1`.

@@ -10,13 +10,15 @@ from typing import Any, ClassVar
 from msgspec import Struct, field
 
 from ..domain.session import Action, Call, Message, Outcome, Reply, Session
+from ..text.shell import resolve
 from ..transcripts import steps
 from ..transcripts.content import as_string, between, text_of, typed_text
 from ..transcripts.records import RecordStream, decode_bytes, parse_json
 from ..transcripts.steps import AgentWords, Stopwatch, ToolResult, ToolTable, forward_slashes
 from .base import Agent, TranscriptFile
+from .hooks import TIMEOUT_SECONDS, Hook, Json, PlannedCall, input_of
 from .loading import GEMINI_MD, ImportSyntax
-from .settings import context_file_names, folder_from
+from .settings import context_file_names, folder_from, nested
 
 _WORKSPACE = re.compile(
     r"\*\*Workspace Directories:\*\*\s+- (.+)|I'm currently working in the directory: (.+)"
@@ -26,6 +28,28 @@ _NOT_TYPED = ("I ran the following shell command:", "This is the Gemini CLI.", "
 _TRAILER = ("Exit Code: ", "Signal: ", "Background PIDs: ", "Process Group PGID: ")
 _UNFINISHED = ("Command moved to background", "Command is running in", "Command was cancelled")
 _REFUSED = re.compile(r"User (?:denied|did not allow)|denied by policy|execution blocked")
+
+
+class GeminiHook(Hook):
+    event = "BeforeTool"
+    tools = ("run_shell_command", "replace", "write_file")
+    timeout = TIMEOUT_SECONDS * 1000
+
+    def settings_file(self) -> Path:
+        return _home() / "settings.json"
+
+    def planned_call(self, event: Json) -> PlannedCall:
+        folder = resolve(input_of(event, "dir_path"), event["cwd"])
+        path = input_of(event, "file_path")
+        return PlannedCall(folder, input_of(event, "command"), (path,) if path else ())
+
+    def denial(self, reason: str) -> Json:
+        return {"decision": "deny", "reason": reason}
+
+    def why_skipped(self, settings: Json, position: int) -> str:
+        if nested(settings, "hooksConfig", "enabled") is False:
+            return f"No hook runs. Take `hooksConfig.enabled` out of {self.settings_file()}."
+        return ""
 
 
 class GeminiCli(Agent):
@@ -39,6 +63,7 @@ class GeminiCli(Agent):
         Action.CREATE: "write_file",
         Action.EDIT: "replace",
     }
+    hook = GeminiHook()
     default_file = GEMINI_MD
     imports = ImportSyntax()
 

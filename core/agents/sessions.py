@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import cache
-from itertools import chain, islice
+from itertools import chain, filterfalse, islice
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,7 @@ from ..transcripts.records import RecordStream
 from ..transcripts.steps import ToolTable, TranscriptClock
 from .base import Agent, DatabaseAgent, Stamp, TranscriptFile, TranscriptReader
 from .build_log import BuildLogReader
+from .hooks import was_blocked_by_a_guard
 from .registry import all_agents
 
 # How far into a file to look for a record that some agent recognises.
@@ -95,6 +96,10 @@ def read(path: Path, secrets: Collection[str] = ()) -> Session | None:
     session = read_as_recorded(path)
     if session is None:
         return None
+    if any(map(was_blocked_by_a_guard, session.steps)):
+        # Such a call never ran, and a lesson from it would only repeat the guard's rule.
+        kept = filterfalse(was_blocked_by_a_guard, session.steps)
+        session = replace(session, steps=tuple(kept))
     calls = session.calls
     if session.headless and len(session.steps) == len(calls) + 1:
         session = replace(session, steps=tuple(calls))  # Its only prompt came from a script.

@@ -163,11 +163,14 @@ class Matcher(Struct, frozen=True, omit_defaults=True):
         inside = (self._inside(path, relative) for path in paths if self.files)
         return next((path for path in inside if path and self._protects(path)), "")
 
-    def needed_words(self) -> list[str]:
-        """A call can break the rule only if it has all the words of one of these."""
-        commands = (pattern.needed_words() for pattern in self.commands)
-        files = (_whole_words(glob.replace("*", ANY)) for glob in self.files)
-        return [" ".join(words) for words in (*commands, *files)]
+    def needed_words(self) -> list[tuple[bool, str]]:
+        """A call can break the rule only if it has all the words of one of these.
+
+        Each comes with whether it is a file's, whose words may be in the working folder instead.
+        """
+        commands = [(False, " ".join(pattern.needed_words())) for pattern in self.commands]
+        globs = (glob.replace("*", ANY) for glob in self.files)
+        return commands + [(True, " ".join(_whole_words(glob))) for glob in globs]
 
     def _forbids(self, step: "_Step", relative: Relative) -> bool:
         patterns = [p for p in self.commands if any(map(p.matches, step.commands))]

@@ -84,7 +84,7 @@ def _try(
                 continue
             words = words_in(f"{call.command or call.path} {call.cwd}")
             for matcher, lines, found in zip(matchers, needed, hits, strict=True):
-                if not any(has_words(words, line) for line in lines):
+                if not any(has_words(words, line) for _, line in lines):
                     continue
                 if text := matcher.breach(call.command, edited, call.cwd, relative):
                     failed = call.outcome is not Outcome.OK or error_of(call) is not None

@@ -20,11 +20,14 @@ from ..context import Context
 from ..domain.project import Project
 from ..domain.proposal import Proposal
 from ..domain.sign import Sign
+from ..guards.decide import is_index_current, write_index
+from ..guards.enforce import guards_in_force
+from ..guards.settings import agents_here
 from ..instructions import changes, git
 from ..model.question import ModelError, Question, object_of
 from ..review.draft import InstructionFiles
 from ..review.verdicts import waiting
-from ..store import transcripts
+from ..store import guards, transcripts
 from ..transcripts.own_calls import OPENING
 from .status import Overview, overview
 
@@ -66,6 +69,7 @@ async def run_checks(ctx: Context) -> list[Check]:
         if ctx.config.projects.wants(project.root):
             files = await InstructionFiles.of(ctx, project)
             checks.append(await asyncio.to_thread(_check_project, project, files))
+    checks += await _check_guards(ctx)
     if settings := ctx.config.model:
         checks.append(await _check_model(ctx, settings))
     status = await overview(ctx)
@@ -74,6 +78,26 @@ async def run_checks(ctx: Context) -> list[Check]:
     for reason, count in (await transcripts.skipped(db)).most_common(5):
         checks.append(Check("skipped", "note", f"{count} of the transcripts: {reason}"))
     return [*checks, _check_learning(status, await waiting(ctx))]
+
+
+async def _check_guards(ctx: Context) -> list[Check]:
+    """It also restores the index of guards, without which the hook lets everything through."""
+    if not (in_force := await guards_in_force(ctx)):
+        return []
+    if not is_index_current(ctx.folder, await guards.active(ctx.store.read)):
+        async with ctx.store.transaction() as db:
+            write_index(ctx.folder, await guards.active(db))
+    problems = [(each, each.problem()) for each in agents_here()]
+    checks = []
+    for each, problem in problems:
+        # Leaving one agent without the hook may be a choice.
+        level: Level = "ok" if not problem else "fault" if each.has_our_hook() else "note"
+        text = problem or f"the hook is in {each.path}"
+        checks.append(Check("guards", level, f"{each.agent}: {text}"))
+    works = any(not problem for _, problem in problems)
+    summary = f"{len(in_force)} switched on"
+    problem = "" if works else f"{summary}, but no agent runs their hook."
+    return [_check_result("guards", problem, summary), *checks]
 
 
 async def _check_model(ctx: Context, settings: ModelSettings) -> Check:

@@ -22,7 +22,7 @@ from ..learn.history import load_history
 from ..review.card import tokens
 from ..review.maintain import track_record_of, watch_signs
 from ..review.verdicts import waiting
-from ..store import lessons, proposals, transcripts
+from ..store import guards, lessons, proposals, transcripts
 from .knowledge import find_projects
 
 # A call that took longer was probably waiting for a person's permission, so it is not timed.
@@ -65,6 +65,7 @@ class Stats:
     mistakes: Sequence[Mistake] = ()  # the most failed calls first
     repeated_rules: int = 0  # that a person said in more than one session
     times_said: int = 0
+    blocked: int = 0  # calls that guards denied
     signs: Sequence[SignStats] = ()  # the failing ones first, then the most tried
 
 
@@ -103,6 +104,7 @@ async def stats(ctx: Context, project: str = "", *, since: datetime | None = Non
         mistakes=sorted(mistakes, key=lambda each: (-each.cost.failed_calls, each.proposal.id)),
         repeated_rules=len(said),
         times_said=len({seen.ref for evidence in said for seen in evidence}),
+        blocked=await guards.count_blocks(db, projects, since),
         signs=sorted(records, key=lambda each: (not each.failing, -len(each.record.since))),
     )
 

@@ -16,7 +16,7 @@ from ..domain.proposal import Proposal, Status
 from ..domain.sign import Sign
 from ..domain.track_record import TrackRecord, track_record
 from ..instructions import changes, git
-from ..store import lessons, proposals, transcripts
+from ..store import guards, lessons, proposals, transcripts
 from ..store.database import Db
 from .destination import destination, follow_branch
 from .propose import propose
@@ -126,7 +126,8 @@ async def track_record_of(
     if evidence is None:
         evidence = await lessons.evidence(db, lesson)
     with_sign = await lessons.sessions_with_sign(db, lesson)
-    return track_record(evidence, with_sign, min(written, default=None))
+    blocks = await guards.blocks_by_session(db, lesson)
+    return track_record(evidence, with_sign, min(written, default=None), blocks)
 
 
 async def _being_replaced(db: Db, sign: Proposal) -> bool:

@@ -14,7 +14,7 @@ from subprocess import PIPE, Popen
 import tomlkit
 from click.testing import CliRunner
 
-from signkeeper.bot.cli import main
+from signkeeper.bot.cli.group import cli as main
 from signkeeper.bot.daemon import Daemon
 from signkeeper.core.config.schema import Config
 from signkeeper.core.context import open_context

@@ -10,7 +10,7 @@ def breach(rule, command="", edited=(), cwd="/app", folder=""):
     found = matcher.breach(command, edited, cwd, lambda path: below(path, "/app"))
     if found:  # The hook's quick test must never hide a match.
         words = words_in(" ".join([command, *edited, cwd]))
-        assert any(has_words(words, needed) for needed in matcher.needed_words())
+        assert any(has_words(words, needed) for _, needed in matcher.needed_words())
     return found
 
 

@@ -1,0 +1,212 @@
+"""Switching a guard on and off, for a sign or for a line that the user wrote."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from ..agents.registry import all_agents, is_global_file
+from ..context import Context
+from ..domain.errors import Conflict, NotFound, UserError
+from ..domain.finding import Kind
+from ..domain.guard import Guard
+from ..domain.project import Project
+from ..domain.proposal import Proposal, Status
+from ..instructions import files, targets
+from ..instructions.outline import outline
+from ..store import guards, proposals, transcripts
+from ..store.database import Db
+from ..text.files import real_path
+from .decide import is_in_force, write_index
+from .derive import NotExact, derive, says_it_fails
+from .matcher import Matcher
+from .trial import Trial, try_on_history
+
+_FORBIDS = re.compile(r"(?i)\b(?:never|must not|forbidden|banned|prohibited|not allowed)\b")
+_LIST_MARK = re.compile(r"^(?:[-*+]|\d+[.)]) ")
+
+
+@dataclass(frozen=True)
+class Rule:
+    """What is to be enforced."""
+
+    project: Project
+    file: Path
+    text: str
+    is_about_a_mistake: bool  # as against a prohibition of something that would work
+    sign: int | None = None  # its number, unless the user wrote it
+
+    @property
+    def name(self) -> str:
+        return f"#{self.sign}" if self.sign else "That line"
+
+    @property
+    def everywhere(self) -> bool:
+        return is_global_file(real_path(self.file))
+
+    def matcher(self) -> Matcher:
+        """Raises `NotExact`."""
+        return derive(self.text, "" if self.everywhere else _folder_of(self.project, self.file))
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What a person is shown before a guard is switched on."""
+
+    rule: Rule
+    matcher: Matcher
+    trial: Trial
+
+    @property
+    def allows_repeat(self) -> bool:
+        return _allows_repeat(self.rule, self.matcher)
+
+
+def rule_of(sign: Proposal) -> Rule:
+    lesson, text = sign.lesson, sign.sign.solution
+    was_seen_to_fail = lesson.finding.kind is Kind.GOTCHA and not lesson.submitted
+    is_mistake = was_seen_to_fail or _reads_as_a_mistake(text, sign.sign.problem)
+    return Rule(sign.project, sign.target, text, is_mistake, sign.id)
+
+
+def can_enforce(sign: Proposal) -> bool:
+    """Whether to offer it: the sign is in its file, and its rule can be matched exactly."""
+    try:
+        return sign.status is Status.APPLIED and bool(rule_of(sign).matcher())
+    except NotExact:
+        return False
+
+
+async def rule_of_sign(ctx: Context, number: int) -> Rule:
+    return rule_of(await proposals.get(ctx.store.read, number))
+
+
+async def rule_of_line(ctx: Context, root: Path, file: Path, number: int) -> Rule:
+    """The list item or paragraph that has that line, counted from 1."""
+    file = real_path(file)
+    if not (is_global_file(file) or file in map(real_path, targets.instruction_files(root))):
+        raise NotFound(f"{file} is no instruction file of this project. Name one, as CLAUDE.md:12.")
+    text = _block_at(files.read(file) or "", number - 1)
+    if not text:
+        raise NotFound(f"Line {number} of {file.name} holds no rule. Check the number.")
+    if ctx.scrub(text) != text:
+        raise UserError(
+            f"Line {number} of {file.name} seems to hold a secret. Take that out first."
+        )
+    project = await transcripts.find_project(ctx.store.read, root)
+    return Rule(project, file, text, _reads_as_a_mistake(text))
+
+
+async def plan_for(ctx: Context, rule: Rule) -> Plan:
+    """What the guard would match, and what it would have stopped. It changes nothing."""
+    await _check_still_stands(ctx.store.read, rule)
+    matcher = _exact_matcher(rule)
+    [trial] = await try_on_history(ctx, None if rule.everywhere else rule.project, [matcher])
+    return Plan(rule, matcher, trial)
+
+
+async def switch_on(ctx: Context, rule: Rule) -> None:
+    """Show the plan first. If the guard is on already, this changes nothing."""
+    matcher = _exact_matcher(rule)
+    async with ctx.store.transaction() as db:
+        await _check_still_stands(db, rule)
+        as_json = msgspec.json.encode(matcher).decode()
+        old = await _guard_of(db, rule)
+        if old and old.matcher != as_json:  # An earlier version read the rule differently.
+            await guards.switch_off(db, old)
+        if not old or old.matcher != as_json:
+            await guards.add(
+                db,
+                await transcripts.project_at(db, rule.project.root),
+                everywhere=rule.everywhere,
+                proposal=rule.sign,
+                file=rule.file,
+                rule=rule.text,
+                matcher=as_json,
+                allows_repeat=_allows_repeat(rule, matcher),
+            )
+        write_index(ctx.folder, await guards.active(db))
+
+
+async def switch_off(ctx: Context, rule: Rule) -> bool:
+    """False if it was not on."""
+    async with ctx.store.transaction() as db:
+        if guard := await _guard_of(db, rule):
+            await guards.switch_off(db, guard)
+            write_index(ctx.folder, await guards.active(db))
+    return guard is not None
+
+
+async def guards_in_force(ctx: Context) -> list[Guard]:
+    found = filter(is_in_force, await guards.active(ctx.store.read))
+    return sorted(found, key=lambda guard: (guard.root, guard.id))
+
+
+async def _guard_of(db: Db, rule: Rule) -> Guard | None:
+    wanted = rule.sign, rule.file, rule.text
+    return next(
+        (g for g in await guards.active(db) if (g.proposal, g.file, g.rule) == wanted), None
+    )
+
+
+async def _check_still_stands(db: Db, rule: Rule) -> None:
+    if not rule.sign:
+        return
+    sign = await proposals.get(db, rule.sign)
+    if sign.status is not Status.APPLIED:
+        cure = {
+            Status.PENDING: "Approve it first",
+            Status.APPROVED: "Run `signkeeper apply` first",
+        }.get(sign.status, "Only a sign can be enforced")
+        raise Conflict(f"#{sign.id} is {sign.status}, and not in its file. {cure}.")
+    if sign.sign.solution != rule.text:
+        raise Conflict(f"#{sign.id} has changed since you saw it. Ask to enforce it again.")
+
+
+def _exact_matcher(rule: Rule) -> Matcher:
+    try:
+        return rule.matcher()
+    except NotExact as reason:
+        raise UserError(
+            f"{rule.name} cannot be matched exactly, so it gets no guard: {reason}. "
+            "These forms can: Run `a`, not `b`. Never run `b`. Never edit `path`."
+        ) from None
+
+
+def _reads_as_a_mistake(rule: str, problem: str = "") -> bool:
+    return not _FORBIDS.search(rule) and says_it_fails(f"{problem} {rule}")
+
+
+def _allows_repeat(rule: Rule, matcher: Matcher) -> bool:
+    """An edit of a protected file would succeed, so that is always a prohibition."""
+    return rule.is_about_a_mistake and not matcher.files
+
+
+def _folder_of(project: Project, file: Path) -> str:
+    """The folder that an instruction file is for: `web` for `web/.claude/CLAUDE.md`."""
+    if not file.is_relative_to(project.root):
+        return ""
+    folder = f"/{file.parent.relative_to(project.root).as_posix()}/"
+    names = (name for agent in all_agents() for name in agent.file_names(project.root))
+    own = [*(agent.rules_folder for agent in all_agents()), *(str(Path(n).parent) for n in names)]
+    for name in filter(None, own):
+        folder = folder.partition(f"/{name}/")[0] + "/"
+    return folder.strip("/")
+
+
+def _block_at(text: str, index: int) -> str:
+    """A rule may go on in the next lines, and its exception may be there."""
+    document = outline(text)
+    lines = [
+        "" if number in document.fenced or line.lstrip().startswith(("#", "<!--")) else line.strip()
+        for number, line in enumerate([*document.lines, ""])
+    ]
+    if not (0 <= index < len(lines) and lines[index]):
+        return ""
+    start, stop = index, index + 1
+    while lines[start - 1] and not _LIST_MARK.match(lines[start]):
+        start -= 1
+    while lines[stop] and not _LIST_MARK.match(lines[stop]):
+        stop += 1
+    return _LIST_MARK.sub("", " ".join(" ".join(lines[start:stop]).split()))

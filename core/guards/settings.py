@@ -1,0 +1,155 @@
+"""Our entry in an agent's own settings: adding it, checking it, and taking it out."""
+
+import os
+import re
+import shlex
+import sys
+import sysconfig
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..agents.hooks import Hook, Json
+from ..agents.registry import agent_names, all_agents
+from ..config.locations import state_folder
+from ..context import Context
+from ..domain.errors import UserError
+from ..instructions import files
+from ..instructions.files import Refusal
+from ..store import state
+from ..text import json_edit
+from ..text.files import real_path
+
+DECLINED = "hook_declined"
+# Some failures, such as a missing program, give a status that would block every command.
+_FAIL_OPEN = "2>/dev/null || true"
+_OURS = re.compile(r"""(?:^|[\s/'"])signkeeper(?:\.bot\.cli)?['"]? guard(?:\s|$)""")
+
+
+@dataclass(frozen=True)
+class AgentSettings:
+    """The file in which one agent keeps the user's hooks."""
+
+    agent: str  # its name
+    hook: Hook
+
+    @property
+    def path(self) -> Path:
+        return self.hook.settings_file()
+
+    @property
+    def entry(self) -> Json:
+        handler = {"type": "command", "command": hook_command(), "timeout": self.hook.timeout}
+        return {"matcher": f"^({'|'.join(self.hook.tools)})$", "hooks": [handler]}
+
+    def has_our_hook(self) -> bool:
+        """Of any version, and even if the file cannot be parsed."""
+        try:
+            return any(map(_OURS.search, re.findall(r'"((?:[^"\\]|\\.)*)"', self._read() or "")))
+        except Refusal:
+            return False
+
+    def is_installed(self) -> bool:
+        with suppress(UserError):
+            return self.entry in self._entries(self._parsed(self._read()))
+        return False
+
+    def problem(self) -> str:
+        """Why the agent will not run the hook, and the cure. Empty if it will."""
+        try:
+            settings = self._parsed(self._read())
+        except UserError as error:
+            return str(error)
+        entries = self._entries(settings)
+        if self.entry in entries:
+            return self.hook.why_skipped(settings, entries.index(self.entry))
+        how = "is not the one for this signkeeper" if self.has_our_hook() else "is not installed"
+        return f"The hook {how}. Run `signkeeper enforce --hook` at a terminal."
+
+    def install(self) -> None:
+        """Every other byte of the file stays as it is."""
+        old = self._read()
+        settings = self._parsed(old)
+        if self.entry in self._entries(settings):
+            return
+        text = self._without_ours(old) if old and old.strip("\ufeff \t\r\n") else "{}\n"
+        # Last in the list, because Codex ties its trust in the other hooks to their positions.
+        self._replace(old, json_edit.append(text, ("hooks", self.hook.event), self.entry))
+
+    def remove(self) -> None:
+        if old := self._read():
+            self._parsed(old)
+            self._replace(old, self._without_ours(old))
+
+    def _read(self) -> str | None:
+        return files.read(real_path(self.path))
+
+    def _replace(self, old: str | None, new: str) -> None:
+        if new != old:
+            self._parsed(new)
+            files.refuse_if_unwritable(real_path(self.path))
+            files.replace(real_path(self.path), old, new)
+
+    def _parsed(self, text: str | None) -> Json:
+        try:
+            settings = json_edit.parse(text) if text and text.strip("\ufeff \t\r\n") else {}
+        except (ValueError, RecursionError) as error:
+            raise Refusal(self.path, f"is not valid JSON ({error})", "Mend it") from None
+        hooks = settings.get("hooks", {}) if isinstance(settings, dict) else None
+        if not (isinstance(hooks, dict) and isinstance(hooks.get(self.hook.event, []), list)):
+            raise Refusal(self.path, f"has hooks in a form that {self.agent} refuses", "Mend it")
+        return dict(settings)
+
+    def _entries(self, settings: Json) -> list[Any]:
+        return list(settings.get("hooks", {}).get(self.hook.event, []))
+
+    def _without_ours(self, text: str) -> str:
+        entries = self._entries(self._parsed(text))
+        for position, entry in reversed(list(enumerate(entries))):
+            handlers = entry.get("hooks") if isinstance(entry, dict) else None
+            ours = [_is_ours(handler) for handler in handlers] if isinstance(handlers, list) else []
+            place = "hooks", self.hook.event, position
+            if ours and all(ours):
+                text = json_edit.remove(text, place)
+                continue
+            for index in reversed(range(len(ours))):  # The user has put their own beside ours.
+                text = json_edit.remove(text, (*place, "hooks", index)) if ours[index] else text
+        return text
+
+
+def agents_here() -> list[AgentSettings]:
+    """Of the agents that have a hook, those that have been used on this machine."""
+    every = (AgentSettings(agent.name, agent.hook) for agent in all_agents() if agent.hook)
+    return [settings for settings in every if os.path.isdir(settings.path.parent)]  # noqa: PTH112
+
+
+def hook_problems() -> list[str]:
+    """Where guards will not work, and why."""
+    if not (here := agents_here()):
+        names = agent_names(agent.id for agent in all_agents() if agent.hook)
+        return [f"Guards work only in {names}, and none of them has been used here."]
+    return [f"{each.agent}: {problem}" for each in here if (problem := each.problem())]
+
+
+def hook_command() -> str:
+    """It names the state folder itself, so that a repository's settings cannot name another."""
+    folders = Path(sys.executable).parent, sysconfig.get_path("scripts", f"{os.name}_user")
+    scripts = [path for folder in folders if (path := Path(folder, "signkeeper")).is_file()]
+    # With -P, Python does not look for modules in the project's folder.
+    program = [str(scripts[0])] if scripts else [sys.executable, "-P", "-m", "signkeeper.bot.cli"]
+    home = shlex.quote(str(state_folder()))
+    return f"SIGNKEEPER_HOME={home} {shlex.join(program)} guard {_FAIL_OPEN}"
+
+
+async def was_declined(ctx: Context) -> bool:
+    return bool(await state.get(ctx.store.read, DECLINED))
+
+
+async def remember_answer(ctx: Context, *, declined: bool) -> None:
+    async with ctx.store.transaction() as db:
+        await state.put(db, DECLINED, ctx.now() if declined else "")
+
+
+def _is_ours(handler: object) -> bool:
+    return isinstance(handler, dict) and bool(_OURS.search(str(handler.get("command"))))
