@@ -50,7 +50,6 @@ _TAKES_TEXT = {"git": ("-m", "--message", "--grep"), "grep": ("-e",), "rg": ("-e
 # What these print was written by the agent. Any other program's output may be a generator's.
 _PRINTS_TEXT = word_set("cat echo printf sed awk")
 _VARIABLE = re.compile(r"[A-Za-z_]\w*=")
-_CRASHES_THE_PARSER = re.compile("[\U000f0000-\U0010ffff]")
 
 
 class Command(NamedTuple):
@@ -209,7 +208,7 @@ class _Step(NamedTuple):
 def _steps(line: str, folder: str) -> Iterator[_Step]:
     exported: list[str] = []
     previous, is_known = "", True
-    for segment in parse(_CRASHES_THE_PARSER.sub("?", line)):
+    for segment in parse(line):
         commands = list(_unwrapped(segment.words, [*exported, *segment.env]))
         piped_from = previous if segment.operator == "|" else ""
         yield _Step(segment, commands, folder, is_known, piped_from)

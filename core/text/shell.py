@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node, Parser
 
 MAX_COMMAND_LENGTH = 20_000  # a longer command is a file being written
+MAX_PIPES = 1000  # On a broken pipeline, the parser's memory grows with the square of its length.
 
 _SHELLS = frozenset({"sh", "bash", "zsh"})
 _OPERATORS = {"&&": "&&", "||": "||", "|": "|", "|&": "|", ";": ";", "&": ";"}
@@ -21,6 +22,9 @@ _NEEDS_PARSER = re.compile(r"[^\w ./:@%+,=*?~^-]|^\s*\w+=")
 _QUOTED = re.compile(r"""\$?'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)""", re.DOTALL)
 _ESCAPED = re.compile(r'\\(["\\$`])')
 _ABSOLUTE = re.compile(r"[/~$]|[A-Za-z]:/")
+# The parser looks characters up in C's tables for bytes, and can crash on any that is not ASCII.
+# To a shell those are all parts of a word, as a dot is.
+_ASCII_ONLY = bytes(range(128)) + b"." * 128
 
 
 class Segment(Struct, frozen=True, gc=False):
@@ -42,15 +46,16 @@ class Segment(Struct, frozen=True, gc=False):
 @lru_cache(maxsize=256)
 def parse(command: str) -> tuple[Segment, ...]:
     """Flatten loops, groups and `bash -c '…'`. On a syntax error, return the parts that parse."""
-    if len(command) > MAX_COMMAND_LENGTH:
+    if len(command) > MAX_COMMAND_LENGTH or command.count("|") > MAX_PIPES:
         return ()
     plain = command.removesuffix(" 2>&1")
     if not _NEEDS_PARSER.search(plain):
         words = tuple(plain.split())
         return (Segment(words, words),) if words else ()
-    collector = _SegmentCollector()
+    source = command.encode(errors="replace")
+    collector = _SegmentCollector(source)
     try:
-        collector.visit(_parser().parse(command.encode(errors="replace")).root_node)
+        collector.visit(_parser().parse(source.translate(_ASCII_ONLY)).root_node)
     except RecursionError:
         return ()
     return tuple(collector.segments)
@@ -78,10 +83,6 @@ def _parser() -> "Parser":
     return Parser(Language(tree_sitter_bash.language()))
 
 
-def _text(node: "Node") -> str:
-    return (node.text or b"").decode(errors="replace")
-
-
 def _unquote(word: str) -> str:
     return _QUOTED.sub(_quoted_content, word)
 
@@ -92,7 +93,8 @@ def _quoted_content(quoted: re.Match[str]) -> str:
 
 
 class _SegmentCollector:
-    def __init__(self, *, nested: bool = False) -> None:
+    def __init__(self, source: bytes, *, nested: bool = False) -> None:
+        self.source = source
         self.segments: list[Segment] = []
         self.operator = ";"
         self.nested = nested
@@ -106,7 +108,7 @@ class _SegmentCollector:
         elif kind == "file_redirect":
             self._redirect(node)
         elif kind in _SUBSTITUTIONS:
-            inner = _SegmentCollector(nested=True)
+            inner = _SegmentCollector(self.source, nested=True)
             for child in node.children:
                 inner.visit(child)
             self.segments += inner.segments
@@ -114,11 +116,14 @@ class _SegmentCollector:
             for child in node.children:
                 self.visit(child)
 
+    def _text(self, node: "Node") -> str:
+        return self.source[node.start_byte : node.end_byte].decode(errors="replace")
+
     def _command(self, node: "Node") -> None:
         raw: list[str] = []
         env: list[str] = []
         for child in node.children:
-            kind, text = child.type, _text(child)
+            kind, text = child.type, self._text(child)
             if "$(" in text or "`" in text or "<(" in text:
                 self.visit(child)
             if kind == "variable_assignment" and not raw:
@@ -136,7 +141,7 @@ class _SegmentCollector:
         self.operator = ";"
 
     def _redirect(self, node: "Node") -> None:
-        source, arrow, target = _text(node).partition(">")
+        source, arrow, target = self._text(node).partition(">")
         target = _unquote(target.lstrip(">| "))
         if not self.segments or not arrow or target.startswith("&"):
             return

@@ -19,10 +19,20 @@ from signkeeper.core.text.shell import MAX_COMMAND_LENGTH, parse, with_folders
         ("up && bash -lc 'a | b'", [(";", "up"), ("&&", "a"), ("|", "b")]),
         ("export A=1 && go", [(";", "export", "A=1"), ("&&", "go")]),
         pytest.param("x" * (MAX_COMMAND_LENGTH + 1), [], id="too long"),
+        pytest.param("a|" * 9900, [], id="too many pipes"),
+        pytest.param("a|" * 500 + "a", [(";", "a")] + [("|", "a")] * 500, id="many pipes"),
+        ("é=1 写 'ü ü' | b", [(";", "é=1", "写", "ü ü"), ("|", "b")]),
+        ("cat <<終\nrm x\n終\nb", [(";", "cat"), (";", "b")]),
     ],
 )
 def test_a_line_is_split_into_its_commands(command, expected):
     assert [(segment.operator, *segment.words) for segment in parse(command)] == expected
+
+
+@pytest.mark.parametrize("code", [0xE0001, 0xF0001, 0x10FFFD])
+def test_a_high_character_after_a_brace_is_part_of_the_word(code):
+    [segment] = parse(f"foo {{{chr(code)},x}}")
+    assert segment.words == ("foo", f"{{{chr(code)},x}}")
 
 
 def test_variables_quotes_and_redirections_are_kept_apart_from_the_words():
