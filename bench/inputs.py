@@ -1,5 +1,6 @@
 """The benchmark's inputs: moved or multiplied copies of transcripts, and a store of lessons."""
 
+import json
 import re
 import subprocess
 from datetime import UTC, date, datetime, timedelta
@@ -21,7 +22,14 @@ _EXTENSIONS = ("py", "ts", "go", "sql", "rs", "md", "toml", "css")
 def repository(root: Path) -> Path:
     subprocess.run(["git", "init", "--quiet", root], check=True)
     (root / "CLAUDE.md").write_text("# Project\n")
+    for words in ("config user.name Dev", "config user.email dev@example.org", "add ."):
+        git(root, *words.split())
+    git(root, "commit", "-qm", "Start")
     return root
+
+
+def git(root: Path, *words: str) -> None:
+    subprocess.run(["git", "-C", root, *words], check=True)
 
 
 def multiply(files: list[Path], folder: Path, times: int) -> None:
@@ -34,12 +42,16 @@ def multiply(files: list[Path], folder: Path, times: int) -> None:
             (folder / f"{copy}-{number}-{file.name}").write_bytes(data)
 
 
+def last_day(file: Path) -> bytes:
+    return max((day for _, day in _DAY.findall(file.read_bytes())), default=b"")
+
+
 def relocate(files: list[Path], folder: Path, root: Path) -> None:
     """Copy the sessions as if they had run in `root`, the last of them yesterday."""
     folder.mkdir(parents=True)
     starts = sorted({starting_folder(file) for file in files} - {"", "/"}, key=len)
     start = re.compile(rf"(?:{'|'.join(map(re.escape, starts))})(?![\w.-])".encode())
-    last = max(day for file in files for _, day in _DAY.findall(file.read_bytes()))
+    last = max(map(last_day, files))
     shift = datetime.now(UTC).date() - timedelta(days=1) - date.fromisoformat(last.decode())
 
     def shifted(stamp: re.Match[bytes]) -> bytes:
@@ -48,6 +60,40 @@ def relocate(files: list[Path], folder: Path, root: Path) -> None:
     for number, file in enumerate(files):
         data = start.sub(bytes(root), file.read_bytes())
         (folder / f"{number}-{file.name}").write_bytes(_DAY.sub(shifted, data))
+
+
+def session(folder: Path, root: Path, name: str, mistakes: range) -> None:
+    """A Claude Code transcript in which each numbered tool refuses a flag, and then works."""
+    now = datetime.now(UTC) - timedelta(hours=1)
+    turns: list[tuple[str, object]] = [("user", "Check everything")]
+    for number in mistakes:
+        error = f"Exit code 2\nerror: unknown flag: --mode{number}"
+        for flag, output in ((f" --mode{number}", error), ("", "ok")):
+            call, command = f"{name}-{len(turns)}", {"command": f"tool{number} check{flag}"}
+            use = {"type": "tool_use", "id": call, "name": "Bash", "input": command}
+            result = {"type": "tool_result", "tool_use_id": call, "content": output}
+            turns += [("assistant", [use]), ("user", [result | {"is_error": bool(flag)}])]
+    records = (
+        {
+            "type": role,
+            "uuid": f"{name}.{number}",
+            "parentUuid": f"{name}.{number - 1}" if number else None,
+            "sessionId": name,
+            "cwd": str(root),
+            "timestamp": (now + timedelta(seconds=number)).isoformat(),
+            "message": {"role": role, "content": content},
+        }
+        for number, (role, content) in enumerate(turns)
+    )
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / f"{name}.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
+
+
+def history(folder: Path, root: Path, lessons: int) -> None:
+    """Sessions of twenty mistakes each, in which every mistake is made three times."""
+    for first in range(0, lessons, 20):
+        for repeat in range(3):
+            session(folder, root, f"s{first}-{repeat}", range(first, first + 20))
 
 
 async def fill_store(state: Path, root: Path, count: int) -> None:

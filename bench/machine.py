@@ -37,6 +37,7 @@ class Machine:
         self.state.mkdir(parents=True)
         self._environment = {
             "PATH": os.environ["PATH"],
+            "PYTHONPATH": os.environ.get("PYTHONPATH", ""),
             "HOME": str(folder),
             "SIGNKEEPER_HOME": str(self.state),
             "CLAUDE_CONFIG_DIR": str(agents or folder),
@@ -79,16 +80,6 @@ class Machine:
                     samples.append(_memory(process.pid))
                 time.sleep(SAMPLE_SECONDS)
         return Memory(*map(max, zip(*samples, strict=True)))
-
-
-@contextmanager
-def one_core() -> Iterator[None]:
-    cores = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, {min(cores)})
-    try:
-        yield
-    finally:
-        os.sched_setaffinity(0, cores)
 
 
 def _cpu_of_children() -> float:

@@ -2,7 +2,6 @@
 
 import argparse
 import asyncio
-import json
 import os
 import shutil
 import sys
@@ -16,10 +15,11 @@ from typing import NamedTuple
 
 import inputs
 import replies
-from machine import SIGNKEEPER, Command, Machine, Timing, one_core
+from machine import SIGNKEEPER, Command, Machine, Timing
 
 from signkeeper.core.agents.sessions import find_transcripts
 
+EXTRACT, STATUS = (*SIGNKEEPER, "extract"), (*SIGNKEEPER, "status")
 COPIES = 10
 LESSONS = 10_000
 BARE_JSON = """
@@ -77,24 +77,75 @@ class Bench:
     def time_alternately(self, *commands: Command) -> list[Timing]:
         """Each command's median. Alternating spreads changes in the machine's load evenly."""
         machine = self.machine()
-        rounds = [[machine.time(command) for command in commands] for _ in range(self.rounds)]
-        return [_median(timings) for timings in zip(*rounds, strict=True)]
+        return self.medians(lambda _: [machine.time(command) for command in commands])
+
+    def medians(self, one_round: Callable[[int], Sequence[Timing]]) -> list[Timing]:
+        return list(map(_median, zip(*map(one_round, range(self.rounds)), strict=True)))
 
 
-def preview(bench: Bench) -> Iterator[Row]:
-    commands: list[Command] = [
-        _preview(bench.folder),
-        [sys.executable, "-c", BARE_JSON, *bench.files],
-    ]
-    memory = bench.machine().memory(commands[0])  # first, to fill the caches
-    ours, bare = bench.time_alternately(*commands)
-    yield _ratio_row("`preview`, against `json.loads` of every line", ours.wall, bare.wall, 1)
-    with one_core():
-        ours, bare = bench.time_alternately(*commands)
-    yield _ratio_row("the same on one core", ours.wall, bare.wall)
+def first(bench: Bench) -> Iterator[Row]:
+    bare = [sys.executable, "-c", BARE_JSON, *find_transcripts(bench.agents)]
+    memory = bench.machine(bench.agents).memory(EXTRACT)  # first, to fill the caches
+    commands = EXTRACT, bare, _preview(bench.agents)
+    ours, base, preview = bench.medians(
+        lambda _: [bench.machine(bench.agents).time(command) for command in commands]
+    )
+    yield _ratio_row("the first `extract`, against `json.loads`", ours.wall, base.wall, 1)
+    yield _ratio_row("the same, against `preview`", ours.wall, preview.wall)
     yield Row("its peak memory: the largest process", memory.largest, " MB", 200)
     yield Row("all its processes, shared pages once", memory.shared, " MB", 200)
-    yield Row("all its processes, shared pages in each", memory.summed, " MB", 200)
+
+
+def more(bench: Bench) -> Iterator[Row]:
+    """The sessions that are added are the folder's latest, which the first scan goes without."""
+    machine = bench.machine(bench.agents)
+    latest = sorted(find_transcripts(bench.agents), key=inputs.last_day)[-bench.rounds :]
+    hidden = [file.rename(file.with_suffix(".later")) for file in latest]
+    machine.time(EXTRACT)
+
+    def one_round(number: int) -> list[Timing]:
+        hidden[number].rename(latest[number])
+        return [machine.time(command) for command in (EXTRACT, STATUS, EXTRACT)]
+
+    ours, status, idle = bench.medians(one_round)
+    yield _ratio_row("one more session, against `status`", ours.wall, status.wall, 1.5)
+    yield _ratio_row("no new session, against `status`", idle.wall, status.wall)
+    machine.time([sys.executable, "-c", LIST_OPENED])
+    yield Row("transcripts that it opens", machine.output.count(str(bench.agents)), "", 0)
+
+
+def lessons(bench: Bench) -> Iterator[Row]:
+    def with_lessons(count: int) -> Callable[[int], Timing]:
+        machine = bench.machine()
+        root, folder = inputs.repository(machine.folder / "app"), machine.folder / "projects/app"
+        inputs.history(folder, root, count)
+        machine.time(EXTRACT)
+
+        def one_more(number: int) -> Timing:
+            inputs.session(folder, root, f"more{number}", range(20))
+            return machine.time(EXTRACT)
+
+        return one_more
+
+    stores = with_lessons(2000), with_lessons(200)
+    many, few = bench.medians(lambda number: [one_more(number) for one_more in stores])
+    yield _ratio_row("one more session, 2,000 lessons against 200", many.wall, few.wall, 2)
+
+
+def idle(bench: Bench) -> Iterator[Row]:
+    machine = bench.machine()
+    root = inputs.repository(machine.folder / "app")
+    inputs.history(machine.folder / "projects/app", root, 200)
+    inputs.git(root, "branch", "without")
+
+    def seconds(new_signs: int) -> float:
+        machine.time([sys.executable, Path(__file__).with_name("idle.py"), root, str(new_signs)])
+        return float(machine.output)
+
+    none, signs = seconds(0), seconds(200)
+    inputs.git(root, "switch", "-q", "without")
+    yield _ratio_row("an idle scan, 200 signs against none", signs, none, 5)
+    yield _ratio_row("the same on a branch without them", seconds(0), none, 5)
 
 
 def scale(bench: Bench) -> Iterator[Row]:
@@ -108,24 +159,6 @@ def scale(bench: Bench) -> Iterator[Row]:
     yield _ratio_row("ten times the sessions: time", many.wall, few.wall, 11)
     yield _ratio_row("memory, the largest process", large.largest, small.largest, 2, "MB")
     yield _ratio_row("memory, all processes", large.shared, small.shared, 2, "MB")
-
-
-def rescan(bench: Bench) -> Iterator[Row]:
-    extract, empty = [*SIGNKEEPER, "extract", "--json"], bench.machine()
-    empty.time(extract)
-    rounds = []
-    for _ in range(bench.rounds):
-        machine = bench.machine(bench.agents)
-        first = machine.time(extract)
-        read = json.loads(machine.output.splitlines()[-1])["read"]
-        rounds.append((first, machine.time(extract), empty.time(extract)))
-    first, again, start_up = map(_median, zip(*rounds, strict=True))
-    yield Row("the first scan", first.wall, " s", detail=f"{read} transcripts")
-    yield _ratio_row("a rescan, against the first scan", again.wall, first.wall)
-    spans = max(0, again.wall - start_up.wall), first.wall - start_up.wall
-    yield _ratio_row("the same, after start-up", *spans, 0.1)
-    machine.time([sys.executable, "-c", LIST_OPENED])
-    yield Row("transcripts that it opens", machine.output.count(str(bench.agents)), "", 0)
 
 
 def knowledge(bench: Bench) -> Iterator[Row]:
@@ -173,7 +206,7 @@ def _latency_row(work: str, latencies: list[float], limit: float | None = None) 
 
 
 PARTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
-    part.__name__: part for part in (preview, scale, rescan, knowledge, status, analysis)
+    part.__name__: part for part in (first, more, lessons, idle, scale, knowledge, status, analysis)
 }
 
 
