@@ -13,6 +13,8 @@ from typing import NamedTuple
 from ..domain.episode import Episode, TypedMessage
 from ..text.command import word_set
 from ..text.negation import CODE, around, clauses, is_negated, masked
+from ..text.similarity import has_word
+from .successes import Successes
 
 LONGEST_QUOTE = 8  # words of an error that a rule may repeat in a row
 BORROWED = 3  # an order with this many words that only an error has is the error's order
@@ -86,7 +88,7 @@ class _Code(NamedTuple):
     end: int
 
 
-def ungrounded(rule: str, episodes: Sequence[Episode], worked: Sequence[str]) -> str:
+def ungrounded(rule: str, episodes: Sequence[Episode], worked: Successes) -> str:
     """What the rule says that its evidence does not show, or "". `worked` is the project's."""
     evidence = _evidence(episodes)
     unproven = {code: _unproven(code, evidence, worked) for code in _code_in(rule, evidence)}
@@ -149,12 +151,14 @@ def _commands_in_prose(prose: str, output: str) -> Iterator[_Code]:
         yield _Code(prose[start:end], start, end)
 
 
-def _unproven(code: _Code, evidence: _Evidence, worked: Sequence[str]) -> list[str]:
+def _unproven(code: _Code, evidence: _Evidence, worked: Successes) -> list[str]:
     """Its words that neither worked nor were typed."""
     words = _words(code.text)
     unproven = [word for word in words if not _holds(evidence.trusted, word)]
     if unproven:
-        elsewhere = _worked_elsewhere(words, worked)
+        # A flag that worked for one program says nothing about another.
+        is_command = len(words) > 1 and not words[0].startswith("-")
+        elsewhere = worked.text_about(words[0] if is_command else "")
         unproven = [word for word in unproven if not _holds(elsewhere, word)]
     return unproven
 
@@ -196,24 +200,17 @@ def _holds(text: str, word: str) -> bool:
     """Whether the word is in the text, and not as part of a longer one."""
     if re.fullmatch("-[a-z]", word):  # It may be one of several, as in `grep -oP`.
         return bool(re.search(rf"(?<![\w-])-[a-z]{{0,2}}{word[1]}[a-z]{{0,2}}\d*(?![\w-])", text))
-    left = r"(?<![\w-])" if word[0] not in "._" else ""
-    right = r"(?![\w-])" if word[-1] not in "-_" else ""
-    return word in text and bool(re.search(left + re.escape(word) + right, text, re.ASCII))
+    return has_word(text, word, open_left=word[0] in "._", open_right=word[-1] in "-_")
 
 
-def _worked_elsewhere(words: Sequence[str], worked: Sequence[str]) -> str:
-    """The project's successes. A flag that worked for one program says nothing about another."""
-    program = words[0] if len(words) > 1 and not words[0].startswith("-") else ""
-    lowered = (text.lower() for text in worked)
-    return "\n".join(text for text in lowered if " " not in text or program in text)
-
-
-def _acts(code: str, worked: Sequence[str]) -> bool:
+def _acts(code: str, worked: Successes) -> bool:
     """Whether it is a command, a script or an address, and not a name or an error's words."""
     first, _, rest = code.partition(" ")
     if first in _PROGRAMS or re.search(rf"^\./|\.(?:sh|ps1|exe)\b|^[A-Z_]+=|{_ADDRESS}", code):
         return True
-    is_program = first in _MORE_PROGRAMS or any(text.startswith(f"{first} ") for text in worked)
+    is_program = first in _MORE_PROGRAMS or any(
+        " " in form for form in worked.programs.get(first, ())
+    )
     return bool(rest) and (is_program or bool(re.search(r" --?[a-z]|^[\w./-]+ .*[|&]|\$\(", code)))
 
 

@@ -1,7 +1,7 @@
 """The sessions in which a rule held: they did what it recommends, and had none of its failures."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from posixpath import basename
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from ..domain.session import Action
 from ..extractors.calls.forms import TABBED_EDIT, UNSANDBOXED, skim
 from ..text.command import VIEWERS, is_flag
 from .history import History
+from .successes import oldest_first
 
 _CODE = re.compile(r"`([^`]+)`")
 _PATH = re.compile(r"[\w@./-]*[./][\w@./-]*")
@@ -87,30 +88,13 @@ def _same_command(quoted: Sequence[str], failed: Sequence[list[str]]) -> Iterato
         yield _Way(head[0], frozenset(head[1:]), frozenset(flags.intersection(form)))
 
 
-def _candidates(ways: Sequence[_Way], paths: Sequence[str], history: History) -> Iterable[Success]:
-    programs = tuple({way.program for way in ways})
-    matches: dict[str, bool] = {}
-
-    def is_one_of_the_ways(form: str) -> bool:
-        if form not in matches:
-            program, *words = form.split()
-            matches[form] = any(
-                way.program == program
-                and way.words.issubset(words)
-                and way.without.isdisjoint(words)
-                for way in ways
-            )
-        return matches[form]
-
-    folders = tuple(path.rstrip("/") + "/" for path in paths)
-    return (
-        success
-        for success in history.successes
-        if any(form.startswith(programs) and is_one_of_the_ways(form) for form in success.forms)
-        or (
-            paths
-            and any(
-                p in paths or basename(p) in paths or p.startswith(folders) for p in success.paths
+def _candidates(ways: Sequence[_Way], paths: Sequence[str], history: History) -> list[Success]:
+    found = [history.worked.running(*way) for way in ways]
+    if paths:
+        folders = tuple(path.rstrip("/") + "/" for path in paths)
+        found.append(
+            history.worked.opening(
+                lambda path: path in paths or basename(path) in paths or path.startswith(folders)
             )
         )
-    )
+    return oldest_first(found)

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from ..domain.episode import Episode, FailedCall, Success, TakenBack, TypedMessage
 from ..domain.finding import Note
+from .successes import Successes
 
 
 @dataclass(frozen=True)
@@ -40,9 +41,8 @@ class History:
         return found
 
     @cached_property
-    def worked(self) -> list[str]:
-        """Each form of command and each path that worked anywhere in the project, once."""
-        return sorted({text for note in self.successes for text in (*note.forms, *note.paths)})
+    def worked(self) -> Successes:
+        return Successes(self.successes)
 
     def episodes(self, refs: Iterable[str]) -> list[Episode]:
         return [episode for ref in refs for episode in self._by_ref.get(ref, ())]

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 # Scripts without spaces are compared by pairs of characters.
+_WORD_CHARACTER = re.compile(r"[\w-]", re.ASCII)
 _WORD = re.compile(r"(?=([\u3040-\u30ff\u4e00-\u9fff]{2}))|([^\W_\u3040-\u30ff\u4e00-\u9fff]{2,})")
 _STEM = 6  # letters, so that "commits" meets "committing"
 
@@ -39,3 +40,18 @@ def resemblance(texts: Sequence[str], others: Iterable[str]) -> list[float]:
         best = max((score / lengths[index] for index, score in shared.items()), default=0)
         nearest.append(best / length(found))
     return nearest
+
+
+def has_word(text: str, word: str, *, open_left: bool = False, open_right: bool = False) -> bool:
+    """Whether the word is in the text, and not part of a longer one, such as `--word-two`.
+
+    A pattern for each word would take longer to compile than to search with.
+    """
+    at = text.find(word)
+    while word and at >= 0:
+        end = at + len(word)
+        starts = open_left or not _WORD_CHARACTER.match(text[at - 1 : at] if at else "")
+        if starts and (open_right or not _WORD_CHARACTER.match(text, end)):
+            return True
+        at = text.find(word, at + 1)
+    return False

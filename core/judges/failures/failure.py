@@ -12,6 +12,7 @@ from ...domain.session import Action
 from ...extractors.calls.errors import is_misuse
 from ...text.command import CHORES, LOOKING, VIEWERS, head_of
 from ...text.shell import Segment, parse
+from ...text.similarity import has_word
 from .signature import signature
 
 _MOST_SUSPECTS = 3
@@ -108,7 +109,7 @@ class Failure:
 
     def names(self, word: str) -> bool:
         """Whether the error holds it as a whole word."""
-        return re.search(rf"(?<![\w-]){re.escape(word)}(?![\w-])", self.error) is not None
+        return has_word(self.error, word)
 
     @cached_property
     def retries(self) -> list[Retry]:

@@ -219,7 +219,7 @@ def word(case: Case) -> Lesson | None:
 def _word_missing(case: Case, program: str, wrong: str, right: str) -> Lesson:
     problem = fails_with(wrong, case.typical.failure)
     # Other sessions may have used another name for it, such as `python3`.
-    programs = (form.partition(" ")[0] for done in case.history.successes for form in done.forms)
+    programs = case.history.worked.programs
     right = right or next((p for p in programs if p != program and _are_akin(p, program)), "")
     if not right:
         rule = f"Do not call `{program}`: it is not installed on this machine."

@@ -37,14 +37,15 @@ def _missed(failure: Failure) -> str:
         path = found[1] if (found := re.search(r"\bpath=(\S+)", call.text)) else ""
     else:
         viewers = (c for c in failure.commands if c.program in VIEWERS and not c.folder)
-        named = (w for c in viewers for w in c.words[1:] if re.search(_blamed(w), failure.error))
+        named = (w for c in viewers for w in c.words[1:] if _is_blamed(w, failure.error))
         path = next(named, "")
     path = path.removeprefix("./").rstrip("/")
     return path if _is_the_projects(path) else ""
 
 
-def _blamed(path: str) -> str:
-    return rf"(?i)[ '‘]{re.escape(path)}['’]?(?::.*no such file| because)"
+def _is_blamed(path: str, error: str) -> bool:
+    blame = rf"(?i)[ '‘]{re.escape(path)}['’]?(?::.*no such file| because)"
+    return path in error and bool(re.search(blame, error))
 
 
 def _is_the_projects(path: str) -> bool:
@@ -167,24 +168,25 @@ def _by_main_agent(case: Case) -> bool:
 
 def _may_exist(case: Case, is_it: Callable[[str], bool]) -> bool:
     """A path that some session had is new or on another branch, unless it has long been gone."""
-    seen = [success.at for success in case.history.successes if any(map(is_it, success.paths))]
+    seen = [success.at for success in case.history.worked.opening(is_it)]
     return bool(seen) and sessions_of(m for m in case.matches if m.failure.call.at > seen[-1]) < 3
 
 
 def _is_gone(path: str, case: Case) -> bool:
     """Whether it was missed after it was last seen, or its folder's files have moved."""
     history, folder = case.history, dirname(path)
-    seen = [success.at for success in history.successes if path in success.paths]
+    seen = [success.at for success in history.worked.by_path.get(path, ())]
     last = max(seen, default=case.matches[0].failure.call.at)
     misses = (call for call in history.failures if call.at > last and path in call.text)
     if any(_missed(Failure(call)) == path for call in misses):
         return True
-    opened = [(success.at, other) for success in history.successes for other in success.paths]
-    inside = [(at, basename(other)) for at, other in opened if dirname(other) == folder]
+    last_opened = {other: found[-1].at for other, found in history.worked.by_path.items()}
+    inside = [other for other in last_opened if other.rpartition("/")[0] == folder]
     if not folder or not inside:
         return False
-    names = {name for _, name in inside if not _STOCK_NAME.match(name)}
-    moved = {basename(other) for at, other in opened if at > inside[-1][0]} & names
+    names = {name for name in map(basename, inside) if not _STOCK_NAME.match(name)}
+    last_inside = max(last_opened[other] for other in inside)
+    moved = {basename(other) for other, at in last_opened.items() if at > last_inside} & names
     return basename(path) in moved or 2 * len(moved) > len(names)
 
 

@@ -78,17 +78,8 @@ class Case:
             return set()
         program, *words = forms[0].split()
         since = self.matches[-1 if since_last else 0].failure.call.at
-        excluded = set(without)
-        ran = {
-            success.session
-            for success in self.history.successes
-            if success.at > since
-            for form in success.forms
-            if form.startswith(program)
-            and (parts := form.split())[0] == program
-            and set(words).issubset(parts)
-            and excluded.isdisjoint(parts)
-        }
+        worked = self.history.worked.running(program, words, without)
+        ran = {success.session for success in worked if success.at > since}
         return ran - {match.failure.call.session for match in self.matches}
 
 

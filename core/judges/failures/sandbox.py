@@ -22,7 +22,7 @@ _ONLINE = re.compile(r"git (?:push|pull|fetch|clone)|gh |curl|\S+ install")
 
 
 def match(failure: Failure) -> Match | None:
-    if failure.call.unsandboxed:
+    if failure.call.unsandboxed or not any(call.unsandboxed for call in failure.call.later):
         return None
     need = next((n for n, cue in _NEEDS.items() if re.search(cue, failure.error.lower())), "")
     suspects = failure.suspects
@@ -72,8 +72,8 @@ def word(case: Case) -> Lesson | None:
 
 def _works_inside(head: str, case: Case) -> bool:
     """A session that never leaves the sandbox may have none, so it shows nothing."""
-    successes = case.history.successes
-    sandboxed = {s.session for s in successes if any(UNSANDBOXED in form for form in s.forms)}
+    forms = case.history.worked.by_form
+    sandboxed = {done.session for form in forms if UNSANDBOXED in form for done in forms[form]}
     return len(case.sessions_that_ran(head, without=[UNSANDBOXED]) & sandboxed) > 1
 
 

@@ -14,7 +14,7 @@ def match(failure: Failure) -> Match | None:
 
 
 def word(case: Case) -> Lesson | None:
-    editing = {done.session for done in case.history.successes if TABBED_EDIT in done.forms}
+    editing = {done.session for done in case.history.worked.by_form.get(TABBED_EDIT, ())}
     if case.sessions < _USUAL_SHARE * len(editing):
         return None
     return Lesson(

@@ -46,7 +46,7 @@ def word(case: Case) -> Lesson | None:
     shown = f"{server}'s `{name}` tool" if server else f"the `{name}` tool"
     problem = f"Calls to {shown} fail with {quoted_error(failure) or 'an error'}."
     last = case.matches[-1].failure.call.at
-    works_now = any(s.at > last and f"{tool} {old}" in s.forms for s in case.history.successes)
+    works_now = any(s.at > last for s in case.history.worked.by_form.get(f"{tool} {old}", ()))
     if not is_lasting(f"{old} {new}"):
         return None
     if ":qualify:" in key:

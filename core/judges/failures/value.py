@@ -23,9 +23,7 @@ def match(failure: Failure) -> Match | None:
         tried = _values(command)
         for option, wrong in tried:
             # Some errors name only the option: "No projects matched the filters".
-            is_blamed = len(option) > 5 and re.search(
-                rf" the {re.escape(option[2:])}", failure.error
-            )
+            is_blamed = len(option) > 5 and f" the {option[2:]}" in failure.error
             if not (is_blamed or failure.names(_name_in(wrong))):
                 continue
             for retry in failure.reruns(command):
