@@ -58,7 +58,11 @@ def matcher_of(guard: Guard) -> Matcher:
 
 def is_in_force(guard: Guard) -> bool:
     """A line of the user's is enforced only while their file has it."""
-    return guard.proposal is not None or guard.rule in " ".join(read_or_empty(guard.file).split())
+    if guard.proposal:
+        return True
+    from .lines import rules_by_line  # slow to import
+
+    return guard.rule in rules_by_line(read_or_empty(guard.file)).values()
 
 
 def write_index(folder: Path, guards: Iterable[Guard]) -> None:

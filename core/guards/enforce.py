@@ -14,17 +14,16 @@ from ..domain.guard import Guard
 from ..domain.project import Project
 from ..domain.proposal import Proposal, Status
 from ..instructions import files, targets
-from ..instructions.outline import outline
 from ..store import guards, proposals, transcripts
 from ..store.database import Db
 from ..text.files import real_path
 from .decide import is_in_force, write_index
 from .derive import NotExact, derive, says_it_fails
+from .lines import rules_by_line
 from .matcher import Matcher
 from .trial import Trial, try_on_history
 
 _FORBIDS = re.compile(r"(?i)\b(?:never|must not|forbidden|banned|prohibited|not allowed)\b")
-_LIST_MARK = re.compile(r"^(?:[-*+]|\d+[.)]) ")
 
 
 @dataclass(frozen=True)
@@ -87,7 +86,7 @@ async def rule_of_line(ctx: Context, root: Path, file: Path, number: int) -> Rul
     file = real_path(file)
     if not (is_global_file(file) or file in map(real_path, targets.instruction_files(root))):
         raise NotFound(f"{file} is no instruction file of this project. Name one, as CLAUDE.md:12.")
-    text = _block_at(files.read(file) or "", number - 1)
+    text = rules_by_line(files.read(file) or "").get(number)
     if not text:
         raise NotFound(f"Line {number} of {file.name} holds no rule. Check the number.")
     if ctx.scrub(text) != text:
@@ -193,20 +192,3 @@ def _folder_of(project: Project, file: Path) -> str:
     for name in filter(None, own):
         folder = folder.partition(f"/{name}/")[0] + "/"
     return folder.strip("/")
-
-
-def _block_at(text: str, index: int) -> str:
-    """A rule may go on in the next lines, and its exception may be there."""
-    document = outline(text)
-    lines = [
-        "" if number in document.fenced or line.lstrip().startswith(("#", "<!--")) else line.strip()
-        for number, line in enumerate([*document.lines, ""])
-    ]
-    if not (0 <= index < len(lines) and lines[index]):
-        return ""
-    start, stop = index, index + 1
-    while lines[start - 1] and not _LIST_MARK.match(lines[start]):
-        start -= 1
-    while lines[stop] and not _LIST_MARK.match(lines[stop]):
-        stop += 1
-    return _LIST_MARK.sub("", " ".join(" ".join(lines[start:stop]).split()))

@@ -13,7 +13,7 @@ import msgspec
 
 from ..domain.guard import Guard
 
-BUSY_SECONDS = 0.5  # an agent is waiting
+BUSY_SECONDS = 1  # an agent is waiting
 # Prohibitions first, so that a guard which allows a repeat cannot let a forbidden call through.
 ACTIVE_GUARDS = "SELECT * FROM active_guards ORDER BY allows_repeat, id"
 
