@@ -129,7 +129,11 @@ def _turn(agent: str, step: str | Path) -> object:
             name, given = "run_shell_command", {"command": step}
         return [{"functionCall": {"name": name, "args": given}}]
     if isinstance(step, str):
-        return {"type": "function_call", "name": "exec_command", "arguments": {"cmd": step}}
+        return {
+            "type": "function_call",
+            "name": "exec_command",
+            "arguments": {"cmd": step, "login": False},
+        }
     patch = f"*** Begin Patch\n*** Add File: {step.name}\n+0\n*** End Patch"
     return {"type": "custom_tool_call", "name": "apply_patch", "input": patch}
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ...core.domain.proposal import PendingWork, Status
 from ...core.review.card import Card
 from . import actions as do
+from . import guards
 from .client import Button, Keyboard
 
 MOST_IN_FRONT = 4  # besides More
@@ -78,6 +79,14 @@ def _has_recurred(card: Card) -> bool:
     return card.has_recurred
 
 
+def _can_enforce(card: Card) -> bool:
+    return card.can_enforce
+
+
+def _is_enforced(card: Card) -> bool:
+    return card.is_enforced
+
+
 class CardButton(NamedTuple):
     label: str  # may hold placeholders such as {similar}; see `_placeholders`
     command: str  # Cards already sent hold it in their callback data, so never rename one.
@@ -111,6 +120,8 @@ BUTTONS = [
     CardButton("↩️ Undo", "undo", do.undo, _is_blocked),
     # In its file
     CardButton("↩️ Undo", "undo", do.undo, _has_not_recurred),
+    CardButton("🛡 Enforce", "enforce", guards.enforce, _can_enforce),
+    CardButton("🛡 Lift the guard", "lift", guards.lift, _is_enforced),
     CardButton("✏️ Reword", "edit", do.edit, _has_recurred),
     CardButton("📄 Move", "file", do.file, _has_recurred),
     CardButton("↩️ Undo (remove it)", "undo", do.undo, _has_recurred),
@@ -129,6 +140,7 @@ HELP = (
     "/edit 12 new wording, or reply with it",
     "/later 12 1w, or reply “not now”",
     "/undo 12 takes a verdict back",
+    "/enforce 12 denies the calls that break a sign",
     "/more 12 shows a card with all its commands",
     "Most take several numbers: /approve 9 11",
 )

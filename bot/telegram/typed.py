@@ -18,7 +18,7 @@ from .buttons import CARD_COMMANDS
 from .chat import Chat
 from .requests import FREE_TEXT, ChatRequest
 
-ONE_CARD = ("edit", "file", "same", "replace")  # What follows their number is their text.
+ONE_CARD = ("edit", "file", "same", "replace", "enforce")  # Text follows their number.
 NAMES_ANOTHER_CARD = ("same", "replace")
 TAKES_TEXT = (*ONE_CARD, "approve", "reject", "later")
 # "approve 9 11" needs no slash.

@@ -27,7 +27,8 @@ def card_lines(card: Card) -> list[Line]:
     if card.has_recurred:
         heading = line("It happened again, with this sign loaded:")
         record = f"{track_record_text(proposal.lesson, card.track_record).capitalize()}."
-        return [heading, rule, line(record), *_clearest(card), _where(card), *_warning(proposal)]
+        facts = [line(record), *_clearest(card), _where(card), *_guard(card)]
+        return [heading, rule, *facts, *_warning(proposal)]
     if proposal.status != Status.PENDING:
         return [rule, _where(card), *_outcome(card)]
     if proposal.withdrawn:
@@ -221,7 +222,12 @@ def _outcome(card: Card) -> Iterator[Line]:
     yield line(verdict_text(proposal))
     if proposal.removal and proposal.status == Status.RETIRED and card.replaced:
         yield line(progress_text(card.replaced))
+    yield from _guard(card)
     yield from _warning(proposal)
+
+
+def _guard(card: Card) -> list[Line]:
+    return [line("🛡 Enforced by a guard.")] if card.is_enforced else []
 
 
 def _warning(proposal: Proposal) -> list[Line]:
@@ -244,6 +250,8 @@ def _notes(card: Card) -> Iterator[Line]:
     """Only what the reviewer can do something about."""
     if old := card.replaced:
         yield line(f"Takes the place of #{old.id} in {clip(old.file, 60)}.")
+    if card.ends_a_guard:
+        yield line("That lifts its guard. You can then enforce the new wording.")
     yield from _warning(card.proposal)
     if card.similar:
         yield _similar(card.similar)

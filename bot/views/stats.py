@@ -107,7 +107,8 @@ def _sign_lines(sign: SignStats, *, with_project: bool) -> Iterator[Line]:
     held = f"held {count(sign.record.held, 'time')} · " if sign.record.held else ""
     yield line(dim(f"{held}about {count(sign.estimated_tokens, 'token')} a session"))
     if sign.failing:
-        yield line("⚠️ Failing: it keeps happening with the sign loaded. Reword it, or undo it.")
+        cure = "Enforce it, reword it" if sign.can_enforce else "Reword it"
+        yield line(f"⚠️ Failing: it keeps happening with the sign loaded. {cure}, or undo it.")
 
 
 def _time_and_tokens(cost: Cost) -> Iterator[str]:

@@ -17,6 +17,7 @@ from ..domain.lesson import Evidence
 from ..domain.project import Project
 from ..domain.proposal import Proposal, Status
 from ..domain.track_record import Attempt, TrackRecord
+from ..guards.enforce import can_enforce
 from ..instructions.signs import render
 from ..learn.history import load_history
 from ..review.card import tokens
@@ -56,6 +57,7 @@ class SignStats:
     estimated_tokens: int  # that it adds to each session
     record: TrackRecord
     failing: bool
+    can_enforce: bool = False  # and has no guard yet
 
 
 @dataclass(frozen=True)
@@ -177,6 +179,6 @@ async def _sign_stats(ctx: Context, sign: Proposal) -> SignStats:
     # A new wording is not blamed for the sessions that had the old one.
     written = (sign.written_at or sign.created_at).replace(microsecond=0)
     attempts = [attempt for attempt in record.since if attempt.at >= written]
-    return SignStats(
-        sign, tokens(render(sign.sign).strip()), record, is_failing(attempts, ctx.now())
-    )
+    failing = is_failing(attempts, ctx.now())
+    is_open = can_enforce(sign) and not await guards.of_sign(ctx.store.read, sign.id)
+    return SignStats(sign, tokens(render(sign.sign).strip()), record, failing, is_open)

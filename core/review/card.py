@@ -13,11 +13,12 @@ from ..domain.finding import Example, Kind
 from ..domain.lesson import Evidence
 from ..domain.proposal import Proposal, Status
 from ..domain.track_record import TrackRecord
+from ..guards.enforce import can_enforce
 from ..instructions import changes, targets
 from ..instructions.escaping import escape_lines, unescape
 from ..instructions.signs import render
 from ..instructions.targets import Target
-from ..store import lessons, proposals
+from ..store import guards, lessons, proposals
 from .destination import follow_branch
 from .draft import InstructionFiles
 from .maintain import track_record_of
@@ -66,6 +67,9 @@ class Card:
     other_projects: int
     replaced: Proposal | None
     branch: str = ""
+    is_enforced: bool = False
+    can_enforce: bool = False
+    ends_a_guard: bool = False  # the sign that it replaces or removes has one
     # These need the instruction files, and are filled in only where a reviewer can act on them.
     target: Target | None = None
     choices: tuple[Target, ...] = ()
@@ -163,6 +167,7 @@ async def card_for(ctx: Context, number: int) -> Card:
     proposal = await follow_branch(ctx, number)
     project, lesson = proposal.project, proposal.lesson
     evidence = await lessons.evidence(db, lesson)
+    is_enforced = await guards.of_sign(db, number) is not None
     card = Card(
         proposal=proposal,
         now=ctx.now(),
@@ -172,6 +177,9 @@ async def card_for(ctx: Context, number: int) -> Card:
         other_projects=await lessons.other_projects(db, lesson),
         replaced=await proposals.replaced(db, proposal),
         branch=proposal.branch,
+        is_enforced=is_enforced,
+        can_enforce=not is_enforced and can_enforce(proposal),
+        ends_a_guard=await guards.of_sign(db, proposal.replaces or 0) is not None,
     )
     if proposal.status in (Status.REJECTED, Status.RETIRED):
         return card

@@ -52,7 +52,7 @@ async def test_a_tap_commits_exactly_the_text_on_the_card(repo, telegram, card):
     assert all(re.sub(r"^(###|\*\*\w+\*\*:) ", "", row) in shown for row in written)
     assert (new_commits(repo), git(repo, "status", "--short")) == (1, "")
     assert "Approved by Reviewer1001" in card.text
-    assert list(card.buttons) == ["↩️ Undo"]
+    assert list(card.buttons) == ["↩️ Undo", "🛡 Enforce"]
 
 
 async def test_a_double_tap_commits_once(repo, telegram, card):
