@@ -2,9 +2,10 @@
 
 import asyncio
 import re
-from collections.abc import Collection, Iterator, Sequence
+import sys
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -17,7 +18,7 @@ from ..context import Context
 from ..domain.episode import FailedCall, Success
 from ..domain.errors import UserError
 from ..domain.project import Project
-from ..domain.session import Action, Call, Outcome
+from ..domain.session import Action, AgentId, Call, Outcome, Session
 from ..extractors.calls import CALLS
 from ..extractors.calls.errors import error_of
 from ..store import guards
@@ -41,11 +42,21 @@ class Hit(NamedTuple):
     failed: bool
 
 
+class PastSession(NamedTuple):
+    """What shows whether a session had a rule."""
+
+    agent: AgentId
+    started: datetime
+    branch: str
+    instructions: frozenset[str]  # what it recorded having loaded
+
+
 @dataclass(frozen=True)
 class Trial:
     hits: tuple[Hit, ...]  # oldest first
     sessions: int  # how many were tried
     gone: int  # of those, how many have no transcript any more; only their failures are known
+    past: Mapping[str, PastSession] = field(default_factory=dict)  # the others, by id
 
     @property
     def failed(self) -> int:
@@ -73,12 +84,14 @@ def _try(
 ) -> list[Trial]:
     hits: list[dict[str, Hit]] = [{} for _ in matchers]  # by ref, since a fork repeats calls
     needed = [matcher.needed_words() for matcher in matchers]
-    whole: set[str] = set()
+    whole: dict[str, PastSession] = {}
     for transcript in past:
-        calls = _read_calls(transcript.path, secrets)
-        whole |= set() if calls is None else {transcript.session}
+        if session := _read(transcript.path, secrets):
+            loaded = frozenset(map(sys.intern, session.instructions))
+            facts = PastSession(session.agent, session.started, session.branch, loaded)
+            whole.setdefault(transcript.session, facts)  # Its subagents' files come later.
         relative = partial(_relative, transcript)
-        for call in _stored_failures(transcript) if calls is None else calls:
+        for call in session.calls if session else _stored_failures(transcript):
             edited = [call.path] if call.action in _EDITS else []
             if call.outcome is Outcome.UNKNOWN or not (call.command or edited):
                 continue
@@ -93,13 +106,12 @@ def _try(
                     found.setdefault(call.ref, hit)
     sessions = len({transcript.session for transcript in past})
     in_order = (sorted(found.values(), key=lambda hit: hit.at) for found in hits)
-    return [Trial(tuple(found), sessions, sessions - len(whole)) for found in in_order]
+    return [Trial(tuple(found), sessions, sessions - len(whole), whole) for found in in_order]
 
 
-def _read_calls(path: Path | None, secrets: Collection[str]) -> list[Call] | None:
+def _read(path: Path | None, secrets: Collection[str]) -> Session | None:
     with suppress(UserError, OSError):
-        if path and (session := read(path, secrets)):
-            return session.calls
+        return read(path, secrets) if path else None
     return None
 
 

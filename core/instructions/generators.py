@@ -43,6 +43,16 @@ def is_generated(root: Path, path: Path, text: str) -> bool:
     return False
 
 
+def tool_that_writes(root: Path, path: Path, text: str) -> str:
+    """The name of the file's generator, or "" if a person writes it."""
+    if found := _generator(root, path, text):
+        return found[0]
+    if not is_generated(root, path, text):
+        return ""
+    named = re.search(r"(?i)generated (?:by|with) [`\[]?(?!the |an? )([\w@./-]*\w)", text[:2000])
+    return named[1] if named else "a generator"
+
+
 def _generator(root: Path, path: Path, text: str) -> tuple[str, str] | None:
     """The tool, and where its source is. Most leave no header, so the sources are compared too."""
     if not path.is_relative_to(root) or is_personal_file(path):

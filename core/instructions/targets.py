@@ -50,7 +50,7 @@ class Target:
 def choose(root: Path, folder: str, agent_ids: Collection[AgentId]) -> Target:
     """The shared file that most of the agents load, preferring one in `folder`."""
     root = real_path(root)
-    agents = _project_agents(root, agent_ids)
+    agents = project_agents(root, agent_ids)
     targets = _shared_targets(root, _folder_or_root(root, folder), agents)
     # If no file will do, the usual one is named anyway, so that the card can say what is wrong.
     return targets[0] if targets else Target(root / agents[0].preferred_file(root), "project")
@@ -58,7 +58,7 @@ def choose(root: Path, folder: str, agent_ids: Collection[AgentId]) -> Target:
 
 def own_file(root: Path, agent_ids: Collection[AgentId], needed_by: AgentId | None) -> Target:
     """The person's file for all projects: that of the agent which needs the sign, or the first."""
-    agents = _project_agents(real_path(root), agent_ids)
+    agents = project_agents(real_path(root), agent_ids)
     agent = next((agent for agent in agents if agent.id == needed_by), agents[0])
     return describe(root, agent.global_file(), agent_ids)
 
@@ -66,7 +66,7 @@ def own_file(root: Path, agent_ids: Collection[AgentId], needed_by: AgentId | No
 def alternatives(root: Path, folder: str, agent_ids: Collection[AgentId]) -> list[Target]:
     """Every file that a person might pick, starting with the one that `choose` gives."""
     root = real_path(root)
-    agents = _project_agents(root, agent_ids)
+    agents = project_agents(root, agent_ids)
     shared = _shared_targets(root, _folder_or_root(root, folder), agents)
     personal = [root / agent.personal_file for agent in agents if agent.personal_file]
     private = [*_valid_targets(root, personal), *(agent.global_file() for agent in agents)]
@@ -86,7 +86,7 @@ def describe(root: Path, path: Path, agent_ids: Collection[AgentId]) -> Target:
     """A file's scope, and which of the agents do not load it."""
     root = real_path(root)
     path = real_path(root / path)
-    agents = _project_agents(root, agent_ids)
+    agents = project_agents(root, agent_ids)
     if is_global_file(path):
         unseen = (agent.id for agent in agents if real_path(agent.global_file()) != path)
         return Target(path, "global", tuple(unseen))
@@ -157,7 +157,7 @@ def loaded_text(root: Path, target: Path) -> str:
     return "\n\n".join(filter(None, map(read_or_empty, with_imports(root, [*inside, target]))))
 
 
-def _project_agents(root: Path, agent_ids: Collection[AgentId]) -> list[Agent]:
+def project_agents(root: Path, agent_ids: Collection[AgentId]) -> list[Agent]:
     """The agents with these ids. If there are none, the agents whose files the project has."""
     if known := [agent for agent in all_agents() if agent.id in agent_ids]:
         return known

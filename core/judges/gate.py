@@ -46,6 +46,11 @@ def objection(finding: Finding, history: History) -> str:
     return next(filter(None, _objections(finding, history)), "")
 
 
+def fault(rule: str) -> str:
+    """The same, by the checks that need no evidence."""
+    return next(filter(None, _faults(rule, "", "")), "")
+
+
 def with_safe_problem(finding: Finding) -> Finding:
     """A quoted error that fails a check is left out, so that it does not cost the lesson."""
     return replace(finding, problem="") if any(_faults_in_text(finding.problem)) else finding

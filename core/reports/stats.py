@@ -20,10 +20,10 @@ from ..domain.track_record import Attempt, TrackRecord
 from ..guards.enforce import can_enforce
 from ..instructions.signs import render
 from ..learn.history import load_history
-from ..review.card import tokens
 from ..review.maintain import track_record_of, watch_signs
 from ..review.verdicts import waiting
 from ..store import guards, lessons, proposals, transcripts
+from ..text.tokens import tokens
 from .knowledge import find_projects
 
 # A call that took longer was probably waiting for a person's permission, so it is not timed.

@@ -1,7 +1,6 @@
 """Everything that a reviewer is shown about one proposal, whichever front end shows it."""
 
 import asyncio
-import math
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -19,11 +18,10 @@ from ..instructions.escaping import escape_lines, unescape
 from ..instructions.signs import render
 from ..instructions.targets import Target
 from ..store import guards, lessons, proposals
+from ..text.tokens import tokens
 from .destination import follow_branch
 from .draft import InstructionFiles
 from .maintain import track_record_of
-
-BYTES_PER_TOKEN = 4
 
 
 @dataclass(frozen=True)
@@ -155,11 +153,6 @@ class Card:
 def as_written(text: str) -> str:
     """A field of a sign as it stands in the file, without the backslashes of escaping."""
     return "\n".join(map(unescape, escape_lines(text)))
-
-
-def tokens(text: str) -> int:
-    """An estimate, since each model counts tokens differently."""
-    return math.ceil(len(text.encode()) / BYTES_PER_TOKEN)
 
 
 async def card_for(ctx: Context, number: int) -> Card:
