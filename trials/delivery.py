@@ -225,6 +225,19 @@ async def test_a_gh_that_fails_is_said_and_retried(team):
     assert (await ann.card(1)).endswith("pull/1")
 
 
+async def test_a_request_closed_while_gh_fails_is_still_noticed(team):
+    ann, gh = await team.developer(), team.folder / "bin/gh"
+    program = gh.read_text()
+    await ann.approve(TABS)
+    team.end("CLOSED")
+    team.edit("main", at_the_end)
+    script(gh, "exit 1")
+    await ann.approve(LOGS)
+    gh.write_text(program)
+    await apply(ann.ctx)
+    assert ("was closed" in await ann.card(1), rules(team.text())) == (True, [LOGS])
+
+
 async def test_being_offline_loses_no_sign_in_review_and_status_says_so(team):
     ann = await team.developer()
     await ann.approve(TABS)

@@ -45,7 +45,9 @@ class SignBranch:
             raise DeliveryError(f"the branch {remote.base or 'to merge into'} was not found")
         self.shared = remote.shared_commit() if pushes else ""
         self._local = git.resolve(self._root, self._ref)
-        self._ended = ""
+        self._ended = ""  # The last commit of a pull request that is over.
+        self._base_tree = trees.tree_of(self._root, self.base)
+        self._merged_trees = {(self.base, ""): self._base_tree}
         self.tip = self._local or self.base
         # Once the remote has moved, our unpushed commits are made again on top of it.
         if pushes and not (self._is_ahead_of_shared() and self.has_changes()):
@@ -62,20 +64,15 @@ class SignBranch:
 
     def tree_if_merged(self, tip: str = "") -> str:
         """What the base would hold after a merge. With a conflict, what the branch holds."""
-        root, tip = self._root, tip or self.tip
-        fork = merging.fork_point(root, self.base, tip)
-        start = self._ended if self._ended and git.is_ancestor(root, self._ended, tip) else fork
-        try:
-            settled_in = f"{fork}..{self.base}"
-            return merging.merged_tree(root, start, tip, self.base, settled_in=settled_in)
-        except MergeConflict:
-            return trees.tree_of(root, tip)
+        key = tip or self.tip, self._ended
+        if key not in self._merged_trees:
+            self._merged_trees[key] = self._merged_tree(key[0])
+        return self._merged_trees[key]
 
     def has_changes(self, tip: str = "") -> bool:
-        is_base = (tip or self.tip) == self.base
-        return not is_base and self.tree_if_merged(tip) != trees.tree_of(self._root, self.base)
+        return self.tree_if_merged(tip) != self._base_tree
 
-    def catch_up(self, names: Collection[str]) -> None:
+    def catch_up(self, names: Collection[str], *, may_rewrite: bool) -> None:
         """Take in the base's changes to the branch's files and to `names`, so none conflicts."""
         if not self.has_changes():
             self.tip = self.base
@@ -89,7 +86,7 @@ class SignBranch:
                 ) from None
         else:
             with suppress(MergeConflict):  # The pull request shows it to those who wrote the lines.
-                self._take_in_base(names)
+                self._take_in_base(names, may_rewrite=may_rewrite)
 
     def check_movable(self) -> None:
         """Raises if moving the branch would disturb a person's checkout or drop their commit."""
@@ -162,20 +159,29 @@ class SignBranch:
         said = error_text(git.GitResult(result.status, errors=cause)) or "no reason was given"
         raise Refused(f"the push to {self._remote.name} was refused: {said}")
 
+    def _merged_tree(self, tip: str) -> str:
+        root = self._root
+        fork = merging.fork_point(root, self.base, tip)
+        start = self._ended if self._ended and git.is_ancestor(root, self._ended, tip) else fork
+        try:
+            settled_in = f"{fork}..{self.base}"
+            return merging.merged_tree(root, start, tip, self.base, settled_in=settled_in)
+        except MergeConflict:
+            return trees.tree_of(root, tip)
+
     def _is_ahead_of_shared(self) -> bool:
         return bool(self._local) and git.resolve(self._root, self._seen_ref) == self.shared
 
-    def _take_in_base(self, names: Collection[str]) -> None:
+    def _take_in_base(self, names: Collection[str], *, may_rewrite: bool) -> None:
         root, base, tip = self._root, self.base, self.tip
         fork = merging.fork_point(root, base, tip)
         files = map(git.literal, {*names, *trees.changed_files(root, fork, tip)})
         if not trees.output(root, "rev-list", "-1", f"{fork}..{base}", "--", *files):
             return
-        log = ("log", "--no-show-signature", "--format=%ae", f"{base}..{tip}")
-        is_all_mine = set(trees.output(root, *log).split()) == {
-            git.run(root, "config", "user.email").text
-        }
-        if is_all_mine and not trees.output(root, "rev-list", "--merges", f"{base}..{tip}"):
+        commits = f"{base}..{tip}"
+        authors = trees.output(root, "log", "--no-show-signature", "--format=%ae", commits).split()
+        is_all_mine = {*authors} == {git.run(root, "config", "user.email").text}
+        if may_rewrite and is_all_mine and not trees.output(root, "rev-list", "--merges", commits):
             self.tip = merging.rebase(root, tip, fork, base, self._stop)
         else:  # Other people's commits are never rewritten.
             tree = merging.merged_tree(root, fork, tip, base, settled_in=f"{fork}..{base}")

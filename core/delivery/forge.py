@@ -82,7 +82,7 @@ def link_to_open(site: Site | None, base: str, branch: str, printed: str = "") -
 
 class GitHub:
     def __init__(self, remote: Remote, stop: Event) -> None:
-        self._remote, self._stop = remote, stop
+        self._remote, self._stop, self._site = remote, stop, site_of(remote.addresses())
 
     def latest(self) -> PullRequest | None:
         """The branch's open pull request, or else its most recent one."""
@@ -111,7 +111,7 @@ class GitHub:
         return ["--head", self._remote.branch, "--base", self._remote.base]
 
     def _gh(self, *arguments: str) -> str:
-        site = site_of(self._remote.addresses())
+        site = self._site
         is_other_forge = site and any(word in site.host for word in {*_NEW_REQUEST} - {"github"})
         if is_other_forge or not shutil.which("gh"):
             raise NoGh

@@ -65,7 +65,8 @@ def synchronise(request: Request, stop: Event) -> Report:
         report = Report(Remote.of(request.root, request.base))
         try:
             _round(request, report, stop)
-        except UserError as error:
+        except (UserError, OSError) as raised:
+            error = raised if isinstance(raised, UserError) else DeliveryError(str(raised))
             report.problem = error
             uncommitted = set[int]().union(*request.edits) - report.commits.keys()
             report.refusals = dict.fromkeys(uncommitted, error) | report.refusals
@@ -137,7 +138,9 @@ def _ask_github(report: Report, stop: Event) -> tuple[GitHub | None, PullRequest
 
 def _commit(request: Request, report: Report, branch: SignBranch) -> None:
     branch.check_movable()
-    branch.catch_up({edit.name for edit in request.edits.values()})
+    # While gh fails, the request may have been closed, and that is later told by its commits.
+    may_rewrite = not (request.pushes and report.problem)
+    branch.catch_up({edit.name for edit in request.edits.values()}, may_rewrite=may_rewrite)
     branch.save()
     for numbers, edit in request.edits.items():
         try:
@@ -151,7 +154,8 @@ def _read_signs(request: Request, report: Report, branch: SignBranch) -> None:
     names = {*request.files, *trees.changed_files(root, branch.base, tree)}
     patterns = [*(f":(glob)**/{name}" for name in default_file_names()), *map(git.literal, names)]
     report.in_base = trees.signs_in(root, branch.base, patterns)
-    report.on_branch = trees.signs_in(root, tree, patterns)
+    is_same = not branch.has_changes()
+    report.on_branch = report.in_base if is_same else trees.signs_in(root, tree, patterns)
     report.base_commit, report.tip = branch.base, branch.tip
 
 

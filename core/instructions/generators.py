@@ -15,7 +15,6 @@ SOURCE_FOLDERS = {
     ".ai-rulez": "ai-rulez",
     "ai-rules": "ai-rules",
     ".apm/instructions": "APM",
-    ".agent": "dotagent",
 }
 _RULER_MARK = re.compile(r"^(?:<!-- )?Source: (?P<source>\S*\.ruler/\S+)", re.MULTILINE)
 _FRONT_MATTER = re.compile(r"\A---\r?\n.*?\n---\r?\n", re.DOTALL)
@@ -65,6 +64,8 @@ def _generator(root: Path, path: Path, text: str) -> tuple[str, str] | None:
     for above in (folder for folder in path.parents if folder.is_relative_to(root)):
         for folder, tool in SOURCE_FOLDERS.items():
             for source in sorted(islice((above / folder).rglob("*.md"), _MAX_SOURCES)):
+                if source.is_symlink():  # It may be a link to this very file.
+                    continue
                 # A tool that has yet to run here will write the file, if it has git ignore it.
                 is_awaited = not path.exists() and git.is_ignored(root, name)
                 if is_awaited or _is_copied(read_or_empty(source), text):

@@ -79,7 +79,8 @@ async def adopt_delivered(ctx: Context, project: Project, report: Report) -> Non
         elif report.is_open:
             place = _Place(report.tip, remote.branch, Stage.IN_REVIEW, report.link)
         else:
-            place = _Place(report.tip, remote.branch, Stage.PUSHED)
+            pushes = ctx.config.signs_for(project.root).pushes
+            place = _Place(report.tip, remote.branch, Stage.PUSHED if pushes else Stage.COMMITTED)
         earlier, lesson = by_key.get(key), _lesson_of(sign, known)
         if earlier and earlier.status == Status.RETIRED:
             await _reinstate(ctx, earlier, key[0], place)
