@@ -78,13 +78,13 @@ def test_the_skill_links_its_three_references_whose_examples_are_valid():
     ]
 
 
-def end_session(tmp_path, *programs):
+def run_hook(tmp_path, name, *programs):
     """Run the hook as the client does, from a folder with a space, with only these programs."""
     root = shutil.copytree(PLUGIN, tmp_path / "my plugins")
     (tmp_path / "bin").mkdir(exist_ok=True)
     for program in ("sh", *programs):
         (tmp_path / "bin" / program).symlink_to(shutil.which(program))
-    [event] = json.loads((root / "hooks/hooks.json").read_text())["hooks"]["SessionEnd"]
+    [event] = json.loads((root / "hooks/hooks.json").read_text())["hooks"][name]
     env = {"PATH": str(tmp_path / "bin"), "CLAUDE_PLUGIN_ROOT": str(root)}
     command = event["hooks"][0]["command"]
     done = subprocess.run(
@@ -93,8 +93,9 @@ def end_session(tmp_path, *programs):
     return done.returncode, done.stdout + done.stderr
 
 
-def test_the_hook_is_silent_where_signkeeper_is_not_installed(tmp_path):
-    assert end_session(tmp_path) == (0, b"")
+@pytest.mark.parametrize("name", ["SessionStart", "SessionEnd"])
+def test_a_hook_is_silent_where_signkeeper_is_not_installed(tmp_path, name):
+    assert run_hook(tmp_path, name) == (0, b"")
 
 
 @pytest.mark.parametrize("detacher", ["setsid", "nohup"])
@@ -106,7 +107,7 @@ async def test_the_hook_returns_while_the_scan_still_runs(tmp_path, detacher):
     slow = tmp_path / "bin/signkeeper"
     slow.write_text('#!/bin/sh\necho noise\nread _ < gate\necho "$@" > ran\n')
     slow.chmod(0o755)
-    assert end_session(tmp_path, detacher) == (0, b"")
+    assert run_hook(tmp_path, "SessionEnd", detacher) == (0, b"")
     gate = os.open(tmp_path / "gate", os.O_RDWR)
     os.write(gate, b"go\n")
     ran = tmp_path / "ran"

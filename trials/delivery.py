@@ -174,6 +174,14 @@ async def test_an_undo_made_offline_holds_though_the_sign_was_merged_meanwhile(e
     assert (rules(either.text("main")), "removal is merged" in await ann.card(1)) == ([], True)
 
 
+async def test_a_closed_requests_signs_stay_out_of_the_next(team):
+    ann = await team.developer()
+    await ann.approve(TABS)
+    team.end("CLOSED")
+    assert (await ann.approve(LOGS)).endswith("pull/2")
+    assert ("was closed" in await ann.card(1), rules(team.text())) == (True, [LOGS])
+
+
 async def test_a_removal_that_is_closed_leaves_the_sign_in_force(team):
     ann = await team.developer()
     await ann.approve(TABS)

@@ -203,17 +203,13 @@ class LockWording(Step):
 
 @dataclass(frozen=True)
 class SendCard(Step):
-    """Its card went out, and named `branch`. A reminder that is still to come stays queued."""
+    """Its card went out. A reminder that is still to come stays queued."""
 
     now: datetime
-    branch: str
 
     def change(self, proposal: Proposal) -> Proposal:
         reminder = proposal.due_at if proposal.due_at and proposal.due_at > self.now else None
-        named = self.branch if proposal.status == Status.PENDING else ""
-        return replace(
-            proposal, wording_locked=True, due_at=reminder, branch=proposal.branch or named
-        )
+        return replace(proposal, wording_locked=True, due_at=reminder)
 
 
 @dataclass(frozen=True)

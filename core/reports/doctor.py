@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import shutil
 import stat
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,8 +16,9 @@ from ..agents.formats import format_problem
 from ..agents.registry import agent_names, all_agents
 from ..agents.sessions import transcripts_in
 from ..config.locations import config_file
-from ..config.schema import Config, ModelSettings
+from ..config.schema import Config, ModelSettings, SignSettings
 from ..context import Context
+from ..delivery.remote import Remote
 from ..domain.project import Project
 from ..domain.proposal import Proposal
 from ..domain.sign import Sign
@@ -68,7 +70,7 @@ async def run_checks(ctx: Context) -> list[Check]:
     for project in await transcripts.projects(db):
         if ctx.config.projects.wants(project.root):
             files = await InstructionFiles.of(ctx, project)
-            checks.append(await asyncio.to_thread(_check_project, project, files))
+            checks.append(await asyncio.to_thread(_check_project, ctx, project, files))
     checks += await _check_guards(ctx)
     if settings := ctx.config.model:
         checks.append(await _check_model(ctx, settings))
@@ -144,18 +146,34 @@ def _check_transcript_folders() -> Iterator[Check]:
         yield Check("agents", "ok", f"no transcripts of {agent_names(a.id for a in missing)}")
 
 
-def _check_project(project: Project, files: InstructionFiles) -> Check:
+def _check_project(ctx: Context, project: Project, files: InstructionFiles) -> Check:
     root = project.root
     if not root.is_dir():
         return Check(project.name, "note", f"{root} is gone, so its lessons are not offered.")
     target = files.target("")
     in_git = (root / ".git").exists()
     problem = changes.reason_to_refuse(root, target.path, SAMPLE_SIGN, agents=files.agents)
+    settings = ctx.config.signs_for(root)
+    if in_git and settings.delivers:
+        return _check_delivery(project, target.path, settings, problem)
     problem = problem or (git.commit_problem(root) if in_git else "")
     text = f"signs go to {target.path}" + ("" if in_git else ", with no commits: it is not in git")
     if target.unseen_by and not problem:
         unseen = agent_names(target.unseen_by)
         return Check(project.name, "note", f"{text}, which {unseen} will not see")
+    return _check_result(project.name, problem, text)
+
+
+def _check_delivery(project: Project, file: Path, settings: SignSettings, problem: str) -> Check:
+    """The checkout's state is of no account here, since it is not used."""
+    remote = Remote.of(project.root, settings.branch)
+    text = f"signs go to {project.label(file)} on {remote.branch}, to be merged into {remote.base}"
+    if reason := git.cannot_commit(project.root):
+        problem = f"Signs cannot be committed, because {reason}."
+    elif settings.pushes and not remote.name:
+        problem = "There is no remote to push signs to. Add one, or change `signs.deliver`."
+    elif settings.pushes and not problem and not shutil.which("gh"):
+        return Check(project.name, "note", f"{text}; without `gh`, you open the pull request")
     return _check_result(project.name, problem, text)
 
 

@@ -40,7 +40,7 @@ async def record_sent(
         await cards.record(db, chat, message, card.proposal, now, pushed=pushed, brief=brief)
         if not brief:
             await cards.make_live(db, chat, message)
-            await proposals.advance(db, card.proposal, SendCard(now, card.branch))
+            await proposals.advance(db, card.proposal, SendCard(now))
 
 
 async def record_edited(ctx: Context, sent: SentCard, card: Card) -> None:

@@ -59,17 +59,7 @@ async def test_teammates_share_one_request_and_a_reviewers_commit_stands(team):
     assert await bob.card(2) == "✅ Approved by a teammate. Merged into main."
 
 
-async def test_a_closed_request_is_told_and_its_signs_stay_out_of_the_next(team):
-    ann = await team.developer()
-    await ann.approve(TABS)
-    team.end("CLOSED")
-    assert await ann.approve(LOGS) == f"✅ Approved by me. In review: {LINK}/2"
-    assert "its pull request was closed" in await ann.card(1)
-    assert 1 in [due.id for due in await proposals.due(ann.ctx.store.read, ann.ctx.now())]
-    assert (TABS in team.text(), LOGS in team.text()) == (False, True)
-
-
-async def test_being_offline_or_refused_is_said_and_retried(team):
+async def test_being_offline_or_refused_is_said_and_retried_and_a_closing_is_told(team):
     ann = await team.developer()
     team.go_offline()
     assert "not pushed yet, because origin could not be reached" in await ann.approve(TABS)
@@ -80,6 +70,10 @@ async def test_being_offline_or_refused_is_said_and_retried(team):
     refusal.unlink()
     await apply(ann.ctx)
     assert await ann.card(1) == f"✅ Approved by me. In review: {LINK}/1"
+    team.end("CLOSED")
+    await ann.follow()
+    assert "its pull request was closed" in await ann.card(1)
+    assert [due.id for due in await proposals.due(ann.ctx.store.read, ann.ctx.now())] == [1]
 
 
 def test_a_branch_keeps_the_hooks_pushes_nothing_and_reaches_new_sessions(
@@ -95,3 +89,4 @@ def test_a_branch_keeps_the_hooks_pushes_nothing_and_reaches_new_sessions(
     assert (git(team.remote, "branch"), git(repo, "status", "--short")) == ("* main", "")
     answer = json.loads(cli("unmerged", "--hook", typed=json.dumps({"cwd": str(repo)})).stdout)
     assert answer["hookSpecificOutput"]["additionalContext"].endswith(f"\n- {TABS}")
+    assert f"on {BRANCH}, to be merged into main" in cli("doctor", code=1).stdout

@@ -66,7 +66,7 @@ def example(name, proposal):
         "Edit": {"sign": SIGN, "target": FILE, "reworded": True, "by_model": False},
         "Redraft": {"sign": SIGN, "target": FILE, "by_model": True},
         "Withdraw": {"reason": "it is said already"},
-        "SendCard": {"now": NOW, "branch": "main"},
+        "SendCard": {"now": NOW},
         "FollowBranch": {"branch": "topic"},
         "Block": {"reason": "the file is read-only", "retry_at": LATER},
         "Supersede": {"successor": proposal, "now": NOW},

@@ -102,7 +102,7 @@ async def test_a_recurrence_is_told_once_with_its_cures(ctx, repo):
         part in text for part in ("happened again", "1 of 1 since", "Reword", "Move", "remove")
     )
     async with ctx.store.transaction() as db:
-        await proposals.advance(db, await proposals.get(db, 1), SendCard(ctx.now(), ""))
+        await proposals.advance(db, await proposals.get(db, 1), SendCard(ctx.now()))
     assert await after(ctx, repo, failed_wrapper()) == []
 
 
