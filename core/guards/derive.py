@@ -272,8 +272,8 @@ _FORMS: tuple[_Form, ...] = (
 def _pattern(code: str) -> Pattern | None:
     """None unless the code is one simple command."""
     code = re.sub(r"(?: (?:\.\.\.|…))+$", "", code.removeprefix("$ "))
-    segments = parse(_PLACEHOLDER.sub(ANY, code))
-    if len(segments) != 1 or re.search(r"[$`|;&(){}<>]", _PLACEHOLDER.sub("", code)):
+    code = _PLACEHOLDER.sub(ANY, code)
+    if re.search(r"[$`|;&(){}<>]", code) or len(segments := parse(code)) != 1:
         return None
     words = segments[0].words
     return Pattern.of(words, segments[0].env) if _PROGRAM.fullmatch(words[0]) else None
