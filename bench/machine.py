@@ -35,6 +35,8 @@ class Machine:
     def __init__(self, folder: Path, agents: Path | None = None) -> None:
         self.folder, self.state = folder, folder / "state"
         self.state.mkdir(parents=True)
+        self.input = folder / "input"  # what every command reads
+        self.input.touch()
         self._environment = {
             "PATH": os.environ["PATH"],
             "PYTHONPATH": os.environ.get("PYTHONPATH", ""),
@@ -48,9 +50,15 @@ class Machine:
     @contextmanager
     def running(self, command: Command) -> Iterator[subprocess.Popen[bytes]]:
         with (
+            self.input.open("rb") as given,
             (self.folder / "output").open("wb") as output,
             subprocess.Popen(
-                command, env=self._environment, cwd=self.folder, stdout=output, stderr=output
+                command,
+                env=self._environment,
+                cwd=self.folder,
+                stdin=given,
+                stdout=output,
+                stderr=output,
             ) as process,
         ):
             try:

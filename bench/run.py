@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import json
 import os
 import shutil
 import sys
@@ -22,6 +23,7 @@ from signkeeper.core.agents.sessions import find_transcripts
 EXTRACT, STATUS = (*SIGNKEEPER, "extract"), (*SIGNKEEPER, "status")
 COPIES = 10
 LESSONS = 10_000
+GUARDS = 20
 BARE_JSON = """
 import json, sys
 for name in sys.argv[1:]:
@@ -186,6 +188,34 @@ def analysis(bench: Bench) -> Iterator[Row]:
     yield Row("`analyze` of the largest session", timing.wall, " s", 30, size)
 
 
+def guard(bench: Bench) -> Iterator[Row]:
+    """An editable install slows every start of Python, so measure this with an ordinary one."""
+    machine = bench.machine()
+    root = inputs.repository(machine.folder / "project")
+    rules = [f"Never run `git push --force-{number}`." for number in range(GUARDS - 1)]
+    rules.append("Never edit `generated/`.")
+    (root / "CLAUDE.md").write_text("".join(f"- {rule}\n" for rule in rules))
+    for line in range(1, GUARDS + 1):
+        machine.time(["env", "-C", root, *SIGNKEEPER, "enforce", f"CLAUDE.md:{line}"])
+    commands = [Path(sys.executable).with_name("signkeeper"), "guard"], [sys.executable, "-c", ""]
+
+    def timed(command: str, rounds: int, *, is_denied: bool) -> list[Timing]:
+        event = {"hook_event_name": "PreToolUse", "cwd": str(root), "tool_name": "Bash"}
+        machine.input.write_text(json.dumps(event | {"tool_input": {"command": command}}))
+        machine.time(commands[0])
+        if ('"deny"' in machine.output) != is_denied or (machine.output and not is_denied):
+            sys.exit(f"The hook answered `{command}` wrongly: {machine.output}")
+        timings = [[machine.time(each) for each in commands] for _ in range(rounds)]
+        return [_median(each) for each in zip(*timings, strict=True)]
+
+    ours, bare = timed("git status && git push | tail", 30 * bench.rounds, is_denied=False)
+    work = f"`guard`, on a call that none of {GUARDS} guards concerns, against `python -c ''`"
+    yield _ratio_row(work, ours.wall * 1000, bare.wall * 1000, 2, "ms")
+    yield _ratio_row("the same in processor time", ours.cpu * 1000, bare.cpu * 1000, None, "ms")
+    ours, _ = timed("git push --force-0", 3 * bench.rounds, is_denied=True)
+    yield Row("a call that is denied", ours.wall * 1000, " ms", detail=f"{ours.cpu:.2f} s of CPU")
+
+
 def _preview(folder: Path) -> Command:
     return [*SIGNKEEPER, "preview", folder, "--json"]
 
@@ -206,7 +236,8 @@ def _latency_row(work: str, latencies: list[float], limit: float | None = None) 
 
 
 PARTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
-    part.__name__: part for part in (first, more, lessons, idle, scale, knowledge, status, analysis)
+    part.__name__: part
+    for part in (first, more, lessons, idle, scale, knowledge, status, analysis, guard)
 }
 
 
