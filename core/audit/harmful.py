@@ -1,0 +1,140 @@
+"""Harmful lines: they tell agents to run what keeps failing."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from ..domain.confidence import PROMOTED
+from ..domain.finding import Kind, Sighting
+from ..domain.lesson import Lesson
+from ..guards.derive import NotExact, derive
+from ..guards.matcher import Matcher, Pattern
+from ..judges.history import History
+from ..text.clip import clip
+from ..text.error_kinds import categorize
+from ..text.negation import CODE, is_negated
+from ..text.shell import parse
+from .advice import breach, recommended
+from .finding import OFTEN, Fix, Flaw, LineFinding, removal, with_sentence
+from .mentions import commands_in
+from .passages import Document, Passage
+
+# "Always prefix commands with `x`" recommends every command that starts with x.
+_PREFIX = re.compile(
+    r"(?i)\b(?:(?:prefix|wrap|precede) (?:\w+ ){0,3}commands? (?:with|in)"
+    r"|(?:run )?(?:all|every) (?:\w+ )?commands? (?:through|via|with)) `([^`]+)`"
+)
+
+
+def against_lesson(documents: Sequence[Document], lesson: Lesson) -> list[LineFinding]:
+    """The lines that recommend what a lesson has found to fail."""
+    if not (matcher := failing_commands(lesson)):
+        return []
+    finding, found = lesson.finding, []
+    for document in documents:
+        # What fails on one machine is no reason to change the team's line, nor the reverse.
+        may_edit = finding.personal == (document.scope in ("personal", "global"))
+        for passage in document.passages:
+            if passage.lines.start not in document.signs:
+                for each in _against(passage, matcher, finding.rule):
+                    found.append(
+                        replace(each, lesson=lesson.id, fix=(may_edit and each.fix) or None)
+                    )
+    return found
+
+
+def failing_commands(lesson: Lesson) -> Matcher | None:
+    finding = lesson.finding
+    is_sure = lesson.is_offered and finding.proven and lesson.peak >= PROMOTED
+    if is_sure and finding.kind == Kind.GOTCHA and not lesson.submitted:
+        with suppress(NotExact):
+            matcher = derive(finding.rule)
+            return matcher if matcher.commands else None
+    return None
+
+
+def _against(passage: Passage, matcher: Matcher, rule: str) -> Iterator[LineFinding]:
+    folder = passage.document.folder
+    commands = [(c, breach(matcher, c.text, c.folder or folder)) for c in commands_in(passage)]
+    if any(wrong and not command.is_recommended for command, wrong in commands):
+        return  # It warns of that command itself.
+    advised = set(recommended(passage))
+    wrong = next((wrong for command, wrong in commands if wrong and command.text in advised), "")
+    if wrong and any(pattern.at_root for pattern in matcher.commands):
+        return  # The advice may be meant for a folder in which the command works.
+    prefix = _PREFIX.search(passage.text)
+    if not wrong and prefix and not is_negated(passage.text, prefix.start(1) - 1, prefix.end()):
+        ways = map(str, matcher.commands)
+        wrong = next((way for way in ways if way.startswith(f"{prefix[1].strip()} ")), "")
+    if not wrong:
+        return
+    line = passage.line_with(wrong)
+    fix = _replaced(passage, line, wrong, rule)
+    if not fix and passage.is_prose:
+        fix = with_sentence(passage, f"But {rule[0].lower()}{rule[1:]}")
+    yield LineFinding(
+        kind=Flaw.HARMFUL,
+        passage=passage,
+        line=line,
+        why=f"It has agents run `{wrong}`, which keeps failing. {rule}",
+        fix=fix,
+        exception=rule,
+    )
+
+
+def _replaced(passage: Passage, line: int, wrong: str, rule: str) -> Fix | None:
+    """The line with the rule's right command, or option, in place of its wrong one."""
+    pieces = [(code[0].strip("`"), is_negated(rule, *code.span())) for code in CODE.finditer(rule)]
+    rights = [piece for piece, is_wrong in pieces if not is_wrong]
+    wrongs = [piece for piece, is_wrong in pieces if is_wrong]
+    text = passage.document.outline.lines[line]
+    if not (rights and wrongs and wrong in text):
+        return None
+    old = rf"(?<!\S){re.escape(wrongs[0])}(?!\S)"
+    if re.search(r"` (?:not|instead of|rather than) (?:plain )?`", rule.replace(",", "")):
+        right = re.sub(old, lambda _: rights[0], wrong, count=1)
+    elif wrongs[0].startswith("-") and "leave it out" in rule:
+        right = re.sub(rf" {re.escape(wrongs[0])}(?:=\S+)?(?= -|$)", "", wrong, count=1)
+    else:
+        return None
+    is_usable = right != wrong and "<" not in rights[0]
+    return Fix(range(line, line + 1), (text.replace(wrong, right),)) if is_usable else None
+
+
+def never_working(
+    documents: Sequence[Document], history: History
+) -> list[tuple[LineFinding, Matcher]]:
+    """Lines whose very command was refused as wrong usage, though no fix has been seen.
+
+    Each comes with the matcher that will show whether the command has worked since.
+    """
+    refused: dict[tuple[str, ...], list[Sighting]] = defaultdict(list)
+    for failure in history.failures:
+        if failure.tool or failure.folder or categorize(failure.error) != "usage":
+            continue
+        for segment in parse(failure.text)[:1]:
+            # The error has to name a part of the command, and a missing program is one machine's.
+            names_it = any(word in failure.error for word in segment.words[1:])
+            if names_it and "command not found" not in failure.error:
+                seen = Sighting(failure.session, failure.ref, failure.at, failure.error)
+                refused[segment.words].append(seen)
+    often = {w: seen for w, seen in refused.items() if len({s.session for s in seen}) >= OFTEN}
+    found = []
+    for passage in (p for d in documents if often and not d.folder for p in d.passages):
+        for command in recommended(passage):
+            words = next((segment.words for segment in parse(command)), ())
+            if seen := often.get(words):
+                error = clip(" ".join(seen[-1].quote.split()), 120)
+                finding = LineFinding(
+                    kind=Flaw.HARMFUL,
+                    passage=passage,
+                    line=passage.line_with(command),
+                    why=f"It has agents run `{command}`, which keeps failing: {error}",
+                    fix=removal(passage) if len([*commands_in(passage)]) == 1 else None,
+                    exception=f"Do not run `{command}`: it fails.",
+                    evidence=tuple(seen),
+                )
+                found.append((finding, Matcher((Pattern.of(words),))))
+    return found
