@@ -88,7 +88,8 @@ _CLAUSE_END = re.compile(
     rf"|, (?=(?:and )?(?:always )?(?:{_RUN}|edit|regenerate|it|they) )| (?=and {_NEVER} {_RUN})"
 )
 _EXCEPTION = re.compile(
-    r"(?i)\b(?:unless|except\w*|only (?:if|when|for|in|on)|if (?:you must|needed|necessary)"
+    r"(?i)\b(?:unless|except|exception(?=s?:|s? (?:is|are))|only (?:if|when|for|in|on)"
+    r"|if (?:you must|needed|necessary)"
     r"|(?:is|are|'s) (?:fine|ok|okay|allowed)|ask (?:\w+ )?first|until(?!-))\b"
 )
 _CONDITION = re.compile(
@@ -132,7 +133,9 @@ def derive(rule: str, folder: str = "") -> Matcher:
         _read_sentence(sentence, reading)
     if not (reading.wrong or reading.files):
         raise NotExact("it does not forbid a command or an edit outright, with no condition")
-    recommended = re.findall(rf"(?i)(?<!not )(?<!n't )(?<!never )\b(?>{_RIGHT})(?! with)", prose)
+    recommended = re.findall(
+        rf"(?i)(?<!not )(?<!n't )(?<!never )\b(?>{_RIGHT})(?! with| via| through)", prose
+    )
     for right in reading.commands(" ".join(recommended)):
         reading.unless += filter(None, (_exception(wrong, right) for wrong in reading.wrong))
     unless, files = (*dict.fromkeys(reading.unless),), (*dict.fromkeys(reading.files),)
@@ -204,12 +207,18 @@ def _with_argument(found: re.Match[str], reading: _Reading) -> None:
                 reading.wrong += filter(None, [_pattern(f"{command} {argument}")])
 
 
+def _with_git_flag(found: re.Match[str], reading: _Reading) -> None:
+    flags = filter(is_flag, reading.pieces(found["argument"]))
+    reading.wrong += filter(None, (_pattern(f"git {found['verb'].lower()} {f}") for f in flags))
+
+
 def _without_argument(found: re.Match[str], reading: _Reading) -> None:
     [argument] = reading.pieces(found["argument"])
     for command in reading.pieces(found["command"]):
-        is_variable = re.match(r"[A-Z_]+=\S", argument)
-        right = _pattern(f"{argument} {command}" if is_variable else f"{command} {argument}")
-        if (wrong := _pattern(command)) and right and (is_variable or is_flag(argument)):
+        # A variable or a launcher, such as `uv run`, goes before the command.
+        is_prefix = re.match(r"[A-Z_]+=\S", argument) or argument.split(" ")[0] in _PROGRAMS
+        right = _pattern(f"{argument} {command}" if is_prefix else f"{command} {argument}")
+        if (wrong := _pattern(command)) and right and (is_prefix or is_flag(argument)):
             reading.wrong.append(wrong)
             reading.unless += filter(None, [_exception(wrong, right)])
 
@@ -241,7 +250,7 @@ _HAS_NO: _Form = (
     _with_argument,
 )
 _FORMS: tuple[_Form, ...] = (
-    (rf"{_RIGHT}{_INSTEAD}(?: with| {_RUN})? {_WRONG}", _forbidden),
+    (rf"{_RIGHT}{_INSTEAD}(?: with| {_RUN})? {_WRONG}(?:,? (?:to|for) {_JOB})?", _forbidden),
     (
         rf"(?:{_AVOID}|{_NEVER} pass|instead of) {_WRONG}(?: {_OPTION}| (?:to|for) {_JOB})?",
         _forbidden,
@@ -254,9 +263,10 @@ _FORMS: tuple[_Form, ...] = (
     _HAS_NO,
     (rf"{_NEVER} (?:pass|use|add|give) {_ARGUMENT} (?:to|with|on) {_COMMAND}", _with_argument),
     (rf"(?:{_NEVER} {_RUN}) {_COMMAND} with {_ARGUMENT}", _with_argument),
+    (rf"{_NEVER} (?P<verb>commit|push) with {_ARGUMENT}", _with_git_flag),
     (rf"{_RUN} {_COMMAND} without {_ARGUMENT}", _with_argument),
     (rf"{_NEVER} {_RUN} {_COMMAND} without {_ONE_ARGUMENT}", _without_argument),
-    (rf"always {_RUN} {_COMMAND} with {_ONE_ARGUMENT}", _without_argument),
+    (rf"always {_RUN} {_COMMAND} (?:with|via|through) {_ONE_ARGUMENT}", _without_argument),
     (rf"always (?:pass|add) {_ONE_ARGUMENT} to {_COMMAND}", _without_argument),
     (rf"set {_ONE_ARGUMENT} (?:for|(?:when|before) running) {_COMMAND}", _without_argument),
     (rf"run {_WRONG} (?:from|in) {_ONE}, not (?:from |in )?the (?:\w+ )?root", _at_the_root),
