@@ -4,7 +4,7 @@ import difflib
 import fcntl
 import os
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -141,6 +141,36 @@ def presence(root: Path, path: Path, sign_id: str, commit: str) -> Presence:
     if reason_never_to_commit(root, path):
         return _deleted_or_regenerated(root, path, text)
     return _presence_in_git(root, path, text, sign_id, commit)
+
+
+def stamp(root: Path, paths: Iterable[Path]) -> list[tuple[int, int, int]]:
+    """It changes whenever `presence` may, for a sign in one of these files. It runs no git."""
+    found = []
+    for path in (*paths, *git.changing_folders(root)):
+        with suppress(OSError):
+            stat = (root / path).stat()
+            found.append((stat.st_ino, stat.st_size, stat.st_ctime_ns))
+    return found
+
+
+def only_on_their_branches(root: Path, path: Path, branches: Mapping[str, str]) -> set[str]:
+    """Of signs' ids with their branches, those whose `presence` is surely "elsewhere".
+
+    That is every sign, on a branch that is older than they are. Asking about each would be slow.
+    """
+    try:
+        missing = branches.keys() - marked_signs(files.read(real_path(root / path)) or "").keys()
+    except UserError:
+        return set()
+    name = git.name_in(root, path) if missing else ""
+    if not name or git.last_commit(root, name, sorted(missing)):
+        return set()
+    return {
+        sign_id
+        for branch in {branches[sign_id] for sign_id in missing} - {""}
+        for sign_id in marked_signs(git.stored_text(root, f"refs/heads/{branch}", name) or "")
+        if sign_id in missing
+    }
 
 
 def _presence_in_git(

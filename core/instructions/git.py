@@ -161,6 +161,17 @@ def git_folder(root: Path) -> Path | None:
         return None
 
 
+def changing_folders(root: Path) -> list[Path]:
+    """The folders in which git renames a file whenever the index or a branch changes."""
+    if not (own := git_folder(root)):
+        return []
+    shared = own
+    with suppress(OSError):  # A worktree's branches are in the main checkout's folder.
+        shared = own / (own / "commondir").read_text(errors="replace").strip()
+    refs = (Path(folder) for folder, _, _ in os.walk(shared / "refs"))
+    return [own, own / "reftable", shared, shared / "reftable", *refs]
+
+
 def current_branch(root: Path) -> str:
     folder = git_folder(root)
     if folder is None:

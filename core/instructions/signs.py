@@ -1,8 +1,9 @@
 """Write a sign as Markdown in one of the three layouts, and read it back."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 import msgspec
 
@@ -82,7 +83,8 @@ def read_signs(text: str) -> list[Sign]:
     return [sign for _, sign in sorted(found, key=lambda pair: pair[0])]
 
 
-def marked_signs(text: str) -> dict[str, Sign]:
+@lru_cache(maxsize=4)  # A file is asked about each of its signs in turn.
+def marked_signs(text: str) -> Mapping[str, Sign]:
     """The signs that carry our mark, by id."""
     if "<!-- sign:" not in text:
         return {}

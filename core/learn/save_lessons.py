@@ -12,7 +12,7 @@ from ..context import Context
 from ..domain.editor_state import EditorState
 from ..domain.errors import OUR_BUG
 from ..domain.finding import Finding, Kind, Sighting
-from ..domain.lesson import EDITOR, FIRST_RELEASE, Lesson, Source
+from ..domain.lesson import EDITOR, FIRST_RELEASE, Evidence, Lesson, Source
 from ..domain.project import Project
 from ..domain.proposal import Proposal, Status
 from ..extractors.registry import EPISODE_EXTRACTORS
@@ -61,7 +61,13 @@ async def save_lessons(ctx: Context, project: Project) -> Saved:
                 findings.append((lesson.source, await _carried(db, lesson, judgement, state)))
                 earlier.append(lesson)
                 peaks[lesson.id] = lesson.peak
+        stored = await lessons.evidence_by_lesson(db, project)
+        # A sign's confidence also counts the sessions that had it loaded.
+        written = {proposal.lesson.id for proposal in existing if proposal.written_at}
         for (source, finding), before in zip(findings, earlier, strict=True):
+            is_settled = before and before.source == source and before.id not in written
+            if before and is_settled and _is_as_stored(finding, before, stored.get(before.id, [])):
+                continue
             finding = replace(finding, examples=examples_of(finding, judgement.recurrences.history))
             number = await lessons.save(
                 db, project, finding, known=before, source=source, start=finding.start, now=now
@@ -69,9 +75,8 @@ async def save_lessons(ctx: Context, project: Project) -> Saved:
             if not before:
                 saved.new.append(number)
         await _count_for_teammates(db, existing, judgement.recurrences.history, now)
-        saved.strengthened = [
-            new.id for new in await lessons.by_ids(db, peaks) if new.peak > peaks[new.id]
-        ]
+        now_at = await lessons.peaks(db, project)
+        saved.strengthened = [number for number, peak in peaks.items() if now_at[number] > peak]
         for lesson in known:
             if lesson.current and lesson.id not in peaks:
                 await db.update("lessons", lesson.id, {"current": False})
@@ -86,6 +91,18 @@ async def save_lessons(ctx: Context, project: Project) -> Saved:
             dropped=[replace(item, rule=ctx.scrub(item.rule)) for item in judgement.dropped],
         )
     return saved
+
+
+def _is_as_stored(finding: Finding, lesson: Lesson, evidence: Sequence[Evidence]) -> bool:
+    examples = lesson.finding.examples
+    # A session that is still running may yet show the command that works.
+    if not (lesson.current and all(example.worked for example in examples)):
+        return False
+    if replace(finding, evidence=(), clean=(), examples=examples) != lesson.finding:
+        return False
+    found = {(s.ref, s.session, s.quote, True) for s in finding.evidence}
+    found |= {(s.ref, s.session, s.quote, False) for s in finding.clean}
+    return found == {(seen.ref, seen.session, seen.quote, seen.failed) for seen in evidence}
 
 
 async def _count_for_teammates(

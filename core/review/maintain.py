@@ -2,7 +2,10 @@
 
 import asyncio
 import os
+import zlib
+from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 
 import msgspec
 
@@ -12,11 +15,12 @@ from ..domain.confidence import FADED
 from ..domain.duplicates import normalised
 from ..domain.finding import Kind
 from ..domain.lesson import Evidence
+from ..domain.project import Project
 from ..domain.proposal import Proposal, Status
 from ..domain.sign import Sign
 from ..domain.track_record import TrackRecord, track_record
 from ..instructions import changes, git
-from ..store import guards, lessons, proposals, transcripts
+from ..store import guards, lessons, proposals, state, transcripts
 from ..store.database import Db
 from .destination import destination, follow_branch
 from .propose import propose
@@ -39,10 +43,24 @@ async def watch_branches(ctx: Context) -> None:
 
 
 async def watch_signs(ctx: Context) -> None:
-    for sign in await proposals.having(ctx.store.read, Status.APPROVED, Status.APPLIED):
-        root = sign.project.root
+    """Check a project's signs when they, their files or git have changed, and once an hour."""
+    for project, targets, stored in await proposals.watch_stamps(ctx.store.read):
+        root, key = project.root, f"watched:{project.id}"
         if not (os.access(root, os.X_OK) and ctx.config.projects.wants(root)):
             continue
+        facts = stored, changes.stamp(root, targets), ctx.config.signs_for(root)
+        stamp = f"{ctx.now():%F %H} {zlib.crc32(ascii(facts).encode())}"
+        if stamp != await state.get(ctx.store.read, key):
+            await _watch_project(ctx, project)
+            async with ctx.store.transaction() as db:
+                await state.put(db, key, stamp)
+
+
+async def _watch_project(ctx: Context, project: Project) -> None:
+    root = project.root
+    signs = await proposals.having(ctx.store.read, Status.APPROVED, Status.APPLIED, project=project)
+    elsewhere = await asyncio.to_thread(_on_other_branches, root, signs)
+    for sign in signs:
         is_delivered = sign.is_unmerged or (sign.stage and ctx.config.signs_for(root).delivers)
         if sign.status == Status.APPLIED and is_delivered:
             # `deliver` watches it on the remote, since the checkout may be far behind.
@@ -51,11 +69,22 @@ async def watch_signs(ctx: Context) -> None:
                     await _notice_recurrence(ctx, db, sign)
                     await _notice_fading(ctx, db, sign)
         elif sign.status == Status.APPLIED:
-            await _watch_checkout(ctx, sign)
+            if (sign.target, sign.sign.id) not in elsewhere:
+                await _watch_checkout(ctx, sign)
         elif sign.blocked_reason != "" and await asyncio.to_thread(_branch_is_gone, ctx, sign):
             async with ctx.store.transaction() as db:
                 if await _is_unchanged(db, sign):
                     await offer_again(ctx, db, sign, f"the branch {sign.branch} is gone")
+
+
+def _on_other_branches(root: Path, signs: Sequence[Proposal]) -> set[tuple[Path, str]]:
+    return {
+        (target, sign_id)
+        for target in {sign.target for sign in signs}
+        for sign_id in changes.only_on_their_branches(
+            root, target, {sign.sign.id: sign.branch for sign in signs if sign.target == target}
+        )
+    }
 
 
 async def offer_again(ctx: Context, db: Db, sign: Proposal, why: str) -> None:

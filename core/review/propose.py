@@ -52,23 +52,32 @@ async def propose(ctx: Context, project: Project) -> None:
     ]
     # The strongest gets the lowest number.
     new.sort(key=lambda lesson: (-lesson.confidence(now), -lesson.occurrences))
+    evidence = await lessons.evidence_by_lesson(db, project)
+    settings = ctx.config.signs_for(project.root)
+
+    def drafted(lesson: Lesson) -> _Candidate:
+        seen = evidence[lesson.id]
+        sign = draft(lesson.finding, origin(lesson.finding, seen), settings)
+        return _Candidate(lesson, sign, project.root, agent=failing_agent(seen))
+
     candidates = [
         _Candidate(proposal.lesson, proposal.sign, proposal.target, target_is_chosen=True)
         if proposal.wording_locked
-        else await _drafted(ctx, proposal.lesson)
+        else drafted(proposal.lesson)
         for proposal in pending.values()
     ]
-    candidates += [await _drafted(ctx, lesson) for lesson in new]
+    candidates += map(drafted, new)
     files = await InstructionFiles.of(ctx, project)
     await asyncio.to_thread(_check, ctx, files, candidates)
-    by_wording = await asyncio.to_thread(_lessons_by_wording, existing)
+    by_wording = await asyncio.to_thread(_lessons_by_wording, existing if new else [])
     async with ctx.store.transaction() as db:
         for candidate in candidates:
             lesson, by_model = candidate.lesson, candidate.lesson.source == EDITOR
             if lesson.finding.personal:
                 await _give_way(ctx, db, pending.get(lesson.id), candidate)
             if lesson.id in pending:
-                await _update(ctx, db, pending[lesson.id], candidate)
+                if not _is_up_to_date(pending[lesson.id], candidate, now):
+                    await _update(ctx, db, pending[lesson.id], candidate)
             elif twin := by_wording.get(normalised(candidate.sign.solution)):
                 # A model's choice of words must not add sessions to another lesson.
                 if not by_model:
@@ -83,9 +92,8 @@ async def propose(ctx: Context, project: Project) -> None:
 async def promote(db: Db, proposal: Proposal, now: datetime) -> Proposal:
     """Queue a card when the lesson is strong enough. Take it back if it weakens while unsent."""
     lesson = proposal.lesson
-    strong = lesson.finding.proven and lesson.confidence(now) >= PROMOTED
     # Once it has been asked about in one project, it can only wait in the review of another.
-    strong = strong and not await proposals_elsewhere(db, lesson)
+    strong = _is_strong(lesson, now) and not await proposals_elsewhere(db, lesson)
     if strong and not proposal.promoted_at:
         return await proposals.advance(db, proposal, lifecycle.Promote(now))
     if not strong and proposal.due_at and proposal.due_at == proposal.promoted_at:
@@ -93,11 +101,20 @@ async def promote(db: Db, proposal: Proposal, now: datetime) -> Proposal:
     return proposal
 
 
-async def _drafted(ctx: Context, lesson: Lesson) -> _Candidate:
-    root, finding = lesson.project.root, lesson.finding
-    evidence = await lessons.evidence(ctx.store.read, lesson)
-    sign = draft(finding, origin(finding, evidence), ctx.config.signs_for(root))
-    return _Candidate(lesson, sign, root, agent=failing_agent(evidence))
+def _is_strong(lesson: Lesson, now: datetime) -> bool:
+    return lesson.finding.proven and lesson.confidence(now) >= PROMOTED
+
+
+def _is_up_to_date(proposal: Proposal, candidate: _Candidate, now: datetime) -> bool:
+    """Most are. Whether a personal lesson gets a card depends on other projects too."""
+    lesson = candidate.lesson
+    return (
+        (proposal.sign, proposal.target) == (candidate.sign, candidate.target)
+        and proposal.withdrawn == candidate.objection
+        and proposal.by_model == (lesson.source == EDITOR)
+        and bool(proposal.promoted_at) == _is_strong(lesson, now)
+        and not lesson.finding.personal
+    )
 
 
 def _check(ctx: Context, files: InstructionFiles, candidates: Sequence[_Candidate]) -> None:

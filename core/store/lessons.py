@@ -80,6 +80,11 @@ async def failing_refs(db: Db, project: Project) -> dict[int, set[str]]:
     return refs
 
 
+async def peaks(db: Db, project: Project) -> dict[int, int]:
+    rows = await db.all("SELECT id, peak FROM lessons WHERE project = ?", project.id)
+    return {row["id"]: row["peak"] for row in rows}
+
+
 async def other_projects(db: Db, lesson: Lesson) -> int:
     count = await db.value(
         "SELECT count(DISTINCT project) FROM lessons"
@@ -197,6 +202,27 @@ async def evidence(db: Db, lesson: Lesson) -> list[Evidence]:
         f" WHERE {OWN} GROUP BY ref ORDER BY at",
         lesson.id,
     )
+    return _as_evidence(rows)
+
+
+async def evidence_by_lesson(db: Db, project: Project) -> dict[int, list[Evidence]]:
+    """As `evidence`, for all of a project's lessons at once."""
+    rows = await db.all(
+        "SELECT owner.id AS lesson, e.session, ref, at, quote, failed, l.project,"
+        " coalesce((SELECT agent FROM transcripts t WHERE t.project = l.project"
+        " AND t.session = e.session), 'other') AS agent"
+        " FROM lessons l JOIN lessons owner ON owner.id IN (l.id, l.same_as)"
+        " JOIN evidence e ON e.lesson = l.id WHERE owner.project = ?"
+        " GROUP BY owner.id, ref ORDER BY at",
+        project.id,
+    )
+    found: dict[int, list[Evidence]] = {}
+    for row, seen in zip(rows, _as_evidence(rows), strict=True):
+        found.setdefault(row["lesson"], []).append(seen)
+    return found
+
+
+def _as_evidence(rows: list[sqlite3.Row]) -> list[Evidence]:
     return msgspec.convert([dict(row) for row in rows], list[Evidence], strict=False)
 
 

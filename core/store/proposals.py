@@ -167,3 +167,22 @@ async def advance(db: Db, proposal: Proposal, step: lifecycle.Step) -> Proposal:
     if changes:
         await db.update("proposals", proposal.id, changes)
     return new
+
+
+async def watch_stamps(db: Db) -> list[tuple[Project, list[Path], str]]:
+    """Each project with signs, their files, and a text that changes with what is stored of them."""
+    rows = await db.all(
+        "SELECT l.project, r.root, json_group_array(DISTINCT target) AS targets,"
+        " group_concat(p.id || status || card_version || pending_work || stage || l.peak)"
+        " || (SELECT total(concluded) FROM projects) || (SELECT count(*) FROM exposures) AS stamp"
+        " FROM proposals p JOIN lessons l ON l.id = p.lesson JOIN projects r ON r.id = l.project"
+        " WHERE status IN ('approved', 'applied') GROUP BY l.project"
+    )
+    return [
+        (
+            Project(row["project"], Path(row["root"])),
+            [*map(Path, msgspec.json.decode(row["targets"]))],
+            row["stamp"],
+        )
+        for row in rows
+    ]
