@@ -6,24 +6,30 @@ import signal
 import sys
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
+from apscheduler.triggers.base import BaseTrigger
 from filelock import FileLock, Timeout
 
-from ..core import jobs
-from ..core.config.schema import ModelSettings
+from ..core import daemon_requests, jobs
+from ..core.config.file import load_config
+from ..core.config.schema import Config, ModelSettings, TelegramSettings
 from ..core.context import Context
-from ..core.domain.errors import UserError
+from ..core.daemon_requests import Kind, Request
+from ..core.domain.errors import OUR_BUG, StoreError, UserError
 from ..core.domain.project import Project
 from ..core.review.apply import apply_due
 from ..core.review.committing import retry_pause
+from . import logs
 from .wakeup import Wakeup
 
 log = logging.getLogger(__name__)
 
 DECAY_SECONDS = 3600
+TELEGRAM_PAUSE_SECONDS = 60
 # A scan runs in a thread. At Python's default switch interval, it would delay each of the many
 # small steps of a reply by 5 ms.
 THREAD_SWITCH_SECONDS = 0.0002
@@ -66,6 +72,23 @@ async def run(ctx: Context) -> None:
     log.info("Stopped.")
 
 
+class _Every(BaseTrigger):  # type: ignore[misc]
+    """APScheduler's own trigger lists each run that was missed: millions, if the clock jumps."""
+
+    def __init__(self, seconds: float) -> None:
+        self.interval = timedelta(seconds=seconds)
+
+    def get_next_fire_time(self, previous: datetime | None, now: datetime) -> datetime:
+        return now + self.interval
+
+
+class _Reload(Exception):
+    """Ends the daemon's tasks, so that they start again with this config."""
+
+    def __init__(self, config: Config) -> None:
+        self.config = config
+
+
 class Daemon:
     def __init__(self, ctx: Context) -> None:
         self._ctx = ctx
@@ -76,15 +99,32 @@ class Daemon:
 
     async def serve(self) -> None:
         """Runs until it is cancelled."""
+        while True:
+            try:
+                await self._serve_with_config()
+            # Not `except*`: early Python 3.11 wraps what is raised there in a group again.
+            except ExceptionGroup as errors:
+                first = errors.exceptions[0]
+                if errors.split((UserError, _Reload))[1]:
+                    raise
+                if not isinstance(first, _Reload):
+                    raise first from None
+                self._ctx = replace(self._ctx, config=first.config)
+                self._scanned.clear()
+                logs.set_up(self._ctx.scrub)
+                log.info("Starting again with the new config.")
+
+    async def _serve_with_config(self) -> None:
         ctx, config = self._ctx, self._ctx.config
         await jobs.clear_problems(ctx)
         scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
         intervals = {self._scan: config.schedule.scan_seconds, self._decay: DECAY_SECONDS}
         for job, seconds in intervals.items():
-            scheduler.add_job(job, "interval", seconds=seconds, next_run_time=datetime.now(UTC))
+            scheduler.add_job(job, _Every(seconds), next_run_time=datetime.now(UTC))
         scheduler.start()
         try:
             async with asyncio.TaskGroup() as tasks:
+                tasks.create_task(self._watch_clock(scheduler))
                 tasks.create_task(self._apply())
                 tasks.create_task(self._follow())
                 if config.model:
@@ -94,14 +134,10 @@ class Daemon:
 
                     tasks.create_task(serve_api(ctx, port, self._wakeup, self._scan_lock))
                 if config.telegram:
-                    from .telegram.loops import serve_telegram
-
-                    chat = serve_telegram(ctx, config.telegram, self._wakeup, self._scanned)
-                    tasks.create_task(chat)
+                    tasks.create_task(self._serve_telegram(config.telegram))
                 else:
                     log.info("Telegram is not set up (`signkeeper init`), so no cards are sent.")
-        except* UserError as errors:
-            raise errors.exceptions[0] from None
+                await self._answer_requests(tasks)
         finally:
             scheduler.shutdown()
             # `shutdown` only schedules the jobs' cancellation. Wait for them to end, because
@@ -109,6 +145,57 @@ class Daemon:
             await asyncio.sleep(0)
             async with self._scan_lock:
                 pass
+
+    async def _serve_telegram(self, settings: TelegramSettings) -> None:
+        """Its loops outlast an outage. Whatever else goes wrong must not stop the scans either."""
+
+        async def serve() -> None:
+            from .telegram.loops import serve_telegram
+
+            await serve_telegram(self._ctx, settings, self._wakeup, self._scanned)
+
+        while True:
+            await self._run_and_report("start of Telegram", serve)
+            await asyncio.sleep(TELEGRAM_PAUSE_SECONDS)
+            await self._ctx.report("start of Telegram", "")
+
+    async def _watch_clock(self, scheduler: AsyncIOScheduler) -> None:
+        """The scheduler goes by the clock. Were that set back a year, it would wait a year."""
+        async for _ in self._wakeup.listen():
+            for job in scheduler.get_jobs():
+                now = datetime.now(UTC)
+                if job.next_run_time > now + job.trigger.interval:
+                    job.modify(next_run_time=now)
+
+    async def _answer_requests(self, tasks: asyncio.TaskGroup) -> None:
+        """Each request gets its own task, since the checks of `doctor` may take minutes."""
+        taken: set[str] = set()
+        async for _ in self._wakeup.listen():
+            with suppress(StoreError):
+                for request in await daemon_requests.unanswered(self._ctx):
+                    # The answer to a pairing comes with an update from Telegram.
+                    if request.key not in taken and request.kind != Kind.PAIR:
+                        taken.add(request.key)
+                        tasks.create_task(self._answer(request))
+
+    async def _answer(self, request: Request) -> None:
+        config, text = None, ""
+        try:
+            if request.kind == Kind.RELOAD:
+                config = load_config()
+            elif request.kind != Kind.PING:
+                from .answers import answer_to
+
+                text = await answer_to(self._ctx, request)
+        except UserError as error:
+            text = self._ctx.scrub(str(error))
+        except Exception:
+            log.exception("A command's request could not be answered")
+            text = OUR_BUG
+        with suppress(StoreError):
+            await daemon_requests.answer(self._ctx, request, text)
+        if config:
+            raise _Reload(config)
 
     async def _scan(self) -> None:
         await self._scheduled_job("scan", self._scan_once)

@@ -47,6 +47,8 @@ def scratch_machine(tmp_path, monkeypatch, path_without_agents):
         monkeypatch.setenv(name, str(folder))
     for name in ("SIGNKEEPER_TELEGRAM_TOKEN", "GIT_CONFIG_GLOBAL", "GIT_DIR"):
         monkeypatch.delenv(name, raising=False)
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     # Loopback needs no certificates, and loading them costs each HTTP client 0.1 s.
     monkeypatch.delenv("SSL_CERT_FILE", raising=False)

@@ -4,19 +4,22 @@ import asyncio
 from dataclasses import asdict
 
 import click
+from msgspec import DecodeError, json
 
-from ...core.config.file import load_config
-from ...core.config.schema import Config, TelegramSettings
+from ...core import daemon_requests
 from ...core.context import Context, open_context
+from ...core.daemon_requests import Kind
 from ...core.domain.errors import UserError
-from ...core.reports.doctor import Check, check_config_file, run_checks
-from ...core.review.chat_state import review_chat
+from ...core.reports.doctor import Check
+from ..checks import all_checks, checked_config
 from ..daemon import is_running
-from ..telegram.pairing import connected
+from ..environment import fingerprints
 from ..views.text import bold, line
 from .options import json_option
+from .service import check_service, installed_service
 from .terminal import show, show_json
 
+CHECKS_SECONDS = 120
 MARKS = {"ok": "✓", "note": "•", "fault": "✗"}
 
 
@@ -39,33 +42,31 @@ def doctor_command(as_json: bool) -> None:
 
 
 async def _checks() -> list[Check]:
-    try:
-        config = load_config()
-        checks = [check_config_file(config)]
-    except UserError as error:
-        config, checks = Config(), [Check("config", "fault", str(error))]
+    config, config_check = checked_config()
     try:
         async with open_context(config) as ctx:
-            if config.telegram:
-                checks.append(await _telegram(ctx, config.telegram))
-            elif checks[0].level != "fault":
-                checks.append(Check("telegram", "note", "Not set up. Run `signkeeper init`."))
-            advice = "Not running. Start it with `signkeeper service install` or `signkeeper run`."
-            running = is_running(ctx.folder)
-            checks.append(
-                Check("daemon", "ok" if running else "note", "running" if running else advice)
-            )
-            checks += await run_checks(ctx)
+            return await _daemons_view(ctx) + check_service(running=is_running(ctx.folder))
     except UserError as error:
-        checks.append(Check("database", "fault", str(error)))
-    return checks
+        return [config_check, Check("database", "fault", str(error))]
 
 
-async def _telegram(ctx: Context, settings: TelegramSettings) -> Check:
-    """This must not ask for updates, which would take them away from a running daemon."""
-    try:
-        async with connected(settings.token, settings.api_url) as bot:
-            await bot.send_chat_action(await review_chat(ctx, settings), "typing")
-            return Check("telegram", "ok", f"@{bot.username} can reach the chat")
-    except UserError as error:
-        return Check("telegram", "fault", str(error))
+async def _daemons_view(ctx: Context) -> list[Check]:
+    """A running daemon makes the checks itself: its variables and its config may differ."""
+    if not is_running(ctx.folder):
+        advice = "Not running. Start it with `signkeeper service install` or `signkeeper run`."
+        stopped = [] if installed_service() else [Check("daemon", "note", advice)]
+        return stopped + await all_checks(ctx)
+    if await daemon_requests.is_answering(ctx):
+        terminal = json.encode(fingerprints(ctx.config)).decode()
+        seconds = CHECKS_SECONDS + (ctx.config.model.timeout_seconds if ctx.config.model else 0)
+        if answer := await daemon_requests.ask(ctx, Kind.DOCTOR, terminal, seconds=seconds):
+            try:
+                checks = json.decode(answer, type=list[Check])
+            except DecodeError:  # It says why it could make none.
+                return [Check("daemon", "fault", answer)]
+            return [Check("daemon", "ok", "running; the checks below are its own"), *checks]
+    text = (
+        "It is running, but gave no answer, so the checks below are this terminal's. "
+        "Restart it, as after an upgrade: `signkeeper service install`."
+    )
+    return [Check("daemon", "fault", text), *await all_checks(ctx)]

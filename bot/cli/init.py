@@ -3,21 +3,26 @@
 import asyncio
 import os
 import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 
 import click
 
+from ...core import daemon_requests
 from ...core.config.file import ConfigEditor
 from ...core.config.locations import state_folder
 from ...core.config.schema import BOT_TOKEN, TELEGRAM_URL, TOKEN_VARIABLE
-from ...core.context import Context
+from ...core.context import Context, open_context
+from ...core.daemon_requests import PING_SECONDS, Kind
 from ...core.domain.errors import UserError
+from ..checks import checked_config
 from ..daemon import is_running
-from ..telegram.pairing import Pairing, connected, one_time_code, wait_for_start
+from ..telegram.pairing import Pairing, connected, pair
 from ..views.text import bold, line
 from .consent import offer_editor
 from .context import with_context
 from .delivery import ask_about_delivery
-from .terminal import ask, interactive, show, tell
+from .terminal import ask, interactive, show, tell, warn
 
 NOTICE = (
     "Cards pass through Telegram's servers, and chats with a bot are not end-to-end encrypted.",
@@ -47,11 +52,6 @@ def init_command(
 
     A PROJECT is a folder, a folder above several, or a name. Other settings are kept.
     """
-    if state_folder().is_dir() and is_running(state_folder()):
-        raise UserError(
-            "signkeeper is running, and would take the link's message. Stop it first; "
-            "if it is the service, `signkeeper service uninstall` does that."
-        )
     draft = ConfigEditor()
     settings = draft.table("telegram")
     show(*NOTICE)
@@ -79,10 +79,11 @@ def init_command(
     if interactive():
         _offer_editor()
         ask_about_delivery()
-    show(
-        line("Next: ", bold("signkeeper service install"), " keeps it running from now on."),
-        "To try it in this terminal first: signkeeper run",
-    )
+    if not asyncio.run(_reload_daemon()):
+        show(
+            line("Next: ", bold("signkeeper service install"), " keeps it running from now on."),
+            "To try it in this terminal first: signkeeper run",
+        )
 
 
 @with_context
@@ -106,13 +107,35 @@ def _ask_for_token(known: str) -> str:
 
 
 async def _pair(token: str, url: str, group: bool) -> Pairing:
-    async with connected(token, url) as bot:
-        code = one_time_code()
-        link = f"https://t.me/{bot.username}?{'startgroup' if group else 'start'}={code}"
-        then = "choose the group" if group else "press Start"
-        show(f"The token is that of @{bot.username}. Open this link in Telegram, and {then}:")
+    def invite(words: str, link: str) -> None:
+        show(words)
         click.echo(f"\n  {link}\n\nWaiting…")
-        return await wait_for_start(bot, code)
+
+    async with connected(token, url) as bot, _running_daemon() as daemon:
+        return await pair(bot, daemon, invite, group=group)
+
+
+@asynccontextmanager
+async def _running_daemon() -> AsyncIterator[Context | None]:
+    if state_folder().is_dir() and is_running(state_folder()):
+        async with open_context(checked_config()[0]) as ctx:
+            yield ctx
+    else:
+        yield None
+
+
+async def _reload_daemon() -> bool:
+    """Have a running daemon take up the new config. False if none is running."""
+    async with _running_daemon() as daemon:
+        if not daemon:
+            return False
+        problem = await daemon_requests.ask(daemon, Kind.RELOAD, seconds=PING_SECONDS)
+    if problem == "":
+        show("signkeeper is running, and now uses these settings.")
+    else:
+        cure = "`signkeeper service install` restarts it."
+        warn([f"signkeeper is running with the old settings. {problem or 'It is busy.'} {cure}"])
+    return True
 
 
 def _absolute(pattern: str) -> str:

@@ -4,12 +4,22 @@ import asyncio
 import json
 import logging
 import re
-from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from datetime import timedelta
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
-from telegram import Bot, ForceReply, InlineKeyboardButton, InlineKeyboardMarkup, LinkPreviewOptions
+from telegram import (
+    Bot,
+    ForceReply,
+    InlineKeyboardButton,
+    InlineKeyboardMarkup,
+    LinkPreviewOptions,
+    Message,
+    Update,
+)
 from telegram.error import (
     BadRequest,
     ChatMigrated,
@@ -22,6 +32,7 @@ from telegram.error import (
 )
 from telegram.request import HTTPXRequest
 
+from ...core.config.network import transport_for
 from ...core.config.schema import TelegramSettings
 from ...core.context import Context
 from ...core.domain.errors import StoreError
@@ -38,6 +49,12 @@ LONGEST_TOAST = 90  # characters. Telegram allows 200 UTF-16 units, and an emoji
 NO_PREVIEW = LinkPreviewOptions(is_disabled=True)
 TRIES = 3
 STORE_PAUSE_SECONDS = 0.5
+# For a whole request. httpx's own timeouts do not cover the greeting of a SOCKS proxy.
+LONGEST_REQUEST_SECONDS = 45.0
+ANONYMOUS_ADMIN = 1087968824  # the user that Telegram names as the sender for all of them
+
+# The chat and the topic of the update that this task is answering.
+_topic: ContextVar[tuple[int, int] | None] = ContextVar("topic", default=None)
 
 
 # command:number:revision:argument. Buttons stay in the chat for good, so this must not change.
@@ -71,7 +88,11 @@ class _CheckedRequest(HTTPXRequest):
     """
 
     async def do_request(self, *values: Any, **options: Any) -> tuple[int, bytes]:
-        status, body = await super().do_request(*values, **options)
+        try:
+            async with asyncio.timeout(LONGEST_REQUEST_SECONDS):
+                status, body = await super().do_request(*values, **options)
+        except TimeoutError:
+            raise NetworkError("Timed out") from None
         with suppress(ValueError):
             answer = json.loads(body)
             if isinstance(answer, dict) and "ok" in answer:
@@ -80,10 +101,26 @@ class _CheckedRequest(HTTPXRequest):
 
 
 def make_bot(token: str, api_url: str) -> Bot:
-    request = _CheckedRequest(connection_pool_size=8, read_timeout=20)
+    """Raises `UserError` for a proxy or certificates that cannot be used."""
+    transport = {"transport": transport_for(api_url)}
     return Bot(
-        token, base_url=f"{api_url}/bot", request=request, get_updates_request=_CheckedRequest()
+        token,
+        base_url=f"{api_url}/bot",
+        request=_CheckedRequest(read_timeout=20, httpx_kwargs=transport),
+        get_updates_request=_CheckedRequest(httpx_kwargs=transport),
     )
+
+
+@contextmanager
+def answering(update: Update) -> Iterator[None]:
+    """Meanwhile, what this task sends to the update's chat goes to the update's topic."""
+    message = update.effective_message
+    topic = message.message_thread_id if message and message.is_topic_message else None
+    before = _topic.set((message.chat.id, topic) if message and topic else None)
+    try:
+        yield
+    finally:
+        _topic.reset(before)
 
 
 def explain(error: TelegramError) -> str:
@@ -106,6 +143,11 @@ def explain(error: TelegramError) -> str:
         )
     if isinstance(error, BadRequest):
         return f"Telegram refused a message: {error.message}."
+    if "CERTIFICATE_VERIFY_FAILED" in error.message:
+        return (
+            "Telegram's certificate is not trusted. If a proxy inspects your traffic, "
+            "point SSL_CERT_FILE at its certificate. Otherwise, check this computer's clock."
+        )
     return f"Telegram cannot be reached ({clip(error.message, 120)}). Cards wait until it can."
 
 
@@ -153,15 +195,27 @@ class TelegramClient:
         """
         markup = ForceReply() if prompt else _markup(keyboard)
         try:
-            message = await self._with_retries(
-                lambda: self.bot.send_message(
-                    chat, html(lines), "HTML", reply_markup=markup, link_preview_options=NO_PREVIEW
-                )
-            )
+            message = await self._with_retries(lambda: self._send(chat, html(lines), markup))
         except ChatMigrated as migrated:
             await record_migration(self._ctx, self._settings, chat, migrated.new_chat_id)
             return await self.send(migrated.new_chat_id, lines, keyboard, prompt=prompt)
         return chat, message.message_id
+
+    async def _send(
+        self, chat: int, text: str, markup: ForceReply | InlineKeyboardMarkup | None
+    ) -> Message:
+        send = partial(
+            self.bot.send_message,
+            chat,
+            text,
+            "HTML",
+            reply_markup=markup,
+            link_preview_options=NO_PREVIEW,
+        )
+        if (place := _topic.get()) and place[0] == chat:
+            with suppress(BadRequest):  # The topic is closed or deleted, so General must do.
+                return await send(message_thread_id=place[1])
+        return await send()
 
     async def edit(
         self, chat: int, message: int, lines: Sequence[Line], keyboard: Keyboard

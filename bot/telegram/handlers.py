@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 
-from telegram import Update
+from telegram import Message, Update, User
 from telegram.error import TelegramError
 
 from ...core.config.schema import TelegramSettings
@@ -53,11 +53,27 @@ async def _parse(chat: Chat, settings: TelegramSettings, update: Update) -> list
     if not (user and source):
         return []
     if not await chat_state.may_answer(ctx, settings, user=user.id, chat=source.id):
+        if update.message and update.message.sender_chat:
+            await _answer_anonymous(chat, settings, update.message, user)
         return []
     if update.callback_query:
         return from_tap(update.callback_query)
     is_written = message and not message.pinned_message
     return from_message(message, user, chat.client.bot.username) if message and is_written else []
+
+
+async def _answer_anonymous(
+    chat: Chat, settings: TelegramSettings, message: Message, user: User
+) -> None:
+    """Telegram does not say which admin wrote, so they cannot be known for a reviewer."""
+    if message.chat.id != await chat_state.review_chat(chat.ctx, settings):
+        return
+    bot, replied = chat.client.bot, message.reply_to_message
+    is_reply = replied and replied.from_user and replied.from_user.id == bot.id
+    for request in from_message(message, user, bot.username)[:1]:
+        if is_reply or request.command != FREE_TEXT:
+            advice = "Tap the buttons, which do say who you are, or write to me in private."
+            await chat.say(request, f"I do not act on an anonymous message. {advice}")
 
 
 async def _answer_edit(chat: Chat, requests: list[ChatRequest]) -> None:

@@ -12,10 +12,11 @@ from ...core.domain.errors import StoreError, UserError
 from ..views.text import line
 from ..wakeup import Wakeup
 from .chat import Chat
-from .client import UPDATES, TelegramClient, explain, pause_for
+from .client import UPDATES, TelegramClient, answering, explain, pause_for
 from .commands import MENU
 from .delivery import Delivery
 from .handlers import handle
+from .pairing import pass_on
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +27,7 @@ FIRST_PAUSE, LONGEST_PAUSE = 0.25, 15.0
 async def serve_telegram(
     ctx: Context, settings: TelegramSettings, wakeup: Wakeup, scanned: asyncio.Event
 ) -> None:
-    client = TelegramClient(ctx, settings)
+    client = await _make_client(ctx, settings)
     chat = Chat(ctx, client, Delivery(ctx, settings, client), wakeup)
     try:
         await _connect(chat)
@@ -64,6 +65,13 @@ class _Backoff:
         return True
 
 
+async def _make_client(ctx: Context, settings: TelegramSettings) -> TelegramClient:
+    backoff = _Backoff(ctx, "telegram in")
+    while True:
+        async with backoff:
+            return TelegramClient(ctx, settings)
+
+
 async def _connect(chat: Chat) -> None:
     bot, backoff = chat.client.bot, _Backoff(chat.ctx, "telegram in")
     while True:
@@ -97,8 +105,9 @@ async def _listen(chat: Chat, settings: TelegramSettings) -> None:
             )
             for update in updates[:1]:
                 try:
-                    if update.to_dict() != handled:
-                        await handle(chat, settings, update)
+                    if update.to_dict() != handled and not await pass_on(chat.ctx, update):
+                        with answering(update):
+                            await handle(chat, settings, update)
                 except StoreError as error:
                     if update != reported:
                         await _report_store_error(chat, settings, error)

@@ -62,14 +62,15 @@ def from_tap(query: CallbackQuery) -> list[ChatRequest]:
 
 def from_message(message: Message, user: User, bot_name: str) -> list[ChatRequest]:
     """One for each command in the message, apart from those that name another bot."""
-    text = (message.text or message.caption or "").strip()
+    text, replied = (message.text or message.caption or "").strip(), message.reply_to_message
     request = ChatRequest(
         command=FREE_TEXT,
         argument=text,
         user=user,
         chat=message.chat.id,
         typed_at=message.edit_date or message.date,
-        replied_to=message.reply_to_message.message_id if message.reply_to_message else None,
+        # In a topic, a message that answers nothing is a reply to the topic's creation.
+        replied_to=replied.message_id if replied and not replied.forum_topic_created else None,
     )
     if not COMMAND.fullmatch(text):
         return [request]

@@ -6,8 +6,11 @@ from urllib.parse import urlsplit
 
 import httpx
 import msgspec
+from socksio import SOCKSError
 
+from ..config.network import transport_for
 from ..config.schema import ModelSettings
+from ..domain.errors import UserError
 from .question import (
     ASK_LESS,
     ASKED_AGAIN,
@@ -24,7 +27,6 @@ from .question import (
 NAME = "the model's server"
 OVERHEAD_TOKENS = 50
 DEFAULT_MODEL = ALSO_SENDS = ""
-THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 BAD_REQUEST = (400, 422)
 # These may be about one question alone, which must not hold up the others.
 ABOUT_THE_QUESTION = (*BAD_REQUEST, 413, 500)
@@ -137,14 +139,13 @@ async def _post(settings: ModelSettings, request: dict[str, Any]) -> tuple[httpx
     body = bytearray()
     try:
         url = httpx.URL(f"{settings.url}/chat/completions")
-        # What is meant for this machine must not leave it by way of a proxy.
-        client = httpx.AsyncClient(timeout=None, trust_env=url.host not in THIS_MACHINE)
+        client = httpx.AsyncClient(timeout=None, transport=_transport(str(url)))
         async with client, client.stream("POST", url, json=request, headers=headers) as response:
             async for chunk in response.aiter_raw():
                 body += chunk
                 if len(body) > LARGEST_REPLY:
                     raise too_large()
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
+    except (httpx.HTTPError, httpx.InvalidURL, SOCKSError) as error:
         if body:
             raise ModelError(f"The model's server broke off its answer. {ASKED_AGAIN}") from None
         raise Unavailable(
@@ -152,6 +153,13 @@ async def _post(settings: ModelSettings, request: dict[str, Any]) -> tuple[httpx
             "Start it, or correct `model.url` in the config."
         ) from None
     return response, bytes(body)
+
+
+def _transport(url: str) -> httpx.AsyncHTTPTransport:
+    try:
+        return transport_for(url)
+    except UserError as error:
+        raise Unavailable(str(error)) from None
 
 
 def _tokens(reported: object) -> int | None:

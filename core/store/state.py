@@ -24,10 +24,13 @@ async def put(db: Db, key: str, value: str | datetime) -> None:
         await db.all("DELETE FROM state WHERE key = ?", key)
 
 
-async def problems(db: Db) -> list[str]:
-    pattern = f"{PROBLEM_PREFIX}*"
-    rows = await db.all("SELECT value FROM state WHERE key GLOB ? ORDER BY key", pattern)
+async def starting_with(db: Db, prefix: str) -> list[str]:
+    rows = await db.all("SELECT value FROM state WHERE key GLOB ? ORDER BY key", f"{prefix}*")
     return [row[0] for row in rows]
+
+
+async def problems(db: Db) -> list[str]:
+    return await starting_with(db, PROBLEM_PREFIX)
 
 
 async def clear_problems(db: Db) -> None:

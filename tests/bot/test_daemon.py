@@ -9,14 +9,25 @@ import pytest
 from signkeeper.core.review import apply as applying
 from signkeeper.core.review import committing
 from tests.support.git import HangingHook, git, new_commits
-from tests.support.running import context, daemon, failed_wrapper, spawn, until, work, write_config
+from tests.support.running import (
+    cli,
+    context,
+    daemon,
+    failed_wrapper,
+    spawn,
+    until,
+    work,
+    write_config,
+)
 from tests.support.telegram import TOKEN, Refusal
 
 RULE = "Run `pnpm run test`, not `wrap pnpm run test`"
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-async def test_the_daemon_runs_alone_beside_the_cli_and_stops_cleanly(repo, telegram, stop):
+async def test_the_daemon_runs_alone_beside_the_cli_and_stops_cleanly(
+    repo, telegram, stop, monkeypatch
+):
     write_config(telegram=telegram.config())
     work(repo, failed_wrapper(), sessions=3)
     telegram.failures["getMe"] = Refusal(401, "Unauthorized")
@@ -31,6 +42,10 @@ async def test_the_daemon_runs_alone_beside_the_cli_and_stops_cleanly(repo, tele
             with spawn("approve", "1") as command:
                 assert "committed" in command.stdout.read()
             await until(lambda: "committed" in card.text)
+            if stop == signal.SIGTERM:
+                monkeypatch.setenv("SSL_CERT_FILE", "/only/in/the/terminal.pem")
+                report = (await asyncio.to_thread(cli, "doctor")).stdout
+                assert "can reach the chat" in report and "terminal's SSL_CERT_FILE" in report
         finally:
             running.send_signal(stop)
         log = running.stderr.read()

@@ -18,6 +18,7 @@ from urllib.parse import parse_qsl
 TOKEN = "123456789:" + "AAFakeTokenForTests_0123456789abcdef"
 OWNER = 1001
 BOT = {"id": 123456789, "is_bot": True, "first_name": "Signs", "username": "signs_bot"}
+ANONYMOUS = {"id": 1087968824, "is_bot": True, "first_name": "Group"}
 
 
 class Refusal(Exception):
@@ -58,6 +59,10 @@ def _user(user):
     return {"id": user, "is_bot": False, "first_name": f"Reviewer{user}"}
 
 
+def _topic(topic):
+    return {"message_thread_id": topic, "is_topic_message": True} if topic else {}
+
+
 @dataclass
 class Sent:
     id: int
@@ -65,6 +70,7 @@ class Sent:
     text: str = ""
     html: str = ""
     keyboard: list = field(default_factory=list)
+    topic: int | None = None
 
     @property
     def buttons(self):
@@ -79,7 +85,7 @@ class Sent:
 
     def wire(self):
         head = {"message_id": self.id, "date": int(time.time()), "from": BOT}
-        return head | {"chat": _chat(self.chat), "text": self.text}
+        return head | _topic(self.topic) | {"chat": _chat(self.chat), "text": self.text}
 
 
 class FakeTelegram:
@@ -87,7 +93,7 @@ class FakeTelegram:
         self.messages, self.toasts, self.menu, self.refusals = [], {}, [], []
         self.updates = deque()
         self.failures = {}  # a method, or "*" for all, to the refusal that it gives meanwhile
-        self.migrated = {}
+        self.migrated, self.closed_topics = {}, set()
         self._ids, self._taps = count(1), set()
         self._changed = threading.Condition()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), self._handler())
@@ -116,10 +122,17 @@ class FakeTelegram:
         self._arrive(callback_query=query | {"data": data or message.button(label)})
         return tap
 
-    def type(self, text, *, reply_to=None, user=OWNER, chat=None, date=None):
+    def type(
+        self, text, *, reply_to=None, user=OWNER, chat=None, date=None, topic=None, anonymous=False
+    ):
         chat = chat or (reply_to.chat if reply_to else user)
         message = {"message_id": next(self._ids), "date": int(date or time.time()), "text": text}
-        message |= {"chat": _chat(chat), "from": _user(user)}
+        message |= {"chat": _chat(chat), "from": _user(user)} | _topic(topic)
+        if topic:
+            created = {"forum_topic_created": {"name": "Signs", "icon_color": 0}}
+            message["reply_to_message"] = Sent(topic, chat).wire() | created | {"from": _user(user)}
+        if anonymous:
+            message |= {"from": ANONYMOUS, "sender_chat": _chat(chat)}
         self._arrive(message=message | ({"reply_to_message": reply_to.wire()} if reply_to else {}))
 
     def _arrive(self, **update):
@@ -144,10 +157,12 @@ class FakeTelegram:
             self._changed.wait_for(lambda: self.updates, min(float(timeout), 1))
             return list(self.updates)
 
-    def sendMessage(self, chat_id, **content):
+    def sendMessage(self, chat_id, message_thread_id=None, **content):
+        if (topic := message_thread_id and int(message_thread_id)) in self.closed_topics:
+            raise Refusal(400, "Bad Request: TOPIC_CLOSED")
         if new := self.migrated.get(int(chat_id)):
             raise Refusal(400, "Bad Request: group chat was upgraded", migrate_to_chat_id=new)
-        message = Sent(next(self._ids), int(chat_id), *self._content(**content))
+        message = Sent(next(self._ids), int(chat_id), *self._content(**content), topic)
         self.messages.append(message)
         return message.wire()
 

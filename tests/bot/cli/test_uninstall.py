@@ -72,7 +72,9 @@ def test_the_service_and_the_plugin_are_removed(home, tmp_path, monkeypatch):
     install("systemctl")
     monkeypatch.setenv("PATH", str(programs))
     monkeypatch.setattr(sys, "platform", "linux")
-    cli("service", "install")
+    unit = Path.home() / ".config/systemd/user/signkeeper.service"
+    unit.parent.mkdir(parents=True)
+    unit.touch()
     record = Path(os.environ["CLAUDE_CONFIG_DIR"], "plugins/installed_plugins.json")
     record.parent.mkdir()
     plugins = {name: [{"scope": "user"}] for name in ("signkeeper@signkeeper", "other@market")}
@@ -82,7 +84,7 @@ def test_the_service_and_the_plugin_are_removed(home, tmp_path, monkeypatch):
     assert (home / "config.toml").exists() and not list(Path.home().rglob("*.service"))
     install("claude")
     cli("uninstall", "--yes")
-    assert calls.read_text().splitlines()[2:] == [
+    assert calls.read_text().splitlines() == [
         "--user disable --now signkeeper.service",
         "plugin uninstall signkeeper@signkeeper --scope user",
     ]
