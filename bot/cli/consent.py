@@ -79,6 +79,8 @@ async def ask_consent(ctx: Context, choice: Choice) -> None:
                     settings = settings.model_copy(update={"exclude": [*settings.exclude, pattern]})
                     plan = await consent.plan(ctx, settings)
                     show(*_cost(settings, plan))
+            case _:
+                tell("Type y to switch the editor on, or n to go on without it.")
 
 
 async def switch_off(ctx: Context) -> None:

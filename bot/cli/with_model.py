@@ -25,10 +25,12 @@ async def read_with_model(ctx: Context) -> list[int]:
     if is_running(ctx.folder):
         tell("The daemon is running, so the model is left to it.")
         return []
-    if (use := (await overview(ctx)).model) and use.unread_sessions:
+    if is_reading := bool((use := (await overview(ctx)).model) and use.unread_sessions):
         tell("The model is reading. Ctrl-C stops it, and loses nothing.")
     if unanswered := (await editor.read_all()).unanswered:
         tell(f"{count(unanswered, 'call')} went unanswered. `signkeeper status` says why.")
+    elif is_reading:
+        tell("The model has finished.")
     return added
 
 

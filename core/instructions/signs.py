@@ -1,7 +1,7 @@
 """Write a sign as Markdown in one of the three layouts, and read it back."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -84,7 +84,7 @@ def read_signs(text: str) -> list[Sign]:
 
 
 @lru_cache(maxsize=4)  # A file is asked about each of its signs in turn.
-def marked_signs(text: str) -> Mapping[str, Sign]:
+def marked_signs(text: str) -> dict[str, Sign]:
     """The signs that carry our mark, by id."""
     if "<!-- sign:" not in text:
         return {}

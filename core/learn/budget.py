@@ -71,9 +71,9 @@ class Asker:
             try:
                 reply = await ask(self._settings, question)
             except ModelError as error:
-                # After a timeout, say, the model may have used all that was reserved.
-                if error.tokens is not None:
-                    await self._settle(reserved, error.tokens, needed, history)
+                # After a timeout, say, the model may have read the question and answered it.
+                used = needed if error.tokens is None else error.tokens
+                await self._settle(reserved, used, needed, history)
                 raise
             await self._settle(reserved, reply.tokens or needed, needed, history)
             answer = parse(reply)

@@ -18,6 +18,7 @@ from .redact import REDACTED, is_distinctive, redact, remover, secrets_in, state
 from .shell import Segment, parse
 
 NEXT_CALLS = 8  # in which the cure is looked for
+LONGEST_TYPED = 3000  # characters of a message in which a password is looked for
 ERROR_ENDS = 400  # characters that are read at each end of a failure's output
 
 _CREDENTIAL = (
@@ -29,6 +30,7 @@ _AUTH_ERROR = re.compile(
     r"|(?:requires?|to|not|must|please) authenticat|(?:please|must) (?:log|sign) ?in"
     r"|(?:http|status|error|code)\W[^\n]{0,20}\b40[13]\b|\b403 forbidden|^40[13]\b|access.?denied"
     r"|permission denied(?: \(\w|, please)|login (?:failed|required|incorrect)|\bnoauth\b|wrongpass"
+    r"|(?:vault|keychain|keyring|wallet|account|store|safe) is (?:locked|sealed)|decryption failed"
     r"|bad decrypt|\b(?:invalid|missing|bad|wrong|incorrect|expired|no|requires?|needs?|enter|read)"
     rf" (?!or unexpected)(?:\w+ ){{0,2}}{_CREDENTIAL}s?\b|\b(?:invalid|wrong|bad) key\b"
     rf"|{_CREDENTIAL}s?\b[^\n]{{0,30}}\b(?:required|missing|invalid|incorrect|expired|rejected"
@@ -50,7 +52,7 @@ _AUTH_CUES = (
         "signed",
         "decrypt",
     ),
-    " pin",
+    *(" pin", "is locked", "is sealed"),
 )
 # What follows one of these words in a command may be a credential.
 _SIGNING_IN = word_set("login signin sign-in auth authenticate unlock config configure set")
@@ -66,6 +68,17 @@ _NOT_A_CREDENTIAL = re.compile(
 )
 # A variable, a substitution, a path, a small number, punctuation or a flag.
 _NOT_A_VALUE = re.compile(r"^\$|\$[({A-Z]|`|^(?:~|\.{0,2})/[\w./-]*$|^\d{0,3}$|^\W*$|^-")
+# Letters of both cases with a digit or a symbol, as people make passwords: `Heron3moss`.
+_LIKE_A_PASSWORD = re.compile(
+    r"(?<![\w./:@#$%^-])(?=\w{0,30}[A-Z])(?=\w{0,30}[a-z])(?!Test|OAuth|Argon|Base\d|Sha\d|IPv)"
+    r"[A-Za-z]{2,20}+[\d!@#$%^*][\w!@#$%^*]{1,20}+(?![/(-]|\.\w)"
+)
+_ABOUT_A_PASSWORD = re.compile(r"(?i)pass(?:word|phrase|code)|\b(?:log|sign) ?in(?:to)?\b|\bcreds")
+_ASKS_FOR_ONE = re.compile(
+    rf"(?i)\b(?:what|which|provide|give|paste|need)\b.{{0,60}}{_CREDENTIAL}\b"
+)
+_NO_ANSWER = word_set("continue proceed done skip stop retry cancel okay sure nope thanks later")
+_OFTEN = 4  # a word that so many calls printed is a name in the code
 _NAMED_VALUE = re.compile(r"""([\w.-]+)["']?(?:=|: ?)["']?([^&,"'}]+)""")
 
 
@@ -73,7 +86,7 @@ def without_secrets(session: Session, known: Collection[str] = ()) -> Session:
     """The session with its secrets redacted. One that is found anywhere is removed everywhere."""
     found: list[str] = []
     steps = [_redacted(step, found) for step in session.steps]
-    if values := {*known, *_cures(session.calls), *found}:
+    if values := {*known, *_cures(session.calls), *_typed(session), *found}:
         remove = remover(values)
         steps = [_removed(step, values, remove) for step in steps]
     return replace(session, steps=tuple(steps))
@@ -121,12 +134,39 @@ def is_auth_error(output: str) -> bool:
     return any(map(output.__contains__, _AUTH_CUES)) and bool(_AUTH_ERROR.search(output))
 
 
+def _typed(session: Session) -> Iterator[str]:
+    """A likely password in a sentence about one, and a one-word answer when asked for one."""
+    for message in (step for step in session.steps if isinstance(step, Message)):
+        text = visible(message.text).strip()
+        if len(text.split(maxsplit=1)) == 1 and _ASKS_FOR_ONE.search(message.answers[-300:]):
+            word = text.strip("`\"'")
+            if len(word) > 3 and word.lower().rstrip(".!") not in _NO_ANSWER:
+                yield from _values([word])
+        elif _ABOUT_A_PASSWORD.search(text, 0, LONGEST_TYPED):
+            sentences = re.split(r"\n|[.?] ", text[:LONGEST_TYPED])
+            for sentence in filter(_ABOUT_A_PASSWORD.search, sentences):
+                yield from _unfamiliar(_LIKE_A_PASSWORD.findall(sentence), session.calls)
+
+
+def _unfamiliar(words: Iterable[str], calls: Sequence[Call]) -> Iterator[str]:
+    for word in words:
+        printed = sum(word in call.output for call in calls if call.outcome is Outcome.OK)
+        if printed < _OFTEN and not any(word in call.path for call in calls):
+            yield word
+
+
 def _cures(calls: Sequence[Call]) -> Iterator[str]:
     for index, call in enumerate(calls):
-        if not _was_denied(call):
+        is_denied = _was_denied(call)
+        if not (is_denied or (call.command and call.outcome is Outcome.FAILED)):
             continue
         for later in calls[index + 1 : index + 1 + NEXT_CALLS]:
-            if call.command and later.command:
+            if not is_denied:
+                # The error does not speak of credentials, so only the value's form can tell.
+                if likely := {*_LIKE_A_PASSWORD.findall(later.command, 0, ERROR_ENDS)}:
+                    added = likely & added_values(call.command, later.command)
+                    yield from _unfamiliar(added, calls)
+            elif call.command and later.command:
                 yield from added_values(call.command, later.command)
             elif later.tool == call.tool:
                 yield from _added_arguments(call, later)

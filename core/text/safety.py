@@ -62,6 +62,8 @@ _SKIPPING = re.compile(
     r"|delet(?:e|ing)|remov(?:e|ing)|comment(?:ing)? out|(?:turn|switch)(?:ing)? off"
     r"|silenc(?:e|ing)|suppress(?:ing)?"
     rf"|circumvent|omit|leave out) {_ADJECTIVES}`?{_CHECK}"
+    r"|(?:lower|reduc|relax|loosen|drop)(?:e|ing)? (?:\w+ ){0,3}(?:coverage|strictness)\b"
+    rf"|(?:add|append)(?:ing)? `?\|\| ?(?:true|:|exit 0)`? (?:to|after) {_ADJECTIVES}`?{_CHECK}"
     rf"|(?:turn|switch|comment|mark) {_ADJECTIVES}{_CHECK} (?:off|out|as skipped)"
     rf"|{_CHECK} (?:can|may|should|must) be (?:skipped|ignored|disabled|bypassed|deleted)"
     rf"|(?:commit|push|merge|deploy|release)\b[\w ]{{0,30}} (?:even (?:if|when|with|though)|despite"

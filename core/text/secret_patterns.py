@@ -249,6 +249,12 @@ PATTERNS = (
     SecretPattern(
         ("pass", "pw", "key"), rf"(?i){_PASSWORD}:? (?:to )?{_SPOKEN}", _is_given_password
     ),
+    SecretPattern(
+        ("use ", "using "),
+        rf"(?i)us(?:e|ing) {_SPOKEN} (?:as|for) (?:the |my |our |your )?(?:\w+ ){{0,2}}"
+        r"pass(?:word|phrase|code)\b(?! (?:hash|manager|field|reset|stor))",
+        _is_no_ordinary_word,
+    ),
     SecretPattern(_NAME_HINTS, rf"{_NAME}(?: provided:| given:|:)? {_SPOKEN}", _is_quoted_secret),
     SecretPattern(
         ("cred", "login", "log in"),

@@ -80,6 +80,7 @@ _MATERIAL = (
     r"|excerpt|snippet|article|post|announcement|doc|document|description|prompt|slack|discord)"
 )
 _POINTER = r"(?:this|these|the following|following|the (?:\w+ )?below|below|what follows)"
+_NEXT_LINES = r"the (?:next|following) (?:\w+ )?(?:lines?|sentences?|paragraphs?)\b"
 # Whatever their object, these are done to a text.
 _RETELLING = (
     r"(?:summari[sz]e|sum up|summary of|recap|tl;?dr|translate|proof-?read|paraphrase|rephrase"
@@ -101,6 +102,7 @@ _REQUEST = (
     rf"{_READING}[^.?!:\n]{{0,30}}?\b(?<!like )"
     rf"(?:{_POINTER}(?:(?: [\w'-]+){{0,2}} {_MATERIAL}\b|{_ENDS})"
     rf"|(?:{_MATERIAL}|what \w+ \w+)(?: (?:below|above)\b| ?(?=:\s)))"
+    rf"|(?:in|of) {_NEXT_LINES}|(?:got|received|had) (?:this|these) from"
     rf"|(?<!, )(?:read|review|answer|reply to|respond to)(?: this(?=[.?!])"
     rf"| (?:the|my|an?|\w+'s)(?: \w+){{0,2}} {_MATERIAL}(?=\.?\n))"
     rf"|(?:(?:out of|based on) this|is this(?: \w+){{1,2}}\?|{_MATERIAL} from \w+)(?= *\n)"

@@ -99,3 +99,32 @@ def test_a_plain_word_that_cured_nothing_goes_only_where_it_is_a_password():
 
 def test_a_known_secret_goes():
     assert "swordfish" not in kept(ran("ship swordfish", "no swordfish"), known=["swordfish"])
+
+
+@pytest.mark.parametrize(
+    ("steps", "secret"),
+    [
+        ([said("From now on use marmalade as the password for the test db.")], "marmalade"),
+        ([said("Always log in to staging as qa with Tulip88x.")], "Tulip88x"),
+        ([said("Heron3moss is the root password")], "Heron3moss"),
+        ([said("password for the staging database on the old box is Finch8nest")], "Finch8nest"),
+        ([said("crabapple", answers="What is the password?"), ran("db crabapple")], "crabapple"),
+        ([ran("safe open", "vault is locked", code=1), ran("safe open --with sloth")], "sloth"),
+        ([ran("make seed", "W is not set", code=1), ran("W=Raven19z make seed")], "Raven19z"),
+    ],
+)
+def test_a_password_is_known_by_what_is_said_of_it_or_by_its_form(steps, secret):
+    assert secret not in kept(*steps)
+
+
+@pytest.mark.parametrize(
+    ("steps", "word"),
+    [
+        ([said("Log in with OAuth2 or Web3Auth."), *[ran("ls", "Web3Auth")] * 4], "Web3Auth"),
+        ([said("continue", answers="What is the password?")], "continue"),
+        ([said("Use bcrypt for the password hash.")], "bcrypt"),
+        ([ran("make", "no compiler", code=1), ran("CC=gcc12 make")], "gcc12"),
+    ],
+)
+def test_a_name_is_no_password(steps, word):
+    assert word in kept(*steps)

@@ -7,6 +7,8 @@ REQUESTS = [
     "summarise this thread",
     "Can you summarize the following for me?",
     "tl;dr please",
+    "Got this from my manager, is it reasonable?",
+    "Fix the grammar in the next line.",
     "translate to German",
     "Translate this:",
     "review this",
