@@ -64,6 +64,7 @@ class GeminiCli(Agent):
         Action.EDIT: "replace",
     }
     hook = GeminiHook()
+    has_other_files = True  # Logs, and what tools printed.
     default_file = GEMINI_MD
     imports = ImportSyntax()
 

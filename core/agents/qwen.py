@@ -35,7 +35,6 @@ class QwenCode(Agent):
         Action.EDIT: "edit",
     }
     transcript_globs = ("*/chats/**/*.jsonl", "*/subagents/*/*.jsonl")
-    has_other_files = True  # A session in which only slash commands were typed.
     loads_subfolder_files = False
     imports = ImportSyntax(in_list_code=True)
 
@@ -47,9 +46,10 @@ class QwenCode(Agent):
         return [folder / "projects" for folder in folders]
 
     def recognises(self, record: dict[str, Any]) -> bool:
+        # Its records look like Claude Code's, but for these.
         has_parts = isinstance(nested(record, "message", "parts"), list)
-        is_own = has_parts or "systemPayload" in record
-        return is_own and bool(as_string(record.get("sessionId")))
+        is_own = has_parts or "systemPayload" in record or record.get("provenance") == "real_user"
+        return is_own and "sessionId" in record
 
     def read(self, transcript: TranscriptFile) -> Session:
         records, builder = RecordStream(transcript.lines, QwenRecord), transcript.builder()

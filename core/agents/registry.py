@@ -10,7 +10,7 @@ from ..text.files import real_path
 from .base import Agent
 
 # Modules of this package, in the order in which they are shown. The first is the default agent.
-_MODULES = ("claude", "codex", "gemini")
+_MODULES = ("claude", "codex", "gemini", "opencode", "copilot", "pi", "qwen", "droid", "cline")
 
 
 @cache

@@ -7,7 +7,7 @@ import os
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain, filterfalse, islice
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ from msgspec.structs import replace
 from ..domain.errors import NotFound, UserError
 from ..domain.session import Session
 from ..text.credentials import without_secrets
-from ..transcripts.database import is_database, open_database
+from ..transcripts.database import is_database, open_database, resting_state
 from ..transcripts.lines import open_lines
 from ..transcripts.records import RecordStream
 from ..transcripts.steps import ToolTable, TranscriptClock
@@ -152,6 +152,17 @@ def _expanded(files: Iterable[Path]) -> list[Path]:
 
 
 def _listing(database: Path) -> dict[str, Stamp]:
+    """While its agent is idle, the daemon's scans do not open a database."""
+    state = resting_state(database)
+    return _remembered_listing(database, state) if state else _read_listing(database)
+
+
+@lru_cache(maxsize=8)
+def _remembered_listing(database: Path, state: tuple[int, ...]) -> dict[str, Stamp]:
+    return _read_listing(database)
+
+
+def _read_listing(database: Path) -> dict[str, Stamp]:
     for agent in _database_agents():
         with open_database(database, agent.tables) as db:
             if (sessions := agent.list_sessions(db)) is not None:

@@ -1,8 +1,9 @@
 """Read an agent's live SQLite database, which may be huge and may also hold its credentials."""
 
 import sqlite3
+import time
 from collections.abc import Collection, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -44,6 +45,22 @@ def open_database(path: Path, tables: Collection[str]) -> Iterator[sqlite3.Conne
             yield db
     except sqlite3.Error as error:
         raise _explained(error, path) from error
+
+
+def resting_state(path: Path) -> tuple[int, ...] | None:
+    """A value that changes with any write to the database. None if it was written just now.
+
+    File times are coarse, so a second write within a moment might not change them.
+    """
+    real = path.resolve()
+    state: tuple[int, ...] = ()
+    for file in (real, Path(f"{real}-wal")):
+        with suppress(OSError):
+            stat = file.stat()
+            if time.time() - stat.st_mtime < 2:
+                return None
+            state += (stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+    return state
 
 
 def table_names(db: sqlite3.Connection) -> set[str]:

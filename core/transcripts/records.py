@@ -26,6 +26,7 @@ class RecordStream(Generic[T]):
         self.malformed = 0
         self._source = iter(source)
         self._decoder = msgspec.json.Decoder(record_type)
+        self._lax_decoder = msgspec.json.Decoder(record_type, strict=False)  # Takes "1" or 1.0.
 
     def __iter__(self) -> Iterator[T]:
         decode = self._decoder.decode
@@ -48,7 +49,7 @@ class RecordStream(Generic[T]):
             values = _leading_values(decode_bytes(line[start:]))[0] if start > 0 else []
         if len(values) == 1 and isinstance(values[0], list):  # From `--output-format json`.
             values = values[0]
-        records = [_decode_leniently(value, self._decoder) for value in values]
+        records = [_decode_leniently(value, self._lax_decoder) for value in values]
         # A line without a newline is still being written. The next scan will read it.
         if None in records or (not whole and line.endswith(b"\n")):
             self.malformed += 1

@@ -57,8 +57,12 @@ class TranscriptClock:
         return self.now
 
     def advance_milliseconds(self, since_1970: float | None) -> datetime:
-        is_usable = since_1970 is not None and 0 < since_1970 < 1e14
-        return self.advance(_EPOCH + timedelta(milliseconds=since_1970 or 0) if is_usable else None)
+        if since_1970 is None or not 0 < since_1970 < 1e14:
+            return self.now
+        is_seconds = since_1970 < 1e11  # As milliseconds, that would be before 1974.
+        return self.advance(
+            _EPOCH + timedelta(milliseconds=since_1970 * (1000 if is_seconds else 1))
+        )
 
     @property
     def started(self) -> datetime:

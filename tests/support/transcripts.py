@@ -27,6 +27,10 @@ def write_lines(path, records):
     return path
 
 
+def records_of(path):
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+
+
 def write_claude(session_id, cwd, steps, *, at, branch="main", instructions=None, folder=None):
     def record(kind, uuid, when, place=cwd, **fields):
         envelope = {"sessionId": session_id, "cwd": str(place), "gitBranch": branch}

@@ -19,11 +19,14 @@ def test_an_unset_or_empty_variable_means_the_agents_default(monkeypatch):
     monkeypatch.setenv("CODEX_HOME", "")
     monkeypatch.setenv("GEMINI_CLI_HOME", "~/g")
     home = Path.home()
-    assert transcript_folders() == {
-        "claude": [home / ".claude/projects"],
-        "codex": [home / ".codex/sessions", home / ".codex/archived_sessions"],
-        "gemini": [home / "g/.gemini/tmp"],
-    }
+    assert (
+        transcript_folders().items()
+        >= {
+            "claude": [home / ".claude/projects"],
+            "codex": [home / ".codex/sessions", home / ".codex/archived_sessions"],
+            "gemini": [home / "g/.gemini/tmp"],
+        }.items()
+    )
 
 
 def test_agents_have_names_and_a_build_log_has_none():
@@ -37,14 +40,10 @@ class ExampleAgent(Agent):
     id = "example"
     name = "Example"
     variables = ("EXAMPLE_HOME",)
-    tools = {}  # noqa: RUF012
     default_file = "EXAMPLE.md"
 
     def transcript_folders(self):
         return [Path.home() / ".example"]
-
-    def find_session(self, session_id, files, id_of):
-        return [file for file in files if id_of(file) == session_id]
 
     def recognises(self, record):
         return "example" in record
@@ -54,14 +53,8 @@ class ExampleAgent(Agent):
             id=transcript.path.stem, agent=self.id, cwd="/app", started=START, ended=START, steps=()
         )
 
-    def file_names(self, root):
-        return [self.default_file]
-
     def global_file(self):
         return Path.home() / ".example" / self.default_file
-
-    def loaded_files(self, working):
-        return working.files([self.default_file])
 
 
 @pytest.fixture

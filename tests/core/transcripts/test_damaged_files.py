@@ -14,10 +14,15 @@ from signkeeper.core.agents.sessions import starting_folder
 from signkeeper.core.domain.errors import UserError
 from signkeeper.core.domain.session import Action
 from signkeeper.core.transcripts import lines
+from tests.support import agents
 from tests.support.sessions import START, call, edited, ran, said
 from tests.support.transcripts import write_claude, write_codex, write_gemini, write_lines
 
 STEPS = [said("use the café menu"), edited("a.py"), ran("make", "no rule", code=2)]
+OTHER_WRITERS = [
+    *(agents.write_copilot, agents.write_pi, agents.write_qwen),
+    *(agents.write_droid, agents.write_cline),
+]
 ODD_VALUES = [None, 7, -1.5, True, "", "x", "\udcb2", [], [None], ["x"], [{}], {}, {"text": 1}]
 
 
@@ -117,12 +122,24 @@ def places(value):
             yield from places(value[key])
 
 
-def test_a_field_of_an_unexpected_type_never_stops_the_file_being_read(path):
-    rows = path.read_text(encoding="utf-8").splitlines()
+@pytest.mark.parametrize(
+    ("write", "rounds"),
+    [
+        *((write, 200) for write in (write_claude, write_codex, write_gemini)),
+        *((write, 60) for write in OTHER_WRITERS),
+    ],
+)
+def test_a_field_of_an_unexpected_type_never_stops_the_file_being_read(write, rounds):
+    path = write("session-one", "/app", STEPS, at=START)
+    text = path.read_text(encoding="utf-8")
+    rows = [text] if path.suffix == ".json" else text.splitlines()
+    # These two are recognised by their first record alone.
+    intact = int(write in (agents.write_pi, agents.write_droid))
     chance = random.Random(1)
-    for _ in range(200):
+    for _ in range(rounds):
         records = [json.loads(row) for row in rows]
-        holder, key = chance.choice(list(places(records)))
+        holders = list(places(records[0]["messages"] if path.suffix == ".json" else records))
+        holder, key = chance.choice(holders[intact * (len(records[0]) + 1) :])
         holder[key] = chance.choice(ODD_VALUES)
         session = read(write_lines(path, records))
         assert len(session.steps) >= 2
