@@ -16,7 +16,10 @@ settings.load_profile("seeded")
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 PLACES = ("HOME", "SIGNKEEPER_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME")
 HIDDEN_PROGRAMS = ("claude", "codex", "gemini", "gh")
-HIDDEN_VARIABLES = ("XDG_", "ANTHROPIC_", "CLAUDE", "CODEX_", "OPENAI_", "GEMINI_")
+HIDDEN_VARIABLES = (
+    *("XDG_", "ANTHROPIC_", "CLAUDE", "CODEX_", "OPENAI_", "GEMINI_"),
+    *("OPENCODE_", "COPILOT_", "PI_CODING_", "QWEN_", "FACTORY_", "CLINE_"),
+)
 
 
 @pytest.fixture(scope="session")

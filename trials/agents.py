@@ -167,7 +167,8 @@ def play_loop(machine: Machine) -> None:
         machine.session(project, SCRIPTED_RULE, [WRONG, RIGHT])
     telegram = FakeTelegram()
     write_config(telegram=telegram.config(), schedule={"scan_seconds": 3}).chmod(0o600)
-    daemon = subprocess.Popen([*SIGNKEEPER, "run"], stderr=subprocess.DEVNULL)
+    log = (machine.folder / "daemon.log").open("w+")
+    daemon = subprocess.Popen([*SIGNKEEPER, "run"], stderr=log)
     try:
         check("three sessions made a card", lambda: telegram.cards, TIMEOUT_SECONDS)
         check("the scripted prompt made none", lambda: json_of("status")["pending"] == 1)
@@ -187,10 +188,13 @@ def play_loop(machine: Machine) -> None:
         agent = machine.client.removesuffix("2")
         levels = {each["level"] for each in json_of("doctor")["checks"] if each["topic"] == agent}
         check("doctor finds the agent, and knows its format", lambda: levels == {"ok"})
+    except TrialFailed as failure:
+        raise TrialFailed(f"{failure}\n{Path(log.name).read_text()[-2000:]}") from None
     finally:
         daemon.terminate()
         daemon.wait()
         telegram.close()
+        log.close()
 
 
 def _commits(project: Path) -> int:

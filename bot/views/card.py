@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from ...core.agents.registry import agent_name, is_global_file
+from ...core.agents.registry import agent_name, agent_names, is_global_file
 from ...core.domain.finding import Kind
 from ...core.domain.lesson import Lesson, Source
 from ...core.domain.proposal import PendingWork, Proposal, Status
@@ -285,11 +285,12 @@ def _warnings(card: Card) -> Iterator[str]:
         risks = [risk for risk in risks if risk != general]
     if risks:
         yield f"{clip(' '.join(risks), 240)} If you do not want that, edit or reject it."
-    if card.target and (other := card.other_target):
-        unseen, file = card.target.unseen_by, proposal.project.label(other.path)
-        missed = " and ".join(map(agent_name, unseen))
-        reached = " and ".join(agent_name(each) for each in unseen if each not in other.unseen_by)
-        yield f"{missed} will not see this file. Under File, {file} reaches {reached}."
+    if card.target and (unseen := card.target.unseen_by):
+        cure = ""
+        if other := card.other_target:
+            reached = agent_names(each for each in unseen if each not in other.unseen_by)
+            cure = f" Under File, {proposal.project.label(other.path)} reaches {reached}."
+        yield f"{agent_names(unseen)} will not see this file.{cure}"
     if (over := card.over_budget) and (weakest := over.weakest):
         size = f"{over.tokens:,} tokens and {count(over.lines, 'line')}"
         drop = f"#{weakest.id} ({clip(weakest.sign.title, 60)})"

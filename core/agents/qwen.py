@@ -35,6 +35,7 @@ class QwenCode(Agent):
         Action.EDIT: "edit",
     }
     transcript_globs = ("*/chats/**/*.jsonl", "*/subagents/*/*.jsonl")
+    default_file = QWEN_MD
     loads_subfolder_files = False
     imports = ImportSyntax(in_list_code=True)
 
@@ -72,8 +73,7 @@ class QwenCode(Agent):
         )
 
     def preferred_file(self, root: Path) -> str:
-        names = self.file_names(root)
-        return AGENTS_MD if AGENTS_MD in names else names[0]
+        return self.file_names(root)[0]
 
     def file_names(self, root: Path) -> list[str]:
         return context_file_names(root / ".qwen", _home()) or [QWEN_MD, AGENTS_MD]

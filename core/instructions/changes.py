@@ -305,7 +305,7 @@ def edited(
     if added := [
         sign_id for sign_id, sign in marked_signs(text).items() if sign != before.get(sign_id)
     ]:
-        targets.resolve_for_adding(root, path, allow_global=True)
+        targets.resolve_for_adding(root, path, agents, allow_global=True)
         generators.refuse_if_generated(root, path, start)
         files.refuse_if_too_big(path, text.encode())
         files.refuse_if_cut_off(root, path, text, added[-1], agents)

@@ -14,6 +14,7 @@ from ..agents.loading import (
     AGENTS_MD,
     WorkingFolder,
     has_content,
+    is_file,
     only_imports,
     read_or_empty,
     with_imports,
@@ -47,13 +48,20 @@ class Target:
     unseen_by: tuple[AgentId, ...] = ()  # The project's agents that do not load it.
 
 
-def choose(root: Path, folder: str, agent_ids: Collection[AgentId]) -> Target:
-    """The shared file that most of the agents load, preferring one in `folder`."""
+def choose(
+    root: Path, folder: str, agent_ids: Collection[AgentId], needed_by: AgentId | None = None
+) -> Target:
+    """The shared file that most of the agents load, preferring one in `folder`.
+
+    If none reaches them all, it is one that reaches `needed_by`.
+    """
     root = real_path(root)
     agents = project_agents(root, agent_ids)
     targets = _shared_targets(root, _folder_or_root(root, folder), agents)
+    targets.sort(key=lambda target: needed_by in target.unseen_by)
     # If no file will do, the usual one is named anyway, so that the card can say what is wrong.
-    return targets[0] if targets else Target(root / agents[0].preferred_file(root), "project")
+    usual = root / agents[0].preferred_file(root)
+    return targets[0] if targets else _target(root, usual, root, agents)
 
 
 def own_file(root: Path, agent_ids: Collection[AgentId], needed_by: AgentId | None) -> Target:
@@ -69,7 +77,7 @@ def alternatives(root: Path, folder: str, agent_ids: Collection[AgentId]) -> lis
     agents = project_agents(root, agent_ids)
     shared = _shared_targets(root, _folder_or_root(root, folder), agents)
     personal = [root / agent.personal_file for agent in agents if agent.personal_file]
-    private = [*_valid_targets(root, personal), *(agent.global_file() for agent in agents)]
+    private = [*_valid_targets(root, personal, agents), *(agent.global_file() for agent in agents)]
     ids = [agent.id for agent in agents]
     paths = map(real_path, private)
     return list(dict.fromkeys([*shared, *(describe(root, path, ids) for path in paths)]))
@@ -93,15 +101,36 @@ def describe(root: Path, path: Path, agent_ids: Collection[AgentId]) -> Target:
     return _target(root, path, _folder_served(root, path), agents)
 
 
-def resolve_for_adding(root: Path, path: str | Path, *, allow_global: bool = False) -> Path:
+def empty_file_hiding(root: Path, target: Target) -> Path | None:
+    """An empty file beside the target that an agent loads in its place."""
+    folder = target.path.parent
+    for agent in project_agents(root, target.unseen_by):
+        named = {folder / name for name in agent.file_names(root)}
+        for file in named.intersection(agent.loaded_files(WorkingFolder(folder, folder))):
+            if is_file(file) and not has_content(file):
+                return file
+    return None
+
+
+def resolve_for_adding(
+    root: Path, path: str | Path, agent_ids: Collection[AgentId] = (), *, allow_global: bool = False
+) -> Path:
     """Like `resolve`, but also refuses a file whose creation would hide another from an agent."""
     target = resolve(root, path, allow_global=allow_global)
-    if not is_global_file(target) and (hidden := _file_hidden_by(real_path(root), target)):
-        raise UserError(
-            f"Writing {target.name} would stop agents from loading {hidden}. "
-            f"Put the sign in {hidden.name}, "
-            f"or create a {default_agent().default_file} that imports it (@{AGENTS_MD})."
-        )
+    if is_global_file(target) or has_content(target):
+        return target
+    root, default = real_path(root), default_agent()
+    # The agent whose file it is counts too, since a teammate may use it.
+    owner = next(
+        (agent for agent in all_agents() if target.name in agent.file_names(root)), default
+    )
+    for agent in dict.fromkeys([owner, *project_agents(root, agent_ids)]):
+        if hidden := agent.file_hidden_by(target, lambda: _find_by_name(root)):
+            importing = f", or create a {default.default_file} that imports it (@{AGENTS_MD})"
+            raise UserError(
+                f"Writing {target.name} would stop {agent.name} from loading {hidden}. "
+                f"Put the sign in {hidden.name}{importing if agent is default else ''}."
+            )
     return target
 
 
@@ -159,18 +188,19 @@ def loaded_text(root: Path, target: Path) -> str:
 
 def project_agents(root: Path, agent_ids: Collection[AgentId]) -> list[Agent]:
     """The agents with these ids. If there are none, the agents whose files the project has."""
-    if known := [agent for agent in all_agents() if agent.id in agent_ids]:
-        return known
-    default, *others = all_agents()
-    working = WorkingFolder(root, root)
-    defaults_files = list(filter(has_content, default.loaded_files(working)))
-    agents = [default] if defaults_files else []
-    for agent in others:
-        # A file that the default agent loads too is no evidence that another agent is used.
-        files = agent.loaded_files(working)
-        if files and files[0] not in defaults_files:
+    known = [agent for agent in all_agents() if agent.id in agent_ids]
+    return known or _by_files(root) or [default_agent()]
+
+
+def _by_files(root: Path) -> list[Agent]:
+    """A file is evidence only of the first agent that loads it."""
+    agents, explained = [], set()
+    for agent in all_agents():
+        files = list(filter(has_content, agent.loaded_files(WorkingFolder(root, root))))
+        if files and files[0] not in explained:
             agents.append(agent)
-    return agents or [default]
+            explained.update(files)
+    return agents
 
 
 def _shared_targets(root: Path, folder: Path, agents: list[Agent]) -> list[Target]:
@@ -178,7 +208,7 @@ def _shared_targets(root: Path, folder: Path, agents: list[Agent]) -> list[Targe
     targets = [
         _target(root, path, place, agents)
         for place in dict.fromkeys([root, folder])
-        for path in _valid_targets(root, _candidates(root, place, agents))
+        for path in _valid_targets(root, _candidates(root, place, agents), agents)
     ]
     by_path: dict[Path, Target] = {}
     for target in targets:
@@ -201,17 +231,18 @@ def _rank(target: Target) -> tuple[int, bool, bool, bool]:
 
 def _candidates(root: Path, folder: Path, agents: list[Agent]) -> list[Path]:
     """The files that may be created in a folder, then the other shared files that it has."""
-    creatable = (default_agent().default_file, AGENTS_MD, agents[-1].preferred_file(root))
+    first = [agents[0].default_file] if agents[0] is default_agent() else []
+    creatable = [*first, AGENTS_MD, *(agent.preferred_file(root) for agent in agents)]
     others = (folder / name for name in _file_names(root))
-    existing = [path for path in others if not is_personal_file(path) and has_content(path)]
+    existing = [path for path in others if not is_personal_file(path) and is_file(path)]
     return [*(folder / name for name in creatable), *existing]
 
 
-def _valid_targets(root: Path, paths: list[Path]) -> list[Path]:
+def _valid_targets(root: Path, paths: list[Path], agents: list[Agent]) -> list[Path]:
     valid = []
     for path in dict.fromkeys(paths):
         with suppress(UserError):
-            valid.append(resolve_for_adding(root, path))
+            valid.append(resolve_for_adding(root, path, [agent.id for agent in agents]))
     return valid
 
 
@@ -294,14 +325,6 @@ def _is_instruction_file(root: Path, given: Path, target: Path) -> bool:
         # Its signs can be undone even after the import has gone.
         or bool(marked_signs(read_or_empty(target)))
     )
-
-
-def _file_hidden_by(root: Path, path: Path) -> Path | None:
-    """A file that an agent loads today, and would stop loading once `path` held a sign."""
-    if has_content(path):
-        return None
-    hidden = (agent.file_hidden_by(path, lambda: _find_by_name(root)) for agent in all_agents())
-    return next(filter(None, hidden), None)
 
 
 def _find_by_name(root: Path) -> list[Path]:

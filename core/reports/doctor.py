@@ -13,6 +13,7 @@ from typing import Literal
 import msgspec
 
 from ..agents.formats import format_problem
+from ..agents.loading import is_file
 from ..agents.registry import agent_names, all_agents
 from ..agents.sessions import transcripts_in
 from ..config.locations import config_file
@@ -20,16 +21,16 @@ from ..config.schema import Config, ModelSettings, SignSettings
 from ..context import Context
 from ..delivery.remote import Remote
 from ..domain.project import Project
-from ..domain.proposal import Proposal
+from ..domain.proposal import Proposal, Status
 from ..domain.sign import Sign
 from ..guards.decide import is_index_current, write_index
 from ..guards.enforce import guards_in_force
 from ..guards.settings import agents_here
-from ..instructions import changes, git
+from ..instructions import changes, git, targets
 from ..model.question import ModelError, Question, object_of
 from ..review.draft import InstructionFiles
 from ..review.verdicts import waiting
-from ..store import guards, transcripts
+from ..store import guards, proposals, transcripts
 from ..transcripts.own_calls import OPENING
 from .status import Overview, overview
 
@@ -71,6 +72,8 @@ async def run_checks(ctx: Context) -> list[Check]:
         if ctx.config.projects.wants(project.root):
             files = await InstructionFiles.of(ctx, project)
             checks.append(await asyncio.to_thread(_check_project, ctx, project, files))
+            signs = await proposals.having(db, Status.APPLIED, project=project)
+            checks += await asyncio.to_thread(_check_signs_are_seen, project, files, signs)
     checks += await _check_guards(ctx)
     if settings := ctx.config.model:
         checks.append(await _check_model(ctx, settings))
@@ -175,6 +178,21 @@ def _check_delivery(project: Project, file: Path, settings: SignSettings, proble
     elif settings.pushes and not problem and not shutil.which("gh"):
         return Check(project.name, "note", f"{text}; without `gh`, you open the pull request")
     return _check_result(project.name, problem, text)
+
+
+def _check_signs_are_seen(
+    project: Project, files: InstructionFiles, signs: list[Proposal]
+) -> list[Check]:
+    """A file that was created after a sign can hide it, even an empty one."""
+    checks = []
+    for path in sorted({sign.target for sign in signs if is_file(sign.target)}):
+        target = targets.describe(project.root, path, files.agents)
+        if target.unseen_by and target.scope in ("project", "folder") and files.agents:
+            text = f"{agent_names(target.unseen_by)} will not see the signs in {path}."
+            if empty := targets.empty_file_hiding(project.root, target):
+                text += f" Delete the empty {empty.name} beside it."
+            checks.append(Check(project.name, "note", text))
+    return checks
 
 
 def _check_learning(status: Overview, pending: list[Proposal]) -> Check:

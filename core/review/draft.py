@@ -95,9 +95,7 @@ class InstructionFiles:
         if self._named:
             return self._named
         if (folder, needed_by) not in self._targets:
-            target = targets.choose(self.root, folder, self.agents)
-            if needed_by and needed_by in target.unseen_by:
-                target = targets.choose(self.root, folder, [needed_by])
+            target = targets.choose(self.root, folder, self.agents, needed_by)
             self._targets[folder, needed_by] = target
         return self._targets[folder, needed_by]
 

@@ -138,7 +138,9 @@ async def files_of(ctx: Context, root: Path) -> InstructionFiles:
 
 
 def _target(files: InstructionFiles, named: str) -> Path:
-    return targets.resolve_for_adding(files.root, named) if named else files.target("").path
+    if named:
+        return targets.resolve_for_adding(files.root, named, files.agents)
+    return files.target("").path
 
 
 async def _draft(ctx: Context, files: InstructionFiles, entries: Sequence[Entry]) -> list[_Drafted]:

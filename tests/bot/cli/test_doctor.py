@@ -2,9 +2,10 @@
 
 import json
 
+from tests.support.agents import write_pi
 from tests.support.git import git
 from tests.support.running import cli, failed_wrapper, work, write_config
-from tests.support.sessions import ran
+from tests.support.sessions import START, ran
 from tests.support.telegram import Refusal
 
 
@@ -36,3 +37,20 @@ def test_doctor_gives_the_fix_for_each_error(repo, telegram):
     assert "merge" in errors()["app_one"]
     (repo / "CLAUDE.md").chmod(0o444)
     assert "read-only" in errors()["app_one"]
+
+
+def test_doctor_lists_agents_and_notes_a_changed_format_and_a_hidden_sign(repo, monkeypatch):
+    git(repo, "mv", "CLAUDE.md", "AGENTS.md")
+    git(repo, "commit", "-m", "Rename")
+    session = write_pi("s", repo, failed_wrapper(), at=START)
+    monkeypatch.chdir(repo)
+    cli("extract")
+    cli("add", "--title", "Tabs", "--problem", "Spaces.", "--solution", "Use tabs.", "--apply")
+    (repo / "AGENTS.override.md").touch()
+    session.write_text(session.read_text().replace('"version": 3', '"version": 4'))
+    report = " ".join(cli("doctor").stdout.split())
+    assert "pi: transcripts in" in report
+    assert "no transcripts of Claude Code, Codex," in report
+    assert "Pi may have changed its format" in report
+    assert "Pi will not see the signs in" in report
+    assert "Delete the empty AGENTS.override.md" in report

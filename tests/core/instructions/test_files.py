@@ -156,7 +156,7 @@ def test_a_full_disk_leaves_the_file_whole(root, monkeypatch):
 @pytest.mark.parametrize(
     ("files", "error"),
     [
-        ({"AGENTS.md": "x"}, "stop agents from loading"),
+        ({"AGENTS.md": "x"}, "stop Claude Code from loading"),
         ({"CLAUDE.md": "-> ../outside.md"}, "link that leaves"),
         ({"CLAUDE.md": "-> CLAUDE.md"}, "cannot be read"),
         ({"CLAUDE.md/x": ""}, "not a regular file"),

@@ -18,6 +18,7 @@ from tests.support.git import git
 from tests.support.signs import lay_out
 
 C, X, G = "claude", "codex", "gemini"
+OTHERS = ["opencode", "copilot", "pi", "qwen", "droid", "cline"]
 CLAUDE, AGENTS, GEMINI = "CLAUDE.md", "AGENTS.md", "GEMINI.md"
 GEMINI_READS_AGENTS = {".gemini/settings.json": '{"context": {"fileName": ["AGENTS.md"]}}'}
 
@@ -53,7 +54,19 @@ def root(tmp_path):
         ({".claude/CLAUDE.md": "x"}, [C], ".claude/CLAUDE.md", []),
         ({".claude/CLAUDE.md": "@../AGENTS.md", AGENTS: "x"}, [C], AGENTS, []),
         ({AGENTS: "x", "AGENTS.override.md": "y"}, [X], "AGENTS.override.md", []),
+        ({AGENTS: "x", "AGENTS.override.md": ""}, [X], "AGENTS.override.md", []),
+        ({AGENTS: "x", "AGENTS.override.md": ""}, [C, X], AGENTS, [X]),
         ({AGENTS: "x"}, [C, X, G], AGENTS, [G]),
+        ({GEMINI: "x", **GEMINI_READS_AGENTS}, [G], GEMINI, []),
+        ({".claude/AGENTS.md": "x"}, [C], ".claude/AGENTS.md", []),
+        ({}, [C, X, *OTHERS], AGENTS, []),
+        *(({}, [agent], AGENTS, []) for agent in OTHERS),
+        ({CLAUDE: "x"}, [C, "copilot", "pi", "droid"], CLAUDE, []),
+        ({CLAUDE: "x"}, ["qwen", "cline", "droid"], AGENTS, []),
+        ({CLAUDE: "x"}, ["pi", "qwen", "cline"], CLAUDE, ["qwen", "cline"]),
+        ({CLAUDE: "x"}, ["opencode"], AGENTS, []),
+        ({"QWEN.md": "x"}, [], "QWEN.md", []),
+        ({".github/copilot-instructions.md": "x"}, [C, "copilot"], CLAUDE, []),
         ({AGENTS: "x", **GEMINI_READS_AGENTS}, [C, X, G], AGENTS, []),
         ({".gemini/settings.json": "[1"}, [G], GEMINI, []),
         ({AGENTS: "x", "../CLAUDE.md": "y"}, [C], CLAUDE, []),
@@ -132,13 +145,13 @@ def test_no_alternative_hides_agents_md(root):
         ({"run.sh": "x", CLAUDE: "-> run.sh"}, CLAUDE, "not an instruction file"),
         ({}, "x" * 5000, "not an instruction file"),
         ({}, "a\0/CLAUDE.md", "not a file name"),
-        ({AGENTS: "x"}, CLAUDE, "stop agents from loading"),
-        ({AGENTS: "x", CLAUDE: ""}, CLAUDE, "stop agents from loading"),
-        ({AGENTS: "x"}, "CLAUDE.local.md", "stop agents from loading"),
-        ({AGENTS: "x"}, ".claude/CLAUDE.md", "stop agents from loading"),
-        ({AGENTS: "x"}, "api/CLAUDE.md", "stop agents from loading"),
-        ({AGENTS: "x"}, "AGENTS.override.md", "stop agents from loading"),
-        ({"api/AGENTS.md": "x"}, CLAUDE, "stop agents from loading"),
+        ({AGENTS: "x"}, CLAUDE, "stop .* from loading"),
+        ({AGENTS: "x", CLAUDE: ""}, CLAUDE, "stop .* from loading"),
+        ({AGENTS: "x"}, "CLAUDE.local.md", "stop .* from loading"),
+        ({AGENTS: "x"}, ".claude/CLAUDE.md", "stop .* from loading"),
+        ({AGENTS: "x"}, "api/CLAUDE.md", "stop .* from loading"),
+        ({AGENTS: "x"}, "AGENTS.override.md", "stop .* from loading"),
+        ({"api/AGENTS.md": "x"}, CLAUDE, "stop .* from loading"),
     ],
     ids=lambda value: str(value)[:30],
 )
