@@ -1,4 +1,4 @@
-"""Which project a session's folder belongs to."""
+"""Which checkout a folder on this machine is in."""
 
 import tempfile
 from collections.abc import Mapping
@@ -9,33 +9,39 @@ from .config.locations import expand_home
 from .domain.errors import UserError
 from .domain.project import Checkout
 from .instructions.git import git_folder
+from .instructions.repository import has_no_files, is_bare_clone, main_checkout
 
 
 class NoProject(UserError):
     """The message is a clause that follows "skipped, because"."""
 
 
+NO_FOLDER = "no working folder was recorded"
+UNREADABLE = "its folder cannot be read"
+NOT_HERE = "its folder is not on this machine"
+SHARED = "it started in the home folder or another that is no project"
+EXCLUDED = "its project is excluded in the config"
+
+
 def locate(folder: str, remembered: Mapping[str, Checkout]) -> Checkout:
     """The checkout that holds a folder. It reads `.git` itself, as running git would be slow."""
     path = Path(folder)
     if not folder:
-        raise NoProject("no working folder was recorded")
+        raise NoProject(NO_FOLDER)
     try:
         exists = path.is_absolute() and path.is_dir()
         if not exists and (known := _from_memory(path, remembered)):
             return known
-        shared = _shared_folders()
+        shared = shared_folders()
         above = [top for top in (path, *path.parents) if top.resolve() not in shared]
         if path.is_absolute() and (top := _top(above)):
-            # A deleted worktree inside its repository had the repository's layout.
-            nested = not exists and "worktree" in path.relative_to(top).as_posix().lower()
-            return Checkout(_main_checkout(top), (path if nested else top).as_posix())
-    except (OSError, ValueError):
-        raise NoProject("its folder cannot be read") from None
+            return _live(top, remembered) if exists else _deleted(path, top)
+    except (OSError, ValueError, RuntimeError):
+        raise NoProject(UNREADABLE) from None
     if not exists:
-        raise NoProject("its folder is not on this machine")
+        raise NoProject(NOT_HERE)
     if path not in above:
-        raise NoProject("it started in the home folder or another that is no project")
+        raise NoProject(SHARED)
     return Checkout(path.resolve(), folder)
 
 
@@ -72,7 +78,7 @@ def current_project_if_any() -> Path | None:
         return None
 
 
-def _shared_folders() -> set[Path]:
+def shared_folders() -> set[Path]:
     """A CLAUDE.md in one of these would be loaded by every project below it."""
     tops = (Path.home().resolve(), Path(tempfile.gettempdir()).resolve())
     return {folder for top in tops for folder in (top, *top.parents)}
@@ -88,17 +94,28 @@ def _from_memory(path: Path, remembered: Mapping[str, Checkout]) -> Checkout | N
 
 
 def _top(folders: list[Path]) -> Path | None:
-    for marks in ((".git",), default_file_names()):
-        for folder in folders:
-            if any((folder / mark).exists() for mark in marks):
-                return folder
-    return None
+    in_git = (top for top in folders if (top / ".git").exists() or is_bare_clone(top))
+    names = default_file_names()
+    plain = (top for top in folders if any((top / name).exists() for name in names))
+    return next(in_git, None) or next(plain, None)
 
 
-def _main_checkout(top: Path) -> Path:
+def _live(top: Path, remembered: Mapping[str, Checkout]) -> Checkout:
     git_dir = git_folder(top)
-    if git_dir and (git_dir / "commondir").is_file():
-        common = (git_dir / (git_dir / "commondir").read_text().strip()).resolve()
-        if common.name == ".git":
-            return common.parent
-    return top.resolve()
+    # Until `git worktree repair`, a worktree names the place that its repository was moved from.
+    if git_dir and not git_dir.exists() and (known := _from_memory(git_dir, remembered)):
+        return Checkout(known.root, top.as_posix())
+    return Checkout(main_checkout(top), top.as_posix())
+
+
+def _deleted(path: Path, top: Path) -> Checkout:
+    """A folder that is gone from inside a project. If it was a worktree, it had its own top."""
+    inside = path.relative_to(top)
+    if has_no_files(top):
+        return Checkout(main_checkout(top), path.as_posix())
+    if "worktree" not in inside.as_posix().lower():
+        return Checkout(main_checkout(top), top.as_posix())
+    # A folder such as ~/.codex has an instruction file, and holds other projects' worktrees.
+    if not git_folder(top) or top.name.startswith("."):
+        raise NoProject(NOT_HERE)
+    return Checkout(main_checkout(top), path.as_posix())

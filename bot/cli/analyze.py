@@ -27,7 +27,11 @@ MOST_SHOWN = 10
 async def analyze_command(ctx: Context, source: str, project: Path | None, as_json: bool) -> None:
     """Report on one session, or one build agent's log, and store what it teaches."""
     is_path = os.path.exists(source)  # noqa: PTH110 - Path.exists raises on a long name
-    files = named_transcripts(source) if is_path else await find_execution_files(ctx, source)
+    files = (
+        named_transcripts(ctx.config, source)
+        if is_path
+        else await find_execution_files(ctx, source)
+    )
     analyzed = Analyzed.of(await analyze_execution(ctx, files, project), ctx.now())
     if as_json:
         show_json(analyzed.as_dict())

@@ -10,7 +10,9 @@ from ...core import daemon_requests
 from ...core.context import Context, open_context
 from ...core.daemon_requests import Kind
 from ...core.domain.errors import UserError
+from ...core.projects import current_project_if_any
 from ...core.reports.doctor import Check
+from ...core.repositories import follow_repositories
 from ..checks import all_checks, checked_config
 from ..daemon import is_running
 from ..environment import fingerprints
@@ -45,6 +47,7 @@ async def _checks() -> list[Check]:
     config, config_check = checked_config()
     try:
         async with open_context(config) as ctx:
+            await follow_repositories(ctx, current_project_if_any())
             return await _daemons_view(ctx) + check_service(running=is_running(ctx.folder))
     except UserError as error:
         return [config_check, Check("database", "fault", str(error))]

@@ -39,7 +39,8 @@ async def extract_command(
     if project and not source:
         raise click.UsageError("--project needs a PATH or a SESSION-ID.")
     is_first = not await has_scanned(ctx)
-    scanned = await extract(ctx, named_transcripts(source) if source else None, project)
+    files = named_transcripts(ctx.config, source) if source else None
+    scanned = await extract(ctx, files, project)
     if with_model:
         from .with_model import read_with_model
 

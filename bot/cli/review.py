@@ -9,6 +9,7 @@ import click
 from ...core.context import Context
 from ...core.domain.errors import UserError
 from ...core.domain.proposal import Proposal, Status
+from ...core.reports.knowledge import find_projects
 from ...core.reports.proposals import get_proposal
 from ...core.review import verdicts
 from ...core.review.apply import apply_verdict
@@ -67,11 +68,8 @@ async def review_command(ctx: Context, project: Path | None, no_apply: bool, as_
     A reason may follow a rejection: "r we no longer use it". With --json, list them instead.
     """
     await decay(ctx)
-    offered = [
-        proposal
-        for proposal in await verdicts.waiting(ctx)
-        if project in (None, proposal.project.root)
-    ]
+    wanted = await find_projects(ctx, str(project or ""))
+    offered = [proposal for proposal in await verdicts.waiting(ctx) if proposal.project in wanted]
     if as_json:
         show_json({"proposals": [proposal_json(ctx, proposal) for proposal in offered]})
     else:

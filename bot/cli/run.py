@@ -31,7 +31,7 @@ async def start_command(ctx: Context) -> None:
     """Scan, then open the review: on Telegram if it is set up, else here."""
     if interactive():
         ctx = await set_up_new_user(ctx)
-    found = all_transcripts()
+    found = all_transcripts(ctx.config)
     if not found:
         from .demo import play
 

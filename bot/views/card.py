@@ -205,7 +205,9 @@ def _place(card: Card) -> str:
     file = proposal.file if len(proposal.file) <= 100 else f"…{proposal.file[-99:]}"
     # A rule that was typed for the global file belongs to no project in particular.
     is_for_all = proposal.lesson.submitted and is_global_file(proposal.target)
-    return f"{ALL_PROJECTS if is_for_all else clip(proposal.project.name, 60)} · {file}{branch}"
+    clone = card.clone if len(card.clone) <= 100 else f"…{card.clone[-99:]}"
+    name = clone or clip(proposal.project.name, 60)
+    return f"{ALL_PROJECTS if is_for_all else name} · {file}{branch}"
 
 
 def _where(card: Card) -> Line:

@@ -323,7 +323,8 @@ class _ClaudeParser:
             words, _ = _typed_in_prompt(text_of(record.content))
             if words and not words.startswith(("<", "{", "/")) and not record.is_sidechain:
                 ref = _derived_ref(at, words)
-                queued = steps.message(ref, at, words, Channel.QUEUED, self._words.last)
+                answers, moved_to = self._words.last, self._moved_to()
+                queued = steps.message(ref, at, words, Channel.QUEUED, answers, moved_to)
                 self._enqueued.append((len(self._steps), queued))
                 self._steps.append(None)
         elif record.attachment is not None:
@@ -506,8 +507,11 @@ class _ClaudeParser:
 
     def _add_message(self, ref: str, words: str, channel: Channel) -> None:
         if words:
-            answers = self._words.take_for_message()
-            self._steps.append(steps.message(ref, self._clock.now, words, channel, answers))
+            at, answers = self._clock.now, self._words.take_for_message()
+            self._steps.append(steps.message(ref, at, words, channel, answers, self._moved_to()))
+
+    def _moved_to(self) -> str:
+        return "" if self._cwd == self.first_cwd else self._cwd
 
 
 def _has_result(content: str | list[ContentBlock]) -> bool:

@@ -137,6 +137,7 @@ class Codex(Agent):
             taken_back=tuple(parser.taken_back),
             lineage="" if thread else original,
             branch=(meta.git and meta.git.branch) or "",
+            remote=(meta.git and meta.git.repository_url) or "",
             instructions=tuple(filter(None, parser.instructions)),
             headless=meta.source in ("exec", "mcp"),
             malformed=records.malformed,
@@ -232,6 +233,7 @@ class CompletedItem(Struct, gc=False):
 
 class GitInfo(Struct, gc=False):
     branch: str | None = None
+    repository_url: str | None = None
 
 
 class TokenUsage(Struct, gc=False):
@@ -458,7 +460,8 @@ class _CodexParser:
         if words and words not in simultaneous:
             simultaneous.append(words)
             ref, answers = _numbered(stamp, len(simultaneous)), self._words.take_for_message()
-            self._steps.append(steps.message(ref, at, words, answers=answers))
+            moved_to = "" if self._cwd == self.first_cwd else self._cwd
+            self._steps.append(steps.message(ref, at, words, answers=answers, moved_to=moved_to))
 
     def _add_call(self, payload: RecordPayload, at: datetime) -> None:
         if not payload.call_id or payload.call_id in self._calls_by_id:

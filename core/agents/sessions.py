@@ -4,7 +4,7 @@ A transcript is known by its path. A session in a database has the path `DATABAS
 """
 
 import os
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import cache, lru_cache
@@ -41,9 +41,30 @@ def find_transcripts(path: Path) -> list[Path]:
         raise NotFound(f"There is no such file or folder. Check the path: {path}")
     return _expanded(
         Path(folder, name)
-        for folder, _, names in os.walk(path)
+        for folder, names in walk(path)
         for name in _transcript_names(folder, names)
     )
+
+
+def walk(
+    top: Path, on_error: Callable[[OSError], None] | None = None
+) -> Iterator[tuple[str, list[str]]]:
+    """Each folder with its files' names. Links are followed, but no folder is visited twice."""
+    tops, inside = [str(top)], [os.path.join(os.path.realpath(top), "")]  # noqa: PTH118
+    for start in tops:
+        for folder, subfolders, names in os.walk(start, onerror=on_error):
+            yield folder, names
+            for link in filter(os.path.islink, (f"{folder}/{name}" for name in sorted(subfolders))):
+                real = f"{os.path.realpath(link).rstrip('/')}/"
+                # A link to a folder above would lead through all that is beside this one.
+                if not any(real.startswith(seen) or seen.startswith(real) for seen in inside):
+                    tops.append(link)
+                    inside.append(real)
+
+
+def transcripts_under(folders: Iterable[Path]) -> list[Path]:
+    """The transcripts of any agent in these folders, which need not exist."""
+    return [file for folder in filter(os.path.exists, folders) for file in find_transcripts(folder)]
 
 
 def transcripts_in(agent: Agent, folder: Path) -> list[Path]:
@@ -61,14 +82,16 @@ def transcripts_of(agent: Agent) -> list[Path]:
     return list(dict.fromkeys(chain.from_iterable(found)))
 
 
-def find_session(session_id: str) -> list[Path]:
+def find_session(session_id: str, more_folders: Iterable[Path] = ()) -> list[Path]:
     """A session's own file, then those of its subagents. Empty if there is no such session."""
     agents = all_agents() if session_id else ()
-    return [
+    more = transcripts_under(more_folders)
+    found = (
         file
         for agent in agents
-        for file in agent.find_session(session_id, transcripts_of(agent), _session_id)
-    ]
+        for file in agent.find_session(session_id, transcripts_of(agent) + more, _session_id)
+    )
+    return list(dict.fromkeys(found))
 
 
 def transcript_stamps(paths: Iterable[Path]) -> dict[Path, Stamp]:

@@ -22,6 +22,7 @@ from pydantic import (
     model_validator,
 )
 
+from ..domain.project import repository_name
 from .locations import expand_home
 
 TOKEN_VARIABLE = "SIGNKEEPER_TELEGRAM_TOKEN"
@@ -49,13 +50,28 @@ def _resolve_project_pattern(pattern: str) -> str:
     return str(path.resolve()) if path.is_absolute() else pattern
 
 
+def _check_local_folder(folder: str) -> str:
+    if not (expand_home(folder).is_absolute() and folder.isprintable()):
+        raise ValueError("is not a whole path on this machine. Start it with / or ~/")
+    return str(expand_home(folder))
+
+
+def _check_recorded_folder(folder: str) -> str:
+    """In the form that sessions are read in: with forward slashes, and none at the end."""
+    folder = folder.replace("\\", "/").rstrip("/")
+    folder = str(expand_home(folder)) if folder.startswith("~") else folder
+    if not re.match(r"/|[A-Za-z]:(?:/|$)", folder):
+        raise ValueError('is not a folder as a session names it. Give all of it: "/workspaces/app"')
+    return folder
+
+
 WebAddress = Annotated[str, AfterValidator(_check_web_address)]
 # A project's folder, a folder above it, a glob, or the project's bare name.
 ProjectPattern = Annotated[str, AfterValidator(_resolve_project_pattern)]
 
 
 def _matches_project(pattern: str, root: Path) -> bool:
-    names = [root.name, str(root), *map(str, root.parents)]
+    names = [root.name, repository_name(root), str(root), *map(str, root.parents)]
     return any(name == pattern or fnmatchcase(name, pattern) for name in names)
 
 
@@ -165,6 +181,18 @@ class SignSettings(Section):
         raise ValueError(f"is not a template that can be filled. {cure}")
 
 
+class TranscriptSettings(Section):
+    folders: list[Annotated[str, AfterValidator(_check_local_folder)]] = []
+    paths: dict[
+        Annotated[str, AfterValidator(_check_recorded_folder)],
+        Annotated[str, AfterValidator(_check_local_folder)],
+    ] = {}
+
+    @property
+    def more_folders(self) -> list[Path]:
+        return [Path(folder) for folder in self.folders]
+
+
 class ProjectFilter(Section):
     include: list[ProjectPattern] = []
     exclude: list[ProjectPattern] = []
@@ -235,6 +263,7 @@ class Config(Section):
     telegram: TelegramSettings | None = None
     schedule: ScheduleSettings = ScheduleSettings()
     signs: SignSettings = SignSettings()
+    transcripts: TranscriptSettings = TranscriptSettings()
     projects: ProjectFilter = ProjectFilter()
     project: dict[ProjectPattern, SignSettings] = {}
     rules: list[PredefinedRule] = []

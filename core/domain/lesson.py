@@ -11,6 +11,7 @@ from .project import Project
 
 EDITOR = "editor"  # the source of the lessons that a model worded
 FIRST_RELEASE = "first release"  # the source of those that no judge has taken over since
+MERGED = "merged"  # the source of those that another clone of the project had learned too
 PREDEFINED = "rules"  # the source of those whose fix is given word for word
 
 

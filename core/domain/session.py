@@ -85,6 +85,7 @@ class Message(Struct, frozen=True, kw_only=True, gc=False):
     text: str
     channel: Channel = Channel.PROMPT
     answers: str = ""  # the end of what the agent last wrote before it
+    cwd: str = ""  # where the session was by then, if it had left its starting folder
 
 
 class Session(Struct, frozen=True, kw_only=True):
@@ -102,6 +103,7 @@ class Session(Struct, frozen=True, kw_only=True):
     # continues. Empty for a subagent's file.
     lineage: str = ""
     branch: str = ""
+    remote: str = ""  # its repository's address, as recorded. It may hold credentials.
     instructions: tuple[str, ...] = ()  # the instruction files' text, where the agent recorded it
     headless: bool = False  # a script started it, or may have
     malformed: int = 0  # lines that were skipped

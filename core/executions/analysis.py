@@ -42,7 +42,7 @@ def event_log_path(ctx: Context, execution: str) -> Path:
 
 async def find_execution_files(ctx: Context, execution: str) -> list[Path]:
     """The transcripts and event log with this id. The id is untrusted, so never used as a path."""
-    files = await asyncio.to_thread(find_session, execution)
+    files = await asyncio.to_thread(find_session, execution, ctx.config.transcripts.more_folders)
     files += [event_log_path(ctx, execution), *await transcripts.paths(ctx.store.read, execution)]
     if files := list(await asyncio.to_thread(transcript_stamps, files)):
         return files

@@ -23,7 +23,7 @@ from ..model.asking import BYTES_PER_TOKEN, estimate
 from ..model.question import ModelError, Question, Unavailable
 from ..review.draft import InstructionFiles
 from ..review.outbox import MODEL_TOPIC, cards_for_the_editor
-from ..store import editor, lessons, proposals, transcripts
+from ..store import clones, editor, lessons, proposals, transcripts
 from .budget import Asker, OverBudget
 from .history import load_history
 
@@ -135,10 +135,10 @@ async def planned_questions(
     ctx: Context, settings: ModelSettings, root: Path | None = None
 ) -> list[Planned]:
     """What would be asked from now on. Later questions will also list the lessons found by then."""
-    planned = []
+    planned, only = [], root and await transcripts.find_project(ctx.store.read, root)
     for waiting in await editor.waiting(ctx.store.read, settings):
         project = waiting.project
-        if root not in (None, project.root) or not _may_read(ctx, settings, project):
+        if only not in (None, project) or not _may_read(ctx, settings, project):
             continue
         material = await _material(ctx, settings, project)
         while request := await asyncio.to_thread(_plan, material, settings, None):
@@ -198,7 +198,12 @@ async def _personal_lessons_elsewhere(
     for proposal in await proposals.personal(ctx.store.read):
         finding = proposal.lesson.finding
         is_new = proposal.project != project and finding.key not in own_keys
-        if is_new and _may_read(ctx, settings, proposal.project):
+        folders = await clones.ever_at(ctx.store.read, proposal.project)
+        if (
+            is_new
+            and _may_read(ctx, settings, proposal.project)
+            and all(map(settings.wants, folders))
+        ):
             found[finding.key] = KnownLesson(
                 key=finding.key,
                 rule=finding.rule,

@@ -1,6 +1,5 @@
 """Turning one transcript file into notes. It blocks, so a scan runs it in a thread or a process."""
 
-import hashlib
 import logging
 import os
 import zlib
@@ -15,17 +14,19 @@ from ..agents.registry import deletes_on_rewind
 from ..agents.sessions import read, starting_folder, transcript_stamps
 from ..config.schema import Config
 from ..domain.errors import UserError
-from ..domain.project import Checkout
+from ..domain.project import Checkout, Origin
 from ..domain.session import Session
 from ..extractors.contract import Extractor
 from ..extractors.registry import extractors
 from ..extractors.rules import Rule
-from ..projects import NoProject, locate
-from ..store.transcripts import IngestedFile
+from ..projects import EXCLUDED, NoProject
+from ..store.transcripts import IngestedFile, Part
 from ..text.redact import scrub
 from ..transcripts.database import DatabaseBusy
 from ..transcripts.own_calls import is_own_call
+from .locator import Locator, origin_of
 from .notes import take_notes
+from .visits import split
 
 log = logging.getLogger(__name__)
 
@@ -40,18 +41,15 @@ def configured_extractors(config: Config) -> tuple[Extractor[Any], ...]:
 
 
 class Ingester:
-    def __init__(
-        self, config: Config, checkouts: Mapping[str, Checkout], project: Path | None
-    ) -> None:
-        """`checkouts` are those of earlier sessions, some of which may be gone by now.
-
-        With a `project`, every session counts for that project, wherever it ran.
-        """
-        self._config, self._checkouts, self._project = config, dict(checkouts), project
+    def __init__(self, config: Config, locator: Locator, project: Path | None) -> None:
+        """With a `project`, every session counts for that project, wherever it ran."""
+        self._config, self._locator, self._project = config, locator, project
         self._starting_folders: Sequence[str] = ()
         self._extractors = configured_extractors(config)
         versions = [(each.name, each.version, each.settings) for each in self._extractors]
-        self._method = zlib.crc32(ascii((versions, config.projects)).encode())
+        self._method = zlib.crc32(
+            ascii((versions, config.projects, config.transcripts.paths)).encode()
+        )
 
     def changed(self, files: Iterable[Path], stamps: Mapping[str, str]) -> list[IngestedFile]:
         """The files whose stamp differs from the stored one."""
@@ -73,7 +71,10 @@ class Ingester:
                 return replace(file, skipped="it holds no session")
             if is_own_call(session):
                 return replace(file, skipped="it is our own call to a model")
-            checkout = self._checkout(session)
+            try:
+                placed = self._placed(session)
+            except NoProject as reason:
+                return replace(file, skipped=str(reason), origin=origin_of(session))
         except DatabaseBusy as error:
             return replace(file, skipped=str(error), stamp="")
         except UserError as error:
@@ -81,40 +82,44 @@ class Ingester:
         except Exception:
             log.exception("Reading %s failed", file.path)
             return replace(file, skipped="a bug in signkeeper", failed_in=os.getpid())
-        notes = []
-        for extractor in self._extractors:
-            try:
-                notes.append(take_notes(extractor, session, checkout.top))
-            except Exception:
-                # The notes that it took from this file before stay, and the others go on.
-                log.exception("The %s extractor failed on %s", extractor.name, file.path)
-                file = replace(file, failed_in=os.getpid())
-        session = msgspec.structs.replace(session, steps=())
+        parts = []
+        for checkout, there in placed:
+            notes = []
+            for extractor in self._extractors:
+                try:
+                    notes.append(take_notes(extractor, there, checkout.top))
+                except Exception:
+                    # The notes that it took from this file before stay, and the others go on.
+                    log.exception("The %s extractor failed on %s", extractor.name, file.path)
+                    file = replace(file, failed_in=os.getpid())
+            parts.append(Part(checkout, notes))
+        session = msgspec.structs.replace(session, steps=(), remote="")
         may_shrink = deletes_on_rewind(session.agent)
-        return replace(file, session=session, checkout=checkout, notes=notes, may_shrink=may_shrink)
+        return replace(file, session=session, parts=parts, may_shrink=may_shrink)
 
     def remember(self, file: IngestedFile) -> None:
-        if file.checkout and not self._project:
-            self._checkouts[file.checkout.top] = file.checkout
+        for part in () if self._project else file.parts:
+            self._locator.remember(part.checkout)
 
-    def _checkout(self, session: Session) -> Checkout:
-        folder = session.cwd or self._folder_with_hash(session.cwd_hash)
+    def _placed(self, session: Session) -> list[tuple[Checkout, Session]]:
+        """The session's steps in each wanted project. Raises `NoProject` if there are none."""
+        origin = origin_of(session)
+        if self._project:
+            return [(Checkout(self._project, self._top(origin), inferred=True), session)]
         try:
-            checkout = locate(folder, self._checkouts)
+            placed = split(session, self._locator.start(origin), self._locator)
         except NoProject:
-            if not self._project:
+            if not (placed := split(session, None, self._locator)):
                 raise
+        if placed := [part for part in placed if self._config.projects.wants(part[0].root)]:
+            return placed
+        raise NoProject(EXCLUDED)
+
+    def _top(self, origin: Origin) -> str:
+        folder = self._locator.folder(origin)
+        try:
+            return self._locator.checkout(folder).top
+        except NoProject:
             # With no checkout to look at, the highest folder that a session began in is the top.
             tops = (top for top in self._starting_folders if f"{folder}/".startswith(f"{top}/"))
-            return Checkout(self._project, next(tops, folder))
-        if self._project:
-            return Checkout(self._project, checkout.top)
-        if not self._config.projects.wants(checkout.root):
-            raise NoProject("its project is excluded in the config")
-        return checkout
-
-    def _folder_with_hash(self, digest: str) -> str:
-        """Some transcripts record only a hash of their folder."""
-        known = self._checkouts if digest else ()
-        matching = (top for top in known if hashlib.sha256(top.encode()).hexdigest() == digest)
-        return next(matching, "")
+            return next(tops, folder)

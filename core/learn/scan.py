@@ -8,22 +8,28 @@
 """
 
 import asyncio
+import os
 from collections import Counter
-from collections.abc import Callable, Sequence
-from contextlib import aclosing
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import aclosing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..agents.registry import all_agents
-from ..agents.sessions import find_session, find_transcripts, transcripts_of
+from ..agents.sessions import find_session, find_transcripts, transcripts_of, transcripts_under
 from ..config.locations import execution_logs, expand_home
+from ..config.schema import Config
 from ..context import Context
 from ..domain.errors import NotFound
+from ..domain.project import Origin
+from ..projects import NO_FOLDER, NOT_HERE, UNREADABLE, NoProject
+from ..repositories import follow_repositories
 from ..review.propose import propose
 from ..review.teammates import adopt_from_checkout
-from ..store import state, transcripts
+from ..store import clones, state, transcripts
 from ..store.transcripts import IngestedFile
 from .ingest import Ingester
+from .locator import Locator
 from .parallel import ingest_all
 from .save_lessons import save_lessons
 from .signs_loaded import record_signs_loaded
@@ -44,16 +50,17 @@ class Scanned:
     backlog_problems: int = 0  # in backlogs that have changed; `status` says what they are
 
 
-def all_transcripts() -> list[Path]:
-    return [file for agent in all_agents() for file in transcripts_of(agent)]
+def all_transcripts(config: Config) -> list[Path]:
+    own = (file for agent in all_agents() for file in transcripts_of(agent))
+    return list(dict.fromkeys([*own, *transcripts_under(config.transcripts.more_folders)]))
 
 
-def named_transcripts(name: str) -> list[Path]:
+def named_transcripts(config: Config, name: str) -> list[Path]:
     """The files meant by a path or a session's id."""
     path = expand_home(name)
     if path.exists():
         return find_transcripts(path.resolve())
-    if files := find_session(name):
+    if files := find_session(name, config.transcripts.more_folders):
         return files
     raise NotFound(f"`{name}` is neither a path nor the id of a session on this machine.")
 
@@ -74,22 +81,22 @@ async def scan(
     """
     everything = files is None
     if files is None:
-        files = await asyncio.to_thread(all_transcripts)
+        files = await asyncio.to_thread(all_transcripts, ctx.config)
         files += execution_logs(ctx.folder).glob("*.jsonl")
     scanned = Scanned(len(files))
 
-    ingester = Ingester(ctx.config, await transcripts.checkouts(ctx.store.read), project)
+    has_moved = await follow_repositories(ctx)
     # A skipped file that is asked for by name gets another chance.
     stamps = await transcripts.stamps(ctx.store.read, with_skipped=everything)
-    unread = await asyncio.to_thread(ingester.changed, files, stamps)
-    done, total = 0, sum(file.size for file in unread)
-    async with aclosing(ingest_all(ingester, unread)) as batches:
-        async for batch in batches:
-            await _store(ctx, batch, scanned)
-            for file in batch:
-                on_file(file)
-                done += file.size
-            progress(done, total)
+    ingested = await _ingest(ctx, files, stamps, project, progress, on_file)
+    # The sessions that were just read may have shown whose worktree a deleted folder was.
+    if not project and (placeable := await _placeable(ctx, bool(ingested) or has_moved)):
+        again = [file for file in files if file in placeable]
+        ingested |= await _ingest(ctx, again, {}, None, lambda done, total: None, on_file)
+    for skipped, malformed in ingested.values():
+        scanned.read += not skipped
+        scanned.malformed += malformed
+        scanned.skipped.update([skipped] if skipped else [])
 
     for changed, noted in await transcripts.unconcluded(ctx.store.read):
         saved = await save_lessons(ctx, changed)
@@ -107,16 +114,67 @@ async def scan(
     return scanned
 
 
-async def _store(ctx: Context, batch: list[IngestedFile], scanned: Scanned) -> None:
+async def _ingest(
+    ctx: Context,
+    files: Sequence[Path],
+    stamps: Mapping[str, str],
+    project: Path | None,
+    progress: Progress,
+    on_file: Callable[[IngestedFile], None],
+) -> dict[Path, tuple[str, int]]:
+    """Read and store the files that changed. For each: why it was skipped, and its bad lines."""
+    ingester = Ingester(ctx.config, await _locator(ctx), project)
+    unread = await asyncio.to_thread(ingester.changed, files, stamps)
+    done, total, ingested = 0, sum(file.size for file in unread), {}
+    async with aclosing(ingest_all(ingester, unread)) as batches:
+        async for batch in batches:
+            await _store(ctx, batch)
+            for file in batch:
+                on_file(file)
+                ingested[file.path] = file.skipped, file.session.malformed if file.session else 0
+                done += file.size
+            progress(done, total)
+    if ingested:
+        await follow_repositories(ctx)  # The sessions may have changed which clone is used most.
+    return ingested
+
+
+async def _store(ctx: Context, batch: list[IngestedFile]) -> None:
+    roots = dict.fromkeys(part.checkout.root for file in batch for part in file.parts)
+    if new := [r for r in roots if not (await transcripts.find_project(ctx.store.read, r)).id]:
+        async with ctx.store.transaction() as db:
+            for root in new:
+                await transcripts.project_at(db, root)
+        await follow_repositories(ctx)  # Each may be a clone of a project that has signs.
     await record_signs_loaded(ctx, batch)
     async with ctx.store.transaction() as db:
         for file in batch:
             await transcripts.save(db, file, ctx.now())
-            if file.session:
-                scanned.read += 1
-                scanned.malformed += file.session.malformed
-            else:
-                scanned.skipped[file.skipped] += 1
+
+
+async def _locator(ctx: Context) -> Locator:
+    db = ctx.store.read
+    known = await clones.all_clones(db)
+    return Locator(ctx.config.transcripts, known, await transcripts.checkouts(db))
+
+
+async def _placeable(ctx: Context, knows_more: bool) -> set[Path]:
+    """The files that were skipped for want of a project, and would now get one."""
+    skipped = await transcripts.skipped_origins(ctx.store.read)
+    waiting = [each for each in skipped if each[1] in (NO_FOLDER, NOT_HERE, UNREADABLE)]
+    if not waiting:
+        return set()
+    locator = await _locator(ctx)
+
+    def has_project(origin: Origin) -> bool:
+        with suppress(NoProject, ValueError):
+            is_worth_a_look = knows_more or os.access(locator.here(origin.folder), os.X_OK)
+            return is_worth_a_look and bool(locator.start(origin))
+        return False
+
+    origins = {origin for _, _, origin in waiting}
+    placed = await asyncio.to_thread(lambda: set(filter(has_project, origins)))
+    return {path for path, _, origin in waiting if origin in placed}
 
 
 async def _import_backlogs(ctx: Context, here: Path | None, scanned: Scanned) -> None:
@@ -124,6 +182,7 @@ async def _import_backlogs(ctx: Context, here: Path | None, scanned: Scanned) ->
     from ..exchange.backlog_import import import_if_changed
 
     known = [project.root for project in await transcripts.projects(ctx.store.read)]
+    known += await clones.live_roots(ctx.store.read)
     for root in dict.fromkeys([*known, here] if here else known):
         imported = await import_if_changed(ctx, root)
         scanned.new += [proposal.lesson.id for proposal in imported.new]

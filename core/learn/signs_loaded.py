@@ -4,11 +4,12 @@ import asyncio
 from collections.abc import Sequence
 
 from ..context import Context
+from ..domain.project import Checkout, CloneState
 from ..domain.proposal import Proposal, Status
-from ..domain.session import OTHER_AGENT
+from ..domain.session import OTHER_AGENT, Session
 from ..domain.track_record import was_loaded
 from ..instructions import git, targets
-from ..store import lessons, proposals
+from ..store import clones, lessons, proposals
 from ..store.transcripts import IngestedFile
 
 
@@ -17,12 +18,19 @@ async def record_signs_loaded(ctx: Context, files: Sequence[IngestedFile]) -> No
     if not signs:
         return
 
+    known = await clones.all_clones(ctx.store.read)
+    project_at = {each.path: each.project for each in known if each.state != CloneState.REPLACED}
+
     def pairs() -> list[tuple[Proposal, str]]:
         return [
             (sign, file.session.id)
             for file in files
             for sign in signs
-            if file.session and _had_sign(file, sign)
+            for part in file.parts
+            # A file outside the project is the person's own, which is loaded in every project.
+            if project_at.get(part.checkout.root) == sign.project.id
+            or not sign.target.is_relative_to(sign.project.root)
+            if file.session and _had_sign(file.session, part.checkout, sign)
         ]
 
     found = await asyncio.to_thread(pairs)
@@ -31,12 +39,9 @@ async def record_signs_loaded(ctx: Context, files: Sequence[IngestedFile]) -> No
             await lessons.mark_sign_loaded(db, sign.lesson, session)
 
 
-def _had_sign(file: IngestedFile, sign: Proposal) -> bool:
-    session, checkout, root = file.session, file.checkout, sign.project.root
-    if not (session and checkout and sign.written_at):
-        return False
-    # A file outside the project is the person's own, which is loaded in every project.
-    if checkout.root != root and sign.target.is_relative_to(root):
+def _had_sign(session: Session, checkout: Checkout, sign: Proposal) -> bool:
+    root = sign.project.root
+    if not sign.written_at:
         return False
     # A subagent's file starts late, but it has what its parent had at the start.
     if not session.lineage or session.started < sign.written_at.replace(microsecond=0):
@@ -49,9 +54,11 @@ def _had_sign(file: IngestedFile, sign: Proposal) -> bool:
         return False
     if not sign.target.is_relative_to(root):
         return True
-    if sign.stage:  # It was never written in the checkout, which may not have pulled it.
+    if session.cwd and not f"{session.cwd}/".startswith(f"{checkout.top}/"):
+        return False  # It came here later, and nothing shows that it loaded this project's files.
+    if sign.stage or checkout.root != root:  # This checkout may not have pulled it.
         branch = session.branch or ("" if checkout.is_worktree else "HEAD")
-        return git.branch_has(root, branch, sign.target, sign.sign.id)
+        return git.branch_has(checkout.root, branch, checkout.root / sign.file, sign.sign.id)
     if not checkout.is_worktree and (not sign.commit_id or session.branch in ("", sign.branch)):
         return True
     return bool(session.branch) and git.branch_has(root, session.branch, sign.target, sign.sign.id)

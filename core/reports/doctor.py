@@ -32,6 +32,7 @@ from ..review.draft import InstructionFiles
 from ..review.verdicts import waiting
 from ..store import guards, proposals, transcripts
 from ..transcripts.own_calls import OPENING
+from . import skipped
 from .status import Overview, overview
 
 Level = Literal["ok", "note", "fault"]
@@ -67,7 +68,7 @@ async def run_checks(ctx: Context) -> list[Check]:
     is_intact = await db.value("PRAGMA quick_check(1)") == "ok"
     damage = f"It is damaged. Restore {ctx.folder} from a backup, or move it away."
     checks = [_check_result("database", "" if is_intact else damage, str(ctx.folder))]
-    checks += await asyncio.to_thread(lambda: list(_check_transcript_folders()))
+    checks += await asyncio.to_thread(lambda: list(_check_transcript_folders(ctx.config)))
     for project in await transcripts.projects(db):
         if ctx.config.projects.wants(project.root):
             files = await InstructionFiles.of(ctx, project)
@@ -80,6 +81,7 @@ async def run_checks(ctx: Context) -> list[Check]:
     status = await overview(ctx)
     shown = {check.text for check in checks}
     checks += [Check("status", "fault", text) for text in status.problems if text not in shown]
+    checks += [Check("skipped", "note", text) for text in await skipped.skipped_sessions(ctx)]
     for reason, count in (await transcripts.skipped(db)).most_common(5):
         checks.append(Check("skipped", "note", f"{count} of the transcripts: {reason}"))
     return [*checks, _check_learning(status, await waiting(ctx))]
@@ -121,7 +123,12 @@ async def _check_model(ctx: Context, settings: ModelSettings) -> Check:
     return Check("model", "ok", f"it answers in the expected format{paid}")
 
 
-def _check_transcript_folders() -> Iterator[Check]:
+def _check_transcript_folders(config: Config) -> Iterator[Check]:
+    added = skipped.added_folders(config)
+    for folder, count in added.items():
+        cure = "" if count else ". Check the path in `transcripts.folders`, and your sync."
+        yield Check("transcripts", "ok" if count else "note", f"in {folder}: {count}{cure}")
+    yield from (Check("transcripts", "fault", text) for text in skipped.unread_folders(config))
     missing = []
     for agent in all_agents():
         found: list[Path] = []
@@ -137,7 +144,7 @@ def _check_transcript_folders() -> Iterator[Check]:
             missing.append(agent)
         elif problem := format_problem(agent, found):
             yield Check(agent.id, "note", problem)
-    if len(missing) == len(all_agents()):
+    if len(missing) == len(all_agents()) and not any(added.values()):
         folders = ", ".join(str(agent.transcript_folders()[-1]) for agent in missing)
         yield Check(
             "transcripts",
@@ -152,7 +159,10 @@ def _check_transcript_folders() -> Iterator[Check]:
 def _check_project(ctx: Context, project: Project, files: InstructionFiles) -> Check:
     root = project.root
     if not root.is_dir():
-        return Check(project.name, "note", f"{root} is gone, so its lessons are not offered.")
+        cure = "If it has moved, run `signkeeper status` in its new folder."
+        return Check(
+            project.name, "note", f"{root} is gone, so its lessons are not offered. {cure}"
+        )
     target = files.target("")
     in_git = (root / ".git").exists()
     problem = changes.reason_to_refuse(root, target.path, SAMPLE_SIGN, agents=files.agents)

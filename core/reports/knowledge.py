@@ -7,7 +7,7 @@ from pathlib import Path
 from ..context import Context
 from ..domain.errors import UserError
 from ..domain.knowledge import Known, Query
-from ..domain.project import Project
+from ..domain.project import Project, repository_name
 from ..projects import project_of
 from ..store import knowledge, transcripts
 
@@ -34,7 +34,12 @@ async def find_projects(ctx: Context, name_or_path: str) -> list[Project]:
     if root.is_absolute():
         with suppress(UserError):  # a project's folder may be gone
             root = project_of(root)
-    return [project for project in projects if project.root == root or project.name == name_or_path]
+    there = await transcripts.find_project(ctx.store.read, root)
+    return [
+        project
+        for project in projects
+        if project == there or name_or_path in (project.name, repository_name(project.root))
+    ]
 
 
 async def look_up_ids(ctx: Context, lessons: list[int]) -> list[Known]:

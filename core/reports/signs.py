@@ -17,7 +17,7 @@ from ..instructions import changes, targets
 from ..instructions.signs import read_signs
 from ..instructions.unmark import without_marks
 from ..review.maintain import track_record_of, watch_signs
-from ..store import proposals, transcripts
+from ..store import clones, proposals, transcripts
 from ..text.files import real_path
 
 
@@ -51,9 +51,9 @@ async def files_with_marks(ctx: Context) -> list[Path]:
     """The known projects' instruction files, and the user's own, that have marks in them."""
     db = ctx.store.read
     paths = {proposal.target for proposal in await proposals.having(db) if proposal.written_at}
-    for project in await transcripts.projects(db):
-        if os.access(project.root, os.X_OK):
-            paths.update(targets.instruction_files(project.root))
+    for root in await clones.live_roots(db):
+        if os.access(root, os.X_OK):
+            paths.update(targets.instruction_files(root))
     texts = {path: read_or_empty(path) for path in map(real_path, paths)}
     return sorted(path for path, text in texts.items() if without_marks(text) != text)
 
@@ -64,18 +64,22 @@ def _signs_in_project(
     listed = []
     for proposal, track_record in ours:
         found = changes.presence(
-            project.root, proposal.target, proposal.sign.id, proposal.commit_id
+            proposal.project.root, proposal.target, proposal.sign.id, proposal.commit_id
         )
         elsewhere = None if found.state == "present" else found.branches
         listed.append(
-            ListedSign(project, proposal.target, proposal.sign, proposal, track_record, elsewhere)
+            ListedSign(
+                proposal.project, proposal.target, proposal.sign, proposal, track_record, elsewhere
+            )
         )
-    known = {(entry.path, entry.sign.id) for entry in listed}
+    known = {(proposal.file, proposal.sign.id) for proposal, _ in ours}
     for path in targets.instruction_files(project.root):
         # People keep keys in their instruction files, and the list may leave the machine.
         signs = [_scrub_sign(ctx, sign) for sign in read_signs(read_or_empty(path))]
         listed += [
-            ListedSign(project, path, sign) for sign in signs if (path, sign.id) not in known
+            ListedSign(project, path, sign)
+            for sign in signs
+            if (project.label(path), sign.id) not in known
         ]
     return listed
 

@@ -103,7 +103,7 @@ async def _apply_pending(
             done = await deliver(ctx, delivered, commit=commit, grouped=grouped)
             tried |= {proposal.id: proposal.status for proposal in (*delivered, *done)}
             continue
-        target, branch = untried[0].target, untried[0].branch
+        root, target, branch = untried[0].project.root, untried[0].target, untried[0].branch
         chosen = (
             [other for other in untried if (other.target, other.branch) == (target, branch)]
             if grouped
@@ -118,7 +118,7 @@ async def _apply_pending(
         ]
         if uncommitted:
             # Leave out those that someone has committed, or that are on another branch.
-            signs = await asyncio.to_thread(changes.uncommitted_signs, project.root, target)
+            signs = await asyncio.to_thread(changes.uncommitted_signs, root, target)
             uncommitted = [proposal for proposal in uncommitted if proposal.sign.id in signs]
         batch = [
             proposal for proposal in unfinished if proposal in chosen or proposal in uncommitted
@@ -141,7 +141,9 @@ async def _apply_pending(
 
 
 def _going_by_branch(ctx: Context, untried: list[Proposal]) -> list[Proposal]:
-    return [proposal for proposal in untried if goes_by_branch(ctx, proposal)]
+    """Those of one clone, since each clone has a branch of its own."""
+    going = [proposal for proposal in untried if goes_by_branch(ctx, proposal)]
+    return [proposal for proposal in going if proposal.project.root == going[0].project.root]
 
 
 async def dry_run(ctx: Context, planned: Sequence[Proposal]) -> str:

@@ -10,6 +10,7 @@ from ..context import Context
 from ..domain.duplicates import nearest, normalised
 from ..domain.finding import Example, Kind
 from ..domain.lesson import Evidence
+from ..domain.project import from_home
 from ..domain.proposal import Proposal, Status
 from ..domain.track_record import TrackRecord
 from ..guards.enforce import can_enforce
@@ -17,7 +18,7 @@ from ..instructions import changes, targets
 from ..instructions.escaping import escape_lines, unescape
 from ..instructions.signs import render
 from ..instructions.targets import Target
-from ..store import guards, lessons, proposals
+from ..store import clones, guards, lessons, proposals
 from ..text.tokens import tokens
 from .destination import follow_branch
 from .draft import InstructionFiles
@@ -65,6 +66,7 @@ class Card:
     other_projects: int
     replaced: Proposal | None
     branch: str = ""
+    clone: str = ""  # the folder that gets the sign, if the project has several on this machine
     is_enforced: bool = False
     can_enforce: bool = False
     ends_a_guard: bool = False  # the sign that it replaces or removes has one
@@ -170,6 +172,7 @@ async def card_for(ctx: Context, number: int) -> Card:
         other_projects=await lessons.other_projects(db, lesson),
         replaced=await proposals.replaced(db, proposal),
         branch=proposal.branch,
+        clone=from_home(project.root) if await clones.has_several(db, project) else "",
         is_enforced=is_enforced,
         can_enforce=not is_enforced and can_enforce(proposal),
         ends_a_guard=await guards.of_sign(db, proposal.replaces or 0) is not None,

@@ -57,9 +57,10 @@ async def follow_deliveries(
     if here and ctx.config.signs_for(here).delivers:
         async with ctx.store.transaction() as db:
             await transcripts.project_at(db, here)
-    unmerged = {proposal.project for proposal in await proposals.unmerged(ctx.store.read)}
-    for project in await transcripts.projects(ctx.store.read):
-        root, waits = project.root, project in unmerged
+    unmerged = {p.project.root: p.project for p in await proposals.unmerged(ctx.store.read)}
+    known = {project.root: project for project in await transcripts.projects(ctx.store.read)}
+    for root, project in (known | unmerged).items():
+        waits = root in unmerged
         if not (waits or ctx.config.signs_for(root).delivers) or not _is_usable(ctx, root):
             continue
         if (at_once and (waits or root == here)) or await _is_due(ctx, project, waits=waits):
@@ -87,7 +88,7 @@ async def _is_due(ctx: Context, project: Project, *, waits: bool) -> bool:
 
 
 def _last_round_key(project: Project) -> str:
-    return f"fetched:{project.id}"
+    return f"fetched:{project.root}"
 
 
 async def _round(
@@ -98,6 +99,8 @@ async def _round(
         ctx.store.read, Status.APPROVED, Status.APPLIED, Status.RETIRED, project=project
     )
     known = [proposal for proposal in known if not proposal.removal]
+    # What waits on another clone's branch is followed from there.
+    known = [p for p in known if p.project.root == project.root or not p.is_unmerged]
     work = _work(ctx, known, {proposal.id for proposal in chosen})
     request = await _request(ctx, project, known, work, grouped=grouped)
     waiting = f"Waiting for git in {project.name}; the remote or a hook may be slow."

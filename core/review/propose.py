@@ -12,7 +12,7 @@ from ..context import Context
 from ..domain import lifecycle
 from ..domain.confidence import FADED, PROMOTED
 from ..domain.duplicates import normalised
-from ..domain.lesson import EDITOR, Lesson
+from ..domain.lesson import EDITOR, MERGED, Lesson
 from ..domain.project import Project
 from ..domain.proposal import Proposal, Status
 from ..domain.session import AgentId
@@ -43,6 +43,7 @@ async def propose(ctx: Context, project: Project) -> None:
         proposal.lesson.id: proposal
         for proposal in existing
         if proposal.status == Status.PENDING and not proposal.replaces
+        if proposal.lesson.source != MERGED
     }
     proposed = {proposal.lesson.id for proposal in existing}
     new = [
@@ -158,7 +159,7 @@ def _lessons_by_wording(existing: Sequence[Proposal]) -> dict[str, Lesson]:
     for proposal in existing:
         lesson = proposal.lesson
         # A model's lesson that nobody has judged gives way to another with the same words.
-        if not (lesson.source == EDITOR and proposal.status == Status.PENDING):
+        if not (lesson.source in (EDITOR, MERGED) and proposal.status == Status.PENDING):
             rule = lesson.finding.rule if proposal.by_model else proposal.sign.solution
             found[normalised(rule)] = lesson
     return found

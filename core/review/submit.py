@@ -21,6 +21,7 @@ from ..domain.proposal import Proposal, Status
 from ..domain.sign import Layout, Sign
 from ..instructions import changes, targets
 from ..instructions.changes import Change
+from ..repositories import follow_repositories
 from ..store import lessons, proposals, transcripts
 from ..store.database import Db
 from .concise import title_for
@@ -134,6 +135,7 @@ async def proposals_in(ctx: Context, root: Path) -> list[Proposal]:
 
 
 async def files_of(ctx: Context, root: Path) -> InstructionFiles:
+    await follow_repositories(ctx, root)
     return await InstructionFiles.of(ctx, await transcripts.find_project(ctx.store.read, root))
 
 

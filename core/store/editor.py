@@ -70,6 +70,11 @@ async def waiting(db: Db, settings: ModelSettings) -> list[Waiting]:
         f" FROM editor JOIN projects p ON p.id = editor.project WHERE {unread}"
         " ORDER BY (SELECT max(ended) FROM transcripts t WHERE t.project = p.id) DESC"
     )
+    # One of a project's other clones, or an earlier folder of it, may be kept from the model.
+    others = await db.all(
+        "SELECT project, path FROM clones JOIN projects ON id = project AND path != root"
+    )
+    kept_back = {project for project, path in others if not settings.wants(Path(path))}
     return [
         Waiting(
             Project(number, Path(root)),
@@ -80,6 +85,7 @@ async def waiting(db: Db, settings: ModelSettings) -> list[Waiting]:
             noted,
         )
         for number, root, episodes, sessions, asked_at, has_read_history, noted in rows
+        if number not in kept_back
     ]
 
 

@@ -16,7 +16,7 @@ from ..domain.lesson import Lesson
 from ..domain.project import Project
 from ..domain.proposal import UNMERGED, Proposal, Status
 from ..domain.sign import Sign
-from . import events, lessons
+from . import clones, events, lessons
 from .database import Db
 
 LARGEST_ID = 2**63 - 1
@@ -24,8 +24,12 @@ _SIGN = msgspec.json.Decoder(Sign)
 
 
 def _from_row(row: sqlite3.Row) -> Proposal:
+    lesson = lessons.from_row(row)
+    if row["clone"] not in (None, row["root"]):
+        project = Project(lesson.project.id, Path(row["clone"]))
+        lesson = msgspec.structs.replace(lesson, project=project)
     values = dict(row) | {
-        "lesson": lessons.from_row(row),
+        "lesson": lesson,
         "sign": _SIGN.decode(row["sign"]),
         "target": Path(row["target"]),
     }
@@ -34,7 +38,8 @@ def _from_row(row: sqlite3.Row) -> Proposal:
 
 async def _select(db: Db, where: str, *values: object) -> list[Proposal]:
     rows = db.paged(
-        f"SELECT p.*, {lessons.COLUMNS} FROM proposals p"
+        f"SELECT p.*, {lessons.COLUMNS}, {clones.holding('p.target', 'l.project')} AS clone"
+        " FROM proposals p"
         " JOIN lessons l ON l.id = p.lesson JOIN projects r ON r.id = l.project"
         f" WHERE ({where})",
         "p.id",

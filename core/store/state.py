@@ -1,6 +1,7 @@
 """Small facts that must survive a restart, stored as keys and values."""
 
 from datetime import datetime
+from pathlib import Path
 
 from .database import Db
 
@@ -31,6 +32,12 @@ async def starting_with(db: Db, prefix: str) -> list[str]:
 
 async def problems(db: Db) -> list[str]:
     return await starting_with(db, PROBLEM_PREFIX)
+
+
+async def clear_problems_about(db: Db, folder: Path) -> None:
+    """Their topics end in a folder's path, so nothing else would clear them once it has moved."""
+    sql = "DELETE FROM state WHERE key GLOB ?1 AND substr(key, -length(?2)) = ?2"
+    await db.all(sql, f"{PROBLEM_PREFIX}*", folder)
 
 
 async def clear_problems(db: Db) -> None:

@@ -7,10 +7,21 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+import msgspec
+
 from ..domain.finding import StoredNotes
-from ..domain.project import Checkout, Project
+from ..domain.project import Checkout, Origin, Project
 from ..domain.session import OTHER_AGENT, AgentId, Session
+from . import clones
 from .database import Db
+
+
+@dataclass(frozen=True)
+class Part:
+    """What a session did in one repository. Most sessions stay in one."""
+
+    checkout: Checkout
+    notes: Sequence[StoredNotes]
 
 
 @dataclass(frozen=True)
@@ -23,19 +34,24 @@ class IngestedFile:
     skipped: str = ""  # why it teaches nothing
     failed_in: int | None = None  # the process in which a bug of ours cut the reading short
     session: Session | None = None  # without its steps
-    checkout: Checkout | None = None
-    notes: Sequence[StoredNotes] = ()
+    parts: Sequence[Part] = ()
+    origin: Origin | None = None  # where it ran, if that is why it was skipped
     may_shrink: bool = False  # what it no longer holds was taken back, and is not to be kept
 
 
 async def project_at(db: Db, root: Path) -> Project:
-    await db.all("INSERT OR IGNORE INTO projects (root) VALUES (?)", root)
-    return await find_project(db, root)
+    """A new clone is a project of its own, until `follow_repositories` has looked at it."""
+    if (project := await find_project(db, root)).id:
+        return project
+    project = Project(await db.insert("projects", {"root": root}), root)
+    await clones.add(db, project.id, root)
+    return project
 
 
 async def find_project(db: Db, root: Path) -> Project:
     """A project that the store does not know yet gets the id 0, which no row has."""
-    return Project(await db.value("SELECT id FROM projects WHERE root = ?", root) or 0, root)
+    sql = "SELECT project FROM clones WHERE path = ? AND state != 'replaced'"
+    return Project(await db.value(sql, root) or 0, root)
 
 
 async def projects(db: Db) -> list[Project]:
@@ -55,8 +71,12 @@ async def mark_concluded(db: Db, project: Project, noted: int) -> None:
 
 async def read_again(db: Db, project: Project, since: datetime) -> None:
     """Have the next scan read the sessions that began at that time or later."""
-    sql = "UPDATE transcripts SET stamp = '' WHERE project = ? AND started >= ?"
-    await db.all(sql, project.id, since)
+    await db.all(
+        "UPDATE transcripts SET stamp = '' WHERE id IN"
+        " (SELECT coalesce(part_of, id) FROM transcripts WHERE project = ? AND started >= ?)",
+        project.id,
+        since,
+    )
 
 
 async def to_read_again(db: Db) -> list[Path]:
@@ -81,47 +101,95 @@ async def paths(db: Db, session: str) -> list[Path]:
 
 
 async def checkouts(db: Db) -> dict[str, Checkout]:
+    """Every checkout that was ever seen on this machine, with its project's root of today."""
     rows = await db.all(
-        "SELECT DISTINCT checkout, root FROM transcripts JOIN projects p ON p.id = project"
+        "SELECT top, root FROM projects JOIN ("
+        "  SELECT checkout AS top, project, max(ended) AS at FROM transcripts"
+        "  WHERE NOT inferred GROUP BY 1, 2"
+        "  UNION ALL SELECT path, project, 'x' FROM worktrees"
+        "  UNION ALL SELECT path, project, 'y' FROM clones WHERE state != 'replaced'"
+        ") ON id = project ORDER BY at"  # Of the projects that had a path, the last one counts.
     )
-    return {row["checkout"]: Checkout(Path(row["root"]), row["checkout"]) for row in rows}
+    return {top: Checkout(Path(root), top) for top, root in rows}
+
+
+async def skipped_origins(db: Db) -> list[tuple[Path, str, Origin]]:
+    """The files that were skipped because of where they ran, each with the reason."""
+    sql = "SELECT path, skipped, origin FROM transcripts WHERE origin IS NOT NULL AND path NOTNULL"
+    decode = msgspec.json.Decoder(Origin).decode
+    return [(Path(path), why, decode(origin)) for path, why, origin in await db.all(sql)]
 
 
 async def save(db: Db, file: IngestedFile, now: datetime) -> None:
-    session, checkout = file.session, file.checkout
-    project = await project_at(db, checkout.root) if checkout else None
+    session = file.session
     row: dict[str, object] = {
-        "path": file.path,
         "size": file.size,
         "stamp": file.stamp,
         "skipped": file.skipped,
         "failed_in": file.failed_in,
         "read_at": now,
-        "malformed": session.malformed if session else 0,
+        "malformed": 0,
     }
-    if session and checkout and project:
-        row |= {"project": project.id, "checkout": checkout.top, "session": session.id}
-        row |= {"lineage": session.lineage, "agent": session.agent}
+    if session:
+        row |= {"session": session.id, "lineage": session.lineage, "agent": session.agent}
         row |= {"started": session.started, "ended": session.ended}
     # If the file shrank, or now holds another session, keep its old notes under no path.
     await db.all(
         "UPDATE transcripts SET path = NULL WHERE path = ? AND project IS NOT NULL"
-        " AND (size > ? OR session IS NOT ? OR project IS NOT ?)",
+        " AND (size > ? OR session IS NOT ?)",
         file.path,
         None if file.may_shrink else file.size,
         row.get("session"),
-        row.get("project"),
     )
-    if transcript := await db.value("SELECT id FROM transcripts WHERE path = ?", file.path):
-        await db.update("transcripts", transcript, row)
-    else:
-        transcript = await db.insert("transcripts", row)
-    if project:
-        rows = ((transcript, name, body, version) for name, version, body in file.notes)
-        if not file.failed_in:  # This drops the notes of extractors that no longer exist.
+    old = await db.value("SELECT id FROM transcripts WHERE path = ?", file.path)
+    sql = "SELECT checkout, id FROM transcripts WHERE part_of = ?"
+    earlier = {row[0]: row[1] for row in await db.all(sql, old)} if old else {}
+    own = row | {"path": file.path, "origin": file.origin}
+    own["malformed"] = session.malformed if session else 0
+    transcript = await _save_row(db, old, own, file.parts[0] if file.parts else None)
+    for part in file.parts[1:]:
+        old = earlier.pop(part.checkout.top, None)
+        await _save_row(db, old, row | {"part_of": transcript}, part)
+    for old in earlier.values():  # Those steps now count elsewhere, or were taken back.
+        await _mark_noted(db, old)
+        await db.all("DELETE FROM notes WHERE transcript = ?", old)
+        await db.all("DELETE FROM transcripts WHERE id = ?", old)
+
+
+async def _save_row(db: Db, old: int | None, row: dict[str, object], part: Part | None) -> int:
+    if part and not (old and await _was_replaced(db, old, part.checkout)):
+        checkout = part.checkout
+        project = await project_at(db, checkout.root)
+        row = row | {"project": project.id, "clone": checkout.root, "checkout": checkout.top}
+        row["inferred"] = checkout.inferred
+    if old:
+        await _mark_noted(db, old)  # for the project that it may be leaving
+        await db.update("transcripts", old, row)
+    transcript = old or await db.insert("transcripts", row)
+    if part:
+        if old and not row["failed_in"]:  # This drops the notes of extractors that no longer exist.
             await db.all("DELETE FROM notes WHERE transcript = ?", transcript)
+        rows = ((transcript, name, body, version) for name, version, body in part.notes)
         await db.many("INSERT OR REPLACE INTO notes VALUES (?, ?, ?, ?)", rows)
-        await db.all("UPDATE projects SET noted = noted + 1 WHERE id = ?", project.id)
+        await _mark_noted(db, transcript)
+    return transcript
+
+
+async def _was_replaced(db: Db, transcript: int, checkout: Checkout) -> bool:
+    """A session that is read again must not go to a repository that has since taken its folder."""
+    found = await db.value(
+        "SELECT 1 FROM transcripts t JOIN clones c USING (project)"
+        " WHERE t.id = ? AND checkout = ? AND c.path = ? AND state = 'replaced'",
+        transcript,
+        checkout.top,
+        checkout.root,
+    )
+    return bool(found)
+
+
+async def _mark_noted(db: Db, transcript: int) -> None:
+    sql = "UPDATE projects SET noted = noted + 1"
+    await db.all(f"{sql} WHERE id = (SELECT project FROM transcripts WHERE id = ?)", transcript)
 
 
 async def notes(db: Db, project: Project, extractors: Sequence[str]) -> list[StoredNotes]:
@@ -191,8 +259,9 @@ async def sessions_in(db: Db, files: Iterable[Path]) -> dict[Path, tuple[Project
 
 
 async def skipped(db: Db) -> Counter[str]:
-    """How many files were skipped, by reason."""
-    rows = await db.all("SELECT skipped, count(*) FROM transcripts WHERE skipped != '' GROUP BY 1")
+    """How many files were skipped, by reason, apart from those of `skipped_origins`."""
+    sql = "SELECT skipped, count(*) FROM transcripts WHERE skipped != '' AND origin IS NULL"
+    rows = await db.all(f"{sql} GROUP BY 1")
     return Counter({row[0]: row[1] for row in rows})
 
 

@@ -183,7 +183,8 @@ class SessionBuilder:
 
     def _add_message(self, ref: str, words: str, channel: Channel) -> None:
         answers = self._words.take_for_message()
-        self._steps.append(steps.message(ref, self.clock.now, words, channel, answers))
+        moved_to = "" if self._cwd == self._first_cwd else self._cwd
+        self._steps.append(steps.message(ref, self.clock.now, words, channel, answers, moved_to))
 
     def _finished(self, kept: list[OpenCall | Message]) -> Iterator[Call | Message]:
         for step in kept:

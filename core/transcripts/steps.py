@@ -179,10 +179,15 @@ class ToolTable:
 
 
 def message(
-    ref: str, at: datetime, text: str, channel: Channel = Channel.PROMPT, answers: str = ""
+    ref: str,
+    at: datetime,
+    text: str,
+    channel: Channel = Channel.PROMPT,
+    answers: str = "",
+    moved_to: str = "",
 ) -> Message:
     answers = answers[-LONGEST_SAID:].strip()
-    return Message(ref=ref, at=at, text=text, channel=channel, answers=answers)
+    return Message(ref=ref, at=at, text=text, channel=channel, answers=answers, cwd=moved_to)
 
 
 class AgentWords:
