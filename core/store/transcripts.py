@@ -133,6 +133,8 @@ async def save(db: Db, file: IngestedFile, now: datetime) -> None:
     if session:
         row |= {"session": session.id, "lineage": session.lineage, "agent": session.agent}
         row |= {"started": session.started, "ended": session.ended}
+    if session:  # If it is in a database that could not be listed before, that is over.
+        await db.all("DELETE FROM transcripts WHERE path = ? AND project IS NULL", file.path.parent)
     # If the file shrank, or now holds another session, keep its old notes under no path.
     await db.all(
         "UPDATE transcripts SET path = NULL WHERE path = ? AND project IS NOT NULL"

@@ -3,7 +3,9 @@
 import re
 from typing import NamedTuple
 
-INSTRUCTION_FILE = r"(?:claude|agents|gemini)(?:\.local|\.override)?[. ]md"
+INSTRUCTION_FILE = (
+    r"(?:claude|agents|gemini|qwen|copilot-instructions)(?:\.local|\.override)?[. ]md"
+)
 
 
 class Markers(NamedTuple):

@@ -10,8 +10,11 @@ import pytest
 from signkeeper.core.agents.opencode import AGENT
 from signkeeper.core.agents.sessions import read, transcript_stamps, transcripts_of
 from signkeeper.core.domain.errors import UserError
+from signkeeper.core.learn.scan import scan
+from signkeeper.core.store import transcripts
 from signkeeper.core.transcripts import database
 from tests.support.agents import opencode_database, write_opencode1, write_opencode2
+from tests.support.running import context
 from tests.support.sessions import START, ran, said
 
 STEPS = [said("one"), ran("make", "no rule", code=2), said("two")]
@@ -169,6 +172,15 @@ def test_a_changed_database_names_the_cause(change, cause):
     [path] = transcripts_of(AGENT)
     with pytest.raises(UserError, match=cause):
         read(path)
+
+
+async def test_a_scan_reports_a_changed_database_until_it_can_be_read(repo):
+    write_opencode2("s", repo, STEPS, at=START)
+    async with context() as ctx:
+        for old, new, skipped in (("seq", "place", 1), ("place", "seq", 0)):
+            execute(f"ALTER TABLE session_message RENAME {old} TO {new}")
+            await scan(ctx)
+            assert (await transcripts.skipped(ctx.store.read)).total() == skipped
 
 
 def test_a_damaged_row_costs_only_its_message():
