@@ -6,11 +6,13 @@ from pathlib import Path
 from .context import Context
 from .domain.project import Project
 from .learn.history import forget_episodes
-from .learn.scan import Scanned, scan
+from .learn.scan import LAST_SCAN, Scanned, scan
+from .reports.digest import LAST_DIGEST
 from .review.deliver import follow_deliveries
 from .review.maintain import decay, watch_branches, watch_signs
+from .review.outbox import PAUSED_UNTIL
 from .review.teammates import adopt_from_checkout
-from .store import proposals, state, transcripts
+from .store import clock, proposals, state, transcripts
 
 
 async def clear_problems(ctx: Context) -> None:
@@ -19,8 +21,20 @@ async def clear_problems(ctx: Context) -> None:
         await state.clear_problems(db)
 
 
+async def follow_clock(ctx: Context) -> None:
+    """If the clock was set back, nothing must wait for it to show the old time again."""
+    from .learn.budget import OVERRUN_AT, RESTS_UNTIL  # slow to import
+
+    past, deadlines = (LAST_SCAN, LAST_DIGEST, OVERRUN_AT), (PAUSED_UNTIL, RESTS_UNTIL)
+    was = await clock.latest(ctx.store.read, past)
+    if was and was > (now := ctx.now()):
+        async with ctx.store.transaction() as db:
+            await clock.set_back(db, was, now, past, deadlines)
+
+
 async def scan_and_watch(ctx: Context) -> Scanned:
     """Read new transcripts, then look for edited or deleted signs and for switched branches."""
+    await follow_clock(ctx)
     scanned = await scan(ctx)
     await watch_signs(ctx)
     await watch_branches(ctx)

@@ -18,6 +18,7 @@ from ...core.config.locations import DATABASE, config_file, execution_logs, stat
 from ...core.domain.errors import UserError
 from ...core.guards.index import INDEX
 from ...core.guards.settings import agents_here
+from ...core.learn import crashes
 from .service import installed_service, remove_service, try_command
 
 _DATABASE_FILES = [DATABASE + suffix for suffix in ("", "-wal", "-shm", "-journal")]
@@ -28,6 +29,7 @@ STATE_FILES = (
     "migrate.lock",
     "daemon.lock",
     "daemon.log",
+    crashes.PREFIX + "[0-9a-f]" * 24,
     "apply-[0-9]*.lock",
 )
 EVENT_LOG = "[0-9a-f]" * 32 + ".jsonl"

@@ -41,6 +41,8 @@ ExecStart={command}
 {environment}
 Restart=on-failure
 RestartSec=30
+# If a worker is killed for lack of memory, the daemon goes on.
+OOMPolicy=continue
 # A commit that is under way may finish.
 KillMode=mixed
 TimeoutStopSec=150

@@ -138,7 +138,12 @@ class Delivery:
 
     def _delayed(self) -> list[int]:
         now = self._ctx.now()
-        return [number for number, failed in self._failed.items() if failed.retry_at > now]
+        return [
+            number
+            for number, failed in self._failed.items()
+            # The second bound holds unless the clock was set back.
+            if now < failed.retry_at <= now + failed.delay
+        ]
 
     @contextmanager
     def _delay_on_error(self, number: int) -> Iterator[None]:

@@ -90,6 +90,8 @@ def until(moment: datetime, now: datetime) -> str:
 
 def ago(moment: datetime, now: datetime) -> str:
     minutes = int((now - moment).total_seconds() // 60)
+    if minutes < -1:
+        return "before the clock was set back"
     if minutes < 60:
         return f"{count(minutes, 'minute')} ago" if minutes > 0 else "just now"
     return f"{count(minutes // 60, 'hour')} ago" if minutes < 24 * 60 else day(moment, now)

@@ -10,37 +10,48 @@ from collections import deque
 from collections.abc import AsyncGenerator, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor
 from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import partial
 
+from ..domain.errors import OUR_BUG
 from ..store.transcripts import IngestedFile
+from .crashes import Attempts
 from .ingest import Ingester
+
+log = logging.getLogger(__name__)
 
 # A process takes a third of a second to start, so it must have this much to read.
 BYTES_PER_PROCESS = 48 << 20
 MOST_PROCESSES = 4
+START_METHOD = "spawn"  # Not fork: another thread of the daemon may be holding a lock.
 # Each batch is stored in one transaction, which bounds both memory and what a crash can cost.
 BATCH_BYTES, BATCH_FILES = 8 << 20, 200
+# What a file that once killed a process may take, in a process of its own.
+SUSPECT_SECONDS, SUSPECT_BYTES_PER_SECOND = 60, 5 << 20
 
 Batch = list[IngestedFile]
 
-_ingester: Ingester  # in a worker process
+# In a worker process:
+_ingester: Ingester
+_attempts: Attempts
 
 
 async def ingest_all(
-    ingester: Ingester, files: Sequence[IngestedFile]
+    ingester: Ingester, files: Sequence[IngestedFile], attempts: Attempts
 ) -> AsyncGenerator[Batch, None]:
     """The ingested files in batches, in the order given."""
-    batches = deque(_batches(files))
+    batches, complete = deque(_batches(files)), partial(_completed, ingester, attempts)
     size = sum(file.size for file in files)
     processes = min(usable_cores(), size // BYTES_PER_PROCESS, len(batches), MOST_PROCESSES)
     if processes > 1:
         # If a process cannot start, or is killed, this one does what is left.
-        with suppress(BrokenExecutor, OSError), _pool(ingester, processes) as pool:
+        with suppress(BrokenExecutor, OSError), _pool(ingester, attempts, processes) as pool:
             futures = deque(pool.submit(_work, batch) for batch in batches)
             while futures:
                 results = await asyncio.wrap_future(futures.popleft())
-                yield await asyncio.to_thread(_completed, ingester, batches.popleft(), results)
+                yield await asyncio.to_thread(complete, batches.popleft(), results)
     for batch in batches:
-        yield await asyncio.to_thread(_completed, ingester, batch, [None] * len(batch))
+        yield await asyncio.to_thread(complete, batch, [None] * len(batch))
 
 
 def usable_cores() -> int:
@@ -61,30 +72,54 @@ def _batches(files: Sequence[IngestedFile]) -> Iterator[Batch]:
 
 
 @contextmanager
-def _pool(ingester: Ingester, processes: int) -> Iterator[Executor]:
+def _pool(ingester: Ingester, attempts: Attempts, processes: int) -> Iterator[Executor]:
     from concurrent.futures import ProcessPoolExecutor  # slow to import, and rarely needed
     from multiprocessing import get_context
 
-    # Not fork: another thread of the daemon may be holding a lock.
-    pool = ProcessPoolExecutor(processes, get_context("spawn"), _start_worker, (ingester,))
+    pool = ProcessPoolExecutor(
+        processes, get_context(START_METHOD), _start_worker, (ingester, attempts)
+    )
     try:
         yield pool
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _completed(ingester: Ingester, batch: Batch, results: Sequence[IngestedFile | None]) -> Batch:
+def _completed(
+    ingester: Ingester, attempts: Attempts, batch: Batch, results: Sequence[IngestedFile | None]
+) -> Batch:
     """Ingest, in this process, each file that has no result yet."""
     done = []
     for file, result in zip(batch, results, strict=True):
-        done.append(result or ingester.ingest(file))
+        done.append(result or _ingest(ingester, attempts, file) or _alone(ingester, attempts, file))
         ingester.remember(done[-1])
     return done
 
 
-def _start_worker(ingester: Ingester) -> None:
-    global _ingester
-    _ingester = ingester
+def _ingest(ingester: Ingester, attempts: Attempts, file: IngestedFile) -> IngestedFile | None:
+    """None for a suspect: a file that some process was reading when it died."""
+    if attempts.unfinished(file.path):
+        return None
+    with attempts.at(file.path):
+        return ingester.ingest(file)
+
+
+def _alone(ingester: Ingester, attempts: Attempts, file: IngestedFile) -> IngestedFile:
+    """Ingest a suspect in a process of its own. It stays one for as long as that dies too."""
+    seconds = SUSPECT_SECONDS + file.size // SUSPECT_BYTES_PER_SECOND
+    try:
+        with _pool(ingester, attempts, 1) as pool:
+            result = pool.submit(_work_within, seconds, file).result()
+    except (BrokenExecutor, OSError):
+        log.error("Reading %s crashes or hangs, so it is skipped. %s", file.path, OUR_BUG)
+        return replace(file, skipped="reading it crashes signkeeper", failed_in=os.getpid())
+    attempts.forget(file.path)
+    return replace(result, failed_in=result.failed_in and os.getpid())
+
+
+def _start_worker(ingester: Ingester, attempts: Attempts) -> None:
+    global _ingester, _attempts
+    _ingester, _attempts = ingester, attempts
     gc.set_threshold(50_000)  # Transcripts make many objects, and no cycles.
     logging.disable()  # Only the parent's log removes secrets.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -101,5 +136,10 @@ def _end_with_parent() -> None:
 
 def _work(batch: Batch) -> list[IngestedFile | None]:
     """A skipped or failed file is left to the parent, which logs, and knows more checkouts."""
-    results = map(_ingester.ingest, batch)
-    return [file if file.session and not file.failed_in else None for file in results]
+    results = (_ingest(_ingester, _attempts, file) for file in batch)
+    return [file if file and file.session and not file.failed_in else None for file in results]
+
+
+def _work_within(seconds: int, file: IngestedFile) -> IngestedFile:
+    signal.alarm(seconds)  # With no handler it ends the process, even inside native code.
+    return _ingester.ingest(file)

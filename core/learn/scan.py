@@ -28,6 +28,7 @@ from ..review.propose import propose
 from ..review.teammates import adopt_from_checkout
 from ..store import clones, state, transcripts
 from ..store.transcripts import IngestedFile
+from .crashes import Attempts
 from .ingest import Ingester
 from .locator import Locator
 from .parallel import ingest_all
@@ -35,6 +36,8 @@ from .save_lessons import save_lessons
 from .signs_loaded import record_signs_loaded
 
 LAST_SCAN = "last_scan"
+# After this many deaths in a row over one project's notes, it rests, and the others go on.
+MOST_CRASHES, REST_SECONDS = 3, 24 * 3600
 
 Progress = Callable[[int, int], None]  # bytes read, of how many
 
@@ -98,8 +101,16 @@ async def scan(
         scanned.malformed += malformed
         scanned.skipped.update([skipped] if skipped else [])
 
+    attempts = _attempts(ctx)
     for changed, noted in await transcripts.unconcluded(ctx.store.read):
-        saved = await save_lessons(ctx, changed)
+        topic = f"lessons of {changed.root}"
+        if attempts.unfinished(topic, within_seconds=REST_SECONDS) >= MOST_CRASHES:
+            problem = f"Looking for the {topic} crashes signkeeper. It is tried once a day."
+            await ctx.report(topic, f"{problem} Upgrade signkeeper, or report this bug.")
+            continue
+        with attempts.at(topic):
+            saved = await save_lessons(ctx, changed)
+        await ctx.report(topic, "")
         scanned.new += saved.new
         scanned.strengthened += saved.strengthened
         await adopt_from_checkout(ctx, changed)
@@ -114,6 +125,10 @@ async def scan(
     return scanned
 
 
+def _attempts(ctx: Context) -> Attempts:
+    return Attempts(ctx.folder if ctx.reads_checkouts else None)  # A preview writes nothing.
+
+
 async def _ingest(
     ctx: Context,
     files: Sequence[Path],
@@ -126,7 +141,7 @@ async def _ingest(
     ingester = Ingester(ctx.config, await _locator(ctx), project)
     unread = await asyncio.to_thread(ingester.changed, files, stamps)
     done, total, ingested = 0, sum(file.size for file in unread), {}
-    async with aclosing(ingest_all(ingester, unread)) as batches:
+    async with aclosing(ingest_all(ingester, unread, _attempts(ctx))) as batches:
         async for batch in batches:
             await _store(ctx, batch)
             for file in batch:

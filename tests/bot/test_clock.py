@@ -1,0 +1,70 @@
+"""A clock that was ahead, and is set back."""
+
+from datetime import UTC, datetime, timedelta
+
+from apscheduler.schedulers import base
+
+from signkeeper.bot import daemon as daemon_module
+from signkeeper.bot import wakeup
+from signkeeper.bot.views.text import ago
+from signkeeper.core import jobs
+from signkeeper.core.reports.digest import record_digest
+from signkeeper.core.reports.status import overview
+from signkeeper.core.review import outbox, sent_cards, verdicts
+from signkeeper.core.review.card import card_for
+from signkeeper.core.store import state
+from tests.support.running import bad_flag, context, daemon, until, work
+
+
+async def test_the_scans_go_on_when_the_clock_jumps_either_way(clock, monkeypatch):
+    class Wall(datetime):
+        @classmethod
+        def now(cls, tz=None):
+            return clock()
+
+    for module in (base, daemon_module):
+        monkeypatch.setattr(module, "datetime", Wall)
+    monkeypatch.setattr(wakeup, "POLL_SECONDS", 0.05)
+    async with daemon(clock=clock) as ctx:
+
+        async def has_just_scanned():
+            last = (await overview(ctx)).last_scan
+            return last and abs(last - clock()) < timedelta(hours=1)
+
+        for days in (0, 3650, -3650, -1):
+            clock.skip(days=days)
+            await until(has_just_scanned)
+
+
+def test_a_time_in_the_future_is_not_just_now():
+    now = datetime.now(UTC)
+    assert ago(now + timedelta(seconds=20), now) == "just now"
+    assert ago(now + timedelta(hours=1), now) == "before the clock was set back"
+
+
+async def test_each_wait_keeps_what_was_left_of_it(repo, telegram, clock):
+    async def next_card():
+        if proposal := await outbox.next_card(ctx, settings):
+            card = await card_for(ctx, proposal.id)
+            await sent_cards.record_sent(ctx, 1, proposal.id, card, pushed=True)
+        return proposal and proposal.id
+
+    clock.skip(days=20)
+    for program in ("mill", "loom", "kiln"):
+        work(repo, bad_flag(program), sessions=3)
+    async with context(clock, telegram=telegram.config(cards_per_day=1)) as ctx:
+        settings = ctx.config.telegram
+        await jobs.scan_and_watch(ctx)
+        await verdicts.postpone(ctx, 3, timedelta(days=3))
+        await outbox.set_paused(ctx, True, until=clock() + timedelta(hours=12))
+        await record_digest(ctx)
+        assert await next_card()
+
+        clock.skip(days=-20)
+        await jobs.scan_and_watch(ctx)
+        assert await state.get_time(ctx.store.read, "last_digest") <= clock()
+        days = []
+        for _ in range(4):
+            days.append((await outbox.may_push(ctx, settings), bool(await next_card())))
+            clock.skip(hours=25)
+        assert days == [(False, False), (True, True), (True, False), (True, True)]
