@@ -36,7 +36,7 @@ from ...core.config.network import transport_for
 from ...core.config.schema import TelegramSettings
 from ...core.context import Context
 from ...core.domain.errors import StoreError
-from ...core.review.chat_state import record_migration
+from ...core.review.chat_state import installation, record_migration
 from ...core.text.clip import clip
 from ..views.text import Line
 from .markup import html
@@ -57,8 +57,9 @@ ANONYMOUS_ADMIN = 1087968824  # the user that Telegram names as the sender for a
 _topic: ContextVar[tuple[int, int] | None] = ContextVar("topic", default=None)
 
 
-# command:number:revision:argument. Buttons stay in the chat for good, so this must not change.
-CALLBACK_DATA = re.compile(r"([a-z]+):(\d{0,18}):(\d{0,9}):(.*)", re.ASCII)
+# command:number:revision:argument@installation. The first release's buttons lack the last part.
+# Buttons stay in the chat for good, so this must not change.
+CALLBACK_DATA = re.compile(r"([a-z]+):(\d{0,18}):(\d{0,9}):(.*?)(?:@([0-9a-f]{6}))?", re.ASCII)
 
 
 class Button(NamedTuple):
@@ -193,7 +194,7 @@ class TelegramClient:
 
         With `prompt`, Telegram opens the reply field.
         """
-        markup = ForceReply() if prompt else _markup(keyboard)
+        markup = ForceReply() if prompt else await self._markup(keyboard)
         try:
             message = await self._with_retries(lambda: self._send(chat, html(lines), markup))
         except ChatMigrated as migrated:
@@ -220,6 +221,7 @@ class TelegramClient:
     async def edit(
         self, chat: int, message: int, lines: Sequence[Line], keyboard: Keyboard
     ) -> None:
+        markup = await self._markup(keyboard)
         try:
             await self._with_retries(
                 lambda: self.bot.edit_message_text(
@@ -227,7 +229,7 @@ class TelegramClient:
                     chat_id=chat,
                     message_id=message,
                     parse_mode="HTML",
-                    reply_markup=_markup(keyboard),
+                    reply_markup=markup,
                     link_preview_options=NO_PREVIEW,
                 )
             )
@@ -255,10 +257,12 @@ class TelegramClient:
                 await self._ctx.report("telegram pause", "")
         return await call()
 
-
-def _markup(keyboard: Keyboard) -> InlineKeyboardMarkup | None:
-    rows = [
-        [InlineKeyboardButton(button.label, callback_data=button.data) for button in row]
-        for row in keyboard
-    ]
-    return InlineKeyboardMarkup(rows) if rows else None
+    async def _markup(self, keyboard: Keyboard) -> InlineKeyboardMarkup | None:
+        if not keyboard:
+            return None
+        ours = await installation(self._ctx)
+        rows = [
+            [InlineKeyboardButton(each.label, callback_data=f"{each.data}@{ours}") for each in row]
+            for row in keyboard
+        ]
+        return InlineKeyboardMarkup(rows)

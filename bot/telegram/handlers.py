@@ -15,7 +15,7 @@ from ...core.reports.proposals import get_proposal
 from ...core.review import chat_state, review_list, sent_cards
 from ..views.card import ALL_PROJECTS
 from ..views.text import line
-from . import buttons, commands
+from . import buttons, commands, other_machine
 from .chat import PICK, Chat
 from .client import explain
 from .requests import FREE_TEXT, ChatRequest, from_message, from_tap
@@ -86,13 +86,16 @@ async def _answer_edit(chat: Chat, requests: list[ChatRequest]) -> None:
 async def _answer(chat: Chat, request: ChatRequest, tap_id: str) -> None:
     text, refused = "", False
     try:
+        if request.installation and request.installation != await chat_state.installation(chat.ctx):
+            raise Conflict(other_machine.FOREIGN_BUTTON)
         if request.command == PICK:
             text = await _pick(chat, request)
         elif request.tapped:
             await chat_state.close_prompt(chat.ctx, request.chat)
             text = await _dispatch(chat, request)
         else:
-            await _dispatch_each(chat, await understand(chat, request))
+            meant = await understand(chat, request)
+            await _dispatch_each(chat, await other_machine.surely_ours(chat, request, meant))
     except StoreError:
         raise
     except UserError as error:
@@ -147,6 +150,9 @@ async def _dispatch(chat: Chat, request: ChatRequest) -> str:
         and not await review_list.in_message(ctx, request.chat, message)
     ):
         known = await sent_cards.in_message(ctx, request.chat, message)
+        is_unsure = not (known or request.installation)
+        if is_unsure and await chat_state.is_bot_shared(ctx):
+            raise Conflict(other_machine.FOREIGN_BUTTON)
         if not known and _shows_another_proposal(request.tapped_text, proposal):
             raise Conflict(f"This card is out of date. /show_{proposal.id} gives today's.")
         await sent_cards.record_tapped(ctx, request.chat, message, proposal.id, request.revision)
@@ -156,6 +162,6 @@ async def _dispatch(chat: Chat, request: ChatRequest) -> str:
 def _shows_another_proposal(text: str, proposal: Proposal) -> bool:
     """A new database gives out the same numbers again, while the old cards stay in the chat."""
     is_card = re.search(rf"#{proposal.id}\b", text) is not None
-    project = "" if ALL_PROJECTS in text else proposal.project.name[:40]
+    project = "" if ALL_PROJECTS in text else proposal.project.root.name[:40]
     words = re.findall(r"[^\W_]+", f"{project} {proposal.sign.solution}")
     return is_card and not all(word in text for word in words)

@@ -4,13 +4,14 @@ import asyncio
 import logging
 from contextlib import suppress
 
-from telegram.error import BadRequest, RetryAfter, TelegramError
+from telegram.error import BadRequest, Conflict, RetryAfter, TelegramError
 
 from ...core.config.schema import TelegramSettings
 from ...core.context import Context
 from ...core.domain.errors import StoreError, UserError
 from ..views.text import line
 from ..wakeup import Wakeup
+from . import other_machine
 from .chat import Chat
 from .client import UPDATES, TelegramClient, answering, explain, pause_for
 from .commands import MENU
@@ -100,9 +101,14 @@ async def _listen(chat: Chat, settings: TelegramSettings) -> None:
             # Use an offset only once. Update ids start again after a quiet week, and an old
             # offset would then hide new updates.
             confirming, offset = offset, None
-            updates = await chat.client.bot.get_updates(
-                confirming, timeout=timeout, allowed_updates=UPDATES
-            )
+            try:
+                updates = await chat.client.bot.get_updates(
+                    confirming, timeout=timeout, allowed_updates=UPDATES
+                )
+            except Conflict as conflict:
+                if "webhook" not in conflict.message.lower():
+                    await other_machine.notice(chat, settings)
+                raise
             for update in updates[:1]:
                 try:
                     if update.to_dict() != handled and not await pass_on(chat.ctx, update):

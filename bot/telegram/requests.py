@@ -30,8 +30,10 @@ class ChatRequest:
     chat: int
     tapped: int | None = None  # the id of the message whose button was tapped
     tapped_text: str = ""
+    installation: str = ""  # that made the tapped button, if the button says
     typed_at: datetime | None = None
     replied_to: int | None = None  # a message's id
+    replied_text: str = ""
 
     @property
     def by(self) -> str:
@@ -46,7 +48,7 @@ class ChatRequest:
 def from_tap(query: CallbackQuery) -> list[ChatRequest]:
     if not (query.message and (data := CALLBACK_DATA.fullmatch(query.data or ""))):
         return []
-    command, number, revision, argument = data.groups()
+    command, number, revision, argument, installation = data.groups("")
     request = ChatRequest(
         command=command,
         number=int(number) if number else None,
@@ -56,6 +58,7 @@ def from_tap(query: CallbackQuery) -> list[ChatRequest]:
         chat=query.message.chat.id,
         tapped=query.message.message_id,
         tapped_text=getattr(query.message, "text", None) or "",
+        installation=installation,
     )
     return [request]
 
@@ -71,6 +74,7 @@ def from_message(message: Message, user: User, bot_name: str) -> list[ChatReques
         typed_at=message.edit_date or message.date,
         # In a topic, a message that answers nothing is a reply to the topic's creation.
         replied_to=replied.message_id if replied and not replied.forum_topic_created else None,
+        replied_text=(replied and replied.text) or "",
     )
     if not COMMAND.fullmatch(text):
         return [request]

@@ -1,7 +1,7 @@
 """Who the bot answers, and what it remembers of a conversation across a restart."""
 
 import secrets
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from msgspec import json
@@ -10,6 +10,10 @@ from ..config.schema import TelegramSettings
 from ..context import Context
 from ..domain.errors import Conflict, UserError
 from ..store import state
+
+SHARED_AT, TOLD_OF_SHARING, INSTALLATION = "bot shared at", "told of sharing", "installation"
+# The other machine may only be asleep, and its cards stay in the chat.
+SHARING_REMEMBERED = timedelta(days=7)
 
 
 class Choice(NamedTuple):
@@ -42,6 +46,37 @@ async def record_migration(ctx: Context, settings: TelegramSettings, old: int, n
     if old == await review_chat(ctx, settings):
         async with ctx.store.transaction() as db:
             await state.put(db, _migration_key(settings), str(new))
+
+
+async def installation(ctx: Context) -> str:
+    """Six random hex digits, which tell this database's buttons from those of any other."""
+    if known := await state.get(ctx.store.read, INSTALLATION):
+        return known
+    async with ctx.store.transaction() as db:
+        known = await state.get(db, INSTALLATION) or secrets.token_hex(3)
+        await state.put(db, INSTALLATION, known)
+    return known
+
+
+async def is_bot_shared(ctx: Context) -> bool:
+    """Whether another machine has lately polled the same bot."""
+    last = await state.get_time(ctx.store.read, SHARED_AT)
+    return last is not None and ctx.now() - last < SHARING_REMEMBERED
+
+
+async def record_shared_bot(ctx: Context) -> bool:
+    """Returns whether the chat has yet to be told."""
+    is_news = not await is_bot_shared(ctx)
+    async with ctx.store.transaction() as db:
+        await state.put(db, SHARED_AT, ctx.now())
+        if is_news:
+            await state.put(db, TOLD_OF_SHARING, "")
+        return not await state.get(db, TOLD_OF_SHARING)
+
+
+async def record_told_of_sharing(ctx: Context) -> None:
+    async with ctx.store.transaction() as db:
+        await state.put(db, TOLD_OF_SHARING, ctx.now())
 
 
 async def open_prompt(ctx: Context, chat: int, message: int, command: str) -> None:

@@ -94,7 +94,7 @@ class FakeTelegram:
         self.updates = deque()
         self.failures = {}  # a method, or "*" for all, to the refusal that it gives meanwhile
         self.migrated, self.closed_topics = {}, set()
-        self._ids, self._taps = count(1), set()
+        self._ids, self._taps, self._commands = count(1), set(), []
         self._changed = threading.Condition()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), self._handler())
         self._server.handle_error = lambda *_: None  # a client that went away
@@ -147,8 +147,12 @@ class FakeTelegram:
         return True
 
     def setMyCommands(self, commands):
-        self.menu = [entry["command"] for entry in json.loads(commands)]
+        self._commands = json.loads(commands)
+        self.menu = [entry["command"] for entry in self._commands]
         return True
+
+    def getMyCommands(self):
+        return self._commands
 
     def getUpdates(self, allowed_updates, offset="0", timeout="0"):
         with self._changed:
