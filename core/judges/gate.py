@@ -48,20 +48,29 @@ def objection(finding: Finding, history: History) -> str:
 
 def fault(rule: str) -> str:
     """The same, by the checks that need no evidence."""
-    return next(filter(None, _faults(rule, "", "")), "")
+    return _first_fault(rule, "", "")
 
 
-def with_safe_problem(finding: Finding) -> Finding:
+def with_safe_problem(finding: Finding, history: History) -> Finding:
     """A quoted error that fails a check is left out, so that it does not cost the lesson."""
-    return replace(finding, problem="") if any(_faults_in_text(finding.problem)) else finding
+    is_unsafe = history.memo.call(_has_a_fault, finding.problem)
+    return replace(finding, problem="") if is_unsafe else finding
+
+
+def _has_a_fault(text: str) -> bool:
+    return any(_faults_in_text(text))
 
 
 def _objections(finding: Finding, history: History) -> Iterator[str]:
     yield _uncited(finding, history)
-    yield from _faults(finding.rule, finding.title, finding.problem)
+    yield history.memo.call(_first_fault, finding.rule, finding.title, finding.problem)
     if not finding.built_in_advice:
         cited = history.episodes(sighting.ref for sighting in finding.evidence)
-        yield ungrounded(finding.rule, cited, history.worked)
+        yield ungrounded(finding.rule, cited, history)
+
+
+def _first_fault(rule: str, title: str, problem: str) -> str:
+    return next(filter(None, _faults(rule, title, problem)), "")
 
 
 def _faults(rule: str, title: str, problem: str) -> Iterator[str]:

@@ -14,6 +14,7 @@ from ..domain.episode import Episode, TypedMessage
 from ..text.command import word_set
 from ..text.negation import CODE, around, clauses, is_negated, masked
 from ..text.similarity import has_word
+from .history import History
 from .successes import Successes
 
 LONGEST_QUOTE = 8  # words of an error that a rule may repeat in a row
@@ -88,15 +89,46 @@ class _Code(NamedTuple):
     end: int
 
 
-def ungrounded(rule: str, episodes: Sequence[Episode], worked: Successes) -> str:
-    """What the rule says that its evidence does not show, or "". `worked` is the project's."""
+class _Claim(NamedTuple):
+    code: _Code
+    unproven: list[str]  # its words that neither worked nor were typed
+    program: str  # empty if it is no command
+    acts: bool = False
+
+
+def ungrounded(rule: str, episodes: Sequence[Episode], history: History) -> str:
+    """What the rule says that its evidence does not show, or ""."""
+    # Only the second step reads what worked in other sessions, so the memo can keep the others.
+    claims = history.memo.call(_claims, rule, episodes)
+    claims = [_in_the_project(claim, history.worked) for claim in claims]
+    return history.memo.call(_first_reason, rule, episodes, claims)
+
+
+def _claims(rule: str, episodes: Sequence[Episode]) -> list[_Claim]:
+    evidence, claims = _evidence(episodes), []
+    for code in dict.fromkeys(_code_in(rule, evidence)):
+        words = _words(code.text)
+        unproven = [word for word in words if not _holds(evidence.trusted, word)]
+        is_command = len(words) > 1 and not words[0].startswith("-")
+        claims.append(_Claim(code, unproven, words[0] if is_command else ""))
+    return claims
+
+
+def _in_the_project(claim: _Claim, worked: Successes) -> _Claim:
+    if not claim.unproven:
+        return claim
+    # A flag that worked for one program says nothing about another.
+    elsewhere = worked.text_about(claim.program)
+    unproven = [word for word in claim.unproven if not _holds(elsewhere, word)]
+    return _Claim(claim.code, unproven, claim.program, _acts(claim.code.text, worked))
+
+
+def _first_reason(rule: str, episodes: Sequence[Episode], claims: Sequence[_Claim]) -> str:
     evidence = _evidence(episodes)
-    unproven = {code: _unproven(code, evidence, worked) for code in _code_in(rule, evidence)}
     # In any language, a command is a rule's advice if the rule offers nothing else.
-    alone = all(words and not _is_wrong_way(rule, code) for code, words in unproven.items())
-    for code, words in unproven.items():
-        acts = _acts(code.text, worked)
-        if reason := _reason(rule, code, words, evidence, acts=acts, alone=alone):
+    alone = all(claim.unproven and not _is_wrong_way(rule, claim.code) for claim in claims)
+    for claim in claims:
+        if claim.unproven and (reason := _reason(rule, claim, evidence, alone=alone)):
             return reason
     return _borrowed_order(rule, evidence)
 
@@ -151,26 +183,13 @@ def _commands_in_prose(prose: str, output: str) -> Iterator[_Code]:
         yield _Code(prose[start:end], start, end)
 
 
-def _unproven(code: _Code, evidence: _Evidence, worked: Successes) -> list[str]:
-    """Its words that neither worked nor were typed."""
-    words = _words(code.text)
-    unproven = [word for word in words if not _holds(evidence.trusted, word)]
-    if unproven:
-        # A flag that worked for one program says nothing about another.
-        is_command = len(words) > 1 and not words[0].startswith("-")
-        elsewhere = worked.text_about(words[0] if is_command else "")
-        unproven = [word for word in unproven if not _holds(elsewhere, word)]
-    return unproven
-
-
 def _is_wrong_way(rule: str, code: _Code) -> bool:
     _, after = around(rule, code.start, code.end)
     return is_negated(rule, code.start, code.end) or bool(_FAILS.match(after))
 
 
-def _reason(
-    rule: str, code: _Code, unproven: list[str], evidence: _Evidence, *, acts: bool, alone: bool
-) -> str:
+def _reason(rule: str, claim: _Claim, evidence: _Evidence, *, alone: bool) -> str:
+    code, unproven, _, acts = claim
     before, after = around(rule, code.start, code.end)
     is_whole_clause = len(unproven) >= BORROWED and not f"{before}{after}".strip()
     is_wrong_way, is_source = _is_wrong_way(rule, code), _SOURCE_CODE.match(code.text)

@@ -1,7 +1,7 @@
 """What a judge reads: all of one project's episodes."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from ..domain.episode import Episode, FailedCall, Success, TakenBack, TypedMessage
 from ..domain.finding import Note
+from .memo import Memo
 from .successes import Successes
 
 
@@ -19,9 +20,10 @@ class History:
     failures: list[FailedCall]
     messages: list[TypedMessage]
     successes: list[Success]
+    memo: Memo = field(default_factory=Memo, compare=False)
 
     @classmethod
-    def of(cls, notes: Iterable[Note]) -> Self:
+    def of(cls, notes: Iterable[Note], memo: Memo | None = None) -> Self:
         in_order = sorted(notes, key=lambda note: note.at)
         taken_back = {note.ref for note in in_order if isinstance(note, TakenBack)}
         in_order = [note for note in in_order if note.ref not in taken_back]
@@ -29,6 +31,7 @@ class History:
             [note for note in in_order if isinstance(note, FailedCall)],
             _joined(note for note in in_order if isinstance(note, TypedMessage)),
             [note for note in in_order if isinstance(note, Success)],
+            memo or Memo(),
         )
 
     @cached_property

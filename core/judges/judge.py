@@ -43,7 +43,7 @@ def judge(history: History, state: EditorState) -> Judgement:
     plain: dict[str, list[Finding]] = {}
     for source, plain_judge in PLAIN_JUDGES.items():
         try:
-            worded = map(with_safe_problem, plain_judge(history))
+            worded = (with_safe_problem(finding, history) for finding in plain_judge(history))
             checked = [(finding, objection(finding, history)) for finding in worded]
         except Exception:
             log.exception("The judge of %s failed", source)

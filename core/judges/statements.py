@@ -25,7 +25,8 @@ _FOLDER = re.compile(
 
 
 def judge_statements(history: History) -> Iterator[Finding]:
-    statements = [one for message in history.messages for one in _statements(message)]
+    memo = history.memo
+    statements = [one for message in history.messages for one in memo.call(statements_in, message)]
     groups: list[list[_Statement]] = []
     for statement in sorted(filter(_is_fit, statements), key=lambda one: -one.rule.force):
         group = next((one for one in groups if one[0].stance.agrees(statement.stance)), None)
@@ -174,14 +175,15 @@ _REMEMBER_THAT = re.compile(r"(?:please |and )?(?:remember|memori[sz]e) (?:this|
 _INSTEAD = re.compile(r"(?:always )?use (\S+(?: \S+)?)(?<! instead)(?: instead)?[.!]?$", re.I)
 
 
-def _statements(message: TypedMessage) -> Iterator[_Statement]:
+def statements_in(message: TypedMessage) -> list[_Statement]:
     if len(message.text) > _LONGEST_MESSAGE or _BRIEF.search(message.text):
-        return
+        return []
     # "Remember:" may stand on a line of its own.
     lines = [
         line for line in message.text.replace(":\n", ": ").split("\n") if not has_speaker(line)
     ]
     sentences = [one for line in lines for one in _SENTENCE_END.split(line) if one]
+    statements = []
     for place, sentence in enumerate(sentences):
         if len(sentence) > 2 * LONGEST_RULE or not (rule := rule_in(sentence)):
             continue
@@ -194,7 +196,9 @@ def _statements(message: TypedMessage) -> Iterator[_Statement]:
             rule = rule._replace(force=Force.EXPLICIT)
         if rule.text.startswith(("Never use", "Do not use")) and (other := _INSTEAD.match(after)):
             rule = rule._replace(text=f"{rule.text[:-1]}; use {other[1].rstrip('.!')}.")
-        yield _Statement(message, sentence, rule, _stance(rule), is_whole and stands_alone(rule))
+        is_whole = is_whole and stands_alone(rule)
+        statements.append(_Statement(message, sentence, rule, _stance(rule), is_whole))
+    return statements
 
 
 def _is_fit(statement: _Statement) -> bool:

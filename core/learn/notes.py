@@ -1,7 +1,9 @@
 """Notes as they are stored: one JSON list for each transcript and extractor, with a version."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
+from types import GenericAlias
 from typing import Any
 
 import msgspec
@@ -27,7 +29,12 @@ def take_notes(extractor: Extractor[Any], session: Session, root: str) -> Stored
 def decode_notes(extractor: Extractor[Any], stored: Iterable[StoredNotes]) -> DecodedNotes:
     """Notes of an earlier version are migrated. One that cannot be read is counted and skipped."""
     decoded = DecodedNotes()
+    decode_all = msgspec.json.Decoder(GenericAlias(list, extractor.note)).decode
     for name, version, body in stored:
+        if (name, version) == (extractor.name, extractor.version):
+            with suppress(msgspec.DecodeError):  # If one is bad, they are taken one by one.
+                decoded.notes += decode_all(body)
+                continue
         try:
             items = msgspec.json.decode(body, type=list[Any])
         except msgspec.DecodeError:

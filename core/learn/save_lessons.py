@@ -21,10 +21,11 @@ from ..judges.editor.question import unread_items
 from ..judges.examples import examples_of
 from ..judges.history import History
 from ..judges.judge import Judgement, judge
+from ..judges.memo import Memo
 from ..judges.plain import PLAIN_JUDGES
 from ..judges.same import same_fact
 from ..review.concise import concise
-from ..store import editor, lessons, proposals
+from ..store import editor, lessons, memos, proposals
 from ..store.database import Db
 from .conclude import distinct
 from .history import load_notes
@@ -41,7 +42,8 @@ class Saved:
 
 async def save_lessons(ctx: Context, project: Project) -> Saved:
     state = await editor.load(ctx.store.read, project)
-    found, judgement = await _find(ctx, project, state)
+    memo = Memo.decode(await memos.load(ctx.store.read, project))
+    found, judgement = await _find(ctx, project, state, memo)
     findings = [(source, concise(finding)) for source, finding in distinct(found)]
     items = unread_items(judgement.items, state)
     unread = [e for item in items for e in item.episodes if e.ref not in state.read]
@@ -80,6 +82,7 @@ async def save_lessons(ctx: Context, project: Project) -> Saved:
         for lesson in known:
             if lesson.current and lesson.id not in peaks:
                 await db.update("lessons", lesson.id, {"current": False})
+        await memos.save(db, project, memo.encode())
         await editor.save_summary(
             db,
             project,
@@ -126,7 +129,7 @@ async def _count_for_teammates(
 
 
 async def _find(
-    ctx: Context, project: Project, state: EditorState
+    ctx: Context, project: Project, state: EditorState, memo: Memo
 ) -> tuple[dict[str, list[Finding]], Judgement]:
     """The findings by source. Where two sources explain the same evidence, the first wins."""
     found: dict[str, list[Finding]] = {}
@@ -142,7 +145,7 @@ async def _find(
         except Exception:
             log.exception("The %s extractor failed on %s", extractor.name, project.root)
             failed = True
-    judgement = await asyncio.to_thread(judge, History.of(episodes.notes), state)
+    judgement = await asyncio.to_thread(judge, History.of(episodes.notes, memo), state)
     failed = failed or not judgement.found.keys() >= PLAIN_JUDGES.keys()
     problem = f"Some lessons of {project.name} could not be worked out. {OUR_BUG}"
     await ctx.report(f"lessons of {project.root}", problem if failed else "")

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 async def redact_stored(db: "Db", known: Collection[str]) -> None:
     """Redact notes, lessons and proposals as they would be today. Call it in a transaction."""
+    await db.all("DELETE FROM memos")
     by_ref = await _redact_notes(db, known)
     for lesson, key, stored in await db.all("SELECT id, key, finding FROM lessons"):
         evidence = await db.all("SELECT ref, quote FROM evidence WHERE lesson = ?", lesson)

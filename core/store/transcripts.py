@@ -222,6 +222,7 @@ async def delete_unused_notes(
         before,
     )
     if deleted:
+        await db.all("DELETE FROM memos WHERE project = ?", project.id)
         await db.all("UPDATE projects SET noted = noted + 1 WHERE id = ?", project.id)
 
 

@@ -12,7 +12,7 @@ from ...domain.episode import Episode, FailedCall, LaterCall, TypedMessage
 from ...domain.session import Channel, Outcome
 from ...text.clip import clip
 from ...text.similarity import terms
-from ..failures.signature import signature
+from ..failures import examine
 from ..history import History
 from ..statements import says_it_should_last
 
@@ -92,7 +92,7 @@ def items_of(history: History) -> list[Item]:
     """Failures with like ones together, then messages in the order in which they were typed."""
     failures: dict[str, list[Episode]] = defaultdict(list)
     for failure in history.failures:
-        failures[signature(failure)].append(failure)
+        failures[history.memo.call(examine, failure).signature].append(failure)
     messages: dict[str, list[Episode]] = defaultdict(list)
     for message in history.messages:
         if _says_something(message.text):

@@ -4,8 +4,10 @@ Each rule is one module, with its match, its key and its wording; `rule.py` has 
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
+from ...domain.episode import FailedCall
 from ...domain.finding import Finding, Kind, Sighting
 from ...extractors.containment import each_that_works
 from ...extractors.evidence import ACTIONS
@@ -31,6 +33,7 @@ from . import (
 )
 from .failure import Failure
 from .rule import Case, Lesson, Match, Rule, sessions_of
+from .signature import signature
 from .wording import complaint
 
 LONGEST_RULE = 200  # characters
@@ -57,13 +60,35 @@ RULES = (
 )
 
 
+class Examined(NamedTuple):
+    """What can be told from one failure alone. It is most of the work, so the memo keeps it."""
+
+    signature: str
+    is_about_the_code: bool
+    matches: dict[int, tuple[str, ...]]  # by place in `RULES`: a `Match` without its failure
+
+
+def examine(call: FailedCall) -> Examined:
+    failure = Failure(call)
+
+    def matched(place: int) -> tuple[int, Match | None]:
+        return place, RULES[place].match(failure)
+
+    found = each_that_works(matched, range(len(RULES)))
+    matches: dict[int, tuple[str, ...]] = {place: match[1:] for place, match in found if match}
+    return Examined(signature(call), failure.is_about_the_code, matches)
+
+
 def judge_failures(history: History) -> Iterator[Finding]:
-    unexplained = list(each_that_works(Failure, history.failures))
+    def examined(call: FailedCall) -> tuple[Failure, Examined]:
+        return Failure(call), history.memo.call(examine, call)
+
+    unexplained = dict(each_that_works(examined, history.failures))
     lessons: dict[str, tuple[Rule, Lesson]] = {}
-    for rule in RULES:
-        for key, lesson in _lessons(rule, unexplained, history):
-            explained = {match.failure for match in lesson.matches}
-            unexplained = [failure for failure in unexplained if failure not in explained]
+    for place, rule in enumerate(RULES):
+        for key, lesson in _lessons(rule, _matches(place, unexplained), history):
+            for match in lesson.matches:
+                unexplained.pop(match.failure, None)
             # A later rule that finds the same fact only adds to its evidence.
             first, worded = lessons.get(key, (rule, lesson._replace(matches=())))
             lessons[key] = first, worded._replace(matches=[*worded.matches, *lesson.matches])
@@ -71,7 +96,7 @@ def judge_failures(history: History) -> Iterator[Finding]:
         yield _finding(key, lesson, rule, history)
 
 
-def _lessons(rule: Rule, failures: Sequence[Failure], history: History) -> list[tuple[str, Lesson]]:
+def _lessons(rule: Rule, matches: Sequence[Match], history: History) -> list[tuple[str, Lesson]]:
     def worded(keyed: tuple[str, list[Match]]) -> tuple[str, Lesson] | None:
         key, matches = keyed
         if sessions_of(matches) < rule.min_sessions:
@@ -82,21 +107,29 @@ def _lessons(rule: Rule, failures: Sequence[Failure], history: History) -> list[
         lesson = lesson._replace(matches=lesson.matches or matches)
         return (key, lesson) if sessions_of(lesson.matches) >= rule.min_sessions else None
 
-    matches = list(filter(None, each_that_works(rule.match, failures)))
-    matches += _recurrences(matches, failures)
-    matches.sort(key=lambda match: match.failure.call.at)
     return list(filter(None, each_that_works(worded, _by_key(matches, history).items())))
 
 
-def _recurrences(matches: Sequence[Match], failures: Sequence[Failure]) -> list[Match]:
+def _matches(place: int, failures: Mapping[Failure, Examined]) -> list[Match]:
+    """Those of the rule at that place in `RULES`, oldest first."""
+    matches = [
+        Match(failure, *examined.matches[place])
+        for failure, examined in failures.items()
+        if place in examined.matches
+    ]
+    matches += _recurrences(matches, failures)
+    return sorted(matches, key=lambda match: match.failure.call.at)
+
+
+def _recurrences(matches: Sequence[Match], failures: Mapping[Failure, Examined]) -> list[Match]:
     """The very same mistake, where the session gave up or found another way."""
-    fixed = (match for match in matches if match.right and not match.failure.is_about_the_code)
-    known = {match.failure.signature: match for match in fixed}
+    fixed = ((failures[match.failure], match) for match in matches if match.right)
+    known = {seen.signature: match for seen, match in fixed if not seen.is_about_the_code}
     matched = {match.failure for match in matches}
     return [
-        known[failure.signature]._replace(failure=failure, right="")
-        for failure in failures
-        if known and failure not in matched and failure.signature in known
+        known[examined.signature]._replace(failure=failure, right="")
+        for failure, examined in failures.items()
+        if examined.signature in known and failure not in matched
     ]
 
 

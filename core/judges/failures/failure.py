@@ -13,7 +13,6 @@ from ...extractors.calls.errors import is_misuse
 from ...text.command import CHORES, LOOKING, VIEWERS, head_of
 from ...text.shell import Segment, parse
 from ...text.similarity import has_word
-from .signature import signature
 
 _MOST_SUSPECTS = 3
 _SHOWS_ERRORS = frozenset({"head", "tail", "tee", "cat"})
@@ -86,11 +85,11 @@ class Retry:
 class Failure:
     def __init__(self, call: FailedCall) -> None:
         self.call, self.error = call, call.error
-        self.commands = _commands(call.text, call.folder) if call.action is Action.SHELL else []
 
     @cached_property
-    def signature(self) -> str:
-        return signature(self.call)
+    def commands(self) -> list[Command]:
+        call = self.call
+        return _commands(call.text, call.folder) if call.action is Action.SHELL else []
 
     @cached_property
     def is_about_the_code(self) -> bool:

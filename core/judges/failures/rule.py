@@ -84,7 +84,7 @@ class Case:
 
 
 class Rule(NamedTuple):
-    match: Callable[[Failure], Match | None]
+    match: Callable[[Failure], Match | None]  # from the failure alone, since it is kept in a memo
     word: Callable[[Case], Lesson | None]  # None if the case is not sure enough, or is stale
     min_sessions: int = 2
     category: str = "command"
