@@ -107,19 +107,19 @@ async def move_files(
     In another clone, a pending proposal gets a new revision, so that its card is read again.
     """
     values = clone.project, clone.path, to
-    moved = await db.all(
+    moved = await db.changed(
         "UPDATE proposals SET target = ?3 || substr(target, length(?2) + 1),"
         " card_version = card_version + 1, revision = revision + (status = 'pending' AND NOT ?4)"
         " WHERE lesson IN (SELECT id FROM lessons WHERE project = ?1)"
-        f" AND {holding('target', '?1')} = ?2 AND (status = 'pending' OR NOT ?5) RETURNING 1",
+        f" AND {holding('target', '?1')} = ?2 AND (status = 'pending' OR NOT ?5)",
         *values,
         is_same_clone,
         only_pending,
     )
     if not only_pending:
-        moved += await db.all(
+        moved += await db.changed(
             "UPDATE guards SET file = ?3 || substr(file, length(?2) + 1)"
-            f" WHERE project = ?1 AND {holding('file', '?1')} = ?2 RETURNING 1",
+            f" WHERE project = ?1 AND {holding('file', '?1')} = ?2",
             *values,
         )
     return bool(moved)

@@ -15,6 +15,7 @@ from ..domain.errors import StoreError
 from .old_secrets import redact_stored
 
 MIGRATIONS = sorted(Path(__file__).parent.glob("[0-9][0-9][0-9]_*.sql"))
+OLDEST_SQLITE = (3, 34)  # that of Debian 11 and RHEL 9
 BUSY_SECONDS = 30
 PAGE = 100  # rows
 CURES = {
@@ -88,7 +89,15 @@ class Db:
 
     async def insert(self, table: str, row: Mapping[str, object]) -> int:
         sql = f"INSERT INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
-        return int(await self.value(f"{sql} RETURNING rowid", *row.values()))
+        with _explained(self._path):
+            inserted = await self._connection.execute_insert(sql, [*map(_bound, row.values())])
+        assert inserted
+        return int(inserted[0])
+
+    async def changed(self, sql: str, *values: object) -> int:
+        """Run an UPDATE or a DELETE, in a transaction. Returns how many rows it changed."""
+        await self.all(sql, *values)
+        return int(await self.value("SELECT changes()"))
 
     async def update(self, table: str, row_id: int, changes: Mapping[str, object]) -> None:
         columns = ", ".join(f"{name} = ?" for name in changes)
@@ -150,6 +159,11 @@ async def open_memory_store() -> AsyncIterator[Store]:
 
 @asynccontextmanager
 async def _connected(path: Path) -> AsyncIterator[Db]:
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        raise StoreError(
+            f"This Python has SQLite {sqlite3.sqlite_version}, and signkeeper needs "
+            f"{OLDEST_SQLITE[0]}.{OLDEST_SQLITE[1]} or later. Install it with a newer Python."
+        )
     with _explained(path):
         connection = await aiosqlite.connect(path, isolation_level=None, timeout=BUSY_SECONDS)
     try:

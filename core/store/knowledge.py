@@ -30,7 +30,7 @@ async def matching(
     glob, bracketed = globs(query.file)
     # The join gives the total even when the page is empty.
     rows = await db.all(
-        f"WITH hits AS MATERIALIZED (SELECT id, occurrences, {lessons.CONFIDENCE} AS confidence"
+        f"WITH hits AS (SELECT id, occurrences, {lessons.CONFIDENCE} AS confidence"
         f" FROM lessons WHERE {_STANDING} AND kind = coalesce(?2, kind)"
         " AND project IN (SELECT value FROM json_each(?3))"
         " AND (?4 = '' OR instr(actions, json_quote(?4)))"

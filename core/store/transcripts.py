@@ -209,14 +209,14 @@ async def delete_unused_notes(
     db: Db, project: Project, extractors: Sequence[str], before: datetime
 ) -> None:
     """Those of the sessions that were read before then, and are evidence for no lesson."""
-    deleted = await db.all(
+    deleted = await db.changed(
         "WITH used AS (SELECT session, lineage FROM transcripts WHERE project = ?1 AND session IN"
         "  (SELECT session FROM evidence JOIN lessons l ON l.id = lesson"
         "   WHERE project = ?1 AND json_extract(finding, '$.offered')))"
         " DELETE FROM notes WHERE extractor IN (SELECT value FROM json_each(?2)) AND transcript IN"
         " (SELECT id FROM transcripts WHERE project = ?1 AND read_at <= ?3"
         "  AND session NOT IN (SELECT session FROM used)"
-        "  AND (lineage = '' OR lineage NOT IN (SELECT lineage FROM used))) RETURNING 1",
+        "  AND (lineage = '' OR lineage NOT IN (SELECT lineage FROM used)))",
         project.id,
         list(extractors),
         before,

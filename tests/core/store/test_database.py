@@ -1,7 +1,9 @@
 import asyncio
+import re
 import shutil
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -95,3 +97,17 @@ async def test_a_paged_query_gives_each_row_once_in_order(path, count):
         await db.many("INSERT INTO projects (root) VALUES (?)", [[f"/{n}"] for n in range(count)])
         rows = db.paged("SELECT id, root FROM projects WHERE root != ?", "id", "/0")
         assert [row["root"] async for row in rows] == [f"/{n}" for n in range(1, count)]
+
+
+def test_no_query_needs_more_than_the_oldest_sqlite():
+    """`trials/lowest.py` runs them all on it. This catches the usual slips sooner."""
+    later = r"RETURNING|MATERIALIZED|DROP COLUMN|\) STRICT|->>|unixepoch|(RIGHT|FULL) JOIN"
+    sources = [path for path in Path(database.__file__).parent.iterdir() if path.is_file()]
+    assert [path.name for path in sources if re.search(later, path.read_text())] == []
+
+
+async def test_an_older_sqlite_is_refused_in_plain_words(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 31, 1))
+    with pytest.raises(StoreError, match=r"needs 3\.34 or later"):
+        async with database.open_store(tmp_path / "a.db"):
+            pass
