@@ -1,5 +1,6 @@
 """The click group. Each subcommand is imported only when it is run, for a quick start."""
 
+import atexit
 import errno
 import gc
 from importlib import import_module
@@ -39,6 +40,7 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> object:
         gc.set_threshold(GC_THRESHOLD)
+        atexit.register(gc.freeze)  # Python would search every object for cycles as it ends.
         try:
             return super().invoke(ctx)
         except UserError as error:

@@ -25,7 +25,7 @@ from ..text.redact import scrub
 from ..transcripts.database import DatabaseBusy
 from ..transcripts.own_calls import is_own_call
 from .locator import Locator, origin_of
-from .notes import take_notes
+from .notes import memo_of, take_notes
 from .visits import split
 
 log = logging.getLogger(__name__)
@@ -94,8 +94,9 @@ class Ingester:
                     file = replace(file, failed_in=os.getpid())
             parts.append(Part(checkout, notes))
         session = msgspec.structs.replace(session, steps=(), remote="")
+        memo = memo_of([notes for part in parts for notes in part.notes])
         may_shrink = deletes_on_rewind(session.agent)
-        return replace(file, session=session, parts=parts, may_shrink=may_shrink)
+        return replace(file, session=session, parts=parts, may_shrink=may_shrink, memo=memo)
 
     def remember(self, file: IngestedFile) -> None:
         for part in () if self._project else file.parts:

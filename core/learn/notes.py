@@ -1,6 +1,6 @@
 """Notes as they are stored: one JSON list for each transcript and extractor, with a version."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from types import GenericAlias
@@ -11,6 +11,9 @@ import msgspec
 from ..domain.finding import Note, StoredNotes
 from ..domain.session import Session
 from ..extractors.contract import Extractor
+from ..extractors.registry import EPISODE_EXTRACTORS
+from ..judges.history import History
+from ..judges.plain import fill_memo
 from ..text.redact import redact_record
 
 
@@ -24,6 +27,18 @@ def take_notes(extractor: Extractor[Any], session: Session, root: str) -> Stored
     """What an extractor sees in a session, with secrets removed."""
     notes = [redact_record(note) for note in extractor.observe(session, root)]
     return StoredNotes(extractor.name, extractor.version, msgspec.json.encode(notes))
+
+
+def memo_of(stored: Sequence[StoredNotes]) -> dict[bytes, bytes]:
+    """What the judges will ask about these episodes. Here, a first scan's processes share that."""
+    episodes = []
+    for extractor in EPISODE_EXTRACTORS:
+        own = (notes for notes in stored if notes.extractor == extractor.name)
+        episodes += decode_notes(extractor, own).notes
+    history = History.of(episodes)
+    with suppress(Exception):  # The judge will meet the same fault, and report it.
+        fill_memo(history)
+    return history.memo.used
 
 
 def decode_notes(extractor: Extractor[Any], stored: Iterable[StoredNotes]) -> DecodedNotes:

@@ -8,7 +8,7 @@ import signal
 import threading
 from collections import deque
 from collections.abc import AsyncGenerator, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor
+from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
@@ -26,10 +26,12 @@ MOST_PROCESSES = 4
 START_METHOD = "spawn"  # Not fork: another thread of the daemon may be holding a lock.
 # Each batch is stored in one transaction, which bounds both memory and what a crash can cost.
 BATCH_BYTES, BATCH_FILES = 8 << 20, 200
+BATCHES_PER_WORKER = 3  # handed over in advance, so that it never waits for the main process
 # What a file that once killed a process may take, in a process of its own.
 SUSPECT_SECONDS, SUSPECT_BYTES_PER_SECOND = 60, 5 << 20
 
 Batch = list[IngestedFile]
+Results = list[IngestedFile | None]
 
 # In a worker process:
 _ingester: Ingester
@@ -43,13 +45,22 @@ async def ingest_all(
     batches, complete = deque(_batches(files)), partial(_completed, ingester, attempts)
     size = sum(file.size for file in files)
     processes = min(usable_cores(), size // BYTES_PER_PROCESS, len(batches), MOST_PROCESSES)
-    if processes > 1:
-        # If a process cannot start, or is killed, this one does what is left.
-        with suppress(BrokenExecutor, OSError), _pool(ingester, attempts, processes) as pool:
-            futures = deque(pool.submit(_work, batch) for batch in batches)
-            while futures:
-                results = await asyncio.wrap_future(futures.popleft())
-                yield await asyncio.to_thread(complete, batches.popleft(), results)
+    if (workers := processes - 1) > 0:
+        # If a worker cannot start, or is killed, this process does what is left.
+        with suppress(BrokenExecutor, OSError), _pool(ingester, attempts, workers) as pool:
+            waiting = batches.copy()
+            begun: deque[Future[Results]] = deque()
+            while batches:
+                handed_over = sum(not future.done() for future in begun)
+                if waiting and handed_over < workers * BATCHES_PER_WORKER:
+                    begun.append(pool.submit(_work, waiting.popleft()))
+                elif waiting and not begun[0].done():  # Take a batch, instead of waiting.
+                    own = await asyncio.to_thread(_results, ingester, attempts, waiting.popleft())
+                    begun.append(Future())
+                    begun[-1].set_result(own)
+                else:
+                    results = await asyncio.wrap_future(begun.popleft())
+                    yield await asyncio.to_thread(complete, batches.popleft(), results)
     for batch in batches:
         yield await asyncio.to_thread(complete, batch, [None] * len(batch))
 
@@ -85,15 +96,19 @@ def _pool(ingester: Ingester, attempts: Attempts, processes: int) -> Iterator[Ex
         pool.shutdown(cancel_futures=True)
 
 
-def _completed(
-    ingester: Ingester, attempts: Attempts, batch: Batch, results: Sequence[IngestedFile | None]
-) -> Batch:
+def _completed(ingester: Ingester, attempts: Attempts, batch: Batch, results: Results) -> Batch:
     """Ingest, in this process, each file that has no result yet."""
     done = []
     for file, result in zip(batch, results, strict=True):
         done.append(result or _ingest(ingester, attempts, file) or _alone(ingester, attempts, file))
         ingester.remember(done[-1])
     return done
+
+
+def _results(ingester: Ingester, attempts: Attempts, batch: Batch) -> Results:
+    """A skipped or failed file is left to `_completed`, which logs, and knows more checkouts."""
+    results = (_ingest(ingester, attempts, file) for file in batch)
+    return [file if file and file.session and not file.failed_in else None for file in results]
 
 
 def _ingest(ingester: Ingester, attempts: Attempts, file: IngestedFile) -> IngestedFile | None:
@@ -134,10 +149,8 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _work(batch: Batch) -> list[IngestedFile | None]:
-    """A skipped or failed file is left to the parent, which logs, and knows more checkouts."""
-    results = (_ingest(_ingester, _attempts, file) for file in batch)
-    return [file if file and file.session and not file.failed_in else None for file in results]
+def _work(batch: Batch) -> Results:
+    return _results(_ingester, _attempts, batch)
 
 
 def _work_within(seconds: int, file: IngestedFile) -> IngestedFile:

@@ -40,9 +40,13 @@ class Saved:
     strengthened: list[int] = field(default_factory=list)
 
 
-async def save_lessons(ctx: Context, project: Project) -> Saved:
+async def save_lessons(
+    ctx: Context, project: Project, judged: Mapping[bytes, bytes] | None = None
+) -> Saved:
+    """`judged` holds results for the memo, from the files that were just ingested."""
     state = await editor.load(ctx.store.read, project)
     memo = Memo.decode(await memos.load(ctx.store.read, project))
+    memo.earlier.update(judged or {})
     found, judgement = await _find(ctx, project, state, memo)
     findings = [(source, concise(finding)) for source, finding in distinct(found)]
     items = unread_items(judgement.items, state)

@@ -88,14 +88,20 @@ async def scan(
         files += execution_logs(ctx.folder).glob("*.jsonl")
     scanned = Scanned(len(files))
 
+    judged: dict[bytes, bytes] = {}
+
+    def stored(file: IngestedFile) -> None:
+        judged.update(file.memo)
+        on_file(file)
+
     has_moved = await follow_repositories(ctx)
     # A skipped file that is asked for by name gets another chance.
     stamps = await transcripts.stamps(ctx.store.read, with_skipped=everything)
-    ingested = await _ingest(ctx, files, stamps, project, progress, on_file)
+    ingested = await _ingest(ctx, files, stamps, project, progress, stored)
     # The sessions that were just read may have shown whose worktree a deleted folder was.
     if not project and (placeable := await _placeable(ctx, bool(ingested) or has_moved)):
         again = [file for file in files if file in placeable]
-        ingested |= await _ingest(ctx, again, {}, None, lambda done, total: None, on_file)
+        ingested |= await _ingest(ctx, again, {}, None, lambda done, total: None, stored)
     for skipped, malformed in ingested.values():
         scanned.read += not skipped
         scanned.malformed += malformed
@@ -109,7 +115,7 @@ async def scan(
             await ctx.report(topic, f"{problem} Upgrade signkeeper, or report this bug.")
             continue
         with attempts.at(topic):
-            saved = await save_lessons(ctx, changed)
+            saved = await save_lessons(ctx, changed, judged)
         await ctx.report(topic, "")
         scanned.new += saved.new
         scanned.strengthened += saved.strengthened

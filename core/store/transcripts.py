@@ -2,8 +2,8 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
@@ -37,6 +37,7 @@ class IngestedFile:
     parts: Sequence[Part] = ()
     origin: Origin | None = None  # where it ran, if that is why it was skipped
     may_shrink: bool = False  # what it no longer holds was taken back, and is not to be kept
+    memo: Mapping[bytes, bytes] = field(default_factory=dict)  # for the judges, on its episodes
 
 
 async def project_at(db: Db, root: Path) -> Project:

@@ -18,7 +18,7 @@ def folder(repo):
 
 @pytest.fixture
 async def alone(folder, monkeypatch):
-    """What one process finds. From here on, two are used."""
+    """What one process finds. From here on, it has a worker too."""
     found = await preview(folder)
     assert (len(found.lessons), len(found.warnings)) == (3, 1)
     monkeypatch.setattr(parallel, "BYTES_PER_PROCESS", 1)
@@ -32,7 +32,7 @@ async def test_several_processes_find_what_one_finds(folder, alone):
     found = await preview(
         folder, progress=lambda *_: workers.update(multiprocessing.active_children())
     )
-    assert (found, len(workers)) == (alone, 2)
+    assert (found, len(workers)) == (alone, 1)
     assert multiprocessing.active_children() == []
 
 
