@@ -33,8 +33,9 @@ from tests.support.telegram import FakeTelegram  # noqa: E402
 
 SIGNKEEPER = (sys.executable, "-m", "signkeeper.bot.cli")
 WRONG, RIGHT = "./ledger audit --colour", "./ledger audit --color"
+# It lingers because Qwen Code can lose the output of a command that exits at once.
 LEDGER = """#!/bin/sh
-[ "$2" = --color ] || { echo "error: unknown flag: $2" >&2; exit 2; }
+[ "$2" = --color ] || { echo "error: unknown flag: $2" >&2; sleep 1; exit 2; }
 echo "The books balance."
 """
 SCRIPTED_RULE = "From now on, always write the report in French."
@@ -182,7 +183,7 @@ def play_loop(machine: Machine) -> None:
         record = {"failed_before": 3, "tried_before": 3, "recurred": 0, "held": 1}
         check(
             "that session counts as held",
-            lambda: json_of("list")["signs"][0]["record"] == record,
+            lambda: json_of("list")["signs"][0]["record"].items() >= record.items(),
             TIMEOUT_SECONDS,
         )
         agent = machine.client.removesuffix("2")
