@@ -27,7 +27,8 @@ async def all_checks(ctx: Context) -> list[Check]:
         checks.append(Check("config", "note", text))
     if ctx.config.telegram or config.level != "fault":
         checks.append(await check_telegram(ctx))
-    return checks + await run_checks(ctx)
+    told = {check.text for check in checks}  # `status` has the problem with Telegram too.
+    return checks + [check for check in await run_checks(ctx) if check.text not in told]
 
 
 async def check_telegram(ctx: Context) -> Check:

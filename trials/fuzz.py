@@ -29,10 +29,9 @@ from tests.support.fuzz import TARGETS
 MOST_BYTES = 1500 << 20  # of address space, which threads reserve freely
 MOST_RESIDENT_KB = 300 << 10
 CPU_SECONDS = 5  # for one case
-SIZES = {"shell": 20_000, "markdown": 30_000, "readers": 20_000}
 
 
-def run_cases(target: str, seed: int, deadline: float, progress: int) -> None:
+def run_cases(target: str, size: int, seed: int, deadline: float, progress: int) -> None:
     """In the child. It writes each seed to `progress` before trying it, and ends at a failure."""
     resource.setrlimit(resource.RLIMIT_AS, (MOST_BYTES, MOST_BYTES))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
@@ -43,7 +42,7 @@ def run_cases(target: str, seed: int, deadline: float, progress: int) -> None:
         signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)
         signal.alarm(20 * CPU_SECONDS)
         began = time.process_time()
-        TARGETS[target](Random(seed), SIZES[target])
+        TARGETS[target](Random(seed), size)
         if (took := time.process_time() - began) > CPU_SECONDS / 5:
             print(f"slow: {target} --seed {seed}, {took:.1f} s", flush=True)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
@@ -58,14 +57,14 @@ def run_cases(target: str, seed: int, deadline: float, progress: int) -> None:
         seed += 1
 
 
-def fuzz(target: str, first: int, seconds: float) -> list[int]:
+def fuzz(target: str, size: int, first: int, seconds: float) -> list[int]:
     """Returns the seeds that failed."""
     seed, failed, deadline = first, [], time.monotonic() + seconds
     with tempfile.TemporaryFile() as progress:
         while seed == first or time.monotonic() < deadline:
             if not (child := os.fork()):
                 try:
-                    run_cases(target, seed, deadline, progress.fileno())
+                    run_cases(target, size, seed, deadline, progress.fileno())
                     os._exit(0)
                 except BaseException:
                     print(traceback.format_exc(-5)[-1500:], flush=True)
@@ -86,13 +85,14 @@ def main() -> None:
     parser.add_argument("target", nargs="?", choices=TARGETS)
     parser.add_argument("--seconds", type=float, default=60)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--size", type=int, default=20_000, help="of a repeated piece")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         environment = scratch_environment(Path(folder))
         os.environ.clear()
         os.environ.update(environment)
         targets = [options.target] if options.target else TARGETS
-        failed = [fuzz(target, options.seed, options.seconds) for target in targets]
+        failed = [fuzz(target, options.size, options.seed, options.seconds) for target in targets]
     sys.exit(any(failed))
 
 

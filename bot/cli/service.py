@@ -24,11 +24,10 @@ from ...core.reports.doctor import Check
 from ...core.text.files import write_atomically
 from ..daemon import is_running
 from ..environment import service_environment
-from ..wakeup import POLL_SECONDS
 from .terminal import show, warn
 
 NAME = "signkeeper"
-START_SECONDS = 30.0
+START_SECONDS = 60.0
 STOP_SECONDS = 160.0  # a little more than the service managers allow the daemon
 PAUSE_SECONDS = 0.5
 LOG_LINES = 8
@@ -198,15 +197,17 @@ def install() -> None:
 
 async def _wait_for_start(service: Service, config: Config) -> str:
     """Wait for the daemon's own answer. Returns its problem with Telegram, or ""."""
-    deadline = time.monotonic() + START_SECONDS
     async with open_context(config) as ctx:
-        while await ask(ctx, Kind.PING, seconds=POLL_SECONDS + PAUSE_SECONDS) is None:
-            if service.has_died() or time.monotonic() >= deadline:
-                raise UserError(
-                    f"Installed {service.path}, but signkeeper did not start. It will be tried "
-                    f"every 30 seconds. From its log ({service.log}):\n"
-                    + (ctx.scrub(service.log_tail()) or "(nothing)")
-                )
+        ping = asyncio.create_task(ask(ctx, Kind.PING, seconds=START_SECONDS))
+        while (await asyncio.wait([ping], timeout=PAUSE_SECONDS))[1]:
+            if not ping.cancelling() and service.has_died():
+                ping.cancel()
+        if ping.cancelled() or ping.result() is None:
+            raise UserError(
+                f"Installed {service.path}, but signkeeper did not start. It will be tried "
+                f"every 30 seconds. From its log ({service.log}):\n"
+                + (ctx.scrub(service.log_tail()) or "(nothing)")
+            )
         return await ask(ctx, Kind.TELEGRAM, seconds=START_SECONDS) or ""
 
 

@@ -32,7 +32,7 @@ def program(tmp_path, monkeypatch):
     folder = tmp_path / 'my 100% "bin"'
     folder.mkdir()
     monkeypatch.setenv("PATH", str(folder))
-    monkeypatch.setattr(service, "PAUSE_SECONDS", 0)
+    monkeypatch.setattr(service, "PAUSE_SECONDS", 0.01)
     monkeypatch.setattr(sys, "platform", "linux")
 
     def install(name, script=""):
@@ -69,8 +69,7 @@ def test_it_says_when_a_logout_would_stop_it(program, daemon_answers, linger):
     assert ("enable-linger" in cli("service", "install").stderr) == (linger == "no")
 
 
-def test_a_daemon_that_dies_at_once_is_reported_with_its_log(program, monkeypatch):
-    monkeypatch.setattr(service, "POLL_SECONDS", 0)
+def test_a_daemon_that_dies_at_once_is_reported_with_its_log(program):
     program("systemctl", '[ "$2" != is-active ]')
     program("journalctl", "echo The API cannot listen")
     said = cli("service", "install", code=1)
