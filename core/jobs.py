@@ -1,5 +1,6 @@
 """The work that the daemon repeats. `bot/daemon.py` decides only when it runs."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -41,12 +42,13 @@ async def scan_and_watch(ctx: Context) -> Scanned:
     return scanned
 
 
-async def age(ctx: Context) -> None:
-    """Do what the passing of time calls for."""
+async def age(ctx: Context, up_to_date: Collection[Project] = ()) -> None:
+    """Do what the passing of time calls for. `up_to_date` are projects that were just scanned."""
     for project in await transcripts.projects(ctx.store.read):
         with suppress(OSError):  # One folder that we may not enter must not stop the others.
-            await adopt_from_checkout(ctx, project)
-    await decay(ctx)
+            if project not in up_to_date:
+                await adopt_from_checkout(ctx, project)
+    await decay(ctx, up_to_date)
     await forget_episodes(ctx)
 
 

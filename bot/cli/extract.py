@@ -89,7 +89,7 @@ async def extract(ctx: Context, files: list[Path] | None, project: Path | None) 
     with progress_bar() as progress:
         scanned = await scan(ctx, files, project=project, here=here, progress=progress)
     await catch_up(ctx, here, project)
-    await age(ctx)
+    await age(ctx, scanned.proposed)
     return scanned
 
 

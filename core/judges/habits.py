@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ..domain.episode import TypedMessage
 from ..domain.finding import Finding, Kind, Sighting
+from .history import History
 
 SESSIONS = 3
 SHARE = 0.02  # of the project's sessions; in a long history, anything is asked three times
@@ -70,23 +70,33 @@ HABITS = (
 )
 
 
-def habits(messages: Sequence[TypedMessage], stated: Sequence[str]) -> Iterator[Finding]:
+def requests_in(text: str) -> dict[str, bool]:
+    """The key of each habit that a text mentions, and whether it asks for it."""
+    return {
+        habit.key: not _NEGATED.search(text, 0, found.start())
+        for habit in HABITS
+        if (found := re.search(habit.request, text, re.I | re.M))
+    }
+
+
+def habits(history: History, stated: Sequence[str]) -> Iterator[Finding]:
     """`stated` are the rules in the person's own words. One on the same subject comes first."""
+    messages = history.messages
     enough = max(SESSIONS, SHARE * len({message.session for message in messages}))
-    short = [message for message in messages if len(message.text) <= _LONGEST_MESSAGE]
+    short = (message for message in messages if len(message.text) <= _LONGEST_MESSAGE)
+    asked = [(one, found) for one in short if (found := history.memo.call(requests_in, one.text))]
     for habit in HABITS:
-        request = re.compile(habit.request, re.I | re.M)
         evidence: list[Sighting] = []
-        for message in short:
-            if not (found := request.search(message.text)):
+        for message, requests in asked:
+            if habit.key not in requests:
                 continue
-            if _NEGATED.search(message.text, 0, found.start()):
+            if not requests[habit.key]:
                 evidence.clear()  # "Do not update the changelog" ends the habit.
             else:
                 quote = " ".join(message.text.split())
                 evidence.append(Sighting(message.session, message.ref, message.at, quote))
         if len({seen.session for seen in evidence}) >= enough and not any(
-            map(request.search, stated)
+            habit.key in requests_in(rule) for rule in stated
         ):
             yield Finding(
                 key=f"stated:{habit.key}",

@@ -32,6 +32,17 @@ def held_in(rule: str, failures: Sequence[FailedCall], history: History) -> tupl
     The wording is free, so the evidence says which of the rule's commands and paths are the wrong
     ones: those that failed. If it names no right one, running the failed command counts.
     """
+    ways, paths = history.memo.call(_right_ways, rule, failures)
+    spoiled = {failure.session for failure in failures}
+    held: dict[str, Sighting] = {}
+    for success in _candidates(ways, paths, history):
+        if success.session not in spoiled:
+            held.setdefault(success.session, Sighting(success.session, success.ref, success.at))
+    return tuple(held.values())
+
+
+def _right_ways(rule: str, failures: Sequence[FailedCall]) -> tuple[list[_Way], list[str]]:
+    """The commands and the paths that show that a session did as the rule says."""
     quoted = _CODE.findall(rule)
     failed = [form.split() for failure in failures for form in _forms(failure)]
     ways, paths = list(_recommended(quoted, failed)), []
@@ -42,13 +53,7 @@ def held_in(rule: str, failures: Sequence[FailedCall], history: History) -> tupl
     left_sandbox = any(call.unsandboxed > f.unsandboxed for f in failures for call in f.later)
     if left_sandbox and "sandbox" in rule.lower():
         ways = [way._replace(words=way.words | {UNSANDBOXED}) for way in ways]
-
-    spoiled = {failure.session for failure in failures}
-    held: dict[str, Sighting] = {}
-    for success in _candidates(ways, paths, history):
-        if success.session not in spoiled:
-            held.setdefault(success.session, Sighting(success.session, success.ref, success.at))
-    return tuple(held.values())
+    return ways, paths
 
 
 def _forms(failure: FailedCall) -> Sequence[str]:

@@ -5,8 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from rapidfuzz.distance import OSA
-
 from ..domain.episode import TypedMessage
 from ..domain.finding import Finding, Kind, Sighting
 from ..text.lasting import LASTING
@@ -38,7 +36,7 @@ def judge_statements(history: History) -> Iterator[Finding]:
         reversals, spelling = _Reversals(statements, history.messages), _Spelling(history)
         for standing in filter(_is_lesson, map(reversals.standing, groups)):
             yield _finding(standing, spelling)
-    yield from habits(history.messages, [group[0].rule.text for group in groups])
+    yield from habits(history, [group[0].rule.text for group in groups])
 
 
 def says_it_should_last(text: str) -> bool:
@@ -305,7 +303,11 @@ class _Spelling:
 
 def _is_slip_for(word: str, known: str) -> bool:
     """Two letters were swapped, or one inside the word was doubled or left out."""
-    if word[0] != known[0] or OSA.distance(word, known, score_cutoff=1) != 1:
+    if word[0] != known[0] or abs(len(word) - len(known)) > 1:
+        return False
+    from rapidfuzz.distance import OSA  # slow to import, and few scans get here
+
+    if OSA.distance(word, known, score_cutoff=1) != 1:
         return False
     if len(word) == len(known):
         return sorted(word) == sorted(known)

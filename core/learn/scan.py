@@ -21,7 +21,7 @@ from ..config.locations import execution_logs, expand_home
 from ..config.schema import Config
 from ..context import Context
 from ..domain.errors import NotFound
-from ..domain.project import Origin
+from ..domain.project import Origin, Project
 from ..projects import NO_FOLDER, NOT_HERE, UNREADABLE, NoProject
 from ..repositories import follow_repositories
 from ..review.propose import propose
@@ -50,6 +50,7 @@ class Scanned:
     skipped: Counter[str] = field(default_factory=Counter)  # files, by reason
     new: list[int] = field(default_factory=list)  # lessons
     strengthened: list[int] = field(default_factory=list)
+    proposed: list[Project] = field(default_factory=list)  # whose proposals are now up to date
     backlog_problems: int = 0  # in backlogs that have changed; `status` says what they are
 
 
@@ -121,6 +122,7 @@ async def scan(
         scanned.strengthened += saved.strengthened
         await adopt_from_checkout(ctx, changed)
         await propose(ctx, changed)
+        scanned.proposed.append(changed)
         async with ctx.store.transaction() as db:
             await transcripts.mark_concluded(db, changed, noted)
 

@@ -3,7 +3,7 @@
 import asyncio
 import os
 import zlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -27,11 +27,12 @@ from .propose import propose
 from .verdicts import retire
 
 
-async def decay(ctx: Context) -> None:
+async def decay(ctx: Context, up_to_date: Collection[Project] = ()) -> None:
     """Act on confidence that has fallen with time, and check every sign."""
     for project in await transcripts.projects(ctx.store.read):
         with suppress(OSError):  # One folder that we may not enter must not stop the others.
-            await propose(ctx, project)
+            if project not in up_to_date:
+                await propose(ctx, project)
     await watch_signs(ctx)
 
 

@@ -3,7 +3,9 @@
 import sqlite3
 from collections.abc import Iterable
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -31,10 +33,19 @@ CONFIDENCE = (
 _FINDING = msgspec.json.Decoder(Finding)
 
 
-def from_row(row: sqlite3.Row) -> Lesson:
+# Thousands of rows may name the same few paths, and making a `Path` is slow.
+path_of = lru_cache(maxsize=256)(Path)
+
+
+def as_dict(row: sqlite3.Row) -> dict[str, Any]:
+    """Several times quicker than `dict(row)`, which searches the columns for each name."""
+    return dict(zip(row.keys(), row, strict=True))
+
+
+def from_row(row: sqlite3.Row | dict[str, Any]) -> Lesson:
     return Lesson(
         id=row["lesson"],
-        project=Project(row["project"], Path(row["root"])),
+        project=Project(row["project"], path_of(row["root"])),
         source=row["source"],
         finding=_FINDING.decode(row["finding"]),
         current=bool(row["current"]),
@@ -223,7 +234,7 @@ async def evidence_by_lesson(db: Db, project: Project) -> dict[int, list[Evidenc
 
 
 def _as_evidence(rows: list[sqlite3.Row]) -> list[Evidence]:
-    return msgspec.convert([dict(row) for row in rows], list[Evidence], strict=False)
+    return msgspec.convert([*map(as_dict, rows)], list[Evidence], strict=False)
 
 
 async def mark_sign_loaded(db: Db, lesson: Lesson, session: str) -> None:

@@ -23,15 +23,16 @@ LARGEST_ID = 2**63 - 1
 _SIGN = msgspec.json.Decoder(Sign)
 
 
-def _from_row(row: sqlite3.Row) -> Proposal:
+def _from_row(stored: sqlite3.Row) -> Proposal:
+    row = lessons.as_dict(stored)
     lesson = lessons.from_row(row)
     if row["clone"] not in (None, row["root"]):
-        project = Project(lesson.project.id, Path(row["clone"]))
+        project = Project(lesson.project.id, lessons.path_of(row["clone"]))
         lesson = msgspec.structs.replace(lesson, project=project)
-    values = dict(row) | {
+    values = row | {
         "lesson": lesson,
         "sign": _SIGN.decode(row["sign"]),
-        "target": Path(row["target"]),
+        "target": lessons.path_of(row["target"]),
     }
     return msgspec.convert(values, Proposal, strict=False)
 

@@ -2,26 +2,41 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
 from typing import NamedTuple
 
 LONGEST_MESSAGE = 160
 
 _FILE = r"(?P<file>[\w@./\\-]+\.[a-z]{1,6})"
+# Each with a pattern for a part of it, which is far quicker to look for.
 _LAYOUTS = (
     # cart.go:9:2: message    cart.ts(9,2): message    cart.py:9: error: message
-    rf"^ *{_FILE}(?:[:(]\d+[:,]\d+\)?(?::| -)|:\d+:(?= error)) "
-    r"(?!too many errors)(?P<message>.+)",
+    (
+        r"\.[a-z]{1,6}[:(]\d",
+        rf"^ *{_FILE}(?:[:(]\d+[:,]\d+\)?(?::| -)|:\d+:(?= error)) "
+        r"(?!too many errors)(?P<message>.+)",
+    ),
     # cart.ts:9:2 check/name ━━━, with the message below
-    rf"^ *(?:at )?{_FILE}:\d+:\d+ (?P<check>\w+(?:/\w+)+) .*\n\s*\S (?P<message>.+)",
+    (
+        r":\d+ \w+/",
+        rf"^ *(?:at )?{_FILE}:\d+:\d+ (?P<check>\w+(?:/\w+)+) .*\n\s*\S (?P<message>.+)",
+    ),
     # notes.md:9 error AB123/check-name message
-    rf"^ *{_FILE}:\d+(?::\d+)? (?:error )?(?P<check>[A-Z]+\d+/[\w/-]+) (?P<message>.+)",
+    (
+        r":\d+ (?:error )?[A-Z]+\d+/",
+        rf"^ *{_FILE}:\d+(?::\d+)? (?:error )?(?P<check>[A-Z]+\d+/[\w/-]+) (?P<message>.+)",
+    ),
     # message, with an arrow to cart.rs:9:2 below
-    rf"^(?P<message>\w.+)\n *--> {_FILE}:\d+",
+    (r"--> ", rf"^(?P<message>\w.+)\n *--> {_FILE}:\d+"),
     # 9:2  error  message  check-name, under a heading that names the file
-    r"^ +\d+:\d+ +(?:error|warning) +(?P<message>\S+(?: \S+)*)  +(?P<check>[\w@/-]+)$",
+    (
+        r":\d+ +(?:error|warning) ",
+        r"^ +\d+:\d+ +(?:error|warning) +(?P<message>\S+(?: \S+)*)  +(?P<check>[\w@/-]+)$",
+    ),
     # An exception, whose trace names many files. A failed assertion is about one test alone.
-    r"^(?:E )? *(?P<message>(?!Assertion)[\w.]+(?:Error|Exception): .+)",
+    (
+        r"E(?:rror|xception): ",
+        r"^(?:E )? *(?P<message>(?!Assertion)[\w.]+(?:Error|Exception): .+)",
+    ),
 )
 _LEADING_CODE = (
     r"(?:(?:error|warning)(?:: |[ \[](?=[A-Z]+\d)))?"
@@ -38,14 +53,9 @@ class Diagnostic(NamedTuple):
     file: str
 
 
-@cache
-def _layouts() -> list[re.Pattern[str]]:
-    return [re.compile(layout, re.MULTILINE) for layout in _LAYOUTS]
-
-
 def diagnostics(output: str) -> Iterator[Diagnostic]:
-    for layout in _layouts():
-        for found in layout.finditer(output):
+    for part, layout in _LAYOUTS:
+        for found in re.finditer(layout, output, re.MULTILINE) if re.search(part, output) else ():
             parts = found.groupdict()
             yield _diagnostic(
                 parts["message"].strip(), parts.get("check", ""), parts.get("file", "")

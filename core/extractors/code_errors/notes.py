@@ -44,10 +44,12 @@ def observe(session: Session, root: str) -> Iterator[CuredError]:
     for index, call in enumerate(calls[:last_change]):
         if not _may_have_failed(call):
             continue
+        later = [one for one in calls[index + 1 : index + WINDOW] if one.thread == call.thread]
+        if not any(one.action in _CHANGES for one in later):
+            continue
         errors = {error.signature: error for error in diagnostics(call.output)}
         if not 0 < len(errors) <= MOST_ERRORS:
             continue
-        later = [one for one in calls[index + 1 : index + WINDOW] if one.thread == call.thread]
         for slot, error in enumerate(errors.values()):
             edits = [] if error.signature in seen else _curing_edits(call, error, later)
             if not edits or not (file := checkout.relative(edits[0].path, edits[0].cwd)):
