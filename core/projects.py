@@ -116,6 +116,6 @@ def _deleted(path: Path, top: Path) -> Checkout:
     if "worktree" not in inside.as_posix().lower():
         return Checkout(main_checkout(top), top.as_posix())
     # A folder such as ~/.codex has an instruction file, and holds other projects' worktrees.
-    if not git_folder(top) or top.name.startswith("."):
+    if not git_folder(top) or (top.name.startswith(".") and inside.parts[0] == "worktrees"):
         raise NoProject(NOT_HERE)
     return Checkout(main_checkout(top), path.as_posix())

@@ -118,8 +118,9 @@ def fingerprint(top: Path) -> str:
     """It stays the same when a clone is renamed, and differs for any other clone. "" if none."""
     if common := common_folder(top):
         with suppress(OSError):
-            # A deleted folder's inode is soon used again. git writes this file only once.
-            return f"{common.stat().st_ino}:{_modified(common / 'description')}"
+            # A deleted folder's inode is soon used again. git seldom touches these two.
+            made = _modified(common / "description") or _modified(common / "objects" / "info")
+            return f"{common.stat().st_ino}:{made}"
     return ""
 
 
