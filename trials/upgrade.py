@@ -254,13 +254,16 @@ class Machine:
     def snapshot(self) -> dict[str, object]:
         """What an upgrade must not change."""
         status = self.json("status")
-        fields = ("project", "file", "title", "problem", "solution", "record")
+        fields = ("project", "file", "title", "problem", "solution")
+        # A later version may add keys.
+        record = ("failed_before", "tried_before", "recurred", "held")
         return {
             "counts": {name: status[name] for name in COUNTS},
             "problems": status["problems"],
             "pending proposals": sorted(self.pending()),
             "signs and track records": {
-                number: [sign[name] for name in fields] for number, sign in self.signs().items()
+                number: [sign[name] for name in fields] + [sign["record"][name] for name in record]
+                for number, sign in self.signs().items()
             },
             "instruction files": [self.instructions(project) for project in ORIGINALS],
             "commits": [self.commits(project) for project in ORIGINALS],
