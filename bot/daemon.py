@@ -21,6 +21,7 @@ from ..core.context import Context
 from ..core.daemon_requests import Kind, Request
 from ..core.domain.errors import OUR_BUG, StoreError, UserError
 from ..core.domain.project import Project
+from ..core.learn.auditing import Auditor, read_prose_due
 from ..core.review.apply import apply_due
 from ..core.review.committing import retry_pause
 from . import logs
@@ -127,6 +128,7 @@ class Daemon:
                 tasks.create_task(self._watch_clock(scheduler))
                 tasks.create_task(self._apply())
                 tasks.create_task(self._follow())
+                tasks.create_task(self._audit())
                 if config.model:
                     tasks.create_task(self._run_model(config.model))
                 if port := config.api.port:
@@ -249,6 +251,14 @@ class Daemon:
             self._wakeup.notify()
             await asyncio.sleep(self._ctx.config.schedule.scan_seconds)
 
+    async def _audit(self) -> None:
+        """It may read transcripts again, which must delay no scan."""
+        auditor = Auditor(self._ctx)
+        await self._scanned.wait()
+        while True:
+            await self._run_and_report("audit", auditor.audit_due)
+            await asyncio.sleep(self._ctx.config.schedule.scan_seconds)
+
     async def _run_model(self, settings: ModelSettings) -> None:
         """The editor has its own task, so that a slow call delays nothing else."""
         from ..core.learn.editing import Editor
@@ -264,6 +274,9 @@ class Daemon:
         await self._scanned.wait()
         async for _ in self._wakeup.listen():
             await self._run_and_report("editor", editor.read_due)
+            await self._run_and_report(
+                "reading of prose rules", lambda: read_prose_due(self._ctx, settings, editor.asker)
+            )
 
     async def _run_and_report(self, name: str, work: Callable[[], Awaitable[object]]) -> None:
         """A failure is logged once and shown by `status`, and the daemon goes on."""

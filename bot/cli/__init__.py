@@ -15,6 +15,7 @@ GROUPS = {
         "again": "verdicts",
         "add": "add",
         "enforce": "enforce",
+        "audit": "audit",
         "list": "reports",
         "stats": "reports",
         "status": "reports",

@@ -39,12 +39,16 @@ def _proposes_removal(card: Card) -> bool:
     return _is_open(card) and card.proposal.removal
 
 
+def _can_move(card: Card) -> bool:
+    return _proposes_sign(card) and not card.proposal.sign.correction
+
+
 def _is_reworded(card: Card) -> bool:
     return _proposes_sign(card) and card.proposal.reworded
 
 
 def _has_evidence(card: Card) -> bool:
-    return _is_open(card) and not card.proposal.lesson.submitted
+    return _is_open(card) and card.has_evidence
 
 
 def _has_similar(card: Card) -> bool:
@@ -103,7 +107,7 @@ BUTTONS = [
     CardButton("❌ Reject", "reject", do.reject, _proposes_sign),
     CardButton("✏️ Edit", "edit", do.edit, _proposes_sign),
     CardButton("🔁 Replaces #{similar}", "replace", do.replace, _can_replace, _always, "{similar}"),
-    CardButton("📄 File", "file", do.file, _proposes_sign, _needs_another_file),
+    CardButton("📄 File", "file", do.file, _can_move, _needs_another_file),
     CardButton("👤 My {scope} file", "file", do.file, _suggests_own_file, _always, "{file}"),
     CardButton("🟰 Same thing", "same", do.same, _has_similar, _agrees_with_similar, "{similar}"),
     CardButton("↩️ Original wording", "undo", do.undo, _is_reworded),

@@ -17,6 +17,7 @@ from ..views.reports import sign_lines, status_lines
 from ..views.stats import stats_lines
 from ..views.text import bold, count, line, until
 from . import buttons
+from .audit import send_audit
 from .chat import Chat
 from .client import Button
 from .list_message import put_off_line
@@ -27,6 +28,7 @@ MENU = {
     "review": "The lessons that wait, as a list. Add a project to narrow it",
     "signs": "Each sign with its record",
     "stats": "What mistakes cost, and which signs hold",
+    "audit": "What is wrong with the lines that your files have already",
     "add": "Add a rule of your own",
     "pause": "Stop sending cards, until /resume or for a time like 1w",
     "resume": "Send cards again",
@@ -121,6 +123,21 @@ async def review(chat: Chat, request: ChatRequest) -> None:
         await _list(chat, request, project.id)
     else:
         await _list(chat, request, _project_id(request), after=request.number)
+
+
+async def audit(chat: Chat, request: ChatRequest) -> None:
+    """`/audit [PROJECT]`. `/audit_2_3` is page 2 of project 3."""
+    projects = await typed_rule.available_projects(chat.ctx)
+    projects = [each for each in projects if _project_id(request) in (None, each.id)]
+    if request.argument and not request.number:
+        projects = list(filter(None, [await _one_project(chat, request)]))
+    elif len(projects) != 1:
+        choices = [
+            Choice(label, "audit", (), str(each.root)) for each, label in _labelled(projects)
+        ]
+        await chat.ask(request, "Which project?", choices)
+    if len(projects) == 1:
+        await send_audit(chat, request, projects[0], request.number or 1)
 
 
 async def _list(
@@ -220,6 +237,7 @@ COMMANDS = {
     "review": review,
     "signs": signs,
     "stats": stats,
+    "audit": audit,
     "add": add,
     "pause": pause,
     "resume": resume,

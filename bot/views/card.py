@@ -13,6 +13,7 @@ from ...core.judges.gate import warning_for
 from ...core.review.card import Card, Occurrence, SimilarRule, as_written
 from ...core.review.wording import warnings_of
 from ...core.text.clip import clip
+from .correction import flagged_lines
 from .delivery import stage_text
 from .text import Line, Span, bold, code, count, day, dim, line, until, with_code
 
@@ -35,6 +36,8 @@ def card_lines(card: Card) -> list[Line]:
         return [rule, _where(card), line(f"Withdrawn, because {proposal.withdrawn}.")]
     if proposal.removal:
         return [line("Remove this sign?"), rule, _why_remove(card), _where(card), *_put_off(card)]
+    if proposal.sign.flagged:
+        return [*flagged_lines(proposal, card.text), *_sessions(card), _where(card), *_notes(card)]
     rest = _rest_of_sign(card)
     why = [line(_how_often(card)), *_clearest(card, proposal.sign.problem if rest else "")]
     return [rule, *why, *rest, _where(card), *_notes(card)]
@@ -60,6 +63,9 @@ def entry_lines(card: Card) -> list[Line]:
         return [heading, line(f"Withdrawn, because {proposal.withdrawn}.")]
     if proposal.removal:
         return [heading, _why_remove(card), line(dim(_place(card))), *_put_off(card)]
+    if proposal.sign.flagged:
+        flagged = flagged_lines(proposal, card.text, number=True)
+        return [*flagged, line(dim(_place(card))), *_notes(card)]
     facts = line(dim(f"{_place(card)} · {_how_often(card)}"))
     return [heading, *_rest_of_sign(card), facts, *_notes(card)]
 
@@ -88,7 +94,8 @@ def progress_text(proposal: Proposal) -> str:
     removing = proposal.status == Status.RETIRED
     if proposal.pending_work == PendingWork.WRITE and why:
         again = "It will be tried again." if proposal.retry_at else "Then run signkeeper apply."
-        return f"Not {'removed' if removing else 'written'} yet: {why}. {again}"
+        undone = "undone" if proposal.sign.correction else "removed"
+        return f"Not {undone if removing else 'written'} yet: {why}. {again}"
     if proposal.pending_work == PendingWork.WRITE:
         return f"{'Removing it from' if removing else 'Writing it to'} {proposal.file}…"
     if proposal.stage:
@@ -96,6 +103,8 @@ def progress_text(proposal: Proposal) -> str:
     if removing and not (proposal.written_at or proposal.commit_id):
         return f"It is not in {proposal.file}."
     done = f"Removed from {proposal.file}" if removing else f"Written to {proposal.file}"
+    if proposal.sign.correction:
+        done = f"Changed {'back ' * removing}in {proposal.file}"
     if proposal.commit_id:
         return f"{done} and committed on {proposal.branch} as {proposal.commit_id[:7]}."
     again = " It will be tried again." if proposal.retry_at and proposal.pending_work else ""
@@ -117,7 +126,8 @@ def verdict_text(proposal: Proposal) -> str:
         return f"✅ Approved{who}{note}. {progress_text(proposal)}"
     if proposal.removal:
         return f"✅ Removal approved{who}."
-    return f"↩️ Undone{who}. {progress_text(proposal)}" if who else f"↩️ This sign was {notes}."
+    what = "correction" if proposal.sign.correction else "sign"
+    return f"↩️ Undone{who}. {progress_text(proposal)}" if who else f"↩️ This {what} was {notes}."
 
 
 def put_off_text(proposal: Proposal, now: datetime) -> str:
@@ -126,9 +136,9 @@ def put_off_text(proposal: Proposal, now: datetime) -> str:
 
 def evidence_lines(card: Card) -> list[Line]:
     """The latest sessions' commands or words. Sessions that read the same are shown once."""
-    occurrences, lesson = card.occurrences, card.proposal.lesson
+    occurrences = card.occurrences
     heading = bold(f"Evidence for #{card.proposal.id}")
-    if lesson.submitted:
+    if not card.has_evidence:
         return [line(heading, f": {_how_often(card)}"), *_clearest(card)]
     total = f"{count(len(card.failures), 'time')} in {count(len(occurrences), 'session')}"
     lines = [line(heading, f": {total}, {card.confidence}% sure.")]
@@ -165,6 +175,13 @@ def _how_often(card: Card) -> str:
     share = f"{sessions} of " if tried > sessions else ""
     no_fix = "" if lesson.finding.proven else " No fix was seen to work."
     return f"Failed in {share}{count(tried, 'session')}, {when}.{no_fix}"
+
+
+def _sessions(card: Card) -> list[Line]:
+    """What the sessions show of a flagged line. The audit's own reason has its count."""
+    if not card.proposal.is_from_audit:
+        return [line(_how_often(card)), *_clearest(card)]
+    return [*(_clearest(card) if card.has_evidence else ()), *_guard(card)]
 
 
 def _clearest(card: Card, said: str = "") -> list[Line]:
@@ -214,7 +231,9 @@ def _where(card: Card) -> Line:
     """No other proposal's number comes before this line's."""
     proposal, parts = card.proposal, [_place(card)]
     if proposal.status == Status.PENDING and not proposal.withdrawn:
-        parts.append(f"{'−' if proposal.removal else '+'}{card.tokens} tokens")
+        parts.append(
+            f"{'−' if proposal.removal or card.tokens < 0 else '+'}{abs(card.tokens)} tokens"
+        )
         parts += ["worded by a model"] if proposal.by_model else []
     return line(dim(" · ".join([*parts, f"#{proposal.id}"])))
 
@@ -296,6 +315,7 @@ def _warnings(card: Card) -> Iterator[str]:
     if (over := card.over_budget) and (weakest := over.weakest):
         size = f"{over.tokens:,} tokens and {count(over.lines, 'line')}"
         drop = f"#{weakest.id} ({clip(weakest.sign.title, 60)})"
-        yield f"Over budget, at {size}. To make room, undo the weakest sign, {drop}."
+        cure = f"undo the weakest sign, {drop}, or cut a section: the audit has their costs"
+        yield f"Over budget, at {size}. To make room, {cure}."
     if card.obstacle:
         yield card.obstacle

@@ -291,6 +291,7 @@ def proposal_json(ctx: Context, proposal: Proposal) -> dict[str, object]:
         "solution": sign.solution,
         "confidence": proposal.lesson.confidence(ctx.now()) / 100,
         "replaces": proposal.replaces,
+        "correction": sign.edit and {"old": "".join(sign.edit.old), "new": "".join(sign.edit.new)},
         "due": proposal.due_at and proposal.due_at.isoformat(),
         "commit": proposal.commit_id or None,
         "stage": proposal.stage or None,

@@ -21,7 +21,8 @@ class Section:
 
 def sections(document: Document) -> list[Section]:
     """The dearest first. Another tool's block counts as one section."""
-    outline, found = document.outline, []
+    outline = document.outline
+    found: list[Section] = []
     blocks = set(outline.managed) if not document.generator else set()
     blocks = {b for b in blocks if not any(b != o and b[0] in o and b[-1] in o for o in blocks)}
     for block in blocks:

@@ -118,8 +118,8 @@ def never_working(
             # The error has to name a part of the command, and a missing program is one machine's.
             names_it = any(word in failure.error for word in segment.words[1:])
             if names_it and "command not found" not in failure.error:
-                seen = Sighting(failure.session, failure.ref, failure.at, failure.error)
-                refused[segment.words].append(seen)
+                sighting = Sighting(failure.session, failure.ref, failure.at, failure.error)
+                refused[segment.words].append(sighting)
     often = {w: seen for w, seen in refused.items() if len({s.session for s in seen}) >= OFTEN}
     found = []
     for passage in (p for d in documents if often and not d.folder for p in d.passages):

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 from ..domain.duplicates import normalised
 from ..domain.finding import Sighting
+from ..domain.sign import LIST_MARKER
 from ..guards.matcher import Matcher
 from ..guards.trial import PastSession, Trial
 from ..instructions import git
@@ -15,7 +16,6 @@ from .passages import Document, Passage
 from .tree import Tree
 
 FEWEST_SESSIONS = 2  # One slip may have been at the user's request.
-_MARKER = re.compile(r"[\s>]*(?:(?:[-*+]|\d+[.)]) +)?")
 _STRESSED = re.compile(r"\b(?:IMPORTANT|CRITICAL|NEVER|MUST|ALWAYS)\b")
 _BLAME = re.compile(r"(?m)^([0-9a-f]{40,64}) \d+ (\d+)[^\t]*?^committer-time (\d+)$")
 
@@ -115,7 +115,7 @@ def _stressed(passage: Passage, matcher: Matcher) -> Fix | None:
     if not _STRESSED.search(passage.text):
         first = passage.lines.start
         text = passage.document.outline.lines[first]
-        marker = _MARKER.findall(text)[0]
+        marker = LIST_MARKER.findall(text)[0]
         return Fix(range(first, first + 1), (f"{marker}IMPORTANT: {text.removeprefix(marker)}",))
     reminder = f"Check every {'command' if matcher.commands else 'edit'} against this rule."
     return None if reminder in passage.text else with_sentence(passage, reminder)

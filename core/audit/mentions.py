@@ -51,8 +51,8 @@ def commands_in(passage: Passage) -> Iterator[Command]:
             yield Command(code[0].strip("`").strip(), not is_wrong)
     elif passage.language in SHELLS and not _BRANCH.match(passage.text):
         text, _, comment = passage.text.strip().removeprefix("$ ").partition(" #")
-        is_wrong = _WRONG_WAY.search(f"{passage.lead} {comment} {''.join(passage.headings[-1:])}")
-        yield Command(text.rstrip(" \\"), not is_wrong, _folder_in_fence(passage))
+        warns = _WRONG_WAY.search(f"{passage.lead} {comment} {''.join(passage.headings[-1:])}")
+        yield Command(text.rstrip(" \\"), not warns, _folder_in_fence(passage))
 
 
 def _is_under_a_ban(passage: Passage) -> bool:

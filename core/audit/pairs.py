@@ -86,7 +86,7 @@ def _duplicates(passages: list[Passage], matchers: dict[Passage, Matcher]) -> It
     for passage in filter(_stands_alone, passages):
         words = _BAN.sub("never ", _words(passage))
         is_a_rule = _IS_A_RULE.search(masked(passage.text))
-        if len(words.split()) >= (SHORTEST_RULE if is_a_rule else SHORTEST_FACT):
+        if len(passage.text.split()) >= (SHORTEST_RULE if is_a_rule else SHORTEST_FACT):
             alike[words].append(passage)
         if passage in matchers and not re.search(r"[.:;] \w", masked(passage.text)):
             alike[matchers[passage], frozenset(recommended(passage))].append(passage)

@@ -5,7 +5,6 @@ loads the lines together, and how many sessions had a line and broke it.
 """
 
 import hashlib
-import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -16,6 +15,7 @@ from msgspec import Struct
 from ..domain.duplicates import contradicts, stances
 from ..domain.episode import FailedCall
 from ..domain.finding import Finding, Kind, Sighting
+from ..domain.sign import LIST_MARKER
 from ..judges import gate
 from ..judges.editor.digest import DETAILS, Item, items_of, render, session_numbers
 from ..judges.history import History
@@ -214,7 +214,7 @@ def _reworded(passage: Passage, text: str, seen: list[Sighting], history: Histor
     if not text or text == passage.text or gate.objection(finding, history) or gate.fault(text):
         return None
     first = passage.document.outline.lines[passage.lines.start]
-    marker = re.findall(r"[\s>]*(?:(?:[-*+]|\d+[.)]) +)?", first)[0]
+    marker = LIST_MARKER.findall(first)[0]
     return Fix(passage.lines, (marker + text,))
 
 

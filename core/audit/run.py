@@ -13,7 +13,7 @@ from ..domain.project import Project
 from ..guards.matcher import Matcher
 from ..guards.trial import try_on_history
 from ..judges.history import History
-from ..store import lessons, state, transcripts
+from ..store import guards, lessons, state, transcripts
 from ..text.files import real_path
 from . import harmful, ignored, prose
 from .advice import matcher_of
@@ -43,6 +43,12 @@ async def audit(ctx: Context, project: Project, history: History) -> Audit:
     found = await _against_lessons(ctx, project, documents)
     found += await _from_sessions(ctx, project, documents, history, tree, reading.claims)
     found += await asyncio.to_thread(lambda: [*stale_lines(documents, tree), *pairs(documents)])
+    enforced = {(guard.file, guard.rule) for guard in await guards.active(db)}
+    found = [
+        each
+        for each in found
+        if each.kind != Flaw.IGNORED or (each.document.path, each.passage.text) not in enforced
+    ]
     return Audit(
         project=project,
         documents=documents,
@@ -71,7 +77,8 @@ async def save_reading(ctx: Context, project: Project, reading: prose.Reading) -
 async def _against_lessons(
     ctx: Context, project: Project, documents: list[Document]
 ) -> list[LineFinding]:
-    db, found = ctx.store.read, []
+    db = ctx.store.read
+    found: list[LineFinding] = []
     for lesson in await lessons.of_project(db, project):
         if lines := await asyncio.to_thread(harmful.against_lesson, documents, lesson):
             failures = (e for e in await lessons.evidence(db, lesson) if e.failed)

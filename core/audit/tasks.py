@@ -92,7 +92,7 @@ def _taskfile_tasks(text: str) -> Definitions:
 
 
 def _with_aliases(tasks: dict[str, Any], key: str) -> dict[str, str]:
-    bodies = {}
+    bodies: dict[str, str] = {}
     for name, task in tasks.items():
         aliases = task.get(key, []) if isinstance(task, dict) else []
         names = [name, *([aliases] if isinstance(aliases, str) else aliases)]

@@ -11,7 +11,7 @@ from ..agents.loading import AGENTS_MD, read_or_empty
 from ..domain.session import AgentId
 from ..instructions import changes, git
 from ..instructions.changes import Change
-from ..instructions.commits import error_text, holds, regenerated_by_hook
+from ..instructions.commits import commit_of, error_text, holds, regenerated_by_hook
 from ..instructions.outline import FILE_MARK
 from . import hooks, merging, trees
 from .errors import DeliveryError, Refused, RemoteMoved
@@ -109,7 +109,7 @@ class SignBranch:
         before = trees.entry(root, self.tip, name)
         old = trees.read(root, before)
         if holds(old, wanted):
-            return git.last_commit(root, name, list(wanted), among=self.tip)
+            return commit_of(root, name, wanted, self.tip)
         self._check_file(name, old)
         new = changes.edited(root, root / name, old, edit.changes, agents=agents)
         file, message = trees.store(root, new, before), edit.message

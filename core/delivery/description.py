@@ -15,7 +15,9 @@ INTRODUCTION = (
     "To reword or drop one, edit it on this branch."
 )
 _OUR_PART = re.compile(f"^{START}$.*^{END}$", re.DOTALL | re.MULTILINE)
-_ENTRY = re.compile(r"^<!-- (?:Add|Reword|Remove) [\w-]+ -->$.*?^(`{3,})text$.*?^\1$", re.S | re.M)
+_ENTRY = re.compile(
+    r"^<!-- (?:Add|Reword|Remove|Correct|Restore) [\w-]+ -->$.*?^(`{3,})text$.*?^\1$", re.S | re.M
+)
 
 
 def description(
@@ -29,6 +31,8 @@ def description(
         if before.get(key) == after.get(key):
             continue
         action = "Remove" if key not in after else "Reword" if key in before else "Add"
+        if sign.correction:
+            action = "Correct" if key in after else "Restore"
         mark, rule = f"<!-- {action} {sign.id} -->", _fenced(sign.solution)
         heading = f"**{action}** in {_code(key[0])}."
         same = next((old for old in earlier if old.startswith(mark)), "")

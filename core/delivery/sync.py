@@ -12,6 +12,7 @@ from ..agents.registry import default_file_names
 from ..domain.errors import UserError
 from ..domain.session import AgentId
 from ..instructions import git
+from ..instructions.commits import holds
 from . import hooks, trees
 from .branch import Edit, SignBranch
 from .description import description
@@ -32,6 +33,7 @@ class Request:
     edits: Mapping[tuple[int, ...], Edit]  # By the numbers of their proposals, in order.
     only_looks: bool  # Change neither the branch nor the pull request.
     files: Collection[str]  # Where to look for signs, besides the usual instruction files.
+    corrections: PlacedSigns  # They have no marks, so they must be named to be found.
     agents: Collection[AgentId]
     title: str  # For a new pull request.
     counts: Mapping[str, str]  # For its description, by a sign's id.
@@ -156,6 +158,10 @@ def _read_signs(request: Request, report: Report, branch: SignBranch) -> None:
     report.in_base = trees.signs_in(root, branch.base, patterns)
     is_same = not branch.has_changes()
     report.on_branch = report.in_base if is_same else trees.signs_in(root, tree, patterns)
+    for key, sign in request.corrections.items():
+        for signs, revision in zip(report.places, (branch.base, tree), strict=True):
+            if holds(git.stored_text(root, revision, key[0]), {sign.id: sign}):
+                signs[key] = sign
     report.base_commit, report.tip = branch.base, branch.tip
 
 

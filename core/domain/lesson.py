@@ -21,6 +21,7 @@ class Source(StrEnum):
     HAND = "added by hand"
     BACKLOG = "backlog"
     LOOP = "improvement loop"
+    AUDIT = "audit"  # it stands for a finding about one line, and is never current
     TEAMMATE = "team"  # a sign that was found in the repository
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from msgspec import structs
 
-from .lesson import Lesson
+from .lesson import Lesson, Source
 from .project import Project
 from .sign import Sign
 
@@ -103,6 +103,10 @@ class Proposal:
         return self.status in (Status.APPROVED, Status.APPLIED)
 
     @property
+    def is_from_audit(self) -> bool:
+        return self.lesson.source == Source.AUDIT
+
+    @property
     def is_unmerged(self) -> bool:
         """Its sign, or its sign's removal, is on our branch and waits to be merged."""
         return self.stage in UNMERGED
@@ -110,7 +114,9 @@ class Proposal:
     @property
     def as_found(self) -> Sign:
         """The sign in its lesson's own words, without any edits."""
-        found = self.lesson.finding
+        found, sign = self.lesson.finding, self.sign
+        if sign.correction:
+            return structs.replace(sign, solution=sign.correction.wording)
         return structs.replace(
             self.sign, title=found.title, problem=found.problem, solution=found.rule
         )

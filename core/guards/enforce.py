@@ -6,6 +6,7 @@ from pathlib import Path
 
 import msgspec
 
+from ..agents.loading import read_or_empty
 from ..agents.registry import all_agents, is_global_file
 from ..context import Context
 from ..domain.errors import Conflict, NotFound, UserError
@@ -13,6 +14,7 @@ from ..domain.finding import Kind
 from ..domain.guard import Guard
 from ..domain.project import Project
 from ..domain.proposal import Proposal, Status
+from ..domain.sign import LIST_MARKER, FlaggedLine
 from ..instructions import files, targets
 from ..store import guards, proposals, transcripts
 from ..store.database import Db
@@ -64,14 +66,36 @@ class Plan:
 
 def rule_of(sign: Proposal) -> Rule:
     lesson, text = sign.lesson, sign.sign.solution
+    if flagged := _line_of(sign):
+        # It is the line that is enforced, as it stands now.
+        file, is_made = Path(flagged.file), sign.status is Status.APPLIED
+        words = " ".join((text if is_made else LIST_MARKER.sub("", flagged.text, count=1)).split())
+        rules = rules_by_line(read_or_empty(file)).values()
+        text = next((rule for rule in rules if words in rule), "")
+        return Rule(sign.project, file, text, _reads_as_a_mistake(text))
     was_seen_to_fail = lesson.finding.kind is Kind.GOTCHA and not lesson.submitted
     is_mistake = was_seen_to_fail or _reads_as_a_mistake(text, sign.sign.problem)
     return Rule(sign.project, sign.target, text, is_mistake, sign.id)
 
 
+def _line_of(proposal: Proposal) -> FlaggedLine | None:
+    """The user's line, if the proposal is about that and is no sign of its own."""
+    flagged = proposal.sign.flagged
+    is_ignored = flagged and flagged.kind == "ignored" and not proposal.is_sign
+    return flagged if proposal.sign.correction or is_ignored else None
+
+
+async def has_guard(db: Db, proposal: Proposal) -> bool:
+    if _line_of(proposal):
+        return await _guard_of(db, rule_of(proposal)) is not None
+    return await guards.of_sign(db, proposal.id) is not None
+
+
 def can_enforce(sign: Proposal) -> bool:
     """Whether to offer it: the sign is in its file, and its rule can be matched exactly."""
     try:
+        if flagged := _line_of(sign):
+            return flagged.kind == "ignored" and bool(rule_of(sign).matcher())
         return sign.status is Status.APPLIED and bool(rule_of(sign).matcher())
     except NotExact:
         return False

@@ -11,13 +11,21 @@ from pathlib import Path
 from threading import Event
 from typing import Literal
 
+from ..agents.loading import read_or_empty
 from ..agents.registry import is_global_file, is_personal_file
 from ..domain.errors import UserError
 from ..domain.session import AgentId
 from ..domain.sign import Sign
 from ..text.files import real_path
-from . import editor, files, generators, git, targets
-from .commits import FileEdit, WriteResult, commit_edit, is_empty_file_of_ours, wrong_branch
+from . import corrections, editor, files, generators, git, targets
+from .commits import (
+    FileEdit,
+    WriteResult,
+    commit_edit,
+    is_empty_file_of_ours,
+    signs_held,
+    wrong_branch,
+)
 from .exclude import keep_out_of_git
 from .outline import FILE_MARK, outline
 from .signs import marked_signs, render
@@ -25,7 +33,10 @@ from .signs import marked_signs, render
 
 @dataclass(frozen=True)
 class Change:
-    """A sign to add, the id of one to remove, or both to replace it."""
+    """A sign to add, the id of one to remove, or both to replace it.
+
+    A sign with a correction edits the user's lines. It is undone by adding the reverse.
+    """
 
     add: Sign | None = None
     remove: str = ""
@@ -86,14 +97,18 @@ def write_and_commit(
         return commit_edit(edit, message, branch, timeout, stop)
 
 
-def uncommitted_signs(root: Path, path: Path) -> set[str]:
-    """The ids of the signs that were added to the file, or removed from it, since HEAD."""
+def uncommitted_signs(root: Path, path: Path, ours: Sequence[Sign] = ()) -> set[str]:
+    """The ids of the signs that were added to the file, or removed from it, since HEAD.
+
+    A correction has no mark, so it is found only if it is one of `ours`.
+    """
     name = git.name_in(root, path)
     try:
-        in_file = marked_signs(files.read(real_path(root / path)) or "")
+        text = files.read(real_path(root / path))
     except UserError:
         return set()
-    return in_file.keys() ^ marked_signs(git.stored_text(root, "HEAD", name) or "").keys()
+    committed = git.stored_text(root, "HEAD", name)
+    return signs_held(text, ours).keys() ^ signs_held(committed, ours).keys()
 
 
 def diff(
@@ -171,6 +186,25 @@ def only_on_their_branches(root: Path, path: Path, branches: Mapping[str, str]) 
         for sign_id in marked_signs(git.stored_text(root, f"refs/heads/{branch}", name) or "")
         if sign_id in missing
     }
+
+
+def presence_of(root: Path, path: Path, sign: Sign, commit: str) -> Presence:
+    """The same for any sign. A correction is present unless its old lines are back."""
+    if not (edit := sign.edit):
+        return presence(root, path, sign.id, commit)
+    root = real_path(root)
+    if not corrections.can_make(read_or_empty(root / path), edit):
+        return Presence("present", sign)
+    if reason_never_to_commit(root, path):
+        return Presence("deleted")
+    if git.operation(root) or git.locks(root):
+        return Presence("elsewhere")
+    if not commit or git.is_ancestor(root, commit, "HEAD"):
+        return Presence("deleted")
+    holding = git.run(root, "for-each-ref", "--format=%(refname:short)", "--contains", commit)
+    if holding.ok and not holding.text:
+        return Presence("lost", why="no branch holds its commit")
+    return Presence("elsewhere", branches=tuple(holding.text.split()))
 
 
 def _presence_in_git(
@@ -301,6 +335,8 @@ def edited(
     if text == start:
         return old
     files.refuse_if_in_conflict(path, start)
+    if any(change.add and change.add.correction for change in changes):
+        generators.refuse_if_generated(root, path, start)
     before = marked_signs(start)
     if added := [
         sign_id for sign_id, sign in marked_signs(text).items() if sign != before.get(sign_id)
@@ -316,6 +352,9 @@ def with_changes(text: str, changes: Sequence[Change]) -> str:
     removed = {change.remove for change in changes}
     additions: list[Sign] = []
     for sign_id, sign in net_effect(changes).items():
+        if sign and sign.edit:
+            text = corrections.make(text, sign.edit)
+            continue
         if sign_id in removed and not (sign and _has_same_sign(text, sign)):
             # Add the earlier signs first, or the removal might delete a heading that they need.
             text = editor.remove(editor.add(text, *additions), sign_id)

@@ -1,13 +1,14 @@
 """Commit signkeeper's edit of one file, without committing anyone else's work."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from threading import Event
 
 from ..domain.sign import Sign
 from ..text.redact import redact
-from . import editor, git
+from . import corrections, editor, git
 from .outline import FILE_MARK
 from .signs import marked_signs, render
 
@@ -35,6 +36,17 @@ class FileEdit:
     name: str  # Relative to `root`.
     text: str | None  # None if the edit deleted the file.
     wanted: dict[str, Sign | None]  # The changed signs by id. None for one that was removed.
+
+    def signs_in(self, text: str | None) -> dict[str, Sign]:
+        return signs_held(text, self.wanted.values())
+
+    def without_ours(self, text: str | None, others: Iterable[str] = ()) -> str:
+        """A text without the changed signs, or those with the `others` ids."""
+        text = editor.remove(text or "", *self.wanted, *others)
+        for sign in reversed(self.wanted.values()):
+            if sign and sign.edit and corrections.is_made(text, sign.edit):
+                text = corrections.make(text, sign.edit.reversed())
+        return "" if is_empty_file_of_ours(text) else text
 
 
 def commit_edit(
@@ -65,9 +77,23 @@ def wrong_branch(root: Path, branch: str) -> str:
     return f"the branch {branch} is not checked out" if is_wrong else ""
 
 
+def signs_held(text: str | None, ours: Iterable[Sign | None]) -> dict[str, Sign]:
+    """By id: the text's marked signs, and those of our corrections that it has."""
+    made = (sign for sign in ours if sign and sign.edit and corrections.is_made(text, sign.edit))
+    return {**marked_signs(text or ""), **{sign.id: sign for sign in made}}
+
+
+def commit_of(root: Path, name: str, wanted: dict[str, Sign | None], among: str = "HEAD") -> str:
+    """The latest commit that made one of these changes, or ""."""
+    for sign in wanted.values():
+        if sign and sign.edit:
+            return corrections.commit_that_made(root, name, sign.edit, among)
+    return git.last_commit(root, name, list(wanted), among=among)
+
+
 def holds(text: str | None, wanted: dict[str, Sign | None]) -> bool:
     """Whether a text has the signs that were added, and none that was removed."""
-    found = marked_signs(text or "")
+    found = signs_held(text, wanted.values())
     return all((sign_id in found) == bool(sign) for sign_id, sign in wanted.items())
 
 
@@ -101,8 +127,8 @@ def _already_committed(edit: FileEdit) -> WriteResult | None:
     """
     if not git.run(edit.root, "rev-parse", "--git-dir").ok:
         return None
-    in_file = marked_signs(edit.text or "")
-    in_head = marked_signs(git.stored_text(edit.root, "HEAD", edit.name) or "")
+    in_file = edit.signs_in(edit.text)
+    in_head = edit.signs_in(git.stored_text(edit.root, "HEAD", edit.name))
     if any(in_file.get(sign_id) != in_head.get(sign_id) for sign_id in edit.wanted):
         return None
     added = [sign_id for sign_id, sign in edit.wanted.items() if sign]
@@ -110,11 +136,11 @@ def _already_committed(edit: FileEdit) -> WriteResult | None:
         return _gone_from_file(edit, added)
     if not added and any(sign_id in in_file for sign_id in edit.wanted):
         return _not_committed(edit, f"the sign was put back into {edit.name}", retry=False)
-    commit = git.last_commit(edit.root, edit.name, list(edit.wanted))
+    commit = commit_of(edit.root, edit.name, edit.wanted)
     if not commit:
         return _not_committed(edit, "no commit ever held the sign", retry=False)
     # A reworded sign keeps its mark, so that search found the commit of the first wording.
-    in_commit = marked_signs(git.stored_text(edit.root, commit, edit.name) or "")
+    in_commit = edit.signs_in(git.stored_text(edit.root, commit, edit.name))
     if any(in_commit.get(sign_id) != in_head.get(sign_id) for sign_id in added):
         commit = git.last_commit(edit.root, edit.name, [])
     return WriteResult(written=True, commit=commit, branch=git.current_branch(edit.root))
@@ -127,8 +153,7 @@ def _repair_index(edit: FileEdit) -> None:
     """
     committed = git.stored_text(edit.root, "HEAD", edit.name)
     staged = git.stored_text(edit.root, ":0", edit.name)
-    ours = {*edit.wanted}
-    if staged != committed and _without_signs(ours, staged) == _without_signs(ours, committed):
+    if staged != committed and edit.without_ours(staged) == edit.without_ours(committed):
         git.run(edit.root, "reset", "--quiet", "--", git.literal(edit.name))
 
 
@@ -147,16 +172,16 @@ def _other_changes(edit: FileEdit) -> str:
     committed = git.stored_text(edit.root, "HEAD", edit.name)
     staged = git.stored_text(edit.root, ":0", edit.name)
     in_file = marked_signs(edit.text or "")
-    ours = {*edit.wanted, *(in_file.keys() - marked_signs(committed or "").keys())}
-    theirs = _without_signs(ours, edit.text)
+    ours = in_file.keys() - marked_signs(committed or "").keys()
+    theirs = edit.without_ours(edit.text, ours)
     if git.index_entry(edit.root, edit.name).is_skipped:
         return f"git is set to skip changes to {edit.name}; see `git ls-files -v`"
     if committed is None and theirs.strip():
         return f"{edit.name} holds text that was never committed; commit it yourself"
-    if _without_signs(ours, staged) != _without_signs(ours, committed):
+    if edit.without_ours(staged, ours) != edit.without_ours(committed, ours):
         return f"{edit.name} has staged changes; commit or unstage them"
     checked_out = git.stored_text(edit.root, "HEAD", edit.name, checked_out=True)
-    originals = (_without_signs(ours, committed), _without_signs(ours, checked_out))
+    originals = (edit.without_ours(committed, ours), edit.without_ours(checked_out, ours))
     edited = committed is not None and theirs not in originals
     reworded = any(
         sign and sign_id in in_file and _unformatted(sign) != _unformatted(in_file[sign_id])
@@ -166,11 +191,6 @@ def _other_changes(edit: FileEdit) -> str:
     if edited or reworded or "mode change" in summary:
         return f"{edit.name} has other uncommitted changes; commit them, or take out only those"
     return ""
-
-
-def _without_signs(sign_ids: set[str], text: str | None) -> str:
-    text = editor.remove(text or "", *sign_ids)
-    return "" if is_empty_file_of_ours(text) else text
 
 
 def _commit(edit: FileEdit, message: str, timeout: float, stop: Event | None) -> WriteResult:
@@ -246,11 +266,7 @@ def failure_reason(result: git.GitResult, timeout: float) -> str:
 
 def _drop_intent_to_add(edit: FileEdit) -> None:
     """Undo our `git add --intent-to-add`, which would break the user's `git stash`."""
-    if (
-        edit.text
-        and FILE_MARK not in edit.text
-        and _without_signs({*edit.wanted}, edit.text).strip()
-    ):
+    if edit.text and FILE_MARK not in edit.text and edit.without_ours(edit.text).strip():
         return
     has_intent_to_add = git.stored_text(edit.root, ":0", edit.name) == ""
     if has_intent_to_add and git.stored_text(edit.root, "HEAD", edit.name) is None:

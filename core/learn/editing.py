@@ -223,6 +223,7 @@ async def _known_lessons(ctx: Context, project: Project, state: EditorState) -> 
         proposal.lesson.id: proposal
         for proposal in await proposals.having(db, project=project)
         if not (proposal.removal or (proposal.replaces and not proposal.written_at))
+        if not proposal.is_from_audit
     }
     known = []
     for lesson in await lessons.of_project(db, project):

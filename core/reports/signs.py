@@ -42,6 +42,7 @@ async def list_signs(ctx: Context, root: Path | None = None) -> list[ListedSign]
     for project in projects:
         if os.access(project.root, os.X_OK):
             applied = await proposals.having(db, Status.APPLIED, project=project)
+            applied = [proposal for proposal in applied if not proposal.sign.correction]
             ours = [(proposal, await track_record_of(db, proposal)) for proposal in applied]
             listed += await asyncio.to_thread(_signs_in_project, ctx, project, ours)
     return listed

@@ -95,6 +95,7 @@ async def stats(ctx: Context, project: str = "", *, since: datetime | None = Non
     projects = [each for each in projects if ctx.config.projects.wants(each.root)]
     signs = await proposals.having(db, Status.APPLIED, Status.APPROVED)
     live = [each for each in (*signs, *await waiting(ctx)) if each.project in projects]
+    live = [each for each in live if not each.is_from_audit]
     repeated = await _repeated(ctx, live, since)
     failures = await _failures(ctx, [pair for pair in repeated if _kind(pair[0]) is Kind.GOTCHA])
     said = [seen for proposal, seen in repeated if _kind(proposal) is Kind.DECISION]

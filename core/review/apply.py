@@ -16,7 +16,7 @@ from ..domain.project import Project
 from ..domain.proposal import PendingWork, Proposal, Status
 from ..instructions import changes, git
 from ..instructions.changes import Change
-from ..instructions.commits import WriteResult
+from ..instructions.commits import WriteResult, commit_of
 from ..store import proposals, transcripts
 from ..store.database import Db
 from .committing import NOT_ASKED, change_of, commit_message, editing, in_own_thread, retry_pause
@@ -118,7 +118,8 @@ async def _apply_pending(
         ]
         if uncommitted:
             # Leave out those that someone has committed, or that are on another branch.
-            signs = await asyncio.to_thread(changes.uncommitted_signs, root, target)
+            ours = [proposal.sign for proposal in uncommitted]
+            signs = await asyncio.to_thread(changes.uncommitted_signs, root, target, ours)
             uncommitted = [proposal for proposal in uncommitted if proposal.sign.id in signs]
         batch = [
             proposal for proposal in unfinished if proposal in chosen or proposal in uncommitted
@@ -206,6 +207,11 @@ def _why_not_removable(proposal: Proposal) -> str:
     if proposal.status != Status.RETIRED or proposal.pending_work != PendingWork.WRITE:
         return ""
     root, sign_id = proposal.project.root, proposal.sign.id
+    if proposal.sign.correction:
+        commit = commit_of(root, proposal.file, {sign_id: proposal.sign}, "--branches")
+        found = changes.presence_of(root, proposal.target, proposal.sign, commit)
+        where = ", ".join(found.branches)
+        return f"the correction is on {where}, which is not checked out" if where else ""
     if changes.presence(root, proposal.target, sign_id, "").state != "elsewhere":
         return ""
     branches = git.branches_with(root, git.name_in(root, proposal.target), sign_id)

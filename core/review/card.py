@@ -9,11 +9,12 @@ from ..config.schema import SignSettings
 from ..context import Context
 from ..domain.duplicates import nearest, normalised
 from ..domain.finding import Example, Kind
-from ..domain.lesson import Evidence
+from ..domain.lesson import Evidence, Source
 from ..domain.project import from_home
 from ..domain.proposal import Proposal, Status
+from ..domain.sign import Correction
 from ..domain.track_record import TrackRecord
-from ..guards.enforce import can_enforce
+from ..guards.enforce import can_enforce, has_guard
 from ..instructions import changes, targets
 from ..instructions.escaping import escape_lines, unescape
 from ..instructions.signs import render
@@ -60,7 +61,7 @@ class Occurrence:
 class Card:
     proposal: Proposal
     now: datetime
-    text: str  # exactly what approving writes to the file
+    text: str  # exactly what approving writes to the file; for a correction, its diff
     failures: list[Evidence]  # oldest first
     track_record: TrackRecord
     other_projects: int
@@ -83,6 +84,9 @@ class Card:
 
     @property
     def tokens(self) -> int:
+        """What approving adds to the file. For a correction it can be negative."""
+        if edit := self.proposal.sign.edit:
+            return tokens("".join(edit.new)) - tokens("".join(edit.old))
         return tokens(self.text)
 
     @property
@@ -93,6 +97,13 @@ class Card:
     @property
     def has_recurred(self) -> bool:
         return self.proposal.status == Status.APPLIED and bool(self.proposal.recurred_at)
+
+    @property
+    def has_evidence(self) -> bool:
+        """Whether it comes from sessions."""
+        if self.proposal.is_from_audit:
+            return any(seen.session != Source.AUDIT for seen in self.failures)
+        return not self.proposal.lesson.submitted
 
     @property
     def occurrences(self) -> list[Occurrence]:
@@ -162,11 +173,11 @@ async def card_for(ctx: Context, number: int) -> Card:
     proposal = await follow_branch(ctx, number)
     project, lesson = proposal.project, proposal.lesson
     evidence = await lessons.evidence(db, lesson)
-    is_enforced = await guards.of_sign(db, number) is not None
+    is_enforced = await has_guard(db, proposal)
     card = Card(
         proposal=proposal,
         now=ctx.now(),
-        text=render(proposal.sign).strip(),
+        text=_diff(edit) if (edit := proposal.sign.edit) else render(proposal.sign).strip(),
         failures=[seen for seen in evidence if seen.failed],
         track_record=await track_record_of(db, proposal, evidence),
         other_projects=await lessons.other_projects(db, lesson),
@@ -181,12 +192,22 @@ async def card_for(ctx: Context, number: int) -> Card:
         return card
     others = await proposals.having(db, Status.APPLIED, Status.REJECTED, project=project)
     others = [other for other in others if other.lesson.id != lesson.id and not other.removal]
+    others = [other for other in others if not other.sign.correction]
     files = await InstructionFiles.of(ctx, project)
     return await asyncio.to_thread(_with_files, ctx, card, files, others)
 
 
+def _diff(edit: Correction) -> str:
+    lines = [*(f"- {line}" for line in edit.old), *(f"+ {line}" for line in edit.new)]
+    return "\n".join(line.rstrip("\r\n") for line in lines)
+
+
 def _with_files(ctx: Context, card: Card, files: InstructionFiles, others: list[Proposal]) -> Card:
     proposal, root = card.proposal, files.root
+    if proposal.sign.correction:  # It has no other file to go to, and adds no rule.
+        is_pending = proposal.status == Status.PENDING
+        refusal = is_pending and changes.reason_to_refuse(root, proposal.target, proposal.sign)
+        return replace(card, obstacle=refusal or "")
     settings = ctx.config.signs_for(root)
     target = targets.describe(root, proposal.target, files.agents)
     choices = files.choices(proposal.lesson.finding.folder)
@@ -197,7 +218,9 @@ def _with_files(ctx: Context, card: Card, files: InstructionFiles, others: list[
         return card
     return replace(
         card,
-        similar=None if card.replaced else _similar_rule(ctx, proposal, files, others),
+        similar=None
+        if card.replaced or proposal.sign.flagged
+        else _similar_rule(ctx, proposal, files, others),
         over_budget=_over_budget(card, others, settings),
         obstacle=changes.reason_to_refuse(
             root, proposal.target, proposal.sign, agents=files.agents

@@ -10,6 +10,7 @@ from threading import Event
 from typing import TypeVar
 
 from filelock import AsyncFileLock, Timeout
+from msgspec import structs
 
 from ..context import Context
 from ..domain.project import Project
@@ -71,6 +72,9 @@ async def in_own_thread(work: Callable[[Event], T], waiting: str = "") -> T:
 
 
 async def change_of(db: Db, proposal: Proposal, *, written: bool = False) -> Change:
+    if proposal.status == Status.RETIRED and (edit := proposal.sign.edit):
+        reverse = structs.replace(proposal.sign, correction=edit.reversed())
+        return Change(add=reverse, written=written)
     if proposal.status == Status.RETIRED:
         return Change(remove=proposal.sign.id, written=written)
     old = await proposals.replaced(db, proposal)
@@ -90,6 +94,8 @@ def commit_message(template: str, batch: Sequence[Proposal]) -> str:
 
 
 def _action(proposal: Proposal) -> str:
+    if proposal.sign.correction:
+        return "restore" if proposal.status == Status.RETIRED else "fix"
     if proposal.status == Status.RETIRED:
         return "remove"
     return "replace" if proposal.replaces else "add"

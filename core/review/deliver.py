@@ -22,6 +22,7 @@ from ..domain.finding import Kind
 from ..domain.project import Project
 from ..domain.proposal import PendingWork, Proposal, Stage, Status
 from ..instructions import changes, git
+from ..instructions.commits import commit_of
 from ..store import proposals, state, transcripts
 from ..store.database import Db
 from . import teammates
@@ -171,6 +172,11 @@ async def _request(
         edits=edits,
         only_looks=not (work or keeps_up),
         files=files | {settings.file} - {""},
+        corrections={
+            _key(p): p.sign
+            for p in known
+            if p.sign.correction and (p.is_sign or p.stage or p in work)
+        },
         agents=await transcripts.agents(db, project),
         title=settings.commit_message.format(
             action="update",
@@ -184,6 +190,8 @@ async def _request(
 
 async def _counts(db: Db, proposal: Proposal) -> str:
     lesson, record = proposal.lesson, await track_record_of(db, proposal)
+    if proposal.is_from_audit and proposal.sign.flagged:
+        return f"Found by the audit: {proposal.sign.flagged.kind}."
     if lesson.submitted:
         return "Added by hand or imported, so no sessions were counted."
     failed, tried = record.failed_before, record.tried_before
@@ -285,7 +293,9 @@ def _progress(
     if not proposal.is_unmerged:
         return None
     if (key in report.in_base) == proposal.is_sign:
-        commit = git.last_commit(proposal.project.root, key[0], [key[1]], among=report.base_commit)
+        commit = commit_of(
+            proposal.project.root, key[0], {key[1]: proposal.sign}, report.base_commit
+        )
         link = proposal.link if proposal.stage == Stage.IN_REVIEW else ""
         return lifecycle.NoticeProgress(Stage.MERGED, report.remote.base, commit, link)
     # A link to a pull request is better than one that opens it, which is better than none.
@@ -323,5 +333,5 @@ def _fate(ctx: Context, sign: Proposal, report: Report) -> tuple[str, str]:
     if git.last_commit(root, sign.file, [sign.sign.id], among=since):
         return f"deleted on {remote.base}", ""
     # The branch was the user's to merge into any other.
-    found = changes.presence(root, sign.target, sign.sign.id, sign.commit_id)
+    found = changes.presence_of(root, sign.target, sign.sign, sign.commit_id)
     return "deleted by hand" if found.state == "deleted" else "", found.why

@@ -5,6 +5,7 @@ from ..delivery.remote import SIGNS_BRANCH, Remote
 from ..domain import lifecycle
 from ..domain.proposal import PendingWork, Proposal, Stage, Status
 from ..instructions import changes, git
+from ..instructions.commits import holds
 from ..store import proposals
 
 
@@ -30,10 +31,12 @@ def goes_by_branch(ctx: Context, proposal: Proposal) -> bool:
     root, target, sign_id = proposal.project.root, proposal.target, proposal.sign.id
     remote = Remote.of(root, ctx.config.signs_for(root).branch)
     places = (remote.base_commit(), f"refs/heads/{remote.branch}")
-    if any(git.branch_has(root, place, target, sign_id) for place in places):
+    texts = (git.stored_text(root, place, git.name_in(root, target)) for place in places if place)
+    if any(holds(text, {sign_id: proposal.sign}) for text in texts):
         return True
     # It was committed in the checkout, or the user has merged our branch there.
-    return changes.presence(root, target, sign_id, "").state not in ("present", "elsewhere")
+    found = changes.presence_of(root, target, proposal.sign, "")
+    return found.state not in ("present", "elsewhere")
 
 
 def destination(ctx: Context, proposal: Proposal) -> str:

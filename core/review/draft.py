@@ -9,6 +9,8 @@ from typing import Self
 
 import msgspec
 
+from ..audit.documents import read_documents
+from ..audit.passages import Document
 from ..config.schema import SignSettings
 from ..context import Context
 from ..domain.duplicates import RuleIndex
@@ -127,6 +129,10 @@ class InstructionFiles:
         if target not in self._logs:
             self._logs[target] = set(map(_as_logged, read_signs(self.said(target).text)))
         return self._logs[target]
+
+    @cached_property
+    def documents(self) -> list[Document]:
+        return read_documents(Project(0, self.root), self.agents)[0]
 
     @cached_property
     def _named(self) -> Target | None:

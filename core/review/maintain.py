@@ -113,7 +113,7 @@ async def offer_again(ctx: Context, db: Db, sign: Proposal, why: str) -> None:
 
 async def _watch_checkout(ctx: Context, sign: Proposal) -> None:
     found = await asyncio.to_thread(
-        changes.presence, sign.project.root, sign.target, sign.sign.id, sign.commit_id
+        changes.presence_of, sign.project.root, sign.target, sign.sign, sign.commit_id
     )
     async with ctx.store.transaction() as db:
         if not await _is_unchanged(db, sign):
@@ -177,7 +177,8 @@ async def follow_wording(
 
 
 async def _notice_recurrence(ctx: Context, db: Db, sign: Proposal) -> None:
-    if sign.recurred_at or not sign.written_at:
+    # If a corrected line is broken, the audit says so.
+    if sign.recurred_at or not sign.written_at or sign.sign.correction:
         return
     with_sign = await lessons.sessions_with_sign(db, sign.lesson)
     if not with_sign:
@@ -202,6 +203,8 @@ async def _notice_fading(ctx: Context, db: Db, sign: Proposal) -> None:
     # When a stated rule works, nobody repeats it, so a lack of evidence says nothing against it.
     # A teammate's sign may be of use on their machine.
     if lesson.finding.kind == Kind.DECISION or lesson.submitted or sign.adopted:
+        return
+    if sign.sign.correction:  # Undoing it would bring the harmful line back.
         return
     if any(removal.created_at > lesson.last_evidence for removal in removals):
         return

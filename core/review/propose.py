@@ -19,6 +19,7 @@ from ..domain.session import AgentId
 from ..domain.sign import Sign
 from ..store import lessons, proposals
 from ..store.database import Db
+from .corrections import in_place_of_sign, outdated_corrections, withdraw_outdated
 from .draft import InstructionFiles, draft, failing_agent, origin
 from .personal import join_card_elsewhere, proposals_elsewhere
 
@@ -30,7 +31,8 @@ class _Candidate:
     lesson: Lesson
     sign: Sign
     target: Path
-    target_is_chosen: bool = False
+    is_kept: bool = False  # its words and its file have been seen, so they stay
+    is_reworded: bool = False
     agent: AgentId | None = None  # the one that most needs to see the sign
     objection: str = ""  # why it must not be offered
 
@@ -43,7 +45,7 @@ async def propose(ctx: Context, project: Project) -> None:
         proposal.lesson.id: proposal
         for proposal in existing
         if proposal.status == Status.PENDING and not proposal.replaces
-        if proposal.lesson.source != MERGED
+        if proposal.lesson.source != MERGED and not proposal.is_from_audit
     }
     proposed = {proposal.lesson.id for proposal in existing}
     new = [
@@ -61,9 +63,16 @@ async def propose(ctx: Context, project: Project) -> None:
         sign = draft(lesson.finding, origin(lesson.finding, seen), settings)
         return _Candidate(lesson, sign, project.root, agent=failing_agent(seen))
 
+    outdated = await asyncio.to_thread(outdated_corrections, existing)
     candidates = [
-        _Candidate(proposal.lesson, proposal.sign, proposal.target, target_is_chosen=True)
-        if proposal.wording_locked
+        _Candidate(
+            proposal.lesson,
+            proposal.sign,
+            proposal.target,
+            is_kept=True,
+            is_reworded=proposal.reworded,
+        )
+        if proposal.wording_locked and proposal.id not in outdated
         else drafted(proposal.lesson)
         for proposal in pending.values()
     ]
@@ -72,6 +81,7 @@ async def propose(ctx: Context, project: Project) -> None:
     await asyncio.to_thread(_check, ctx, files, candidates)
     by_wording = await asyncio.to_thread(_lessons_by_wording, existing if new else [])
     async with ctx.store.transaction() as db:
+        await withdraw_outdated(db, existing, outdated)
         for candidate in candidates:
             lesson, by_model = candidate.lesson, candidate.lesson.source == EDITOR
             if lesson.finding.personal:
@@ -124,7 +134,7 @@ def _check(ctx: Context, files: InstructionFiles, candidates: Sequence[_Candidat
     is_gone = ctx.reads_checkouts and not files.root.is_dir()
     is_wanted = ctx.config.projects.wants(files.root)
     for candidate in candidates:
-        if ctx.reads_checkouts and not candidate.target_is_chosen:
+        if ctx.reads_checkouts and not candidate.is_kept:
             candidate.target = files.target_for(candidate.lesson.finding, candidate.agent).path
         if is_gone:
             candidate.objection = "the project's folder is gone"
@@ -132,8 +142,18 @@ def _check(ctx: Context, files: InstructionFiles, candidates: Sequence[_Candidat
             candidate.objection = "the project is excluded in the config"
         elif not candidate.lesson.is_offered:
             candidate.objection = "the evidence no longer supports it"
-        elif ctx.reads_checkouts and files.has_rule(candidate.sign, candidate.target):
+        elif ctx.reads_checkouts and _is_said(files, candidate):
             candidate.objection = ALREADY_SAID
+        elif ctx.reads_checkouts and not (candidate.is_reworded or candidate.sign.flagged):
+            lesson, sign, target = candidate.lesson, candidate.sign, candidate.target
+            sign, target = in_place_of_sign(ctx, files, lesson, sign, target)
+            # Even a card that has been seen must not add a rule that contradicts a line.
+            if sign.flagged:
+                candidate.sign, candidate.target, candidate.is_kept = sign, target, False
+
+
+def _is_said(files: InstructionFiles, candidate: _Candidate) -> bool:
+    return not candidate.sign.correction and files.has_rule(candidate.sign, candidate.target)
 
 
 async def _give_way(ctx: Context, db: Db, own: Proposal | None, candidate: _Candidate) -> None:
@@ -159,7 +179,8 @@ def _lessons_by_wording(existing: Sequence[Proposal]) -> dict[str, Lesson]:
     for proposal in existing:
         lesson = proposal.lesson
         # A model's lesson that nobody has judged gives way to another with the same words.
-        if not (lesson.source in (EDITOR, MERGED) and proposal.status == Status.PENDING):
+        gives_way = lesson.source in (EDITOR, MERGED) and proposal.status == Status.PENDING
+        if not (gives_way or proposal.is_from_audit):
             rule = lesson.finding.rule if proposal.by_model else proposal.sign.solution
             found[normalised(rule)] = lesson
     return found
@@ -169,7 +190,8 @@ async def _update(ctx: Context, db: Db, before: Proposal, candidate: _Candidate)
     proposal = await proposals.get(db, before.id)
     if proposal.status != Status.PENDING or proposal.revision != before.revision:
         return  # A reviewer got there while we read the files.
-    if not proposal.wording_locked:
+    is_about_a_line = not candidate.is_kept and (candidate.sign.flagged or before.sign.flagged)
+    if is_about_a_line or not proposal.wording_locked:
         by_model = candidate.lesson.source == EDITOR
         step = lifecycle.Redraft(sign=candidate.sign, target=candidate.target, by_model=by_model)
         proposal = await proposals.advance(db, proposal, step)

@@ -131,7 +131,8 @@ async def target_of(ctx: Context, root: Path, named: str) -> Path:
 
 async def proposals_in(ctx: Context, root: Path) -> list[Proposal]:
     db = ctx.store.read
-    return await proposals.having(db, project=await transcripts.find_project(db, root))
+    found = await proposals.having(db, project=await transcripts.find_project(db, root))
+    return [proposal for proposal in found if not proposal.sign.correction]
 
 
 async def files_of(ctx: Context, root: Path) -> InstructionFiles:

@@ -46,7 +46,8 @@ async def unmerged_rules(ctx: Context, folder: str, session: str = "") -> str:
 
 def _is_missing(ctx: Context, sign: Proposal, top: Path) -> bool:
     # Nobody here has approved a teammate's words, and anyone who can push could have written them.
-    if sign.adopted:
+    # A correction is no rule that could be given on its own.
+    if sign.adopted or sign.sign.correction:
         return False
     if not (sign.stage or (sign.status == Status.APPROVED and is_for_our_branch(ctx, sign))):
         return False

@@ -10,13 +10,16 @@ from pathlib import Path
 
 import msgspec
 
+from ..agents.loading import read_or_empty
 from ..context import Context
 from ..domain import lifecycle
 from ..domain.confidence import FADED
 from ..domain.errors import Conflict
 from ..domain.proposal import Proposal, Status
+from ..instructions.corrections import can_make, is_made
 from ..store import lessons, proposals
 from ..store.database import Db
+from .corrections import reason_not_to_correct
 from .destination import follow_branch
 from .draft import sign_id
 from .wording import check_fits_a_card, cleaned_fields
@@ -67,15 +70,27 @@ async def approve(
         _check_revision(proposal, revision)
         if proposal.withdrawn:
             raise Conflict(f"#{number} was withdrawn, because {proposal.withdrawn}.")
+        if proposal.sign.flagged and (reason := await _reason_to_keep_line(db, proposal)):
+            raise Conflict(f"#{number} is out of date, because {reason}. Run the audit again.")
         verdict = _verdict(ctx, by, notes)
         replaced = replacing or proposal.replaces
         old = await proposals.get(db, replaced) if replaced else None
         if old and (old.project != proposal.project or not old.is_sign):
             raise Conflict(f"#{old.id} is no longer in its file, so #{number} cannot act on it.")
+        if old and (old.sign.correction or proposal.sign.correction):
+            raise Conflict("A correction takes no sign's place. Approve and undo them one by one.")
         if old and proposal.removal:
             await retire(db, old, lifecycle.Retire(_verdict(ctx, by)))
             return await proposals.advance(db, proposal, lifecycle.ApproveRemoval(verdict))
         return await proposals.advance(db, proposal, lifecycle.Approve(verdict, replaced, branch))
+
+
+async def _reason_to_keep_line(db: Db, proposal: Proposal) -> str:
+    """Of two lines in conflict, only one may go."""
+    others = await proposals.of_lesson(db, proposal.lesson.id) if proposal.is_from_audit else []
+    if twin := next((other for other in others if other.is_sign and not proposal.replaces), None):
+        return f"#{twin.id} has settled it"
+    return reason_not_to_correct(proposal)
 
 
 async def approve_reworded(
@@ -140,6 +155,9 @@ async def revise(
         proposal = await proposals.get(db, number)
         if proposal.removal:
             raise Conflict(f"#{number} only proposes a removal. Edit #{proposal.replaces} instead.")
+        if proposal.sign.correction and (proposal.is_sign or target not in (None, proposal.target)):
+            cure = "Undo it, or edit" if proposal.is_sign else "Reject it, or edit"
+            raise Conflict(f"#{number} corrects a line of {proposal.file}. {cure} that by hand.")
         if proposal.is_sign:
             proposal, revision = await _replacement(db, proposal, ctx.now(), fields, target), None
         lifecycle.check_allowed(proposal, lifecycle.Edit)
@@ -176,6 +194,11 @@ async def undo(ctx: Context, number: int, *, by: str) -> Proposal:
             raise Conflict(f"#{number} took #{proposal.replaces} out. Propose that one again.")
         if proposal.status == Status.RETIRED:
             return proposal
+        if _is_written_over(proposal):
+            raise Conflict(
+                f"The line that #{number} corrected has changed since, so nothing was undone. "
+                f"Edit {proposal.file} by hand."
+            )
         old = await proposals.replaced(db, proposal)
         if old and _was_taken_out_for(old, proposal):
             await proposals.advance(db, old, lifecycle.Restore(now))
@@ -211,6 +234,13 @@ async def retire(
         if other.status == Status.PENDING:
             await proposals.advance(db, other, lifecycle.Withdraw(f"#{sign.id} is gone already"))
     return await proposals.advance(db, sign, step)
+
+
+def _is_written_over(proposal: Proposal) -> bool:
+    if proposal.stage or not (proposal.written_at and (edit := proposal.sign.edit)):
+        return False
+    text = read_or_empty(proposal.target)
+    return not (is_made(text, edit) or can_make(text, edit))
 
 
 def _was_taken_out_for(old: Proposal, replacement: Proposal) -> bool:

@@ -24,7 +24,8 @@ def repeated_secret_remover(*texts: str) -> Callable[[str], str]:
 
 def warnings_of(proposal: Proposal) -> list[str]:
     """What a reviewer should weigh in its present wording."""
-    if proposal.removal:
+    # A correction is mostly the user's own words, which were not written to pass the gate.
+    if proposal.removal or (proposal.sign.correction and not proposal.reworded):
         return []
     found = [proposal.lesson.finding.warning, *warnings_about(proposal.sign)]
     return list(dict.fromkeys(filter(None, found)))

@@ -9,7 +9,17 @@ from tests.support.running import bad_flag, daemon, failed_wrapper, until, work
 
 async def test_the_menu_has_the_commands_and_help_names_them(telegram, card, answer):
     text = (await answer("/help")).text
-    assert telegram.menu == ["status", "review", "signs", "stats", "add", "pause", "resume", "help"]
+    assert telegram.menu == [
+        "status",
+        "review",
+        "signs",
+        "stats",
+        "audit",
+        "add",
+        "pause",
+        "resume",
+        "help",
+    ]
     assert all(f"/{name}" in text for name in telegram.menu)
 
 

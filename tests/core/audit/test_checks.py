@@ -1,0 +1,137 @@
+"""The checks that need only the files and git."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from signkeeper.core.audit.cost import sections
+from signkeeper.core.audit.documents import read_documents
+from signkeeper.core.audit.pairs import pairs
+from signkeeper.core.audit.passages import Document
+from signkeeper.core.audit.stale import stale_lines
+from signkeeper.core.audit.tree import Tree
+from signkeeper.core.domain.project import Project
+from tests.support.git import git
+from tests.support.signs import lay_out
+
+GONE = object()  # The whole line is offered for removal.
+BY_HAND = object()
+STALE = {
+    "- Routes are in `src/routes.ts`.": "- Routes are in `src/http/routes.ts`.",
+    "- See `src/routes.ts:12` first.": "- See `src/http/routes.ts:12` first.",
+    "- Read [the guide](docs/guide.md#top).": "- Read [the guide](docs/manual.md#top).",
+    "@docs/guide.md": "@docs/manual.md",
+    "Helpers live in `lib/`.": "Helpers live in `shared/`.",
+    "- Run `npm run check` first.": "- Run `npm run verify` first.",
+    "- Lint rules: `.lint.yml`": "- Lint rules: `.lint.yaml`",
+    "- `old.ts` parses dates.": GONE,
+    "- Ship with `make deploy`.": GONE,
+    "- Run `./scripts/seed.sh` to fill the database.": GONE,
+    "- Run `pnpm run e2e`.": GONE,
+    "@docs/never.md": GONE,
+    "- Start at `src/app.ts`, `src/old.ts`.": "- Start at `src/app.ts`.",
+    "Keep it small. Dates are in `src/old.ts`.": "Keep it small.",
+    "- `src/app.ts` calls `src/old.ts` for dates.": BY_HAND,
+    "```\nsrc/\n├── app.ts\n└── old.ts  # dates\n```": GONE,
+}
+NOT_STALE = [
+    "- Routes are in `http/routes.ts`, or just `routes.ts`.",
+    "- Name tests like `src/parser.test.ts`.",
+    "- For example, `src/users/list.ts`.",
+    "- Edit `src/<name>.ts`, `src/*.js` or `src/foo.ts`.",
+    "- Create `src/plugin.ts` for it.",
+    "- The bundle is `src/bundle.js`, and logs go to `.cache/run.txt`.",
+    "- `src/old.ts` was removed; do not bring it back.",
+    "- In the upstream repo, see `src/core.ts`.",
+    "- See `../other/src/main.ts`, `~/notes/a.md` and https://example.org/src/a.ts.",
+    "- Import `@scope/pkg`, and ask @alice about client/server.",
+    "- Branch from `origin/main` as `docs/typo`.",
+    "- Run `make build`, `npm test`, `npm install`, `pnpm vitest` and `bun run src/app.ts`.",
+    "- Never run `npm run e2e`.",
+    "<!-- `src/old.ts` -->",
+    "```ts\nimport x from 'src/old.ts'\n```",
+    "```sh\nmkdir src/fresh/\ncd ../other\nmake deploy\n```",
+]
+
+
+def documents(files, agents=frozenset({"claude"})):
+    return [
+        Document(Path("/app", name), name, text, agents=agents, folder=name.rpartition("/")[0],
+                 always_loaded="/" not in name)
+        for name, text in files.items()
+    ]  # fmt: skip
+
+
+def test_only_what_is_surely_gone_is_stale(repo):
+    def commit(files):
+        lay_out(repo, files)
+        git(repo, "add", ".")
+        git(repo, "commit", "-qm", "Change")
+
+    def scripts(name):
+        return {"package.json": json.dumps({"scripts": {"test": "vitest", name: "tsc"}})}
+
+    names = "src/app.ts src/routes.ts src/old.ts docs/guide.md lib/a.ts lib/b.ts .lint.yaml"
+    files = {name: f"{name}\n" for name in names.split()} | scripts("check")
+    commit(files | {"Makefile": "build:\n\tcc\ndeploy:\n\tscp\n", ".gitignore": "bundle.js\n"})
+    (repo / "src/http").mkdir()
+    git(repo, "mv", "src/routes.ts", "src/http/routes.ts")
+    git(repo, "mv", "lib", "shared")
+    git(repo, "rm", "-q", "src/old.ts")
+    commit(scripts("verify") | {"Makefile": "build:\n\tcc\n"})
+    git(repo, "mv", "docs/guide.md", "docs/manual.md")  # not committed
+    cases = [Document(repo / "CLAUDE.md", text, text) for text in (*STALE, *NOT_STALE)]
+
+    found = {finding.document.text: finding.fix for finding in stale_lines(cases, Tree(repo))}
+
+    offers = {text: (*fix.new, GONE)[0] if fix else BY_HAND for text, fix in found.items()}
+    assert offers == STALE
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("- Never commit to main.\n- Keep it short.\n- **Don't** commit to main", "duplicate 3"),
+        ("- Use `pnpm`, not `npm`.\n- Prefer `pnpm` instead of `npm`.", "duplicate 2"),
+        ("- Always squash commits.\n- Never squash commits.", "conflict 2"),
+        ("- Use tabs, not spaces.\n\n## Style\n\n- Use spaces instead of tabs.", "conflict 5"),
+        ("- Use `pnpm`, not `npm`.\n\n```sh\nnpm install\n```", "conflict 4"),
+        ("- Use `pnpm`, not `npm`.\n- Use `npm`, not `pnpm`.", "conflict 2"),
+        ("- Never run `git push --force`.\n- Run `git push` when done.", ""),
+        ("- Use `pnpm`, not `npm`.\n\n```sh\n# Wrong\nnpm install\n```", ""),
+        ("- Use `pnpm`, not `npm`.\n- In CI, run `npm ci`.", ""),
+        ("## Frontend\n\n- Use tabs, not spaces.\n\n## Backend\n\n- Use spaces, not tabs.", ""),
+        ("Release:\n\n1. Run the tests.\n\nHotfix:\n\n1. Run the tests.", ""),
+        ("- Returns a list.\n- Returns a list.", ""),
+    ],
+)
+def test_two_lines_are_compared_by_structure(text, expected):
+    found = {f"{each.kind} {each.line + 1}" for each in pairs(documents({"CLAUDE.md": text}))}
+    assert found == {expected} - {""}
+
+
+def test_lines_are_compared_only_if_one_agent_loads_both(tmp_path):
+    rule, opposite = "- Always squash commits.\n", "- Never squash commits.\n"
+    files = dict.fromkeys(["CLAUDE.md", "AGENTS.md", "a/CLAUDE.md", "fixtures/CLAUDE.md"], rule)
+    lay_out(tmp_path / "app", files | {"b/CLAUDE.md": opposite, "c/CLAUDE.md": opposite})
+    (tmp_path / "app/GEMINI.md").write_bytes(b"\xff\xfe")
+
+    read, [problem] = read_documents(Project(0, tmp_path / "app"), ["claude", "codex"])
+
+    assert [(each.kind, each.document.name) for each in pairs(read)] == [
+        ("duplicate", "a/CLAUDE.md")
+    ]
+    assert "GEMINI.md is not UTF-8, so it was skipped" in problem
+
+
+def test_a_large_section_is_split_and_a_tools_block_stays_whole():
+    text = (
+        f"# App\n\n## Small\n\n### Part\n\nx\n\n## Large\n\n### A\n\n{'a' * 400}\n\n### B\n\n"
+        f"{'b' * 200}\n\n<!-- wrap:start -->\n# Wrap\n\n## More\n\n{'w' * 60}\n<!-- wrap:end -->\n"
+    )
+    found = sections(*documents({"CLAUDE.md": text}))
+    assert [(each.title, each.tool) for each in found[:4]] == [
+        ("A", ""), ("B", ""), ("Wrap", "wrap"), ("Small", "")
+    ]  # fmt: skip
+    assert found[0].tokens == 103
