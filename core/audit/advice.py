@@ -33,6 +33,8 @@ def matcher_of(passage: Passage) -> Matcher | None:
 def recommended(passage: Passage) -> Iterator[str]:
     """The commands that it tells agents to run, as against those that it only speaks of."""
     text = passage.text
+    if re.match(r"\W*Problem\W*:", text):  # A sign quotes the failing command there.
+        return
     if passage.form == "code" or _ORDERS.search(masked(text)) or _LISTS_A_COMMAND.match(text):
         yield from (command.text for command in commands_in(passage) if command.is_recommended)
 

@@ -23,6 +23,9 @@ _BARE = re.compile(r"(?<![^\s(*|\"])[\w.][\w./-]*[\w/](?![^\s)*|\".,;:!?])(?!\.\
 _BRANCH = re.compile(r"([\s│|]*(?:[├└][─-]+|[|+`]--+) *)(\S+)")
 _LISTED = re.compile(r"( *)([\w.@\[(][\w.@+()\[\]/-]*)(?: *$| {2,}| +(?:#|//|[-–—←→]+ ))")
 _WRONG_WAY = re.compile(r"(?i)❌|✗|🚫|\b(?:wrong|bad|incorrect|never|don't|do not|avoid|not)\b")
+_FAILS = re.compile(
+    r"(?i):? (?:\w+ )?(?:fail(?:s|ed)|hangs|crashes|errors|is broken|does(?: not|n't))\b"
+)
 # Their operands are made, removed or searched for, and so need not exist.
 _NEEDS_NO_FILE = word_set("mkdir touch rm cp mv ln tee echo printf git gh curl wget find docker")
 _OUTPUT_FLAG = re.compile(r"-o|--?[\w-]*(?:out|dest|profile|report|save|log)[\w-]*")
@@ -48,6 +51,7 @@ def commands_in(passage: Passage) -> Iterator[Command]:
     if passage.form != "code":
         for code in CODE.finditer(passage.text):
             is_wrong = is_negated(passage.text, *code.span()) or _is_under_a_ban(passage)
+            is_wrong = is_wrong or bool(_FAILS.match(passage.text, code.end()))
             yield Command(code[0].strip("`").strip(), not is_wrong)
     elif passage.language in SHELLS and not _BRANCH.match(passage.text):
         text, _, comment = passage.text.strip().removeprefix("$ ").partition(" #")
