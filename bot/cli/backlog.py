@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from ...core.config.locations import BACKLOG_PATH
 from ...core.context import Context
 from ...core.domain.errors import NotFound
 from ...core.exchange import backlog_import
@@ -38,7 +39,7 @@ async def import_command(
     """Offer a backlog's entries for review. Exits with 1 if any has an error."""
     root = project or current_project()
     file = _existing_file(file, root)
-    if file.absolute() == root / backlog_import.BACKLOG_PATH:
+    if file.absolute() == root / BACKLOG_PATH:
         imported = await backlog_import.import_if_changed(ctx, root, force=True)
     else:
         imported = await backlog_import.import_file(ctx, root, file)

@@ -12,7 +12,7 @@ from . import COMMANDS, GROUPS
 
 # Allocations between garbage collections. At Python's default of 700, imports and scans waste
 # much of their time looking for reference cycles that are not there.
-GC_THRESHOLD = 50_000
+GC_THRESHOLD = 200_000
 
 
 class _Commands(click.Group):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import platformdirs
 
+BACKLOG_PATH = Path(".claude/learnings/backlog.yaml")  # in a project
 DATABASE = "signkeeper.db"  # in the state folder
 
 

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 
+from ..config.locations import BACKLOG_PATH
 from ..context import Context
 from ..domain.duplicates import normalised
 from ..domain.errors import StoreError, UserError
@@ -23,7 +24,6 @@ from .backlog_format import NO_PROBLEM, Backlog, BacklogEntry, ConfidenceLevel, 
 
 log = logging.getLogger(__name__)
 
-BACKLOG_PATH = Path(".claude/learnings/backlog.yaml")
 STARTING_CONFIDENCE: dict[ConfidenceLevel, int] = {"low": 50, "medium": 65, "high": 80}
 MAX_PROBLEMS_SHOWN = 3
 

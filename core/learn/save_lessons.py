@@ -57,7 +57,7 @@ async def save_lessons(
         # The lessons of a judge or an extractor that failed are left as they are.
         sources = found.keys() | {FIRST_RELEASE}
         known = [old for old in await lessons.of_project(db, project) if old.source in sources]
-        existing = await proposals.having(db, project=project)
+        existing = await proposals.seen_or_decided(db, project)
         decided = {p.lesson.id for p in existing if p.wording_locked or p.status != Status.PENDING}
         known.sort(key=lambda lesson: lesson.id not in decided)
         earlier = _continued(findings, known, await lessons.failing_refs(db, project))

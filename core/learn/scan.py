@@ -17,10 +17,11 @@ from pathlib import Path
 
 from ..agents.registry import all_agents
 from ..agents.sessions import find_session, find_transcripts, transcripts_of, transcripts_under
-from ..config.locations import execution_logs, expand_home
+from ..config.locations import BACKLOG_PATH, execution_logs, expand_home
 from ..config.schema import Config
 from ..context import Context
 from ..domain.errors import NotFound
+from ..domain.lesson import Source
 from ..domain.project import Origin, Project
 from ..projects import NO_FOLDER, NOT_HERE, UNREADABLE, NoProject
 from ..repositories import follow_repositories
@@ -201,12 +202,14 @@ async def _placeable(ctx: Context, knows_more: bool) -> set[Path]:
 
 
 async def _import_backlogs(ctx: Context, here: Path | None, scanned: Scanned) -> None:
-    # YAML is slow to import, and `status` imports this module.
-    from ..exchange.backlog_import import import_if_changed
-
     known = [project.root for project in await transcripts.projects(ctx.store.read)]
     known += await clones.live_roots(ctx.store.read)
     for root in dict.fromkeys([*known, here] if here else known):
+        had_one = await state.get(ctx.store.read, f"{Source.BACKLOG}:{root}")
+        if not (had_one or os.path.lexists(root / BACKLOG_PATH)):
+            continue
+        from ..exchange.backlog_import import import_if_changed  # YAML is slow to import.
+
         imported = await import_if_changed(ctx, root)
         scanned.new += [proposal.lesson.id for proposal in imported.new]
         scanned.backlog_problems += len(imported.problems)

@@ -47,11 +47,10 @@ async def propose(ctx: Context, project: Project) -> None:
         if proposal.status == Status.PENDING and not proposal.replaces
         if proposal.lesson.source != MERGED and not proposal.is_from_audit
     }
-    proposed = {proposal.lesson.id for proposal in existing}
     new = [
         lesson
-        for lesson in await lessons.of_project(db, project)
-        if lesson.id not in proposed and lesson.is_offered and lesson.confidence(now) > FADED
+        for lesson in await lessons.never_proposed(db, project)
+        if lesson.is_offered and lesson.confidence(now) > FADED
     ]
     # The strongest gets the lowest number.
     new.sort(key=lambda lesson: (-lesson.confidence(now), -lesson.occurrences))

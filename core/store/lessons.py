@@ -71,6 +71,11 @@ async def of_project(db: Db, project: Project) -> list[Lesson]:
     return await _select(db, "+l.project = ?", project.id)
 
 
+async def never_proposed(db: Db, project: Project) -> list[Lesson]:
+    where = "+l.project = ? AND NOT EXISTS (SELECT 1 FROM proposals WHERE lesson = l.id)"
+    return await _select(db, where, project.id)
+
+
 async def twin(db: Db, project: Project, finding: Finding) -> Lesson | None:
     """The lesson with the same key or, failing that, the same words."""
     for column, value in (("key", finding.key), ("wording", normalised(finding.rule))):

@@ -66,6 +66,12 @@ async def having(db: Db, *statuses: Status, project: Project | None = None) -> l
     )
 
 
+async def seen_or_decided(db: Db, project: Project) -> list[Proposal]:
+    """All but those that only wait, which may be thousands."""
+    where = "l.project = ? AND (wording_locked OR status != 'pending' OR written_at IS NOT NULL)"
+    return await _select(db, f"+{where}", project.id)
+
+
 async def of_lesson(db: Db, lesson: int) -> list[Proposal]:
     return await _select(db, "p.lesson = ?", lesson)
 

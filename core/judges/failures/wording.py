@@ -35,6 +35,8 @@ def is_lasting(text: str) -> bool:
 def complaint(failure: Failure) -> str:
     """The line of the error that says most, without the names of whoever passed it on."""
     lines = [line.strip() for line in failure.error.splitlines() if line.strip()] or [""]
+    if len(lines) == 1:
+        return _without_preamble(lines[0])
     line = next(filter(is_misuse, lines), None) or next(filter(_TELLING.search, lines), lines[0])
     return _without_preamble(line)
 
@@ -56,5 +58,6 @@ def quoted(error: str) -> str:
     """A line of an error in backticks, less its ids and its paths of one machine."""
     words = _NUMBER.sub("…", _without_preamble(error).partition(". Available")[0]).split()
     lasting = " ".join(word if is_lasting(word) else "…" for word in words)
-    shown = shorten(lasting, _LONGEST_QUOTE, placeholder=" …", break_on_hyphens=False)
-    return f"`{shown}`" if shown.strip("… ") else ""
+    if len(lasting) > _LONGEST_QUOTE:
+        lasting = shorten(lasting, _LONGEST_QUOTE, placeholder=" …", break_on_hyphens=False)
+    return f"`{lasting}`" if lasting.strip("… ") else ""
