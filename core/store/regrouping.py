@@ -13,7 +13,7 @@ from ..domain.sign import Layout
 from . import clones, editor, lessons, proposals, state
 from .database import Db
 
-# Every table with a `project` column, but for `editor`, which has one row for each project.
+# Every table with a `project` column, but for `editor` and `memos`, which have one row for each.
 TABLES = ("clones", "worktrees", "transcripts", "lessons", "guards", "listed")
 
 

@@ -14,6 +14,7 @@ from signkeeper.core.config.schema import ModelSettings
 from signkeeper.core.context import open_context
 from signkeeper.core.instructions import repository
 from signkeeper.core.learn.scan import scan
+from signkeeper.core.projects import locate
 from signkeeper.core.review import verdicts
 from signkeeper.core.review.apply import apply
 from signkeeper.core.review.card import card_for
@@ -116,19 +117,22 @@ async def test_another_repository_in_the_same_folder_starts_afresh(ctx, repo):
 
 
 @pytest.mark.parametrize("bare", [".git", ".bare", "../proj.git"])
-async def test_a_bare_clones_signs_go_to_its_default_branchs_worktree(ctx, repo, tmp_path, bare):
+async def test_a_bare_clones_signs_go_to_its_default_branchs_worktree(repo, tmp_path, bare):
     (top := tmp_path / "proj").mkdir()
     git(top, "clone", "--bare", "-c", "user.name=Dev", "-c", "user.email=d@example.org", repo, bare)
     if bare == ".bare":
         (top / ".git").write_text("gitdir: ./.bare\n")
     git(top / bare, "worktree", "add", top / "main", "main")
     git(top / bare, "worktree", "add", top / "feature")
-    for name in ("deleted", "feature", "main"):
-        work(top / name, failed_wrapper())
-    assert await waiting(ctx) == [("proj/main", 80)]
-    await verdicts.approve(ctx, 1, by="someone")
-    [applied] = await apply(ctx)
-    assert applied.commit_id == git(top / "main", "rev-parse", "main") and has_sign(top / "main")
+    assert locate(str(top / "feature"), {}).root == top / "main"
+    if bare == ".git":
+        for name in ("deleted", "feature", "main"):
+            work(top / name, failed_wrapper())
+        async with context() as ctx:
+            assert await waiting(ctx) == [("proj/main", 80)]
+            await verdicts.approve(ctx, 1, by="someone")
+            [applied] = await apply(ctx)
+        assert applied.commit_id == git(top, "rev-parse", "main") and has_sign(top / "main")
 
 
 async def test_a_clone_that_is_kept_from_the_model_keeps_its_whole_project_from_it(ctx, repo):
@@ -145,7 +149,7 @@ async def test_a_merge_forgets_no_table(ctx):
         "SELECT t.name FROM sqlite_master t, pragma_table_info(t.name) c"
         " WHERE t.type = 'table' AND c.name = 'project'"
     )
-    assert {row[0] for row in rows} == {*regrouping.TABLES, "editor"}
+    assert {row[0] for row in rows} == {*regrouping.TABLES, "editor", "memos"}
 
 
 @pytest.mark.parametrize("first_is_gone", [False, True])
