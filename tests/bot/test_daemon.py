@@ -78,6 +78,7 @@ async def test_a_refused_commit_is_explained_and_tried_again(repo, telegram, car
 
 async def test_a_hanging_hook_holds_up_no_other_project_and_no_answer(repo, telegram, answer):
     other = shutil.copytree(repo, repo.with_name("app_two"))
+    git(other, "config", "remote.origin.url", "git@example.org:acme/two")
     work(repo, failed_wrapper(), sessions=4)
     work(other, failed_wrapper(), sessions=3)
     hook = HangingHook(repo)
