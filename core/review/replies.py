@@ -59,7 +59,7 @@ _LATER = (
     r"|(?:remind|ask|ping)(?: me)?(?: again)?|maybe(?= next| tomorrow| in )"
 )
 _POLITE = r"please|pls|thanks?(?: you)?|thx|ty|cheers|sorry|oops|🙏"
-_END = r"(?:(?<!\w)|(?![\w']))[\s,.;:!—–]*(?:- )?"
+_END = r"(?>(?<!\w)|(?![\w']))[\s,.;:!—–]*(?:- )?"
 
 
 def _run_of(phrases: str, others: str = _POLITE) -> re.Pattern[str]:
@@ -81,12 +81,18 @@ _PUTS_OFF = _run_of(_LATER, rf"{_POLITE}|no|nah|ok")
 _NOT_NOW_BECAUSE = re.compile(rf"(?:{_NOT_NOW})\s*[,.;:—–-]", re.IGNORECASE)
 # Without the punctuation, "no" may begin a rule: "No mocks in tests".
 _PAUSE = r"\s*(?:[,.;:!—–\n]|\s-\s|(?<=[👎❌🚫👍✅])|(?=because\b|since\b|as\b|but\b))[\s,.;:!—–]*"
-_REJECTS = re.compile(rf"(?:{_NO})(?:,? thanks?(?: you)?)?{_PAUSE}(.+)", re.I | re.S)
+_REJECTS = re.compile(
+    rf"(?:(?:{_NO})(?:,? thanks?(?: you)?)?{_PAUSE}|(?:nope|nah|reject(?:ed)?)\s+"
+    r"|no\s+(?=(?:we|i|it|that|this)\b))(.+)",
+    re.IGNORECASE | re.DOTALL,
+)
 _GIVES_A_REASON = re.compile(rf"(?:{_REASON}){_PAUSE}(.+)", re.I | re.S)
-_BEGINS_AS_A_VERDICT = re.compile(rf"(?:{_YES}|{_LATER}){_PAUSE}|reject(?:ed)?\b", re.IGNORECASE)
+_BEGINS_AS_A_VERDICT = re.compile(rf"(?:{_YES}|{_LATER}){_PAUSE}", re.IGNORECASE)
 _SECOND_THOUGHTS = re.compile(
-    r"\b(?:wait|hold on|actually|instead|rather|but|unless|maybe|not sure|should (?:say|be|read)"
-    r"|reword|rephrase|(?:change|make|keep|leave|put|move) it|approve|yes|it's (?:fine|ok))\b|\?$",
+    r"\b(?:wait|hold on|actually|instead|rather|but|unless|maybe|not sure|approve|yes"
+    r"|it's (?:fine|ok)|later|tomorrow|next (?:week|month)|not now|say|should (?:be|read)"
+    r"|reword|rephrase|(?:change|make|keep|leave|put|move) it)\b"
+    r"|^(?:don't (?:use|run|call)|just)\b|\?$",
     re.IGNORECASE,
 )
 _ANNOUNCES_WORDING = re.compile(
@@ -102,7 +108,8 @@ _MAY_BE_A_RULE = re.compile(
 )
 # Someone who talks about the card uses these words, and a rule seldom does.
 _TALK = re.compile(
-    r"\b(?:i|me|my|we|our|you|this|that one|card|rule|sign|wording|again|any ?more|later|seen|was"
+    r"\b(?:i|me|my|we|our|your?|ever|not to|this|that one|card|rule|sign|wording|again"
+    r"|any ?more|later|seen|was"
     r"|now|is gone|happe\w+|(?:other|global|personal|local|another) file)\b|^\w+ (?:it|that)\b",
     re.IGNORECASE,
 )

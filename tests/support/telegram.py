@@ -123,7 +123,16 @@ class FakeTelegram:
         return tap
 
     def type(
-        self, text, *, reply_to=None, user=OWNER, chat=None, date=None, topic=None, anonymous=False
+        self,
+        text,
+        *,
+        reply_to=None,
+        user=OWNER,
+        chat=None,
+        date=None,
+        topic=None,
+        anonymous=False,
+        edited=False,
     ):
         chat = chat or (reply_to.chat if reply_to else user)
         message = {"message_id": next(self._ids), "date": int(date or time.time()), "text": text}
@@ -133,7 +142,8 @@ class FakeTelegram:
             message["reply_to_message"] = Sent(topic, chat).wire() | created | {"from": _user(user)}
         if anonymous:
             message |= {"from": ANONYMOUS, "sender_chat": _chat(chat)}
-        self._arrive(message=message | ({"reply_to_message": reply_to.wire()} if reply_to else {}))
+        message |= {"reply_to_message": reply_to.wire()} if reply_to else {}
+        self._arrive(**{"edited_message" if edited else "message": message})
 
     def _arrive(self, **update):
         with self._changed:

@@ -4,6 +4,7 @@ import re
 
 from signkeeper.core.review import verdicts
 from signkeeper.core.review.submit import Entry, submit
+from signkeeper.core.store import state
 from tests.support.running import bad_flag, daemon, failed_wrapper, until, work
 
 
@@ -91,6 +92,22 @@ async def test_add_asks_for_the_rule_and_the_project(tmp_path, repo, telegram, c
     doubt = await answer("/add ohter: Use spaces.")
     meant = await answer(re.search(r"means other (\S+)", doubt.text)[1])
     assert meant.text.startswith("Use spaces.\n") and "other · " in meant.text
+
+
+async def test_the_released_buttons_of_review_and_add_still_work(telegram, ctx, card):
+    async with ctx.store.transaction() as db:
+        await state.put(db, f"rule:{card.chat}:{card.chat}", "Use tabs.")
+    for data in ("review:::", "add:1::"):
+        telegram.tap(card, data=data)
+    await until(lambda: len(telegram.messages) == 3)
+    _, page, added = telegram.messages
+    assert page.button("✅ #1") and added.text.startswith("Use tabs.")
+
+
+async def test_an_edited_message_is_answered_and_decides_nothing(telegram, card):
+    telegram.type("/approve 1", edited=True)
+    await until(lambda: "Send it as a new one" in telegram.messages[-1].text)
+    assert card.button("Approve")
 
 
 async def test_pause_holds_cards_until_resume(repo, telegram, answer):

@@ -20,6 +20,15 @@ async def test_quiet_hours_hold_cards(telegram):
         assert await outbox.may_push(ctx, ctx.config.telegram)
 
 
+async def test_a_pause_for_a_time_ends_by_itself(telegram):
+    clock = Clock()
+    async with context(clock, telegram=telegram.config()) as ctx:
+        await outbox.set_paused(ctx, True, until=clock() + timedelta(hours=1))
+        assert not await outbox.may_push(ctx, ctx.config.telegram)
+        clock.skip(hours=2)
+        assert await outbox.may_push(ctx, ctx.config.telegram)
+
+
 async def test_a_failed_sign_leads_the_queue_and_then_the_projects_take_turns(repo, telegram):
     other = repo.parent / "other"
     other.mkdir()

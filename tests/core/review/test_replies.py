@@ -21,12 +21,13 @@ MEANINGS = {
     Meaning.UNSURE: (
         "yes, but only in CI|ok but shorter|no, use `bun test`|no, wait|no, it should say bun test"
         "|nope, put it in the global file|not now, after the release|Later, run the linter"
-        "|Reject unknown flags|no, why would it?|approve, then push"
+        "|no, tomorrow"
+        "|no, just say bun|no, don't use rtk|no, why would it?|approve, then push"
     ),
     Meaning.UNKNOWN: (
         "rtk is gone now|no rtk is gone|No mocks in tests|no problem|don't think so|hmm|not sure"
         "|Use the other file|Never seen this|Run it by the team|do it if tests pass|yesterday"
-        "|Don't like the wording|nobody uses rtk|ok so what now|skip the slow tests"
+        "|Don't like the wording|nobody uses rtk|use your judgement|skip the slow tests"
     ),
 }
 
@@ -45,6 +46,8 @@ def test_a_reply_is_given_a_meaning_only_if_all_of_it_is_clear(meaning):
         ("no thanks, too obvious", Meaning.REJECT, "too obvious"),
         ("no because rtk is gone", Meaning.REJECT, "because rtk is gone"),
         ("👎 rtk is gone", Meaning.REJECT, "rtk is gone"),
+        ("No we dropped it", Meaning.REJECT, "we dropped it"),
+        ("reject too obvious", Meaning.REJECT, "too obvious"),
         ("reject: we dropped it", Meaning.REJECT, "we dropped it"),
         ("not needed anymore", Meaning.REJECT, "not needed anymore"),
         ("Wrong, rtk works", Meaning.REJECT, "Wrong, rtk works"),
@@ -68,3 +71,7 @@ def test_the_reason_the_time_or_the_wording_is_kept(text, meaning, kept):
 )
 def test_words_after_an_approval_may_ask_for_a_change(text, expected):
     assert is_only_a_remark(text, NOW) == expected
+
+
+def test_a_long_run_of_emoji_is_read_without_trying_every_split():
+    assert read_reply("👍" * 70 + "x", rule=RULE, now=NOW).meaning == Meaning.UNSURE
