@@ -1,4 +1,5 @@
 import ast
+import re
 import tomllib
 from pathlib import Path
 
@@ -21,3 +22,13 @@ def test_bot_never_uses_the_store():
         if isinstance(node, ast.Attribute) and node.attr == "store"
     ]
     assert uses == []
+
+
+def test_no_pattern_repeats_a_group_possessively():
+    """Before Python 3.11.5, `(?:…)*+` can match wrongly. Write `(?>(?:…)*)`.
+
+    The usual pattern for a quoted string, whose group ends in an escape, is not affected.
+    """
+    possessive = re.compile(r"(?<!\()(?<!\|\\\\\.)\)(?:[*+?]|\{[\d,]+\}+)\+")
+    sources = [file for folder in ("bot", "core") for file in (ROOT / folder).rglob("*.py")]
+    assert [file.name for file in sources if possessive.search(file.read_text())] == []

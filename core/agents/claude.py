@@ -562,7 +562,7 @@ _NOT_TYPED = (
     "[Image: ",
     "Tool loaded.",
 )
-_BARE_COMMANDS = re.compile(r"/[\w:-]++(?:\s++/[\w:-]++)*+")
+_BARE_COMMANDS = re.compile(r"/[\w:-]++(?>(?:\s++/[\w:-]++)*)")
 _AFTER_ANSWERS = re.compile(r"\. (?:You can now continue|Read the answers)[^\n]*\Z")
 _OK = Outcome.OK  # For speed: looking up an enum's member is slow.
 

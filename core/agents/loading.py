@@ -17,7 +17,7 @@ _LONGEST_LINE = 4000  # Characters in which code spans are looked for.
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _FENCED = re.compile(r"^ *(```|~~~).*?(?:^ *\1|\Z)", re.DOTALL | re.MULTILINE)
 _IMPORT = re.compile(r"(?<!\S)@(\S+)")
-_CODE_SPAN = re.compile(r"(?<!`)(`++)(?:[^`\n]|(?!\1(?!`))`++)*+\1")
+_CODE_SPAN = re.compile(r"(?<!`)(`++)(?>(?:[^`\n]++|(?!\1(?!`))`++)*)\1")
 _LIST_ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s")
 _PATHS = re.compile(r"---\s*\n(?:(?!---).*\n)*?paths:")  # In front matter.
 

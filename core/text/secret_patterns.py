@@ -14,7 +14,7 @@ Match = re.Match[str]
 # A value is quoted, or runs to the end of a word in a shell, a URL or a list. Its quotes may be
 # escaped, as in JSON inside a command.
 _VALUE = (
-    r"""(?:(?P<quote>\\?["'])(?P<quoted>(?:(?!(?P=quote))(?:\\.|[^\n\\])){1,4000}+)"""
+    r"""(?:(?P<quote>\\?["'])(?P<quoted>(?>(?:(?!(?P=quote))(?:\\.|[^\n\\])){1,4000}))"""
     r"""|(?P<secret>\[redacted\]|[^\s"'`&;|<>()\\]++(?:\([^\s"'`&;|()]*+\)?)?))"""
 )
 _KEY_KINDS = "api access secret private auth signing encryption master license account client app"
@@ -31,12 +31,12 @@ _PASSWORD = r"(?P<name>pass(?:word|phrase|code)|passwd|(?<![a-z])pwd?|(?<=api[ -
 _FOREIGN_PASSWORD = "contraseña|senha|пароль|パスワード|密码|密碼|비밀번호"
 # In a sentence, a value may be in backticks, and the punctuation after it is not part of it.
 _SPOKEN = (
-    r"""(?:(?P<quote>["'`])(?P<quoted>(?:(?!(?P=quote)).){1,200}+)(?P=quote)"""
+    r"""(?:(?P<quote>["'`])(?P<quoted>(?>(?:(?!(?P=quote)).){1,200}))(?P=quote)"""
     r"""|(?P<secret>[!#-&(-_a-~]{0,200}[!#-&*+/-9=@-_a-~-]))"""
 )
 _FOR_WHAT = r"(?: (?:for|of|to|on) (?:the |our |my )?[\w.@-]{1,40}(?: [\w.@-]{1,40})??)?"
 _ASSIGNMENT = r"""(?:\\?["']\]?)?[ \t]{0,20}(?P<operator>:=|=>|=(?![=~])|:(?![:/=?+-]))"""
-_GAP = r"(?P<gap>(?<!\w=)[ \t]{1,20})?+"  # after `NAME= ` comes a command, not a value
+_GAP = r"(?>(?P<gap>(?<!\w=)[ \t]{1,20})?)"  # after `NAME= ` comes a command, not a value
 _WORD_START = r"(?<![A-Za-z0-9])"
 _SAME_COMMAND = r"[^\n|;&]{0,200}?"
 _PLACEHOLDER = (
@@ -45,7 +45,7 @@ _PLACEHOLDER = (
     r"|(?:[A-Z]+_)*(?:TOKEN|PASSWORD|SECRET|KEY)\Z"
     r"|(?i:\[?redacted|(?:true|false|null|none|nil|undefined|yes|no)[,.}]?\Z)"
 )
-_WORD = r"[^\W\d]++(?:[.:'-][^\W\d]++)*+\W{0,3}|\W+|\d{1,3}\W?|[\w.]++\[.*"
+_WORD = r"[^\W\d]++(?>(?:[.:'-][^\W\d]++)*)\W{0,3}|\W+|\d{1,3}\W?|[\w.]++\[.*"
 # The words that follow "password" or "password is" in a sentence that gives none.
 _ORDINARY_WORD = re.compile(
     r"(?i)(?:[a-z-]+(?:ed|ing|ly|able|tions?|ments?|less|ity|ive)|[a-z]{1,3}|(?:in)?(?:correct|valid)"
@@ -208,7 +208,7 @@ PATTERNS = (
     SecretPattern(
         ("-----begin",),
         r"(?P<secret>-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY[A-Z ]{0,9}-----"
-        r"(?:(?!-----)[\w\s+/=\\:,.-])*+(?:-----END [A-Z0-9 ]{0,50}-----)?)",
+        r"(?>(?:[\w\s+/=\\:,.]++|(?!-----)-)*)(?:-----END [A-Z0-9 ]{0,50}-----)?)",
     ),
     _token("eyj", r"(?<![_-])eyJ[\w-]{8,}+\.[\w-]{2,}+(?:\.[\w-]++)?"),
     _token("gh npm_ hf_ gsk_", r"(?:gh[pousr]|npm|hf|gsk)_[A-Za-z0-9]{20,}+"),
