@@ -23,7 +23,7 @@ def sections(document: Document) -> list[Section]:
     """The dearest first. Another tool's block counts as one section."""
     outline = document.outline
     found: list[Section] = []
-    blocks = set(outline.managed) if not document.generator else set()
+    blocks = {b for b in outline.managed if not document.generator and document.tool_at(b[-1])}
     blocks = {b for b in blocks if not any(b != o and b[0] in o and b[-1] in o for o in blocks)}
     for block in blocks:
         titles = (heading.title for heading in outline.headings if heading.top in block)

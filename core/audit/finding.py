@@ -56,6 +56,15 @@ class LineFinding:
         return self.document.tool_at(self.line)
 
     @property
+    def tools_text(self) -> str:
+        """What an exception calls the text that has the line."""
+        return self.document.name if self.document.generator else f"the {self.tool} block"
+
+    @property
+    def overriding_rule(self) -> str:
+        return f"{self.exception} This overrides {self.tools_text}."
+
+    @property
     def is_urgent(self) -> bool:
         """Whether its card is sent unasked."""
         seen = len({sighting.session for sighting in self.evidence})

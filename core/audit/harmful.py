@@ -1,10 +1,12 @@
-"""Harmful lines: they tell agents to run what keeps failing."""
+"""Harmful lines: they tell agents to do what keeps failing."""
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 
 from ..domain.confidence import PROMOTED
 from ..domain.finding import Kind, Sighting
@@ -18,9 +20,10 @@ from ..text.negation import CODE, is_negated
 from ..text.shell import parse
 from .advice import breach, recommended
 from .finding import OFTEN, Fix, Flaw, LineFinding, removal, with_sentence
-from .mentions import commands_in
+from .mentions import commands_in, mentions_in
 from .passages import Document, Passage
 
+_NO_SUCH_PATH = re.compile(r"(?i)\bthere is no `([\w./-]*[./][\w./-]*)`(?: folder| file)?[;.]")
 # "Always prefix commands with `x`" recommends every command that starts with x.
 _PREFIX = re.compile(
     r"(?i)\b(?:(?:prefix|wrap|precede) (?:\w+ ){0,3}commands? (?:with|in)"
@@ -30,29 +33,63 @@ _PREFIX = re.compile(
 
 def against_lesson(documents: Sequence[Document], lesson: Lesson) -> list[LineFinding]:
     """The lines that recommend what a lesson has found to fail."""
-    if not (matcher := failing_commands(lesson)):
+    if not may_expose_a_line(lesson):
         return []
-    finding, found = lesson.finding, []
+    rule, found = lesson.finding.rule, []
+    matcher, path = _failing_commands(rule), _missing_path(lesson)
     for document in documents:
         # What fails on one machine is no reason to change the team's line, nor the reverse.
-        may_edit = finding.personal == (document.scope in ("personal", "global"))
-        for passage in document.passages:
-            if passage.lines.start not in document.signs:
-                for each in _against(passage, matcher, finding.rule):
-                    found.append(
-                        replace(each, lesson=lesson.id, fix=(may_edit and each.fix) or None)
-                    )
+        may_edit = lesson.finding.personal == (document.scope in ("personal", "global"))
+        lines = [f for p in document.passages if matcher for f in _against(p, matcher, rule)]
+        lines += _naming(document, path, rule) if path and document.scope != "global" else ()
+        for each in lines:
+            if each.line not in document.signs:
+                found.append(replace(each, lesson=lesson.id, fix=each.fix if may_edit else None))
     return found
 
 
-def failing_commands(lesson: Lesson) -> Matcher | None:
+def may_expose_a_line(lesson: Lesson) -> bool:
+    """Most lessons cannot, and for those no file needs to be read."""
     finding = lesson.finding
     is_sure = lesson.is_offered and finding.proven and lesson.peak >= PROMOTED
-    if is_sure and finding.kind == Kind.GOTCHA and not lesson.submitted:
-        with suppress(NotExact):
-            matcher = derive(finding.rule)
-            return matcher if matcher.commands else None
+    if not is_sure or finding.kind != Kind.GOTCHA or lesson.submitted:
+        return False
+    return bool(_failing_commands(finding.rule) or _missing_path(lesson))
+
+
+@lru_cache(maxsize=1024)
+def _failing_commands(rule: str) -> Matcher | None:
+    with suppress(NotExact):
+        matcher = derive(rule)
+        return matcher if matcher.commands else None
     return None
+
+
+def _missing_path(lesson: Lesson) -> str:
+    named = _NO_SUCH_PATH.search(lesson.finding.rule)
+    is_missing = named and not os.path.lexists(lesson.project.root / named[1])
+    return named[1].rstrip("/") if named and is_missing else ""
+
+
+def _naming(document: Document, path: str, rule: str) -> Iterator[LineFinding]:
+    """The lines that send agents to a path which they then fail to find."""
+    right = re.match(r"Use `([^`\s]+)`;", rule)
+    for passage, mention in mentions_in(document):
+        name, quoted = mention.path.removeprefix("./").rstrip("/"), f"`{mention.written}`"
+        is_it = (name == path and not document.folder) or (
+            "/" in name and path.endswith(f"/{name}")
+        )
+        at = passage.text.find(quoted)
+        if is_it and at >= 0 and not is_negated(passage.text, at, at + len(quoted)):
+            line = passage.line_with(quoted)
+            fix = removal(passage) if passage.text.count("`") == 2 and at < 3 else None
+            if right:
+                text = document.outline.lines[line].replace(quoted, f"`{right[1]}`")
+                fix = Fix(range(line, line + 1), (text,))
+            why = f"It sends agents to {quoted}, which they keep failing to find. {rule}"
+            yield LineFinding(
+                kind=Flaw.HARMFUL, passage=passage, line=line, why=why, fix=fix, exception=rule
+            )
 
 
 def _against(passage: Passage, matcher: Matcher, rule: str) -> Iterator[LineFinding]:

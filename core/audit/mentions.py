@@ -78,7 +78,7 @@ def mentions_in(document: Document) -> Iterator[tuple[Passage, Mention]]:
     for passage in document.passages:
         if passage.fence != fence:
             above, fence = [], passage.fence
-        found = _in_tree(passage, above) or _in_text(passage)
+        found = [*(_in_tree(passage, above) or _in_text(passage)), *_in_comment(passage)]
         yield from ((passage, mention) for mention in dict.fromkeys(found))
 
 
@@ -95,6 +95,11 @@ def _in_tree(passage: Passage, above: list[tuple[int, str]]) -> list[Mention]:
     path = posixpath.join(*(folder for _, folder in above), name)
     above.append((indent, name))
     return [Mention(name, path, "tree")] if _PATH.fullmatch(path) else []
+
+
+def _in_comment(passage: Passage) -> Iterator[Mention]:
+    if passage.form == "code" and passage.language in (*_PLAIN, *SHELLS):
+        yield from _in_prose(passage.text.partition(" # ")[2])
 
 
 def _in_text(passage: Passage) -> Iterator[Mention]:
@@ -115,8 +120,12 @@ def _in_text(passage: Passage) -> Iterator[Mention]:
     for name in _IMPORT.findall(prose):
         if name.startswith("./") or name.lower().endswith((".md", ".mdc", ".txt", ".json")):
             yield Mention(name, name, "import")
+    yield from _in_prose(prose)
+
+
+def _in_prose(prose: str) -> Iterator[Mention]:
     for name in _BARE.findall(prose):
-        if re.search(r"\w\.[a-z]{1,5}$|/$|/.+/", name):
+        if re.search(r"\w\.[a-z]{1,5}$|/$|/.+/|^\./", name):
             yield Mention(name, name, "prose")
 
 

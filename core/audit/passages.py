@@ -13,6 +13,7 @@ from ..domain.session import AgentId
 from ..instructions.outline import Outline, outline
 from ..instructions.signs import placed_signs
 from ..instructions.targets import Scope
+from ..text.command import word_set
 
 Form = Literal["heading", "paragraph", "item", "row", "code"]
 
@@ -20,6 +21,12 @@ LONGEST_LINE = 4000  # characters; a longer line is data, not an instruction
 _PARSER = MarkdownIt("commonmark").enable("table").disable("inline")
 _COMMENT = re.compile(r"\s*(?:#|//)")
 _TOOL_NAME = re.compile(r"[A-Za-z][A-Za-z0-9]*")
+# People wrap their own rules in tags made of such words. A tool puts its name in its tag.
+_OWN_TAGS = word_set(
+    "architecture bad code coding commands constraints context conventions critical details div"
+    " example examples good guidelines important instructions law note notes overview principles"
+    " project rule rules section security style summary system testing warning workflow"
+)
 _MARKER_WORDS = frozenset({"begin", "start", "of", "generated", "auto", "by", "the"})
 
 
@@ -56,12 +63,15 @@ class Document:
 
     def tool_at(self, line: int) -> str:
         """The tool that would overwrite an edit of this line, or ""."""
-        block = next((block for block in self.outline.managed if line in block), None)
-        if self.generator or block is None:
-            return self.generator
+        tools = (self._tool_of(block) for block in self.outline.managed if line in block)
+        return self.generator or next(filter(None, tools), "")
+
+    def _tool_of(self, block: range) -> str:
         lines = (self.outline.lines[number].strip() for number in block)
         opener = next((text for text in lines if text.startswith(("<", "#"))), "")
         names = (name for name in _TOOL_NAME.findall(opener) if name.lower() not in _MARKER_WORDS)
+        if tag := re.match(r"<([\w-]+)", opener):
+            return "" if _OWN_TAGS.issuperset(re.split("[-_]", tag[1].lower())) else tag[1]
         return next(names, "another tool")
 
 

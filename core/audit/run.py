@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import msgspec
 
 from ..context import Context
-from ..domain.duplicates import RuleIndex
+from ..domain.duplicates import normalised
 from ..domain.finding import Sighting
 from ..domain.project import Project
 from ..guards.matcher import Matcher
@@ -121,23 +121,25 @@ def _matchers(documents: list[Document]) -> dict[Passage, Matcher]:
 
 
 def _worth_telling(found: Iterable[LineFinding], documents: list[Document]) -> list[LineFinding]:
-    said = RuleIndex("\n".join(document.text for document in documents))
-    unique: dict[object, LineFinding] = {}
-    for finding in sorted(found, key=lambda finding: finding.by_model):
-        # Another tool's line is settled once an exception to it has been written.
-        is_settled = finding.tool and finding.kind in (Flaw.HARMFUL, Flaw.STALE)
-        if is_settled and finding.exception and said.covers(finding.exception):
-            continue
-        # What a tool repeats within its own text is that tool's business.
-        if finding.tool and finding.kind == Flaw.DUPLICATE:
-            continue
-        both = frozenset([finding.passage, finding.other]) if finding.other else None
-        if (finding.kind, both) not in unique:
-            unique.setdefault((finding.kind, finding.document, finding.line), finding)
-            if both:
-                unique[finding.kind, both] = unique[finding.kind, finding.document, finding.line]
-    kinds = list(Flaw)
-    return sorted(
-        {id(finding): finding for finding in unique.values()}.values(),
-        key=lambda f: (kinds.index(f.kind), documents.index(f.document), f.line),
-    )
+    """Each thing once. Where the editor agrees with a check of ours, the check's words are kept."""
+    said, kinds = f" {' '.join(normalised(each.text) for each in documents)} ", list(Flaw)
+    told: set[object] = set()
+    kept = []
+    for finding in sorted(found, key=lambda each: (each.by_model, kinds.index(each.kind))):
+        # A line that is harmful because of a missing path is not listed again as stale.
+        kind = Flaw.HARMFUL if finding.kind == Flaw.STALE else finding.kind
+        pair = frozenset([finding.passage, finding.other])
+        names = {(kind, finding.document, finding.line), *[(kind, pair)] * bool(finding.other)}
+        if told.isdisjoint(names) and not _is_settled(finding, said):
+            kept.append(finding)
+        told |= names
+    return sorted(kept, key=lambda f: (kinds.index(f.kind), documents.index(f.document), f.line))
+
+
+def _is_settled(finding: LineFinding, said: str) -> bool:
+    """Another tool's line is, once it has its exception. What a tool repeats is its own affair."""
+    if not finding.tool or finding.kind == Flaw.DUPLICATE:
+        return bool(finding.tool)
+    # In a conflict, the exception repeats the other line, which was there all along.
+    rule = finding.overriding_rule if finding.kind == Flaw.CONFLICT else finding.exception
+    return bool(finding.exception) and f" {normalised(rule)} " in said

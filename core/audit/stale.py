@@ -24,7 +24,8 @@ _KNOWS = re.compile(
     r"(?i)\b(?:there(?: is| are|'s) no|no (?:longer|more|such)|former(?:ly)?|previously|used to be"
     r"|(?:was|were|been|is|are|got) (?:removed|deleted|renamed|moved|replaced|dropped|retired|gone)"
     r"|(?:renamed|moved|migrated) from|replace[sd]|(?:re-?create|reintroduce)|deprecated|the old"
-    r"|(?:not|n't) (?:yet )?(?:exist|have|create|add)|if (?:\S+ ){0,4}(?:exists?|present|missing)"
+    r"|(?:not|n't) (?:yet )?(?:exist|have|create|add)"
+    r"|if (?:\S+ ){0,4}(?:exists?(?! in)|present|missing)"
     r"|optional(?:ly)?|gitignored|untracked|not (?:committed|checked in))\b|\b(?:no|not) `"
 )
 # These excuse only a name that git has never seen.
@@ -151,7 +152,9 @@ def _as_it_was(
     if exact or elsewhere or mention.source in ("link", "import"):
         return exact
     sentence = _sentence(passage, written)
-    if _ELSEWHERE.search(sentence) or ("/" not in name and _MADE_LATER.search(sentence)):
+    # A common name such as `config.json` may mean some other file, which a program writes.
+    is_common = re.fullmatch(r"[a-z]+\.(?:json|ya?ml|toml|txt|md|html|css)", name)
+    if _ELSEWHERE.search(sentence) or (is_common and _MADE_LATER.search(sentence)):
         return ""
     folder = passage.document.folder
     ending = (path for path in tree.before.ending_in(name) if path.startswith(folder))
@@ -311,7 +314,12 @@ def _without_sentence(
             lines, line
         )
         is_continued = any(lines[near].rstrip().endswith("\\") for near in (line - 1, line))
-        return None if is_a_folder or is_continued or names_more else Fix(passage.lines)
+        is_in_comment = gone[0].written not in passage.text.partition(" # ")[0]
+        return (
+            None
+            if is_a_folder or is_continued or is_in_comment or names_more
+            else Fix(passage.lines)
+        )
     first, *later = _SENTENCE_END.split(passage.text)
     if all(each.written in first for each in gone) and (passage.form != "paragraph" or not later):
         return None if names_more else removal(passage)

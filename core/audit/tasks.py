@@ -27,7 +27,7 @@ _LOOKS_ELSEWHERE = word_set("--if-present -g --global --help --version")
 _BUILT_IN = word_set(
     "add audit bin cache ci config create dedupe deploy dlx env exec fetch global help i import"
     " info init install link list login ls outdated pack patch pm prune publish rebuild remove rm"
-    " setup start store unlink up update upgrade version why workspace workspaces x"
+    " setup store unlink up update upgrade version why workspace workspaces x"
 )
 
 
@@ -127,7 +127,7 @@ def task_in(words: Sequence[str]) -> Task | None:
     if runner not in (NPM, MISE) or (says_run and program in ("npm", "pnpm", "mise")):
         return Task(runner, name, True)
     is_own_command = name in _BUILT_IN or (program == "bun" and name in ("test", "build"))
-    if not says_run and (is_own_command or (program == "npm" and name != "test")):
+    if not says_run and (is_own_command or (program == "npm" and name not in ("test", "start"))):
         return None
     return Task(runner, name, ":" in name or name in ("test", "build", "lint", "dev", "typecheck"))
 
@@ -143,11 +143,11 @@ class Tasks:
         defined = self._definitions(runner)
         if name in defined.bodies or (runner is MISE and self._is_a_file_task(name)):
             return None
-        if runner is MAKE and self._tree.now.ending_in(name):
-            return None
         # A name that has left one file may have moved to a file which that one includes.
         if gone := self._removal(task):
             return gone if defined.is_complete or not self._is_mentioned(name) else None
+        if runner is MAKE and self._tree.now.stems.ending_in(name):  # make has rules of its own.
+            return None
         return Gone() if task.is_explicit and defined.is_complete and defined.bodies else None
 
     def _files(self, runner: Runner) -> list[str]:

@@ -24,6 +24,7 @@ class Correction(msgspec.Struct, frozen=True):
     above: tuple[int, ...]  # hashes of the lines around them
     below: tuple[int, ...]
     wording: str  # the sign's solution, until a reviewer edits that
+    copies: int = 1  # how many times the old lines stood in the file
     mixed_ends: bool = False  # the file had several kinds of line end, so these are never converted
 
     def reversed(self) -> Self:

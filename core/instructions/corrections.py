@@ -35,7 +35,8 @@ def correction_for(text: str, lines: range, new: Sequence[str], wording: str) ->
     old, hashes = document.raw[lines.start : lines.stop], _hashes(document.lines)
     above, below = _around(hashes, lines.start, len(old))
     is_mixed = len({*map(_end, document.raw)} - {""}) > 1
-    return Correction(old, _with_ends(new, old, text), lines.start, above, below, wording, is_mixed)
+    ended, copies = _with_ends(new, old, text), len(_starts(document.lines, old))
+    return Correction(old, ended, lines.start, above, below, wording, copies, is_mixed)
 
 
 def is_made(text: str | None, correction: Correction) -> bool:
@@ -88,29 +89,33 @@ def _start(text: str, correction: Correction) -> int | None:
         return old.start if old else None
     if 2 * CONTEXT in (old.exact, new.exact) or (correction.old and correction.new):
         return old.start if (old.in_order, old.exact) > (new.in_order, new.exact) else None
-    # One side is empty, and so fits next to the other too. Lines that are there win, unless
-    # they are a copy that stood nearby all along.
+    # One side is empty, and so fits next to the other too. Lines that are there win, unless they
+    # are a copy that was there all along.
     there, gap = (old, new) if correction.old else (new, old)
-    own = set(_hashes(_bare(correction.old or correction.new))[CONTEXT:-CONTEXT]) - {_BLANK}
-    is_there = there.shared >= gap.shared - 1 and own.isdisjoint(
-        correction.above + correction.below
-    )
+    copies = len(_starts(lines, correction.old or correction.new))
+    is_there = there.shared >= gap.shared - 1 and copies >= correction.copies
+    if copies < correction.copies and there.shared >= gap.shared:  # Another copy may have gone.
+        own = {*map(_hash, correction.old or correction.new)} - {_BLANK}
+        is_there = own.isdisjoint(correction.above + correction.below)
     return old.start if is_there == bool(correction.old) else None
 
 
+def _starts(lines: Sequence[str], side: Sequence[str]) -> list[int]:
+    wanted = _bare(side)
+    starts = range(len(lines) - len(wanted) + 1)
+    return [start for start in starts if tuple(lines[start : start + len(wanted)]) == wanted]
+
+
 def _best(lines: Sequence[str], side: Sequence[str], correction: Correction) -> _Place | None:
-    wanted, hashes, places = _bare(side), _hashes(lines), []
-    known = correction.above, correction.below
-    for start in range(len(lines) - len(wanted) + 1):
-        if tuple(lines[start : start + len(wanted)]) == wanted:
-            sides = [*zip(_around(hashes, start, len(wanted)), known, strict=True)]
-            shared = sum(len((set(found) & set(own)) - {_BLANK}) for found, own in sides)
-            if shared:
-                in_order = sum(_in_common(found, own) for found, own in sides)
-                exact = sum(a == b for found, own in sides for a, b in zip(found, own, strict=True))
-                places.append(_Place(shared, in_order, exact, -abs(start - correction.line), start))
+    hashes, known, places = _hashes(lines), (correction.above, correction.below), []
+    for start in _starts(lines, side):
+        sides = [*zip(_around(hashes, start, len(side)), known, strict=True)]
+        if shared := sum(len((set(found) & set(own)) - {_BLANK}) for found, own in sides):
+            in_order = sum(_in_common(found, own) for found, own in sides)
+            exact = sum(a == b for found, own in sides for a, b in zip(found, own, strict=True))
+            places.append(_Place(shared, in_order, exact, -abs(start - correction.line), start))
     best = max(places, default=None)
-    if best and not wanted and _was_reworded(lines, best.start, correction):
+    if best and not side and _was_reworded(lines, best.start, correction):
         return None
     return best
 

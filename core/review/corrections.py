@@ -52,12 +52,13 @@ def in_place_of_sign(
     ctx: Context, files: InstructionFiles, lesson: Lesson, sign: Sign, target: Path
 ) -> tuple[Sign, Path]:
     """A lesson's sign, unless a line says the opposite: then its correction, or an exception."""
-    if not harmful.failing_commands(lesson):
+    if not harmful.may_expose_a_line(lesson):
         return sign, target
-    for finding in harmful.against_lesson(files.documents, lesson):
+    loaded = [document for document in files.documents if document.agents]
+    for finding in harmful.against_lesson(loaded, lesson):
         if finding.tool:
-            overriding = f"{sign.solution} This overrides {_whose(finding)}."
-            sign = structs.replace(sign, solution=overriding, flagged=_flagged(ctx, finding))
+            flagged = _flagged(ctx, finding)
+            sign = structs.replace(sign, solution=finding.overriding_rule, flagged=flagged)
             return sign, _writable(files, sign, target)
         if corrected := _correction(ctx, finding, sign.id):
             return structs.replace(corrected, origin=sign.origin), finding.document.path
@@ -244,7 +245,7 @@ def _drafts(ctx: Context, files: InstructionFiles, finding: LineFinding) -> list
 def _correction(ctx: Context, finding: LineFinding, own_id: str = "") -> Sign | None:
     """None if the diff could not be shown exactly: it is too long, or it holds a secret."""
     fix, document = finding.fix, finding.document
-    if not fix or not all(map(document.outline.is_editable, fix.lines)):
+    if not fix or any(map(document.tool_at, fix.lines)):
         return None
     diff = "\n".join([*document.outline.lines[fix.lines.start : fix.lines.stop], *fix.new])
     if len(diff.encode("utf-16-le")) > 2 * LONGEST_DIFF or ctx.scrub(diff) != diff:
@@ -270,25 +271,18 @@ def _wording(finding: LineFinding, fix: Fix) -> str:
 
 
 def _exception(ctx: Context, finding: LineFinding) -> Sign | None:
-    rule = f"{finding.exception} This overrides {_whose(finding)}."
-    if finding.kind == Flaw.IGNORED:
-        rule = finding.exception
+    rule = finding.exception if finding.kind == Flaw.IGNORED else finding.overriding_rule
     if not finding.exception or len(rule) > LONGEST["solution"] or ctx.scrub(rule) != rule:
         return None
     return Sign(
         id="sign",
-        title=clip(f"An exception to {_whose(finding)}", LONGEST["title"]),
+        title=clip(f"An exception to {finding.tools_text}", LONGEST["title"]),
         problem="",
         solution=rule,
         origin="",
         layout=Layout.BULLET,
         flagged=_flagged(ctx, finding),
     )
-
-
-def _whose(finding: LineFinding) -> str:
-    document = finding.document
-    return document.name if document.generator else f"the {finding.tool} block"
 
 
 def _flagged(ctx: Context, finding: LineFinding) -> FlaggedLine:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable
 
+from msgspec import structs
+
 from ..context import Context
 from ..domain.errors import UserError
 from ..domain.proposal import Proposal
@@ -27,7 +29,9 @@ def warnings_of(proposal: Proposal) -> list[str]:
     # A correction is mostly the user's own words, which were not written to pass the gate.
     if proposal.removal or (proposal.sign.correction and not proposal.reworded):
         return []
-    found = [proposal.lesson.finding.warning, *warnings_about(proposal.sign)]
+    sign = proposal.sign
+    written = structs.replace(sign, title="", problem="") if sign.correction else sign
+    found = [proposal.lesson.finding.warning, *warnings_about(written)]
     return list(dict.fromkeys(filter(None, found)))
 
 

@@ -2,15 +2,18 @@
 
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from signkeeper.core.audit.cost import sections
 from signkeeper.core.audit.documents import read_documents
+from signkeeper.core.audit.harmful import against_lesson
 from signkeeper.core.audit.pairs import pairs
 from signkeeper.core.audit.passages import Document
 from signkeeper.core.audit.stale import stale_lines
 from signkeeper.core.audit.tree import Tree
+from signkeeper.core.domain.finding import Finding, Kind
 from signkeeper.core.domain.project import Project
 from tests.support.git import git
 from tests.support.signs import lay_out
@@ -135,3 +138,42 @@ def test_a_large_section_is_split_and_a_tools_block_stays_whole():
         ("A", ""), ("B", ""), ("Wrap", "wrap"), ("Small", "")
     ]  # fmt: skip
     assert found[0].tokens == 103
+
+
+@pytest.mark.parametrize(
+    ("text", "tool"),
+    [
+        ("<important>\nx\n</important>", ""),
+        ("<boost-guidelines>\nx\n</boost-guidelines>", "boost-guidelines"),
+        ("<!-- BEGIN Beads -->\nx\n<!-- END Beads -->", "Beads"),
+    ],
+)
+def test_a_block_names_its_tool_unless_it_is_the_users_own_tag(text, tool):
+    assert documents({"CLAUDE.md": text})[0].tool_at(1) == tool
+
+
+@pytest.mark.parametrize(
+    ("rule", "text", "corrected"),
+    [
+        ("Run `uv run tox`, not `tox`.", "```sh\ntox -q  # all\n```", "uv run tox -q  # all"),
+        ("`rg` has no `--stat` option; leave it out.", "Run `rg x --stat`.", "Run `rg x`."),
+        ("Use `a.yaml`; there is no `a.yml`.", "- See `a.yml`.", "- See `a.yaml`."),
+        ("Run `go test`, not `w go test`.", "Always prefix commands with `w`.",
+         "Always prefix commands with `w`. But run `go test`, not `w go test`."),
+        ("Run `uv run tox`, not `tox`.", "Run `uv run tox`.", None),
+        ("Run `uv run tox`, not `tox`.", "Never run `tox` as root.", None),
+        ("Run `uv run tox`, not `tox`.", "`tox` fails here; use `make`.", None),
+    ],
+)  # fmt: skip
+def test_a_line_that_recommends_what_fails_is_corrected(rule, text, corrected):
+    finding = Finding(key="", kind=Kind.GOTCHA, rule=rule, title="", problem="", evidence=())
+    lesson = SimpleNamespace(
+        id=1,
+        finding=finding,
+        project=Project(1, Path("/app")),
+        peak=80,
+        is_offered=True,
+        submitted=False,
+    )
+    found = against_lesson(documents({"CLAUDE.md": text}), lesson)
+    assert [each.fix.new for each in found] == [(corrected,)] * bool(corrected)

@@ -67,3 +67,10 @@ def test_the_other_copy_is_not_removed_in_place_of_one_that_is_gone():
     text = "# A\n\n- same\n" + "".join(f"- {n}\n" for n in range(20)) + "- same\n- z\n"
     removal = at(text, 23)
     assert make(make(text, removal) + "- more\n", removal).count("- same") == 1
+
+
+def test_one_of_two_adjacent_copies_is_removed_once_after_other_edits():
+    text = "# A\n\n- first\n- same\n- same\n- last\n"
+    removal = at(text, 4)
+    made = make(text.replace("first", "1st"), removal)
+    assert made == make(made, removal) == "# A\n\n- 1st\n- same\n- last\n"
