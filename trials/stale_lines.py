@@ -24,7 +24,7 @@ from scratch import scratch_environment
 
 INSTRUCTION_FILES = ("CLAUDE.md", "AGENTS.md", "GEMINI.md")
 TEST_DATA = re.compile(r"fixture|example|template|testdata")
-WORD = re.compile(r"(?<![\w./<>{}*$~-])(?:\./)?([\w.][\w./-]*[\w/])(?![\w/<{*\[-])")
+WORD = re.compile(r"(?<![\w./<>{}*$~@-])(?:\./)?([\w.][\w./-]*[\w/])(?![\w/<{*\[-])")
 # For each file of tasks: how a line runs one, and how the file defines it.
 TASKS = {
     "package.json": (r"\b(?:npm run|(?:pnpm|yarn|bun)(?: run)?) ([\w:-]+)", r'(?<="){}(?=": ")'),

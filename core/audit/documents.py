@@ -14,10 +14,10 @@ from ..instructions import files, generators, targets
 from ..text.files import real_path
 from .passages import Document
 
-# An instruction file in such a folder is test data, or describes another project.
+# An instruction file in such a folder is test data, or came with someone else's work.
 _NOT_OURS = re.compile(
     r"(?i)(?:^|/)(?:_*(?:test-?)?fixtures?_*|testdata|examples?|samples?|(?:[\w-]+[-_])?templates?"
-    r"|vendor|third[-_]party|node_modules)/"
+    r"|skills|vendor|third[-_]party|node_modules)/"
 )
 
 

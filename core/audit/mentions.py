@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
-from ..text.command import word_set
+from ..text.command import INTERPRETER, word_set
 from ..text.negation import CODE, is_negated, masked
 from ..text.shell import parse
 from .passages import Document, Passage
@@ -28,9 +28,14 @@ _FAILS = re.compile(
 )
 # Their operands are made, removed or searched for, and so need not exist.
 _NEEDS_NO_FILE = word_set("mkdir touch rm cp mv ln tee echo printf git gh curl wget find docker")
+_RUNS_A_PATH = {"", *word_set("cd run bash sh source node bun tsx test build pytest vitest -f")}
+_TEMPLATE = re.compile(r"""<[\w-]+>|["' ]\.\.\.|\b(?:FILE|PATH|NAME)\b(?!=)""")
 _OUTPUT_FLAG = re.compile(r"-o|--?[\w-]*(?:out|dest|profile|report|save|log)[\w-]*")
 
-Source = Literal["code", "command", "link", "import", "prose", "tree"]
+_DEEPEST_STEP = 8  # columns from a folder to its entries
+
+# A "command" runs the path, or goes there. An "argument" is only given to some program.
+Source = Literal["code", "command", "argument", "link", "import", "prose", "tree"]
 
 
 class Mention(NamedTuple):
@@ -91,6 +96,8 @@ def _in_tree(passage: Passage, above: list[tuple[int, str]]) -> list[Mention]:
     if not entry:
         return []
     indent, name = len(entry[1]), entry[2].rstrip(",")
+    if above and indent > above[-1][0] + _DEEPEST_STEP:
+        return []  # It goes on with the description above it.
     above[:] = [(depth, folder) for depth, folder in above if depth < indent]
     path = posixpath.join(*(folder for _, folder in above), name)
     above.append((indent, name))
@@ -125,7 +132,7 @@ def _in_text(passage: Passage) -> Iterator[Mention]:
 
 def _in_prose(prose: str) -> Iterator[Mention]:
     for name in _BARE.findall(prose):
-        if re.search(r"\w\.[a-z]{1,5}$|/$|/.+/|^\./", name):
+        if re.search(r"\w\.[a-z]{1,5}$|/", name):
             yield Mention(name, name, "prose")
 
 
@@ -133,12 +140,16 @@ def _in_command(command: Command) -> Iterator[Mention]:
     folder = command.folder
     for segment in parse(command.text):
         words = segment.words
+        is_a_template = _TEMPLATE.search(command.text)
         if segment.program in _NEEDS_NO_FILE:
             continue
         for before, word in zip(("", *words), words, strict=False):
             name = _PLACE_IN_FILE.sub("", word.removesuffix("/..."))
             is_path = before == "cd" or re.search(r"/|\w\.[a-z]{1,5}$", name)
             if is_path and _PATH.fullmatch(name) and not _OUTPUT_FLAG.fullmatch(before):
-                yield Mention(name, name, "command", folder)
+                is_run = before in _RUNS_A_PATH or INTERPRETER.match(before)
+                yield Mention(
+                    name, name, "command" if is_run and not is_a_template else "argument", folder
+                )
         if words[0] == "cd" and len(words) > 1:
             folder = words[1]

@@ -26,7 +26,7 @@ _KNOWS = re.compile(
     r"|(?:renamed|moved|migrated) from|replace[sd]|(?:re-?create|reintroduce)|deprecated|the old"
     r"|(?:not|n't) (?:yet )?(?:exist|have|create|add)"
     r"|if (?:\S+ ){0,4}(?:exists?(?! in)|present|missing)"
-    r"|optional(?:ly)?|gitignored|untracked|not (?:committed|checked in))\b|\b(?:no|not) `"
+    r"|optional(?:ly)?|gitignored|untracked|not (?:committed|checked in))\b"
 )
 # These excuse only a name that git has never seen.
 _EXAMPLE = re.compile(r"(?i)\be\.g\b|\b(?:examples?|for instance|such as|like|say|sample)\b|例")
@@ -97,6 +97,8 @@ def _gone_path(passage: Passage, mention: Mention, tree: Tree) -> _Gone | None:
         or _KNOWS.search(_sentence(passage, mention.written))
     ):
         return None
+    if re.search(rf"(?i)\b(?:no|not) `?{re.escape(mention.written)}", passage.text):
+        return None
     if any(f"{path}/".startswith(f"{module}/") for path in places for module in tree.submodules):
         return None
     is_exact = mention.source in ("link", "import")
@@ -114,6 +116,11 @@ def _gone_path(passage: Passage, mention: Mention, tree: Tree) -> _Gone | None:
         return None
     if is_exact and not posixpath.splitext(name)[1] and "/" not in name:
         return None  # as in `[text](url)`
+    namesakes = tree.now.ending_in(posixpath.basename(name)) if is_exact else []
+    if len(namesakes) == 1 and not re.search(r"[\s`()]", namesakes[0]):
+        new = posixpath.relpath(tree.root / namesakes[0], passage.document.path.parent)
+        why = f"`{mention.path}` leads nowhere. The only file of that name is `{namesakes[0]}`."
+        return _Gone(mention.written, why, new, (*places,))
     what = "It imports" if mention.source == "import" else "It names"
     return _Gone(mention.written, f"{what} `{mention.path}`, which does not exist.", "", (*places,))
 
@@ -146,7 +153,7 @@ def _as_it_was(
         return name if name in tree.before.files and name[0].isupper() and not elsewhere else ""
     around = " ".join([*passage.headings, passage.lead, passage.text])
     homes = (posixpath.basename(path.removesuffix(f"/{name}")) for path in elsewhere)
-    if elsewhere and ("/" not in name or any(home in around for home in homes)):
+    if elsewhere and ("/" not in mention.path or any(home in around for home in homes)):
         return ""
     exact = next((path for path in places if path in tree.before), "")
     if exact or elsewhere or mention.source in ("link", "import"):
@@ -167,7 +174,7 @@ def _removed(mention: Mention, was: str, tree: Tree) -> _Gone:
     if not new:
         return _Gone(mention.written, f"`{was}` was deleted{when}.", "", (was,))
     why = f"`{was}` was renamed to `{new}`{when}."
-    return _Gone(mention.written, why, _respelled(mention, was, new), (was,))
+    return _Gone(mention.written, why, _respelled(mention, was, new))
 
 
 def _respelled(mention: Mention, was: str, new: str) -> str:
@@ -178,7 +185,7 @@ def _respelled(mention: Mention, was: str, new: str) -> str:
     base = was.removesuffix(name) if was.endswith(name) else ""
     if new.startswith(base) and not re.search(r"[\s`]", new):
         return f"{start}{new.removeprefix(base)}{end}"
-    if mention.source in ("link", "import", "command"):
+    if mention.source in ("link", "import", "command", "argument"):
         return "" if re.search(r"[\s`]", new) else start + posixpath.relpath(new, base) + end
     return "" if mention.source == "tree" or "`" in new else new + end
 
@@ -197,7 +204,7 @@ def _is_plainly_ours(passage: Passage, mention: Mention, places: list[str], tree
     """Whether a path that git has never seen is surely meant to be in the project."""
     first, _, rest = posixpath.normpath(mention.path).partition("/")
     ending = posixpath.splitext(rest)[1]
-    if not rest or (first.startswith(".") and first != ".github"):
+    if mention.source == "argument" or not rest or (first.startswith(".") and first != ".github"):
         return False  # A hidden folder is some program's, which makes its files as it runs.
     is_a_file = ending in tree.now.endings or ending in _SOURCE_ENDINGS
     if not is_a_file and (ending or not _reads_as_a_folder(mention)):

@@ -161,13 +161,17 @@ class Tasks:
             found = [_read(runner, text) for text in texts]
             bodies = {name: body for each in found for name, body in each.bodies.items()}
             is_complete = len(files) <= _MOST_FILES and all(each.is_complete for each in found)
+            # mise can keep tasks in files of their own, in another format.
+            is_complete &= not (runner is MISE and self._tree.now.ending_in("tasks.toml"))
             self._defined[runner] = Definitions(bodies, is_complete)
         return self._defined[runner]
 
     def _is_a_file_task(self, name: str) -> bool:
         """mise also runs the files of a folder such as `mise-tasks/`."""
         found = self._tree.now.stems.ending_in(name.replace(":", "/"))
-        return any("tasks/" in path for path in found)
+        alias = rf"MISE.*alias(es)? *=.*[\"']{re.escape(name)}[\"']"
+        is_named = any("tasks/" in path for path in found)
+        return is_named or self._tree.git("grep", "-qIiE", "-e", alias, "--", "*tasks/*").ok
 
     def _is_mentioned(self, name: str) -> bool:
         pattern = rf"^\W*(tasks\.)?\W?{re.escape(name)}\W? *[]:=]"
