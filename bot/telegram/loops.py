@@ -78,9 +78,10 @@ async def _connect(chat: Chat) -> None:
     while True:
         async with backoff:
             await bot.initialize()
+            me = await bot.get_me()  # Some versions skip this once `initialize` has failed.
             with suppress(BadRequest):  # The commands work without their menu.
                 await bot.set_my_commands(list(MENU.items()))
-            log.info("Connected to Telegram as @%s.", bot.username)
+            log.info("Connected to Telegram as @%s.", me.username)
             return
 
 
