@@ -17,7 +17,8 @@ SHARED = Path(__file__).resolve().parents[2] / "shared"
 PLACES = ("HOME", "SIGNKEEPER_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME")
 HIDDEN_PROGRAMS = ("claude", "codex", "gemini", "gh")
 HIDDEN_VARIABLES = (
-    *("XDG_", "ANTHROPIC_", "CLAUDE", "CODEX_", "OPENAI_", "GEMINI_"),
+    *("XDG_", "GIT_", "SIGNKEEPER_"),
+    *("ANTHROPIC_", "CLAUDE", "CODEX_", "OPENAI_", "GEMINI_"),
     *("OPENCODE_", "COPILOT_", "PI_CODING_", "QWEN_", "FACTORY_", "CLINE_"),
 )
 
@@ -48,8 +49,6 @@ def scratch_machine(tmp_path, monkeypatch, path_without_agents):
         folder = tmp_path / "machine" / name.lower()
         folder.mkdir(parents=True)
         monkeypatch.setenv(name, str(folder))
-    for name in ("SIGNKEEPER_TELEGRAM_TOKEN", "GIT_CONFIG_GLOBAL", "GIT_DIR"):
-        monkeypatch.delenv(name, raising=False)
     for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
