@@ -34,8 +34,9 @@ class TranscriptFile:
     clock: TranscriptClock
     tools: ToolTable
 
-    def builder(self) -> SessionBuilder:
-        return SessionBuilder(self.clock, self.tools)
+    def builder(self, *, unique_ids: bool = False) -> SessionBuilder:
+        """With `unique_ids`, each id that it is given becomes a step's ref as it is."""
+        return SessionBuilder(self.clock, self.tools, unique_ids=unique_ids)
 
 
 class Stamp(NamedTuple):

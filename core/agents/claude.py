@@ -10,22 +10,12 @@ from zlib import crc32
 
 from msgspec import UNSET, Raw, Struct, UnsetType, field
 
-from ..domain.session import Action, Call, Channel, Message, Outcome, Reply, Session
+from ..domain.session import Action, Channel, Message, Outcome, Session
 from ..text.files import real_path
-from ..transcripts import steps
+from ..transcripts.builder import OpenCall, SessionBuilder
 from ..transcripts.content import as_string, between, objects, text_of, typed_text, without_blocks
 from ..transcripts.records import RecordStream, parse_json
-from ..transcripts.steps import (
-    NO_RESULT,
-    OK_WITHOUT_OUTPUT,
-    AgentWords,
-    Stopwatch,
-    ToolResult,
-    ToolTable,
-    TranscriptClock,
-    forward_slashes,
-)
-from ..transcripts.turns import TurnTree
+from ..transcripts.steps import NO_RESULT, OK_WITHOUT_OUTPUT, ToolResult, forward_slashes
 from .base import Agent, TranscriptFile
 from .hooks import Hook, Json, PlannedCall, input_of
 from .loading import AGENTS_MD, CLAUDE_MD, ImportSyntax, WorkingFolder, has_content
@@ -97,22 +87,16 @@ class ClaudeCode(Agent):
 
     def read(self, transcript: TranscriptFile) -> Session:
         records = RecordStream(map(_without_result_copy, transcript.lines), ClaudeRecord)
-        parser = _ClaudeParser(transcript.clock, transcript.tools)
+        builder = transcript.builder(unique_ids=True)
+        parser = _Parser(builder)
         parser.add_all(records)
-        kept, taken_back = parser.finish()
-        return Session(
-            id=parser.id or transcript.path.stem,
-            agent=self.id,
-            cwd=parser.first_cwd,
-            started=transcript.clock.started,
-            ended=transcript.clock.ended,
-            steps=tuple(kept),
-            taken_back=tuple(step.ref for step in taken_back),
-            lineage=parser.lineage,
-            branch=parser.branch,
-            instructions=tuple(parser.instructions),
-            headless=parser.headless,
+        return builder.finish(
+            self.id,
+            parser.id or transcript.path.stem,
             malformed=records.malformed,
+            headless=parser.headless,
+            is_subagent=not parser.lineage,
+            copied_from=parser.lineage,
         )
 
     def file_names(self, root: Path) -> list[str]:
@@ -255,41 +239,19 @@ def _without_result_copy(line: bytes) -> bytes:
 # From records to steps.
 
 
-class _PendingCall(Struct, gc=False):
-    """A call whose result has not been read yet. The result may be anywhere in the file."""
-
-    block: ContentBlock
-    at: datetime
-    cwd: str
-    thread: str
-    said: str
-    reply: Reply
-    position: int  # Among the session's steps.
-
-
-class _ClaudeParser:
-    def __init__(self, clock: TranscriptClock, tools: ToolTable) -> None:
-        self.id = self.first_cwd = self.lineage = self.branch = ""
-        self.instructions: dict[str, None] = {}
-        self._clock = clock
-        self._tools = tools
-        self._cwd = self._raw_cwd = ""
+class _Parser:
+    def __init__(self, builder: SessionBuilder) -> None:
+        self.id = self.lineage = ""
         self.headless = False
-        self._words = AgentWords()
-        self._stopwatch = Stopwatch()
-        self._replies: dict[str, Reply] = {}  # By the id of the model's message.
-        self._turns = TurnTree()
-        self._version = ""
-        self._steps: list[Call | Message | None] = []  # None keeps a position for a later step.
-        self._refs: set[str] = set()
-        self._pending: dict[str, _PendingCall] = {}
+        self._builder = builder
+        self._cwd = self._version = ""
         self._early_results: dict[str, ContentBlock] = {}  # Results that came before their calls.
         self._threads: dict[str | None, str] = {}
-        self._enqueued: list[tuple[int, Message]] = []
+        self._enqueued: list[tuple[int, Message]] = []  # Each with its position among the steps.
 
     def add_all(self, records: Iterable[ClaudeRecord]) -> None:
-        last = ClaudeRecord()
-        add_to_turn, found = self._turns.add, self._steps
+        builder, last = self._builder, ClaudeRecord()
+        add_to_turn, found = builder.turns.add, builder.steps
         for record in records:
             add_to_turn(record.uuid, record.parent_uuid or None, len(found))
             if (body := record.message) is not None:
@@ -299,55 +261,52 @@ class _ClaudeParser:
                     blocks = body.content
                     if type(blocks) is list and len(blocks) == 1 and not blocks[0].id:
                         if blocks[0].text:
-                            self._words.add(blocks[0].text, record.stream_parent or "")
+                            builder.words.add(blocks[0].text, record.stream_parent or "")
                         continue
                 self._add_turn(record)
             elif record.data is None:
                 self._add_other(record)
             elif isinstance(relayed := record.data.message, ClaudeRecord):
-                self._add_blocks(relayed, self._advance(record), record.data.agent_id or "agent")
+                self._advance(record, record.data.agent_id or "agent")
+                self._add_blocks(relayed)
         self._advance(last)
+        for call_id, answer in self._early_results.items():
+            if (call := builder.call(call_id)) and call.result is NO_RESULT:
+                self._add_result(call, answer)
+        if self._enqueued:
+            self._add_undelivered()
 
     def _add_turn(self, record: ClaudeRecord) -> None:
-        at = self._advance(record)
         thread = self._thread(record) if record.is_sidechain or record.stream_parent else ""
+        self._advance(record, thread)
         if not self.lineage and not thread:
             self.lineage = record.uuid
         self._version = record.version or self._version
-        if self._add_blocks(record, at, thread) and record.type == "user" and not thread:
-            self._add_prompt(record, at)
+        if self._add_blocks(record) and record.type == "user" and not thread:
+            self._add_prompt(record)
 
     def _add_other(self, record: ClaudeRecord) -> None:
-        at = self._advance(record)
+        self._advance(record)
         if record.operation == "enqueue":
-            words, _ = _typed_in_prompt(text_of(record.content))
+            builder, (words, _) = self._builder, _typed_in_prompt(text_of(record.content))
             if words and not words.startswith(("<", "{", "/")) and not record.is_sidechain:
-                ref = _derived_ref(at, words)
-                answers, moved_to = self._words.last, self._moved_to()
-                queued = steps.message(ref, at, words, Channel.QUEUED, answers, moved_to)
-                self._enqueued.append((len(self._steps), queued))
-                self._steps.append(None)
+                queued = builder.message(self._derived_ref(words), words, Channel.QUEUED)
+                self._enqueued.append((len(builder.steps), queued))
+                builder.steps.append(None)
         elif record.attachment is not None:
-            self._add_attachment(record, record.attachment, at)
+            self._add_attachment(record, record.attachment)
 
-    def finish(self) -> tuple[list[Call | Message], list[Call | Message]]:
-        """The session's steps, and those that the person took back."""
-        for pending in list(self._pending.values()):
-            self._complete_call(pending, self._early_results.get(pending.block.id))
-        if self._enqueued:
-            self._add_undelivered()
-        kept, taken_back = (list(filter(None, part)) for part in self._turns.split(self._steps))
-        return kept, taken_back
-
-    def _advance(self, record: ClaudeRecord) -> datetime:
-        """Note the record's folder, session id and branch, and return its time."""
-        if record.cwd != self._raw_cwd and record.cwd:
-            self._raw_cwd, self._cwd = record.cwd, forward_slashes(record.cwd)
-            self.first_cwd = self.first_cwd or self._cwd
+    def _advance(self, record: ClaudeRecord, thread: str = "") -> None:
+        """Note the record's folder, session id, branch and time."""
+        builder = self._builder
+        if record.cwd != self._cwd and record.cwd:
+            self._cwd = record.cwd
+            builder.work_in(record.cwd)
         # A fork may start with records that carry the original's id, so the last id wins.
         self.id = record.session_id or record.stream_id or self.id
-        self.branch = self.branch or record.git_branch or ""
-        return self._clock.advance(record.timestamp)
+        builder.branch = builder.branch or record.git_branch or ""
+        builder.thread = thread
+        builder.clock.advance(record.timestamp)
 
     def _thread(self, record: ClaudeRecord) -> str:
         if named := record.agent_id or record.stream_parent:
@@ -357,103 +316,73 @@ class _ClaudeParser:
         self._threads[record.uuid] = thread
         return thread
 
-    def _add_blocks(self, record: ClaudeRecord, at: datetime, thread: str) -> bool:
+    def _add_blocks(self, record: ClaudeRecord) -> bool:
         """Add the record's calls and results. Returns whether it also holds text."""
-        content = record.message.content if record.message else ""
+        builder, content = self._builder, record.message.content if record.message else ""
         if isinstance(content, str):
-            self._add_text(record, content, thread)
+            self._add_text(record, content)
             return True
         has_text = False
         for block in content:
             if block.type == "tool_result":
-                if pending := self._pending.pop(block.tool_use_id, None):
-                    self._complete_call(pending, block, self._lap(record, thread))
-                elif block.tool_use_id not in self._refs:
+                if (call := builder.call(block.tool_use_id)) is None:
                     self._early_results[block.tool_use_id] = block
+                elif call.result is NO_RESULT:
+                    builder.lap(call)
+                    self._add_result(call, block)
             elif block.type == "tool_use":
-                if block.id and block.id not in self._refs:
-                    self._refs.add(block.id)
-                    said = self._words.take_for_call(thread)
-                    self._pending[block.id] = _PendingCall(
-                        block,
-                        at,
-                        self._cwd,
-                        thread,
-                        said,
-                        self._count_call(record),
-                        len(self._steps),
-                    )
-                    self._steps.append(None)
+                if block.id:
+                    self._continue_reply(record)
+                    builder.add_call(block.id, block.name, block.input or {})
             elif block.text:
                 has_text = True
-                self._add_text(record, block.text, thread)
+                self._add_text(record, block.text)
         return has_text
 
-    def _add_text(self, record: ClaudeRecord, text: str, thread: str) -> None:
+    def _add_text(self, record: ClaudeRecord, text: str) -> None:
         if record.type == "assistant":
-            self._words.add(text, thread)
+            self._builder.add_words(text)
         else:
-            self._lap(record, thread)
+            self._builder.lap()
 
-    def _lap(self, record: ClaudeRecord, thread: str) -> float | None:
-        return self._stopwatch.lap(self._clock.now, thread) if record.timestamp else None
-
-    def _count_call(self, record: ClaudeRecord) -> Reply:
+    def _continue_reply(self, record: ClaudeRecord) -> None:
         """Each block of a reply has a record of its own. The last one has the final usage."""
         body = record.message or MessageBody()
-        reply = self._replies.setdefault(body.id or record.uuid, Reply())
-        reply.calls += 1
+        reply = self._builder.continue_reply(body.id or record.uuid)
         if usage := body.usage:
             cached = (usage.cache_creation_input_tokens or 0) + (usage.cache_read_input_tokens or 0)
             reply.input_tokens = usage.input_tokens + cached
             reply.output_tokens = usage.output_tokens
-        return reply
 
-    def _complete_call(
-        self, pending: _PendingCall, answer: ContentBlock | None, seconds: float | None = None
-    ) -> None:
-        ref, tool, tool_input = pending.block.id, pending.block.name, pending.block.input or {}
-        text = ""
-        if answer is None:
-            result = NO_RESULT
-        elif tool in self._tools.file_tools and not answer.is_error:
-            result = OK_WITHOUT_OUTPUT
-        else:
-            text = text_of(parse_json(answer.content))
-            result = _tool_result(text, tool in self._tools.shells, answer.is_error)
+    def _add_result(self, call: OpenCall, answer: ContentBlock) -> None:
+        builder, tool, given = self._builder, call.tool, call.tool_input
         # In a `stream-json` capture, the first calls come before any timestamp.
-        at = pending.at if pending.at is not self._clock.modified else self._clock.now
-        self._steps[pending.position] = self._tools.call(
-            ref,
-            at,
-            pending.cwd,
-            pending.thread,
-            tool,
-            tool_input,
-            result,
-            pending.said,
-            seconds,
-            pending.reply,
-        )
-        if answer is None or not (answer.is_error or tool == "AskUserQuestion"):
+        if call.at is builder.clock.modified:
+            call.at = builder.clock.now
+        if tool in builder.tools.file_tools and not answer.is_error:
+            call.result = OK_WITHOUT_OUTPUT
+            return
+        text = text_of(parse_json(answer.content))
+        result = call.result = _tool_result(text, tool in builder.tools.shells, answer.is_error)
+        if not (answer.is_error or tool == "AskUserQuestion"):
             return
         if result.outcome is Outcome.REFUSED:
             if not self._writes_its_own_errors(tool):
-                self._add_message(ref, _typed_in_refusal(text, tool_input), Channel.REFUSAL)
+                builder.add_message(call.ref, _typed_in_refusal(text, given), Channel.REFUSAL)
         elif result.outcome is Outcome.OK:
-            asked = (as_string(one.get("question")) for one in objects(tool_input.get("questions")))
-            self._words.last = " ".join(asked)
-            self._add_message(ref, _typed_in_answers(result.output, tool_input), Channel.ANSWER)
+            asked = (as_string(one.get("question")) for one in objects(given.get("questions")))
+            builder.words.last = " ".join(asked)
+            builder.add_message(call.ref, _typed_in_answers(result.output, given), Channel.ANSWER)
 
     def _writes_its_own_errors(self, tool: str) -> bool:
         """Such a tool could imitate a refusal word for word.
 
         Since version 2, a command's error starts with its exit code, so it cannot.
         """
-        is_old_shell = tool in self._tools.shells and self._version.startswith(("0.", "1."))
+        is_old_shell = tool in self._builder.tools.shells and self._version.startswith(("0.", "1."))
         return is_old_shell or "mcp" in tool.lower()
 
-    def _add_prompt(self, record: ClaudeRecord, at: datetime) -> None:
+    def _add_prompt(self, record: ClaudeRecord) -> None:
         injected = record.is_meta or record.is_compact_summary or record.is_synthetic
         if injected or record.plan_content or not record.message or _is_automated(record.origin):
             return
@@ -464,54 +393,43 @@ class _ClaudeParser:
         parts = [pair for pair in map(_typed_in_prompt, texts) if pair[0]]
         is_command = any("<command-name>" in text and "/clear<" not in text for text in texts)
         if (parts or is_command) and not _has_result(content):
-            is_root = record.parent_uuid is None
-            self._turns.start_turn(record.uuid, len(self._steps), is_root=is_root)
+            self._builder.start_turn(record.uuid, record.parent_uuid)
         if parts:
             words = "\n".join(text for text, _ in parts)
-            self._add_message_once(record.uuid or _derived_ref(at, words), words, parts[0][1])
+            self._builder.add_prompt(record.uuid or self._derived_ref(words), words, parts[0][1])
 
-    def _add_attachment(self, record: ClaudeRecord, attachment: Attachment, at: datetime) -> None:
+    def _add_attachment(self, record: ClaudeRecord, attachment: Attachment) -> None:
         if attachment.type == "queued_command":
             injected = attachment.is_meta or record.is_sidechain or _is_automated(attachment.origin)
             if attachment.command_mode == "prompt" and not injected:
                 words, _ = _typed_in_prompt(text_of(attachment.prompt))
-                self._add_message_once(
-                    record.uuid or _derived_ref(at, words), words, Channel.QUEUED
-                )
+                ref = record.uuid or self._derived_ref(words)
+                self._builder.add_prompt(ref, words, Channel.QUEUED)
         elif attachment.type in ("instructions", "nested_memory"):
             files = attachment.files if isinstance(attachment.files, list) else [attachment.content]
-            for file in files:
-                text = file.get("content") if isinstance(file, dict) else file
-                if text and isinstance(text, str):
-                    self.instructions[text] = None
+            texts = (file.get("content") if isinstance(file, dict) else file for file in files)
+            self._builder.add_instructions(map(as_string, texts))
 
     def _add_undelivered(self) -> None:
         """Add the queued messages that do not appear again later, alone or within another."""
+        steps = self._builder.steps
+        messages = {place: step for place, step in enumerate(steps) if isinstance(step, Message)}
+        refs = {message.ref for message in messages.values()}
         last_position = {
             line.strip(): position
-            for position, step in enumerate(self._steps)
-            if isinstance(step, Message)
-            for line in step.text.splitlines()
+            for position, message in messages.items()
+            for line in message.text.splitlines()
         }
         for position, queued in self._enqueued:
             lines = queued.text.splitlines()
             delivered = all(last_position.get(line.strip(), -1) > position for line in lines)
-            if not delivered and queued.ref not in self._refs:
-                self._refs.add(queued.ref)
-                self._steps[position] = queued
+            if not delivered and queued.ref not in refs:
+                refs.add(queued.ref)
+                steps[position] = queued
 
-    def _add_message_once(self, ref: str, words: str, channel: Channel) -> None:
-        if ref not in self._refs:
-            self._refs.add(ref)
-            self._add_message(ref, words, channel)
-
-    def _add_message(self, ref: str, words: str, channel: Channel) -> None:
-        if words:
-            at, answers = self._clock.now, self._words.take_for_message()
-            self._steps.append(steps.message(ref, at, words, channel, answers, self._moved_to()))
-
-    def _moved_to(self) -> str:
-        return "" if self._cwd == self.first_cwd else self._cwd
+    def _derived_ref(self, words: str) -> str:
+        """A ref for a message that has no id."""
+        return f"{self._builder.clock.now.isoformat()}-{crc32(words.encode()):08x}"
 
 
 def _has_result(content: str | list[ContentBlock]) -> bool:
@@ -520,11 +438,6 @@ def _has_result(content: str | list[ContentBlock]) -> bool:
 
 def _is_automated(origin: Any) -> bool:
     return isinstance(origin, dict) and origin.get("kind", "human") != "human"
-
-
-def _derived_ref(at: datetime, words: str) -> str:
-    """A ref for a message that has no id."""
-    return f"{at.isoformat()}-{crc32(words.encode()):08x}"
 
 
 # Claude Code tells only in prose how a call ended and who wrote a message.

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from datetime import datetime
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -12,7 +11,14 @@ from ..domain.session import Action, Outcome, Session
 from ..transcripts.builder import OpenCall, SessionBuilder
 from ..transcripts.content import as_string, between, objects, text_of, typed_text
 from ..transcripts.records import RecordStream, parse_json
-from ..transcripts.steps import ToolResult, TranscriptClock, command_line, exit_result
+from ..transcripts.steps import (
+    ToolResult,
+    TranscriptClock,
+    command_line,
+    exit_result,
+    numbered,
+    parse_time,
+)
 from .base import Agent, TranscriptFile
 from .loading import AGENTS_MD, WorkingFolder
 from .settings import folder_from, json_settings, nested
@@ -115,9 +121,7 @@ class Document(Struct, rename="camel"):
 
 def _own_messages(messages: list[ClineMessage], imported: Any) -> list[ClineMessage]:
     """Without those that were imported from another agent, whose own file has them."""
-    try:
-        imported_at = datetime.fromisoformat(as_string(nested(imported, "importedAt")))
-    except ValueError:
+    if not (imported_at := parse_time(nested(imported, "importedAt"))):
         return messages
     since = TranscriptClock(imported_at).advance(imported_at).timestamp() * 1000
     later = (place for place, message in enumerate(messages) if (message.ts or 0) > since)
@@ -148,7 +152,7 @@ class _Parser:
     def _add_calls(self, block: dict[str, Any]) -> None:
         call_id, tool = as_string(block.get("id")), as_string(block.get("name"))
         self._calls[call_id] = [
-            self._builder.add_call(f"{call_id}#{number}" if number > 1 else call_id, tool, given)
+            self._builder.add_call(numbered(call_id, number), tool, given)
             for number, given in enumerate(_inputs(tool, block.get("input")), 1)
         ]
 

@@ -1,9 +1,8 @@
 """Codex: its transcripts, which it calls rollouts, and AGENTS.md."""
 
 import re
-import tomllib
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from datetime import datetime, timedelta
+from collections.abc import Callable, Iterable, Mapping
+from datetime import timedelta
 from pathlib import Path
 from typing import Any, ClassVar
 from urllib.parse import unquote
@@ -11,42 +10,38 @@ from urllib.parse import unquote
 from msgspec import Raw, Struct, field
 from msgspec.structs import replace
 
-from ..domain.errors import UserError
-from ..domain.session import Action, Call, Message, Outcome, Reply, Session
+from ..domain.session import Action, Outcome, Session
 from ..text.files import real_path
 from ..text.shell import resolve
-from ..transcripts import steps
-from ..transcripts.content import as_string, between, text_of, typed_text
-from ..transcripts.lines import open_lines
-from ..transcripts.patches import patch_calls
-from ..transcripts.records import RecordStream, parse_json
+from ..transcripts.builder import OpenCall, SessionBuilder
+from ..transcripts.content import as_string, between, objects, text_of, typed_text
+from ..transcripts.javascript import script_calls
+from ..transcripts.patches import patch_folder, patched_files
+from ..transcripts.records import RecordStream, first_record, parse_json
 from ..transcripts.steps import (
     NO_RESULT,
     OK_WITHOUT_OUTPUT,
-    AgentWords,
-    Stopwatch,
     ToolResult,
-    ToolTable,
-    TranscriptClock,
+    call_folder,
     command_line,
     exit_result,
     forward_slashes,
+    numbered,
+    parse_time,
 )
 from .base import Agent, SizeProblem, TranscriptFile
 from .hooks import Hook, Json, PlannedCall, input_of
 from .loading import AGENTS_MD, OVERRIDE_MD, WorkingFolder, has_content, read_or_empty
-from .settings import folder_from, markdown_names, nested
+from .settings import folder_from, json_settings, markdown_names, nested, toml_settings
 
 _DEFAULT_MAX_BYTES = 32 * 1024
+_POLL = "write_stdin"
 _RECORD_TYPES = ("session_meta", "turn_context", "response_item", "event_msg")
 # A fork starts with a copy of the original's records, all written at once. This pause ends them.
 _PAUSE_AFTER_COPY = timedelta(seconds=1)
 # Codex can import another agent's session. It replays it as turns with ids like this, and lists
 # the original in this file.
 _IMPORTED_TURN, _IMPORTS = "external-import-turn-", "external_agent_session_imports.json"
-# A patch comes to the hook as a command: bare, or in a here-document.
-_PATCH = re.compile(r"\s*(?:\*\*\* Begin Patch|(?:cd (?P<folder>[^&\n]+?) *&& *)?apply_patch\b)")
-_PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
 
 
 class CodexHook(Hook):
@@ -57,16 +52,15 @@ class CodexHook(Hook):
 
     def recognises(self, event: Json) -> bool:
         """Any other command is reported, and denied, just as in Claude Code."""
-        return super().recognises(event) and bool(_PATCH.match(input_of(event, "command")))
+        return super().recognises(event) and bool(patch_folder(input_of(event, "command")))
 
     def planned_call(self, event: Json) -> PlannedCall:
         patch = input_of(event, "command")
-        entered = found["folder"] if (found := _PATCH.match(patch)) else None
-        paths = tuple(path.strip() for path in _PATCHED_FILE.findall(patch))
-        return PlannedCall(resolve((entered or ".").strip("'\""), event["cwd"]), "", paths)
+        folder = resolve(patch_folder(patch) or ".", event["cwd"])
+        return PlannedCall(folder, "", patched_files(patch))
 
     def why_skipped(self, settings: Json, position: int) -> str:
-        config = _toml(_home() / "config.toml")
+        config = toml_settings(_home() / "config.toml")
         if nested(config, "features", "hooks") is False:
             return f"No hook runs. Take `features.hooks` out of {_home() / 'config.toml'}."
         for path in (self.settings_file(), real_path(_home()) / "hooks.json"):
@@ -84,6 +78,7 @@ class Codex(Agent):
         Action.SHELL: "exec_command shell shell_command local_shell",
         Action.READ: "read_file view_image",
         Action.SEARCH: "grep_files list_dir",
+        Action.EDIT: "apply_patch",
     }
     loads_subfolder_files = False
     hook = CodexHook()
@@ -106,7 +101,8 @@ class Codex(Agent):
             return []
         since = own[0].name.partition(session_id)[0]
         later = [file for file in files if file.name >= since]
-        return own + [file for file in later if _parent_id_in(file) == session_id]
+        parents = {file: _parent_id(first_record(file, CodexRecord).payload) for file in later}
+        return own + [file for file, parent in parents.items() if parent == session_id]
 
     def recognises(self, record: dict[str, Any]) -> bool:
         return record.get("type") in _RECORD_TYPES
@@ -117,30 +113,20 @@ class Codex(Agent):
 
     def read(self, transcript: TranscriptFile) -> Session:
         records = RecordStream(transcript.lines, CodexRecord)
-        parser = _CodexParser(transcript.clock, transcript.tools)
+        builder = transcript.builder(unique_ids=True)
+        parser = _Parser(builder, transcript.path.name.partition(".")[0])
         for record in records:
             parser.add(record)
-        meta = parser.meta or RecordPayload()
-        own_id = meta.id or transcript.path.name.partition(".")[0]
-        thread = own_id if isinstance(meta.source, dict) and "subagent" in meta.source else ""
-        found = list(parser.finish(thread))
-        original = parser.original_id or own_id
+        meta, original = parser.meta or RecordPayload(), parser.original_id or parser.own_id
         if parser.has_imported_turns:
             original = _imported_from(transcript.path, original) or original
-        return Session(
-            id=_parent_id(meta) or own_id,
-            agent=self.id,
-            cwd=parser.first_cwd,
-            started=transcript.clock.started,
-            ended=transcript.clock.ended,
-            steps=tuple(found),
-            taken_back=tuple(parser.taken_back),
-            lineage="" if thread else original,
-            branch=(meta.git and meta.git.branch) or "",
-            remote=(meta.git and meta.git.repository_url) or "",
-            instructions=tuple(filter(None, parser.instructions)),
-            headless=meta.source in ("exec", "mcp"),
+        return builder.finish(
+            self.id,
+            _parent_id(meta) or parser.own_id,
             malformed=records.malformed,
+            headless=meta.source in ("exec", "mcp"),
+            is_subagent=bool(builder.thread),
+            copied_from=original,
         )
 
     def file_names(self, root: Path) -> list[str]:
@@ -179,41 +165,23 @@ def _home() -> Path:
 
 def _settings(root: Path) -> dict[str, Any]:
     """The user's settings, overridden by the project's own if the user trusts the project."""
-    settings = _toml(_home() / "config.toml")
+    settings = toml_settings(_home() / "config.toml")
     projects = settings.get("projects")
     is_trusted = isinstance(projects, dict) and any(
         nested(project, "trust_level") == "trusted" and real_path(Path(folder)) == root
         for folder, project in projects.items()
         if "\0" not in folder
     )
-    return settings | _toml(root / ".codex" / "config.toml") if is_trusted else settings
-
-
-def _toml(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(read_or_empty(path))
-    except (tomllib.TOMLDecodeError, RecursionError):
-        return {}
+    return settings | toml_settings(root / ".codex" / "config.toml") if is_trusted else settings
 
 
 def _imported_from(rollout: Path, thread: str) -> str:
     """The id of the session that a thread was imported from, which is its file's name."""
     for folder in rollout.absolute().parents[:5]:
-        imports = parse_json(read_or_empty(folder / _IMPORTS))
-        records = imports.get("records") if isinstance(imports, dict) else None
-        for record in records if isinstance(records, list) else ():
-            if isinstance(record, dict) and record.get("imported_thread_id") == thread:
+        for record in objects(json_settings(folder / _IMPORTS).get("records")):
+            if record.get("imported_thread_id") == thread:
                 return Path(forward_slashes(as_string(record.get("source_path")))).stem
     return ""
-
-
-def _parent_id_in(path: Path) -> str:
-    """The id of the session that started this subagent, from the file's first record."""
-    try:
-        with open_lines(path) as lines:
-            return _parent_id(next(iter(RecordStream(lines, CodexRecord)), CodexRecord()).payload)
-    except UserError:
-        return ""
 
 
 # The records of a transcript. Fields that are not listed here are skipped without being decoded.
@@ -267,6 +235,10 @@ class RecordPayload(Struct, gc=False):
     output: Any = None
     user_instructions: str | None = None
     info: TokenCount | None = None
+    command: Any = None
+    status: Any = None
+    exit_code: int | None = None
+    aggregated_output: str | None = None
 
 
 class CodexRecord(Struct, gc=False):
@@ -278,29 +250,10 @@ class CodexRecord(Struct, gc=False):
 # From records to steps.
 
 
-class _OpenCall(Struct):
-    """A call whose result may still change, as its output and later polls are read.
-
-    A poll is a `write_stdin` call, with which the model checks on a command that is still running.
-    """
-
-    ref: str
-    at: datetime
-    cwd: str
-    tool: str
-    tool_input: dict[str, Any]
-    reply: Reply
-    said: str = ""
-    seconds: float | None = None
-    result: ToolResult = NO_RESULT
-    earlier: list[str] = []  # What it printed before the last poll.
-    is_final: bool = False  # Codex recorded its result separately, so no output changes it.
-
-
 class _Script(Struct):
     """The JavaScript of an `exec` call. If it is slow, `wait` calls fetch its output."""
 
-    calls: list[_OpenCall]
+    calls: list[OpenCall]
     printed: list[str] = []  # A block for each `text(…)`.
 
 
@@ -308,35 +261,30 @@ def _parent_id(meta: RecordPayload) -> str:
     return as_string(nested(meta.source, "subagent", "thread_spawn", "parent_thread_id"))
 
 
-class _CodexParser:
-    def __init__(self, clock: TranscriptClock, tools: ToolTable) -> None:
+class _Parser:
+    """A poll is a `write_stdin` call, with which the model checks on a running command."""
+
+    def __init__(self, builder: SessionBuilder, file_name: str) -> None:
         self.meta: RecordPayload | None = None
-        self.first_cwd = self.original_id = ""
-        self.instructions: dict[str, None] = {}
-        self.taken_back: list[str] = []
+        self.own_id, self.original_id = file_name, ""
         self.has_imported_turns = False
-        self._clock = clock
-        self._tools = tools
-        self._cwd = ""
+        self._builder = builder
         self._fork = ""  # A fork's id, while the records copied from its original are read.
         self._in_imported_turn = False
         self._turn_starts: list[int] = []  # Positions among the steps.
-        self._words = AgentWords()
-        self._stopwatch = Stopwatch()
-        self._reply = Reply()  # The one being read. Its tokens are recorded after its calls.
         self._total_usage: TokenUsage | None = None
-        self._steps: list[_OpenCall | Message] = []
-        self._calls_by_id: dict[str, list[_OpenCall]] = {}  # A script's calls share one id.
+        self._calls_by_id: dict[str, list[OpenCall]] = {}  # A script's calls share one id.
+        self._final: set[str] = set()  # The refs of calls whose result no later output changes.
         self._scripts: dict[str, _Script] = {}  # By the id of the `exec` or `wait` call.
         self._slow_scripts: dict[str, _Script] = {}  # By cell id.
-        self._running: dict[str, _OpenCall] = {}  # By process id.
-        self._scripted: dict[str, list[_OpenCall]] = {}  # Awaiting their own record, by command.
+        self._running: dict[str, OpenCall] = {}  # By process id.
+        self._scripted: dict[str, list[OpenCall]] = {}  # Awaiting their own record, by command.
         self._messages: dict[str, list[str]] = {}  # By timestamp.
         self._last_message = ("", "")  # The type of its record, and its text.
 
     def add(self, record: CodexRecord) -> None:
-        payload, before = record.payload, self._clock.now
-        at = self._clock.advance(_time(record.timestamp))
+        builder, payload = self._builder, record.payload
+        before, at = builder.clock.now, builder.clock.advance(parse_time(record.timestamp))
         if record.type == "session_meta":
             self._add_meta(payload)
         elif self._fork and _copy_has_ended(self._fork, payload.turn_id, at - before):
@@ -346,105 +294,99 @@ class _CodexParser:
             self.has_imported_turns |= is_imported
             self._in_imported_turn = is_imported and payload.type != "task_complete"
         if record.type in ("session_meta", "turn_context"):
-            self._cwd = forward_slashes(payload.cwd) or self._cwd
-            self.first_cwd = self.first_cwd or self._cwd
-            self.instructions[payload.user_instructions or ""] = None
+            builder.work_in(payload.cwd)
+            builder.add_instructions([payload.user_instructions or ""])
         elif payload.role == "user":
-            self._add_instructions(parse_json(payload.content))
+            blocks = objects(parse_json(payload.content))
+            builder.add_instructions(_instructions_in(text_of(block)) for block in blocks)
         elif not (self._fork or self._in_imported_turn):
-            self._add_step(record, at)
-
-    def finish(self, thread: str) -> Iterator[Call | Message]:
-        for step in self._steps:
-            if isinstance(step, _OpenCall):
-                yield from _finished_calls(step, thread, self._tools)
-            elif not thread:
-                yield step
+            self._add_step(record)
 
     def _add_meta(self, meta: RecordPayload) -> None:
-        self.meta = self.meta or meta
+        if self.meta is None:
+            builder, git = self._builder, meta.git or GitInfo()
+            self.meta, self.own_id = meta, meta.id or self.own_id
+            builder.branch, builder.remote = git.branch or "", git.repository_url or ""
+            if isinstance(meta.source, dict) and "subagent" in meta.source:
+                builder.thread = self.own_id
         # A fork of a fork copies each ancestor's record in turn, the oldest last.
         self.original_id = meta.forked_from_id or self.original_id
         if meta.forked_from_id and not self._fork:
             self._fork = meta.id or "fork"
 
-    def _add_instructions(self, content: Any) -> None:
-        for block in content if isinstance(content, list) else ():
-            text = text_of(block)
-            if text.startswith("# AGENTS.md instructions"):
-                text = between(text, "<INSTRUCTIONS>", "</INSTRUCTIONS>")
-                self.instructions[text.strip()] = None
-            elif text.startswith("<user_instructions>"):
-                text = between(text, "<user_instructions>", "</user_instructions>")
-                self.instructions[text.strip()] = None
-
-    def _add_step(self, record: CodexRecord, at: datetime) -> None:
-        payload = record.payload
+    def _add_step(self, record: CodexRecord) -> None:
+        builder, payload = self._builder, record.payload
         if payload.type in ("function_call", "custom_tool_call", "local_shell_call"):
-            self._add_call(payload, at)
+            self._add_calls(payload)
         elif payload.type in ("function_call_output", "custom_tool_call_output"):
             self._add_output(payload)
         elif payload.role == "assistant":
-            self._words.add(text_of(parse_json(payload.content)))
+            builder.add_words(text_of(parse_json(payload.content)))
         elif payload.type == "agent_message" and record.type == "event_msg":
-            self._words.add(text_of(payload.message))
+            builder.add_words(text_of(payload.message))
         elif payload.type == "user_message":
-            self._add_message(record, at, text_of(payload.message))
+            self._add_message(record, text_of(payload.message))
         elif payload.type == "task_started":
-            self._stopwatch.lap(at)
+            builder.lap()
         elif payload.info:
             self._add_tokens(payload.info)
         elif payload.type == "thread_rolled_back":
             self._roll_back(payload.num_turns)
+        elif payload.type == "exec_command_end":  # What older versions call `CommandExecution`.
+            self._add_execution(payload.call_id or "", payload)
         elif payload.type == "item_completed" and payload.item:
             if payload.item.type == "UserMessage":
-                self._add_message(record, at, text_of(payload.item.content))
+                self._add_message(record, text_of(payload.item.content))
             elif payload.item.type == "CommandExecution":
-                self._add_execution(payload.item, at)
+                self._add_execution(payload.item.id, payload.item)
 
     def _add_tokens(self, count: TokenCount) -> None:
-        # The same count is recorded again whenever the rate limits change.
+        """A reply's tokens come after its calls, and again whenever the rate limits change."""
         if (usage := count.last_token_usage) and count.total_token_usage != self._total_usage:
-            self._reply.input_tokens = usage.input_tokens
-            self._reply.output_tokens = usage.output_tokens
-            self._reply, self._total_usage = Reply(), count.total_token_usage
+            reply, self._total_usage = self._builder.reply, count.total_token_usage
+            reply.input_tokens, reply.output_tokens = usage.input_tokens, usage.output_tokens
+            self._builder.start_reply()
 
     def _roll_back(self, turns: int) -> None:
         if turns > 0 and (starts := self._turn_starts[-turns:]):
-            self.taken_back += (step.ref for step in self._steps[starts[0] :])
-            del self._steps[starts[0] :], self._turn_starts[-turns:]
-            self._words, self._last_message = AgentWords(), ("", "")
+            self._builder.take_back(starts[0])
+            del self._turn_starts[-turns:]
+            self._last_message = ("", "")
 
-    def _add_execution(self, item: CompletedItem, at: datetime) -> None:
+    def _add_execution(self, ref: str, ended: CompletedItem | RecordPayload) -> None:
         """The record of a command that has ended, whatever the model was shown of it."""
-        command = command_line(item.command)
-        if item.source == "user_shell" or item.status == "declined" or not command:
+        command = command_line(ended.command)
+        if ended.source == "user_shell" or ended.status == "declined" or not command:
             return
-        if item.id in self._calls_by_id:
-            call = next(iter(self._calls_by_id[item.id]), None)
+        if ref in self._calls_by_id:
+            call = self._calls_by_id[ref][0]
         elif waiting := self._scripted.get(command):
             call = waiting.pop(0)
+        elif self._scripts:
+            call = self._add_computed_command(ref, command, ended.cwd)
         else:
-            call = self._add_computed_command(item, command, at) if self._scripts else None
-        if call and not call.is_final and item.exit_code is not None:
-            call.result = exit_result(item.exit_code, item.aggregated_output or "")
-            call.earlier, call.is_final = [], True
+            return
+        if call.tool != _POLL and call.ref not in self._final and ended.exit_code is not None:
+            result = exit_result(ended.exit_code, ended.aggregated_output or "")
+            self._builder.set_result(call, result)
+            self._final.add(call.ref)
+            call.earlier = None
 
-    def _add_computed_command(self, item: CompletedItem, command: str, at: datetime) -> _OpenCall:
+    def _add_computed_command(self, ref: str, command: str, cwd: str) -> OpenCall:
         """A command that a script built from variables, so that only its record has it."""
-        ref = item.id or f"{at.isoformat()}#{len(self._steps)}"
-        folder = re.sub(r"^file://(?:/(?=\w:))?", "", item.cwd)
-        given = {"cmd": command, "workdir": folder if folder == item.cwd else unquote(folder)}
-        call = _OpenCall(ref, at, self._cwd, "exec_command", given, self._reply)
-        call.said, call.seconds = self._words.take_for_call(), self._stopwatch.lap(at)
-        self._reply.calls += 1
+        builder = self._builder
+        ref = ref or f"{builder.clock.now.isoformat()}#{len(builder.steps)}"
+        path = re.sub(r"^file://(?:/(?=\w:))?", "", cwd)
+        folder = cwd if path == cwd else unquote(path)
+        call = builder.add_call(ref, "exec_command", {"command": command}, folder)
+        builder.lap(call)
         self._calls_by_id[ref] = [call]
-        self._steps.append(call)
         return call
 
-    def _add_message(self, record: CodexRecord, at: datetime, text: str) -> None:
-        self._stopwatch.lap(at)
-        self._reply = Reply()
+    def _add_message(self, record: CodexRecord, text: str) -> None:
+        builder = self._builder
+        builder.lap()
+        builder.start_reply()
         # The editor extension puts the open files before the request.
         if text.lstrip().startswith(("# Context from my IDE", "# Files mentioned by the user")):
             text = text.partition("## My request for Codex:")[2]
@@ -454,49 +396,51 @@ class _CodexParser:
         if words == last_words and last_type not in ("", record.payload.type):
             return
         self._last_message = (record.payload.type, words)
-        self._turn_starts.append(len(self._steps))
-        stamp = record.timestamp or at.isoformat()
+        self._turn_starts.append(len(builder.steps))
+        stamp = record.timestamp or builder.clock.now.isoformat()
         simultaneous = self._messages.setdefault(stamp, [])
         if words and words not in simultaneous:
             simultaneous.append(words)
-            ref, answers = _numbered(stamp, len(simultaneous)), self._words.take_for_message()
-            moved_to = "" if self._cwd == self.first_cwd else self._cwd
-            self._steps.append(steps.message(ref, at, words, answers=answers, moved_to=moved_to))
+            builder.add_prompt(numbered(stamp, len(simultaneous)), words)
 
-    def _add_call(self, payload: RecordPayload, at: datetime) -> None:
-        if not payload.call_id or payload.call_id in self._calls_by_id:
+    def _add_calls(self, payload: RecordPayload) -> None:
+        if not (call_id := payload.call_id) or call_id in self._calls_by_id:
             return
-        calls = [
-            _OpenCall(
-                _numbered(payload.call_id, number), at, self._cwd, tool, tool_input, self._reply
-            )
-            for number, (tool, tool_input) in enumerate(_invocations(payload), 1)
-        ]
-        cell = str(calls[0].tool_input.get("cell_id"))
+        invocations = _invocations(payload)
+        cell = str(invocations[0][1].get("cell_id"))
         if payload.name == "wait" and cell in self._slow_scripts:
-            script = self._scripts[payload.call_id] = self._slow_scripts[cell]
-            self._calls_by_id[payload.call_id] = script.calls
+            script = self._scripts[call_id] = self._slow_scripts[cell]
+            self._calls_by_id[call_id] = script.calls
             return
-        self._calls_by_id[payload.call_id] = calls
-        is_script = payload.name == "exec"
-        if is_script:
-            self._scripts[payload.call_id] = _Script(calls)
+        calls = self._calls_by_id[call_id] = [
+            self._add_call(numbered(call_id, number), tool, given, payload.name == "exec")
+            for number, (tool, given) in enumerate(invocations, 1)
+        ]
+        if payload.name == "exec":
+            self._scripts[call_id] = _Script(calls)
             self._scripted.update((_command(call.tool_input), []) for call in calls)
-        for call in calls:
-            if is_script and call.tool in self._tools.shells:
-                if not (command := _command(call.tool_input)):
-                    continue  # It is built from variables.
-                self._scripted[command].append(call)
-            self._reply.calls += 1
-            if call.tool != "write_stdin":
-                call.said = self._words.take_for_call()
-                self._steps.append(call)
+            for call in calls:
+                self._scripted[_command(call.tool_input)].append(call)
+
+    def _add_call(self, ref: str, tool: str, given: dict[str, Any], in_script: bool) -> OpenCall:
+        builder, command = self._builder, _command(given)
+        if tool == _POLL:
+            builder.reply.calls += 1
+            return builder.open_call(ref, tool, given)
+        if tool in builder.tools.shells:
+            if in_script and not command:  # It is built from variables.
+                return builder.open_call(ref, tool, given)
+            given = {**given, "command": command}
+        folder = given.get("workdir") or given.get("working_directory")
+        if command.startswith("apply_patch") and patched_files(command):
+            tool, given = "apply_patch", {"command": command}
+        call = builder.add_call(ref, tool, given)
+        call.cwd = call_folder(call.cwd, folder)
+        return call
 
     def _add_output(self, payload: RecordPayload) -> None:
         calls = self._calls_by_id.get(payload.call_id or "", [])
-        if (seconds := self._stopwatch.lap(self._clock.now)) is not None:
-            for call in calls:
-                call.seconds = (call.seconds or 0) + seconds / len(calls)
+        self._builder.lap(*calls)
         text = text_of(payload.output)
         script = self._scripts.get(payload.call_id or "")
         if script and text.startswith("Script"):
@@ -515,18 +459,18 @@ class _CodexParser:
         for call, (result, process) in zip(script.calls, results, strict=False):
             self._add_result(call, result, process)
 
-    def _add_result(self, call: _OpenCall, result: ToolResult, process: str) -> None:
-        if call.is_final:
+    def _add_result(self, call: OpenCall, result: ToolResult, process: str) -> None:
+        if call.ref in self._final:
             return
-        call.result = result
-        if call.tool != "write_stdin":
+        self._builder.set_result(call, result)
+        if call.tool != _POLL:
             if process:
                 self._running[process] = call
         # Otherwise the poll itself failed or was cancelled.
         elif process or result.exit_code is not None or result.outcome is Outcome.OK:
             self._add_poll(call)
 
-    def _add_poll(self, poll: _OpenCall) -> None:
+    def _add_poll(self, poll: OpenCall) -> None:
         """Give a poll's output and exit code to the call that started the process."""
         process = str(poll.tool_input.get("session_id"))
         first, result = self._running.get(process), poll.result
@@ -535,18 +479,18 @@ class _CodexParser:
         if first.seconds is not None:
             first.seconds += poll.seconds or 0
         if first.result.exit_code is None:
-            first.earlier.append(first.result.output)
-            first.result = result
+            first.continue_with(result)
         # After Ctrl-C, the exit code means nothing.
         if "\x03" in as_string(poll.tool_input.get("chars")):
-            first.result, first.is_final = ToolResult(Outcome.UNKNOWN, first.result.output), True
-        if first.is_final or result.exit_code is not None:
+            first.result = ToolResult(Outcome.UNKNOWN, first.result.output)
+            self._final.add(first.ref)
+        if first.ref in self._final or result.exit_code is not None:
             del self._running[process]
 
 
 def _invocations(payload: RecordPayload) -> list[tuple[str, dict[str, Any]]]:
     if isinstance(payload.input, str):
-        scripted = _script_calls(payload.input) if payload.name == "exec" else []
+        scripted = script_calls(payload.input) if payload.name == "exec" else []
         return scripted or [(payload.name, {"input": payload.input})]
     tool_input = payload.arguments or payload.action
     if isinstance(tool_input, str):
@@ -554,31 +498,11 @@ def _invocations(payload: RecordPayload) -> list[tuple[str, dict[str, Any]]]:
     return [(payload.name or "local_shell", tool_input if isinstance(tool_input, dict) else {})]
 
 
-def _finished_calls(call: _OpenCall, thread: str, tools: ToolTable) -> list[Call]:
-    """One call, or for a patch one call for each file that it changes."""
-    tool_input = call.tool_input
-    workdir = tool_input.get("workdir") or tool_input.get("working_directory")
-    cwd = steps.call_folder(call.cwd, workdir)
-    result = replace(call.result, output="".join([*call.earlier, call.result.output]))
-    if command := _command(tool_input):
-        tool_input = {**tool_input, "command": command}
-    is_patch = call.tool == "apply_patch" or command.startswith("apply_patch")
-    patch = (as_string(tool_input.get("input")) or command) if is_patch else ""
-    if result.outcome is Outcome.OK and (patch or call.tool in tools.file_tools):
-        result = OK_WITHOUT_OUTPUT
-    finished = tools.call(
-        call.ref,
-        call.at,
-        cwd,
-        thread,
-        call.tool,
-        tool_input,
-        result,
-        call.said,
-        call.seconds,
-        call.reply,
-    )
-    return patch_calls(finished, patch) or [finished]
+def _instructions_in(text: str) -> str:
+    if text.startswith("# AGENTS.md instructions"):
+        return between(text, "<INSTRUCTIONS>", "</INSTRUCTIONS>")
+    is_older_form = text.startswith("<user_instructions>")
+    return between(text, "<user_instructions>", "</user_instructions>") if is_older_form else ""
 
 
 def _copy_has_ended(fork: str, turn: str | None, pause: timedelta) -> bool:
@@ -586,17 +510,6 @@ def _copy_has_ended(fork: str, turn: str | None, pause: timedelta) -> bool:
     if turn and turn[14:15] == fork[14:15] == "7":
         return turn > fork
     return pause >= _PAUSE_AFTER_COPY
-
-
-def _numbered(ref: str, number: int) -> str:
-    return ref if number == 1 else f"{ref}#{number}"
-
-
-def _time(stamp: str) -> datetime | None:
-    try:
-        return datetime.fromisoformat(stamp)
-    except ValueError:
-        return None
 
 
 # What the tools are given and what they answer: status headers and scripts.
@@ -618,18 +531,12 @@ _CELL = re.compile(r"Script running with cell ID (\S+)")
 _PRINTED_STATUS = re.compile(
     r"(?i)\s*(?:(session)(?:[ _]?id)?|exit(?:[ _]?code)?)[=: ]+(-?\d{1,10})\s*"
 )
-_STRING = r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`(?:[^`\\]|\\.)*+`)"""
-_PLACEHOLDER = re.compile(r"(?<!\\)\$\{")
-_SCRIPT_TOKEN = (
-    rf"\btools\.(?P<tool>\w+)\("
-    rf"""|["']?\b(?P<key>\w+)["']?\s*+:\s*+(?P<value>{_STRING}|\d+)(?P<joined>\s*+[+.])?"""
-    rf"|(?P<text>{_STRING})"
-    r"""|(?P<unclosed>["'`])|//[^\n]*"""
-)
 
 
 def _tool_result(text: str) -> tuple[ToolResult, str]:
     """The result so far, and the id of the process if it is still running."""
+    if text.startswith("Command: "):  # Some versions repeat it, on as many lines as it has.
+        text = text[text.find("\nChunk ID: ") + 1 :]
     if header := _HEADER.match(text):
         body = _TRUNCATED.sub("", text[header.end() :])
         if status := _EXIT.search(header[0]):
@@ -692,36 +599,3 @@ def _prose_result(text: str) -> ToolResult:
 
 def _command(tool_input: dict[str, Any]) -> str:
     return command_line(tool_input.get("cmd") or tool_input.get("command"))
-
-
-def _script_calls(script: str) -> list[tuple[str, dict[str, Any]]]:
-    """The tools that a piece of JavaScript calls, with those arguments that are literals."""
-    calls: list[tuple[str, dict[str, Any]]] = []
-    patch = ""
-    for token in re.finditer(_SCRIPT_TOKEN, script, re.DOTALL):
-        if token["unclosed"]:
-            break
-        if token["tool"]:
-            calls.append((token["tool"], {}))
-        elif token["key"] and calls:
-            value = token["value"]
-            is_computed = token["joined"] or (value[0] == "`" and _PLACEHOLDER.search(value))
-            calls[-1][1].setdefault(token["key"], "" if is_computed else _literal(value))
-        elif token["text"] and "*** Begin Patch" in token["text"]:
-            patch = _literal(token["text"])
-    return [
-        (tool, {"input": patch} if tool == "apply_patch" else tool_input)
-        for tool, tool_input in calls
-    ]
-
-
-def _literal(source: str) -> str:
-    if source.isdigit():
-        return source
-    as_json = re.sub(r'\\(.)|"', _json_escape, source[1:-1], flags=re.DOTALL)
-    return as_string(parse_json(f'"{as_json}"'))
-
-
-def _json_escape(found: re.Match[str]) -> str:
-    character = found[1] or '"'
-    return f"\\{character}" if character in '"\\bfnrtu' else character

@@ -21,7 +21,7 @@ from ..transcripts.content import (
     without_blocks,
 )
 from ..transcripts.lines import open_lines
-from ..transcripts.records import RecordStream
+from ..transcripts.records import RecordStream, first_record
 from ..transcripts.steps import ToolResult, TranscriptClock, exit_result
 from .base import Agent, TranscriptFile
 from .loading import AGENTS_MD, CLAUDE_MD
@@ -61,7 +61,8 @@ class Droid(Agent):
         own = [file for file in files if file.stem == session_id]
         folders = {file.parent for file in own}
         beside = (file for file in files if file.parent in folders)
-        return own + [file for file in beside if _header(file).calling_session_id == session_id]
+        callers = {file: first_record(file, DroidRecord).calling_session_id for file in beside}
+        return own + [file for file, caller in callers.items() if caller == session_id]
 
     def recognises(self, record: dict[str, Any]) -> bool:
         return record.get("type") == "session_start" and "id" in record
@@ -145,14 +146,6 @@ class DroidRecord(Struct, rename="camel", gc=False):
     parent: str | None = None
     calling_session_id: str | None = None
     message: MessageBody | None = None
-
-
-def _header(path: Path) -> DroidRecord:
-    try:
-        with open_lines(path) as lines:
-            return next(iter(RecordStream(lines, DroidRecord)), DroidRecord())
-    except UserError:
-        return DroidRecord()
 
 
 def _add_message(builder: SessionBuilder, message_id: str, message: MessageBody) -> None:

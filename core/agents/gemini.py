@@ -8,17 +8,18 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
-from ..domain.session import Action, Call, Message, Outcome, Reply, Session
+from ..domain.session import Action, Outcome, Session
 from ..text.shell import resolve
-from ..transcripts import steps
+from ..transcripts.builder import SessionBuilder
 from ..transcripts.content import as_string, between, text_of, typed_text
-from ..transcripts.records import RecordStream, decode_bytes, parse_json
-from ..transcripts.steps import AgentWords, Stopwatch, ToolResult, ToolTable, forward_slashes
+from ..transcripts.records import RecordStream
+from ..transcripts.steps import ToolResult, exit_result, forward_slashes
 from .base import Agent, TranscriptFile
 from .hooks import TIMEOUT_SECONDS, Hook, Json, PlannedCall, input_of
-from .loading import GEMINI_MD, ImportSyntax
-from .settings import context_file_names, folder_from, nested
+from .loading import GEMINI_MD, ImportSyntax, read_or_empty
+from .settings import context_file_names, folder_from, json_settings, nested
 
 _WORKSPACE = re.compile(
     r"\*\*Workspace Directories:\*\*\s+- (.+)|I'm currently working in the directory: (.+)"
@@ -94,32 +95,34 @@ class GeminiCli(Agent):
         return _starting_folder(transcript.path, list(records))
 
     def read(self, transcript: TranscriptFile) -> Session:
-        path, clock = transcript.path, transcript.clock
+        path, builder = transcript.path, transcript.builder(unique_ids=True)
         stream = RecordStream(transcript.lines, GeminiRecord)
         records = list(stream)
         header = next((record for record in records if record.session_id), GeminiRecord())
         own_id = header.session_id or path.stem
         is_nested = path.parent.parent.name == "chats"  # A subagent's is in `chats/<parent id>/`.
-        thread = own_id if is_nested or header.kind == "subagent" else ""
-        cwd = _starting_folder(path, records)
-        clock.advance(header.start_time)
-        kept, rewound = _history(records)
-        found = {step.ref: step for step in _steps(kept, transcript, cwd, thread)}
-        taken_back = {step.ref: step for step in _steps(rewound, transcript, cwd, thread)}
-        return Session(
-            id=path.parent.name if is_nested else own_id,
-            agent=self.id,
-            cwd=cwd,
-            cwd_hash="" if cwd else header.project_hash,
-            started=clock.started,
-            ended=clock.ended,
-            steps=tuple(found.values()),
-            taken_back=tuple(ref for ref in taken_back if ref not in found),
-            lineage="" if thread else own_id,
-            instructions=_instructions(records),
-            headless=not taken_back,  # Nothing marks `gemini -p`, so any session may be one.
-            malformed=stream.malformed,
+        builder.thread = own_id if is_nested or header.kind == "subagent" else ""
+        builder.work_in(_starting_folder(path, records))
+        builder.add_instructions(
+            between(text, "<loaded_context>", "</loaded_context>") for text in _contexts(records)
         )
+        builder.clock.advance(header.start_time)
+        kept, rewound = _history(records)
+        for entry in kept:
+            _add_entry(builder, entry)
+        standing = len(builder.steps)
+        for entry in rewound:
+            _add_entry(builder, entry, is_rewound=True)
+        builder.take_back(standing)
+        session = builder.finish(
+            self.id,
+            path.parent.name if is_nested else own_id,
+            malformed=stream.malformed,
+            headless=True,  # Nothing marks `gemini -p`, so any session may be one.
+            is_subagent=bool(builder.thread),
+            copied_from=own_id,
+        )
+        return session if session.cwd else replace(session, cwd_hash=header.project_hash)
 
     def preferred_file(self, root: Path) -> str:
         return self.file_names(root)[0]
@@ -187,30 +190,17 @@ def _starting_folder(path: Path, records: list[GeminiRecord]) -> str:
 
 def _registered_folder(project: Path) -> str:
     """The project folder that Gemini has on file for `tmp/<project>`."""
-    if root := _contents(project / ".project_root").strip():
+    if root := read_or_empty(project / ".project_root").strip():
         return root
-    registry = parse_json(_contents(project.parent.parent / "projects.json"))
-    projects = registry.get("projects") if isinstance(registry, dict) else None
+    projects = json_settings(project.parent.parent / "projects.json").get("projects")
     if not isinstance(projects, dict):
         return ""
     return next((as_string(root) for root, name in projects.items() if name == project.name), "")
 
 
-def _contents(path: Path) -> str:
-    try:
-        return decode_bytes(path.read_bytes()).removeprefix("\ufeff")
-    except OSError:
-        return ""
-
-
 def _workspace_folder(records: list[GeminiRecord]) -> str:
     named = next(filter(None, map(_WORKSPACE.search, _contexts(records))), None)
     return next(filter(None, named.groups())).strip() if named else ""
-
-
-def _instructions(records: list[GeminiRecord]) -> tuple[str, ...]:
-    loaded = (between(text, "<loaded_context>", "</loaded_context>") for text in _contexts(records))
-    return tuple(dict.fromkeys(filter(None, map(str.strip, loaded))))
 
 
 def _contexts(records: list[GeminiRecord]) -> Iterator[str]:
@@ -224,31 +214,20 @@ def _contexts(records: list[GeminiRecord]) -> Iterator[str]:
 # From records to steps.
 
 
-def _steps(
-    entries: list[GeminiRecord], transcript: TranscriptFile, cwd: str, thread: str
-) -> Iterator[Call | Message]:
-    clock, tools = transcript.clock, transcript.tools
-    written, stopwatch = AgentWords(), Stopwatch()
-    for entry in entries:
-        at = clock.advance(entry.timestamp)
-        if entry.type == "user" and not thread and (words := _typed_in(entry)):
-            yield steps.message(_ref(entry.id, at), at, words, answers=written.take_for_message())
-        elif entry.type == "gemini":
-            written.add(text_of(entry.content))
-        if entry.type == "user":
-            stopwatch.lap(at)
-        tokens = entry.tokens or Tokens()
-        reply = Reply(tokens.input, tokens.output + tokens.thoughts, len(entry.tool_calls))
-        for call in entry.tool_calls:
-            at = clock.advance(call.timestamp)  # When it ended.
-            seconds = stopwatch.lap(at) if call.timestamp else None
-            folder = steps.call_folder(cwd, call.args.get("dir_path") or call.args.get("directory"))
-            ran_in = folder if call.name == "run_shell_command" else cwd
-            ref = _ref(call.id, at, call.name)
-            result, said = _tool_result(call, tools), written.take_for_call()
-            yield tools.call(
-                ref, at, ran_in, thread, call.name, call.args, result, said, seconds, reply
-            )
+def _add_entry(builder: SessionBuilder, entry: GeminiRecord, *, is_rewound: bool = False) -> None:
+    at = builder.clock.advance(entry.timestamp)
+    if entry.type == "user":
+        builder.add_prompt(_ref(entry.id, at), _typed_in(entry))
+    elif entry.type == "gemini":
+        builder.add_words(text_of(entry.content))
+    tokens = entry.tokens or Tokens()
+    builder.start_reply(tokens.input, tokens.output + tokens.thoughts)
+    for call in entry.tool_calls:
+        ref = _ref(call.id, builder.clock.advance(call.timestamp), call.name)  # When it ended.
+        if not (is_rewound and builder.call(ref)):
+            folder = call.args.get("dir_path") or call.args.get("directory")
+            opened = builder.add_call(ref, call.name, call.args, folder)
+            builder.add_result(opened, _tool_result(call))
 
 
 def _history(records: list[GeminiRecord]) -> tuple[list[GeminiRecord], list[GeminiRecord]]:
@@ -305,7 +284,7 @@ def _typed_in(entry: GeminiRecord) -> str:
     return "" if words.startswith((*_NOT_TYPED, "/")) else words
 
 
-def _tool_result(call: ToolCall, tools: ToolTable) -> ToolResult:
+def _tool_result(call: ToolCall) -> ToolResult:
     text = _response(call.result)
     if text.startswith("<untrusted_context>"):
         text = text.removeprefix("<untrusted_context>").removesuffix("</untrusted_context>").strip()
@@ -313,18 +292,12 @@ def _tool_result(call: ToolCall, tools: ToolTable) -> ToolResult:
         if _REFUSED.search(text[:200]):
             return ToolResult(Outcome.REFUSED, text)
         return ToolResult(Outcome.FAILED if call.status == "error" else Outcome.UNKNOWN, text)
-    if call.name == "run_shell_command":
-        return _shell_result(text)
-    if call.name in tools.file_tools:
-        return steps.OK_WITHOUT_OUTPUT
-    return ToolResult(Outcome.OK, text)
+    return _shell_result(text) if call.name == "run_shell_command" else ToolResult(Outcome.OK, text)
 
 
 def _response(result: Any) -> str:
     for part in result if isinstance(result, list) else [result]:
-        response = part
-        for key in ("functionResponse", "response"):
-            response = response.get(key) if isinstance(response, dict) else None
+        response = nested(part, "functionResponse", "response")
         if isinstance(response, dict):
             return as_string(response.get("error")) or as_string(response.get("output"))
     return text_of(result)
@@ -346,5 +319,5 @@ def _shell_result(text: str) -> ToolResult:
     output = "\n".join(lines).removesuffix("\nError: (none)").removeprefix("(empty)")
     code = trailer.get("Exit Code: ", "0")
     if trailer.get("Signal: ", "0") in ("0", "(none)") and re.fullmatch(r"-?\d{1,10}", code):
-        return steps.exit_result(int(code), output)
+        return exit_result(int(code), output)
     return ToolResult(Outcome.UNKNOWN, output)

@@ -106,7 +106,7 @@ class OpenCode(DatabaseAgent):
 
     def read(self, transcript: TranscriptFile) -> Session:
         lines, builder = RecordStream(transcript.lines, Line), transcript.builder()
-        header = Header()
+        header, undone_from = Header(), None
         for line in lines:
             if line.opencode_session:
                 header = line.opencode_session
@@ -116,8 +116,10 @@ class OpenCode(DatabaseAgent):
                 continue
             # Until the next prompt deletes them, undone messages are only marked.
             if line.id == header.reverted_from:
-                builder.take_back_the_rest()
+                undone_from = len(builder.steps)
             _add_message(builder, line, header)
+        if undone_from is not None:
+            builder.take_back(undone_from)
         return builder.finish(
             self.id,
             header.root,

@@ -2,6 +2,7 @@
 
 import os
 import re
+import tomllib
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,13 @@ def json_settings(path: Path) -> dict[str, Any]:
     text = _STRING_OR_COMMENT.sub(lambda found: found[1] or "", read_or_empty(path))
     settings = parse_json(text)
     return settings if isinstance(settings, dict) else {}
+
+
+def toml_settings(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_or_empty(path))
+    except (tomllib.TOMLDecodeError, RecursionError):
+        return {}
 
 
 def nested(settings: Any, *keys: str) -> Any:

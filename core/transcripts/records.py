@@ -4,10 +4,13 @@ import codecs
 import json
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import msgspec
 
+from ..domain.errors import UserError
 from . import lines
 
 T = TypeVar("T")
@@ -54,6 +57,13 @@ class RecordStream(Generic[T]):
         if None in records or (not whole and line.endswith(b"\n")):
             self.malformed += 1
         yield from (record for record in records if record is not None)
+
+
+def first_record(path: Path, record_type: type[T]) -> T:
+    """A transcript's header. Blank if the file is empty or cannot be read."""
+    with suppress(UserError), lines.open_lines(path) as source:
+        return next(iter(RecordStream(source, record_type)), record_type())
+    return record_type()
 
 
 def parse_json(data: bytes | str | msgspec.Raw) -> Any:

@@ -12,7 +12,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from ..domain.session import Action, Call, Channel, Message, Outcome, Reply
+from ..domain.session import Action, Call, Outcome, Reply
 from .content import as_string, clean_output, objects
 
 MAX_NESTING = 64
@@ -45,6 +45,7 @@ class TranscriptClock:
 
     def __init__(self, modified: datetime) -> None:
         self.now = self.modified = modified
+        self.is_recorded = False  # Whether the latest record had a timestamp of its own.
         self._timestamps: list[datetime] = []
 
     def advance(self, stamp: datetime | None) -> datetime:
@@ -52,13 +53,15 @@ class TranscriptClock:
         if stamp is not None and 1970 < stamp.year < 3000:
             if stamp.tzinfo is not UTC:
                 stamp = stamp.astimezone(UTC) if stamp.tzinfo else stamp.replace(tzinfo=UTC)
-            self.now = stamp
+            self.now, self.is_recorded = stamp, True
             self._timestamps.append(stamp)
+        else:
+            self.is_recorded = False
         return self.now
 
     def advance_milliseconds(self, since_1970: float | None) -> datetime:
         if since_1970 is None or not 0 < since_1970 < 1e14:
-            return self.now
+            return self.advance(None)
         is_seconds = since_1970 < 1e11  # As milliseconds, that would be before 1974.
         return self.advance(
             _EPOCH + timedelta(milliseconds=since_1970 * (1000 if is_seconds else 1))
@@ -115,7 +118,7 @@ class ToolTable:
 
     def renamed(self, tool: str, tool_input: dict[str, Any]) -> dict[str, Any]:
         """A known tool's arguments, under the names that `call` looks for."""
-        if tool not in self._actions:
+        if not self._renames or tool not in self._actions:
             return tool_input
         renamed = {self._renames.get(name, name): value for name, value in tool_input.items()}
         if edits := objects(renamed.get("edits")):
@@ -178,18 +181,6 @@ class ToolTable:
         )
 
 
-def message(
-    ref: str,
-    at: datetime,
-    text: str,
-    channel: Channel = Channel.PROMPT,
-    answers: str = "",
-    moved_to: str = "",
-) -> Message:
-    answers = answers[-LONGEST_SAID:].strip()
-    return Message(ref=ref, at=at, text=text, channel=channel, answers=answers, cwd=moved_to)
-
-
 class AgentWords:
     """What the agent last wrote, for the next call and the next message."""
 
@@ -207,10 +198,22 @@ class AgentWords:
         """Only the first of several parallel calls gets them."""
         return self._before_call.pop(thread, "")
 
-    def take_for_message(self) -> str:
+    def forget(self) -> None:
+        """The person has answered them."""
         self._before_call.pop("", None)
-        last, self.last = self.last, ""
-        return last
+        self.last = ""
+
+
+def parse_time(stamp: Any) -> datetime | None:
+    try:
+        return datetime.fromisoformat(as_string(stamp))
+    except ValueError:
+        return None
+
+
+def numbered(ref: str, number: int) -> str:
+    """A ref for each of several steps that were recorded under one id, counted from 1."""
+    return ref if number == 1 else f"{ref}#{number}"
 
 
 def forward_slashes(path: str) -> str:

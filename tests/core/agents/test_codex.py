@@ -58,6 +58,10 @@ def session_of(tmp_path):
         (process("exited with code 0", "Exit code: 1"), ("ok", 0, "Exit code: 1")),
         (process("running with session ID 7", "so far"), ("unknown", None, "so far")),
         (output("Exit code: 1\nWall time: 0 seconds\nOutput:\nx"), ("failed", 1, "x")),
+        (
+            output("Command: sh -c 'a\nb'\nChunk ID: 1\nProcess exited with code 4\nOutput:\nx"),
+            ("failed", 4, "x"),
+        ),
         (output('{"output": "x", "metadata": {"exit_code": 3}}'), ("failed", 3, "x")),
         (output("aborted by user after 2s"), ("unknown",)),
         (output("exec command rejected by user"), ("refused",)),
@@ -100,6 +104,17 @@ def test_polls_join_the_call_that_started_the_process(session_of, keys, outcome)
         process("exited with code 1", "two\n", "c3"),
     ).steps
     assert (call.ref, call.outcome, call.output) == ("c1", outcome, "one\ntwo")
+
+
+def test_a_command_that_was_never_polled_ends_in_its_own_record(session_of):
+    ended = {"call_id": "c1", "command": ["make"], "exit_code": 2, "aggregated_output": "one two"}
+    [call] = session_of(
+        meta(),
+        use(),
+        process("running with session ID 7", "one"),
+        line("event_msg", type="exec_command_end", **ended),
+    ).steps
+    assert (call.outcome, call.exit_code, call.output) == ("failed", 2, "one two")
 
 
 @pytest.mark.parametrize(
