@@ -92,7 +92,8 @@ class Project:
             self.file.write_bytes(self.original)
         git(root, "init", "-qb", "main")
         git(root, "add", ".")
-        git(root, "commit", "--allow-empty", "-qm", "Start")
+        # With the same first commit, they would be clones of one project.
+        git(root, "commit", "--allow-empty", "-qm", f"Start {root.name}")
         (root / "staged.txt").write_text("Not ours.\n")
         git(root, "add", ".")
         if rng.random() < 0.5:
@@ -159,8 +160,8 @@ class Machine:
             return db.execute(sql, values).fetchone()[0]
 
     def cards(self, project: Project) -> list[Sent]:
-        heading = f"{project.root.name} · "
-        return [message for message in self.telegram.messages if message.text.startswith(heading)]
+        place = f"\n{project.root.name} · "
+        return [message for message in self.telegram.messages if place in message.text]
 
 
 class VerdictRun:
