@@ -123,11 +123,13 @@ async def read_prose_due(ctx: Context, settings: ModelSettings, asker: Asker) ->
         if not (asked and may_read_prose(ctx, project.root) and os.access(project.root, os.X_OK)):
             continue
         last = await last_reading(ctx, project)
-        is_old = last.at and now - last.at >= READ_AGAIN_AFTER
+        is_old = last.at and abs(now - last.at) >= READ_AGAIN_AFTER
         is_old = (
             is_old and await transcripts.sessions(db, project) >= last.sessions + ENOUGH_SESSIONS
         )
-        if last.at and last.at >= asked and not is_old:
+        # A time in the future is from before the clock was set back.
+        is_answered = last.at and (asked > now or asked <= last.at <= now)
+        if is_answered and not is_old:
             continue
         if await asker.is_resting() or await asker.is_outdated():
             return

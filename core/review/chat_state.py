@@ -61,7 +61,7 @@ async def installation(ctx: Context) -> str:
 async def is_bot_shared(ctx: Context) -> bool:
     """Whether another machine has lately polled the same bot."""
     last = await state.get_time(ctx.store.read, SHARED_AT)
-    return last is not None and ctx.now() - last < SHARING_REMEMBERED
+    return last is not None and abs(ctx.now() - last) < SHARING_REMEMBERED
 
 
 async def record_shared_bot(ctx: Context) -> bool:

@@ -8,9 +8,11 @@ from signkeeper.bot import daemon as daemon_module
 from signkeeper.bot import wakeup
 from signkeeper.bot.views.text import ago
 from signkeeper.core import jobs
+from signkeeper.core.learn import auditing
+from signkeeper.core.learn.budget import Asker
 from signkeeper.core.reports.digest import record_digest
 from signkeeper.core.reports.status import overview
-from signkeeper.core.review import outbox, sent_cards, verdicts
+from signkeeper.core.review import chat_state, outbox, sent_cards, verdicts
 from signkeeper.core.review.card import card_for
 from signkeeper.core.store import state
 from tests.support.running import bad_flag, context, daemon, until, work
@@ -68,3 +70,31 @@ async def test_each_wait_keeps_what_was_left_of_it(repo, telegram, clock):
             days.append((await outbox.may_push(ctx, settings), bool(await next_card())))
             clock.skip(hours=25)
         assert days == [(False, False), (True, True), (True, False), (True, True)]
+
+
+async def test_a_bot_that_was_shared_under_a_future_clock_is_not_shared_until_then(clock):
+    async with context(clock) as ctx:
+        await chat_state.record_shared_bot(ctx)
+        assert await chat_state.is_bot_shared(ctx)
+        clock.skip(days=-365)
+        assert not await chat_state.is_bot_shared(ctx)
+
+
+async def test_an_audit_under_a_future_clock_is_paid_for_once(repo, clock, monkeypatch):
+    readings = []
+
+    async def read_prose(ctx, *_):
+        readings.append(ctx.now())
+        await auditing.save_reading(
+            ctx, found.project, auditing.prose.Reading("", 0, ctx.now(), ())
+        )
+
+    monkeypatch.setattr(auditing, "read_prose", read_prose)
+    monkeypatch.setattr(auditing, "may_read_prose", lambda *_: True)
+    async with context(clock, model={"command": "claude"}) as ctx:
+        await auditing.audit_and_offer(ctx, repo)
+        found = await auditing.audit_at(ctx, repo)
+        clock.skip(days=-365)
+        for _ in range(2):
+            await auditing.read_prose_due(ctx, ctx.config.model, Asker(ctx, ctx.config.model))
+    assert len(readings) == 1
