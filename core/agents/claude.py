@@ -1,5 +1,6 @@
 """Claude Code: its session files, subagent files and `stream-json` captures, and CLAUDE.md."""
 
+import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
@@ -121,9 +122,15 @@ class ClaudeCode(Agent):
         ):
             if has_content(file):
                 return file
-        for file in project_files():
-            is_below = file.name == AGENTS_MD and folder in file.parents
-            if is_below and has_content(file) and not _ignores_agents_md(file.parent):
+        files = project_files()
+        # A sparse checkout leaves out files that the rest of the team has.
+        left_out = {file for file in files if not os.path.lexists(file)}
+        for file in files:
+            if file.name != AGENTS_MD or folder not in file.parents:
+                continue
+            hiding = (above / name for above in file.parents for name in _FILE_NAMES)
+            is_hidden = _ignores_agents_md(file.parent) or not left_out.isdisjoint(hiding)
+            if (file in left_out or has_content(file)) and not is_hidden:
                 return file
         return None
 

@@ -10,7 +10,7 @@ from ..agents.registry import all_agents
 from ..domain.errors import UserError
 from ..domain.project import Project
 from ..domain.session import AgentId
-from ..instructions import files, generators, targets
+from ..instructions import files, generators, git, targets
 from ..text.files import real_path
 from .passages import Document
 
@@ -43,6 +43,9 @@ def read_documents(
             problems.append(str(error).replace(", so nothing was changed", ", so it was skipped"))
             continue
         if not (text and text.strip()):
+            continue
+        name = "" if "\n" in text else git.name_in(root, path)
+        if name and git.index_entry(root, name).is_link:  # With `core.symlinks=false`.
             continue
         target = targets.describe(root, path, list(at_start))
         is_rule_file = any(path in agent.rule_files(WorkingFolder(root, root)) for agent in agents)

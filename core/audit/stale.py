@@ -99,7 +99,7 @@ def _gone_path(passage: Passage, mention: Mention, tree: Tree) -> _Gone | None:
         return None
     if re.search(rf"(?i)\b(?:no|not) `?{re.escape(mention.written)}", passage.text):
         return None
-    if any(f"{path}/".startswith(f"{module}/") for path in places for module in tree.submodules):
+    if any(map(tree.cannot_see, places)):
         return None
     is_exact = mention.source in ("link", "import")
     # A line often leaves out the folders above, which its heading or its reader supplies.

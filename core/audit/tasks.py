@@ -143,6 +143,8 @@ class Tasks:
         defined = self._definitions(runner)
         if name in defined.bodies or (runner is MISE and self._is_a_file_task(name)):
             return None
+        if any(map(self._tree.cannot_see, self._files(runner))):
+            return None
         # A name that has left one file may have moved to a file which that one includes.
         if gone := self._removal(task):
             return gone if defined.is_complete or not self._is_mentioned(name) else None

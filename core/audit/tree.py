@@ -78,9 +78,25 @@ class Tree:
         return PathIndex(path for path in self._deleted_in if path not in self.now)
 
     @cached_property
-    def submodules(self) -> list[str]:
-        entries = (entry.partition("\t") for entry in self.git("ls-files", "-zs").names)
-        return [name for mode, _, name in entries if mode.startswith(_SUBMODULE)]
+    def _unseen(self) -> set[str]:
+        found = set()
+        for entry in self.git("ls-files", "-zst").names:
+            facts, _, name = entry.partition("\t")
+            tag, mode, *_ = facts.split()
+            if (
+                mode == _SUBMODULE
+                or (mode == git.LINK_MODE and not os.path.islink(self.root / name))  # noqa: PTH114
+                or (tag == "S" and not os.path.lexists(self.root / name))
+            ):
+                found.add(name)
+        return found
+
+    def cannot_see(self, path: str) -> bool:
+        """Whether it is in a submodule, left out of a sparse checkout, or behind a link that git
+        has checked out as a plain file."""
+        while path and path not in self._unseen:
+            path = path.rpartition("/")[0]
+        return bool(path)
 
     def ignored(self, paths: Collection[str]) -> set[str]:
         """A path that is not there may be a file or a folder, so both are tried."""

@@ -8,8 +8,9 @@ from pathlib import Path
 from threading import Event
 
 from ..agents.loading import AGENTS_MD, read_or_empty
+from ..domain.errors import UserError
 from ..domain.session import AgentId
-from ..instructions import changes, git
+from ..instructions import changes, git, targets
 from ..instructions.changes import Change
 from ..instructions.commits import commit_of, error_text, holds, regenerated_by_hook
 from ..instructions.outline import FILE_MARK
@@ -111,7 +112,10 @@ class SignBranch:
         if holds(old, wanted):
             return commit_of(root, name, wanted, self.tip)
         self._check_file(name, old)
-        new = changes.edited(root, root / name, old, edit.changes, agents=agents)
+        path = root / edit.name
+        with suppress(UserError):  # The checkout may not show the link that leads to this file.
+            path = targets.resolve(root, name)
+        new = changes.edited(root, path, old, edit.changes, agents=agents)
         file, message = trees.store(root, new, before), edit.message
         if hooks.installed(root, *hooks.COMMIT_HOOKS):
             with self._checkout() as scratch:

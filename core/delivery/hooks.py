@@ -83,7 +83,7 @@ def before_commit(
 def _stage_edits(scratch: Path, name: str) -> bool:
     """Stage what a hook did to the file. False if it did nothing."""
     is_edited = git.run(scratch, "diff", "--quiet", "--", git.literal(name)).status == 1
-    return is_edited and git.run(scratch, "add", "--force", "--", git.literal(name)).ok
+    return is_edited and git.add(scratch, name, "--force")
 
 
 def _run(root: Path, scratch: Path, stop: Event, hook: str, *arguments: str) -> None:

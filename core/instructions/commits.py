@@ -198,7 +198,7 @@ def _commit(edit: FileEdit, message: str, timeout: float, stop: Event | None) ->
     before = git.head(root)
     staged = git.run(root, "diff", "--cached", "--name-only", "--no-renames", "-z").names
     if edit.text is not None and git.stored_text(root, ":0", edit.name) is None:
-        git.run(root, "add", "--intent-to-add", "--", file)
+        git.add(root, edit.name, "--intent-to-add")
     # Without `--cleanup`, a user's setting could strip a line that starts with `#12`.
     command = ("commit", "--only", "--quiet", "--cleanup=whitespace", "-m", printable(message))
     result = git.run(root, *command, "--", file, timeout=timeout, stop=stop)

@@ -174,14 +174,17 @@ def changing_folders(root: Path) -> list[Path]:
 
 def current_branch(root: Path) -> str:
     folder = git_folder(root)
-    if folder is None:
-        return ""
+    return branch_in(folder) if folder else ""
+
+
+def branch_in(folder: Path) -> str:
+    """The branch that a git folder's HEAD names, or ""."""
     try:
         pointer = (folder / "HEAD").read_text(encoding="utf-8", errors="replace").strip()
     except OSError:
         return ""
     if pointer.endswith("/.invalid"):  # The reftable format keeps only this stub in HEAD.
-        return run(root, "branch", "--show-current").text
+        return run(folder, "--git-dir=.", "branch", "--show-current").text
     return pointer.removeprefix("ref: refs/heads/") if pointer.startswith("ref: ") else ""
 
 
@@ -205,6 +208,12 @@ def index_entry(root: Path, name: str) -> IndexEntry:
     if not listed:
         return IndexEntry()
     return IndexEntry(is_link=listed[1] == LINK_MODE, is_skipped=listed[0] in "Ssh")
+
+
+def add(root: Path, name: str, option: str) -> bool:
+    """`git add`, also outside a sparse checkout's patterns. Before 2.34 that takes no flag."""
+    tries = ((option,), (option, "--sparse"))
+    return any(run(root, "add", *options, "--", literal(name)).ok for options in tries)
 
 
 def stored_text(root: Path, revision: str, name: str, *, checked_out: bool = False) -> str | None:

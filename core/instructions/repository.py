@@ -1,7 +1,7 @@
 """Which repository a folder holds, and where its worktrees are.
 
 Only `identity` and `commits_held` run git. The rest reads `.git` itself, which is fast enough for
-every scan.
+every scan. The exception is a branch in the reftable format, which only git can read.
 """
 
 import os
@@ -82,24 +82,23 @@ def main_checkout(top: Path) -> Path:
             return common.parent
         if named := _WORK_TREE.search(config):  # as in a submodule
             return real_path(common / named[1].strip())
-    preferred = [_branch(common), *MAIN_BRANCHES]
+    preferred = [git.branch_in(common), *MAIN_BRANCHES]
 
     def rank(tree: Path) -> tuple[int, bool, Path]:
-        branch = trees[tree]
+        branch = git.current_branch(tree)
         place = preferred.index(branch) if branch in preferred else len(preferred)
         return place, tree.name not in preferred, tree
 
-    trees = worktrees(top)
-    return min(filter(git.git_folder, trees), key=rank, default=real_path(top))
+    return min(filter(git.git_folder, worktrees(top)), key=rank, default=real_path(top))
 
 
-def worktrees(top: Path) -> dict[Path, str]:
-    """Each worktree's branch, by its folder. git lists a deleted one until it is pruned."""
-    found = {}
+def worktrees(top: Path) -> list[Path]:
+    """Their folders. git lists a deleted one until it is pruned."""
+    found = []
     if common := common_folder(top):
         for entry in _entries(common / "worktrees"):
             if pointer := _text(entry / "gitdir"):
-                found[real_path(entry / pointer).parent] = _branch(entry)
+                found.append(real_path(entry / pointer).parent)
     return found
 
 
@@ -111,6 +110,9 @@ def side_branches(root: Path) -> set[str]:
     names = set(_PACKED_BRANCH.findall(_text(common / "packed-refs")))
     for folder, _, files in os.walk(heads):
         names.update(Path(folder, name).relative_to(heads).as_posix() for name in files)
+    if (common / "reftable").is_dir():
+        listing = ("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads")
+        names = set(git.run(root, *listing).text.split())
     return names - {git.current_branch(root)}
 
 
@@ -130,10 +132,6 @@ def stamp(top: Path, *, with_commits: bool) -> str:
         return "plain"
     names = ["config", "worktrees", *(["refs/heads", "reftable"] if with_commits else [])]
     return ":".join([fingerprint(top), *(str(_modified(common / name)) for name in names)])
-
-
-def _branch(git_folder: Path) -> str:
-    return _text(git_folder / "HEAD").removeprefix("ref: refs/heads/")
 
 
 def _entries(folder: Path) -> list[Path]:

@@ -328,7 +328,10 @@ def _is_instruction_file(root: Path, given: Path, target: Path) -> bool:
 
 
 def _find_by_name(root: Path) -> list[Path]:
-    """The paths in the project that have an instruction file's name, with links unresolved."""
+    """The paths in the project that have an instruction file's name, with links unresolved.
+
+    One that does not exist is left out of a sparse checkout.
+    """
     names = _base_names(root)
     # The root's files count even if git ignores them, as it usually does a personal file.
     found = [root / name for name in _file_names(root) if os.path.lexists(root / name)]
@@ -336,7 +339,11 @@ def _find_by_name(root: Path) -> list[Path]:
         patterns = [f":(glob)**/{name}" for name in names]
         listed = git.run(root, "ls-files", "-zco", "--exclude-standard", "--", *patterns)
         if listed.ok:
-            return [*found, *(root / name for name in listed.names)]
+            tracked = listed.names
+            if not all(os.path.lexists(root / name) for name in tracked):
+                deleted = git.run(root, "ls-files", "-zd", "--", *patterns).names
+                tracked = [name for name in tracked if name not in deleted]
+            return [*found, *(root / name for name in tracked)]
     agent_folders = _agent_folders(root)
     for folder, subfolders, files in islice(os.walk(root), _MAX_FOLDERS):
         subfolders[:] = [
