@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from ..domain.confidence import PROMOTED
+from ..domain.duplicates import normalised
 from ..domain.finding import Kind, Sighting
 from ..domain.lesson import Lesson
 from ..guards.derive import NotExact, derive
@@ -97,6 +98,8 @@ def _against(passage: Passage, matcher: Matcher, rule: str) -> Iterator[LineFind
     commands = [(c, breach(matcher, c.text, c.folder or folder)) for c in commands_in(passage)]
     if any(wrong and not command.is_recommended for command, wrong in commands):
         return  # It warns of that command itself.
+    if normalised(rule) in normalised(passage.text.replace("\\|", "|")):
+        return  # It has been given the rule.
     advised = set(recommended(passage))
     wrong = next((wrong for command, wrong in commands if wrong and command.text in advised), "")
     if wrong and any(pattern.at_root for pattern in matcher.commands):
@@ -108,9 +111,7 @@ def _against(passage: Passage, matcher: Matcher, rule: str) -> Iterator[LineFind
     if not wrong:
         return
     line = passage.line_with(wrong)
-    fix = _replaced(passage, line, wrong, rule)
-    if not fix and passage.is_prose:
-        fix = with_sentence(passage, f"But {rule[0].lower()}{rule[1:]}")
+    fix = _replaced(passage, line, wrong, rule) or _qualified(passage, rule)
     yield LineFinding(
         kind=Flaw.HARMFUL,
         passage=passage,
@@ -132,12 +133,32 @@ def _replaced(passage: Passage, line: int, wrong: str, rule: str) -> Fix | None:
     old = rf"(?<!\S){re.escape(wrongs[0])}(?!\S)"
     if re.search(r"` (?:not|instead of|rather than) (?:plain )?`", rule.replace(",", "")):
         right = re.sub(old, lambda _: rights[0], wrong, count=1)
+        wrapper = wrongs[0].removesuffix(rights[0])
+        if right == wrong and wrapper.endswith(" ") and f"`{wrong}`" not in rule:
+            # The rule shows one command without the wrapper, and the line has another.
+            is_whole = any(command.text == wrong for command in commands_in(passage))
+            right = wrong.removeprefix(wrapper) if is_whole else wrong
     elif wrongs[0].startswith("-") and "leave it out" in rule:
         right = re.sub(rf" {re.escape(wrongs[0])}(?:=\S+)?(?= -|$)", "", wrong, count=1)
     else:
         return None
     is_usable = right != wrong and "<" not in rights[0]
     return Fix(range(line, line + 1), (text.replace(wrong, right),)) if is_usable else None
+
+
+def _qualified(passage: Passage, rule: str) -> Fix | None:
+    """The passage with the rule added, where the right command cannot be worked out."""
+    sentence = f"But {rule[0].lower()}{rule[1:]}"
+    if passage.is_prose:
+        return with_sentence(passage, sentence)
+    text = passage.document.outline.lines[passage.lines.start].rstrip()
+    if passage.form == "row":
+        cells, end = (text[:-1].rstrip(), " |") if text.endswith("|") else (text, "")
+        escaped = sentence.replace("|", "\\|")
+        return Fix(passage.lines, (f"{cells} ({escaped}){end}",))
+    if passage.form == "code" and not text.endswith("\\"):
+        return Fix(passage.lines, (f"{text}  # {sentence}",))
+    return None
 
 
 def never_working(
