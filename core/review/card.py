@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from ..agents.loading import read_or_empty
+from ..audit.cost import Section, sections
+from ..audit.passages import Document
 from ..config.schema import SignSettings
 from ..context import Context
 from ..domain.duplicates import nearest, normalised
@@ -47,6 +49,7 @@ class OverBudget:
     lines: int
     budget: SignSettings
     weakest: Proposal | None  # the sign in that file with the lowest confidence
+    dearest: Section | None  # None if the file has no sections to choose from
 
 
 @dataclass(frozen=True)
@@ -221,7 +224,7 @@ def _with_files(ctx: Context, card: Card, files: InstructionFiles, others: list[
         similar=None
         if card.replaced or proposal.sign.flagged
         else _similar_rule(ctx, proposal, files, others),
-        over_budget=_over_budget(card, others, settings),
+        over_budget=_over_budget(ctx, card, others, settings),
         obstacle=changes.reason_to_refuse(
             root, proposal.target, proposal.sign, agents=files.agents
         ),
@@ -245,14 +248,19 @@ def _texts(proposal: Proposal) -> tuple[str, ...]:
     return proposal.sign.title, proposal.sign.problem, proposal.sign.solution
 
 
-def _over_budget(card: Card, others: list[Proposal], budget: SignSettings) -> OverBudget | None:
+def _over_budget(
+    ctx: Context, card: Card, others: list[Proposal], budget: SignSettings
+) -> OverBudget | None:
     target = card.proposal.target
     if card.replaced and card.replaced.target == target:
         return None
-    text = f"{read_or_empty(target)}\n{card.text}"
+    document = Document(target, target.name, read_or_empty(target))
+    text = f"{document.text}\n{card.text}"
     size, lines = tokens(text), len(text.splitlines())
     if size <= budget.max_tokens and lines <= budget.max_lines:
         return None
     signs = [other for other in others if other.status == Status.APPLIED and other.target == target]
     weakest = min(signs, key=lambda other: other.lesson.confidence(card.now), default=None)
-    return OverBudget(size, lines, budget, weakest)
+    found = sections(document)
+    dearest = replace(found[0], title=ctx.scrub(found[0].title)) if len(found) > 1 else None
+    return OverBudget(size, lines, budget, weakest, dearest)

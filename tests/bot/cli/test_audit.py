@@ -131,3 +131,12 @@ async def test_a_correction_travels_on_the_branch_of_signs(repo, tmp_path):
         assert (await ann.proposal(number)).stage == Stage.MERGED
         await ann.undo(number)
         assert team.text().splitlines() == STALE.splitlines()
+
+
+def test_a_card_over_budget_names_the_section_to_shorten(file):
+    file.write_text("## Style\n\nBe kind.\n\n## History\n\n" + "It was long ago.\n" * 300)
+    work(file.parent, failed_wrapper(), 3)
+    cli("extract")
+    assert "To make room, shorten “History” (1,278 tokens)." in " ".join(
+        cli("show", 1).stdout.split()
+    )
