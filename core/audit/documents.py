@@ -3,9 +3,11 @@
 import re
 from collections.abc import Collection
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
-from ..agents.loading import WorkingFolder
+from ..agents.base import Agent
+from ..agents.loading import WorkingFolder, with_imports
 from ..agents.registry import all_agents
 from ..domain.errors import UserError
 from ..domain.project import Project
@@ -27,13 +29,13 @@ def read_documents(
     """The project's files and then the user's own, and why any could not be read."""
     root = real_path(project.root)
     agents = targets.project_agents(root, agent_ids)
+    own = {agent.id: _own_files(agent) for agent in agents}
     at_start = {
-        agent.id: [*agent.loaded_files(WorkingFolder(root, root)), real_path(agent.global_file())]
+        agent.id: [*agent.loaded_files(WorkingFolder(root, root)), *own[agent.id]]
         for agent in agents
     }
-    own = (paths[-1] for paths in at_start.values())
     documents, problems = [], []
-    for path in dict.fromkeys([*targets.instruction_files(root), *own]):
+    for path in dict.fromkeys(chain(_project_files(root, agents), *own.values())):
         folder = targets.folder_served(root, path)
         if _NOT_OURS.search(f"{folder}/"):
             continue
@@ -48,6 +50,9 @@ def read_documents(
         if name and git.index_entry(root, name).is_link:  # With `core.symlinks=false`.
             continue
         target = targets.describe(root, path, list(at_start))
+        if any(path in paths for paths in own.values()) and not path.is_relative_to(root):
+            unseen_by = tuple(agent for agent, paths in own.items() if path not in paths)
+            target = targets.Target(path, "global", unseen_by)
         is_rule_file = any(path in agent.rule_files(WorkingFolder(root, root)) for agent in agents)
         loaded_by = at_start.keys() - set(target.unseen_by)
         if is_rule_file and not loaded_by:  # It has `paths:`, and loads with a matching file.
@@ -67,6 +72,21 @@ def read_documents(
             )
         )
     return documents, problems
+
+
+def _project_files(root: Path, agents: list[Agent]) -> list[Path]:
+    """With the personal files beside them, which git ignores."""
+    listed = targets.instruction_files(root)
+    names = [agent.personal_file for agent in agents if agent.personal_file]
+    personal = (real_path(path.parent / name) for path in listed for name in names)
+    return [*listed, *(path for path in personal if path.is_relative_to(root))]
+
+
+def _own_files(agent: Agent) -> list[Path]:
+    """The user's file for all projects, and the Markdown that it imports from its folder."""
+    file = real_path(agent.global_file())
+    found = with_imports(file.parent, [file], agent.imports) if agent.imports else []
+    return [file, *(path for path in found[1:] if path.suffix.lower() == ".md")]
 
 
 def _is_loaded_by_any(root: Path, path: Path, folder: str) -> bool:

@@ -13,6 +13,7 @@ from pathlib import Path
 from msgspec import structs
 
 from ..agents.loading import read_or_empty
+from ..agents.registry import is_global_file
 from ..audit import harmful
 from ..audit.finding import Fix, Flaw, LineFinding
 from ..audit.pairs import conflict
@@ -247,6 +248,8 @@ def _correction(ctx: Context, finding: LineFinding, own_id: str = "") -> Sign | 
     fix, document = finding.fix, finding.document
     if not fix or any(map(document.tool_at, fix.lines)):
         return None
+    if document.scope == "global" and not is_global_file(document.path):
+        return None  # Outside the project, only the agents' own files are ever written.
     diff = "\n".join([*document.outline.lines[fix.lines.start : fix.lines.stop], *fix.new])
     if len(diff.encode("utf-16-le")) > 2 * LONGEST_DIFF or ctx.scrub(diff) != diff:
         return None

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from signkeeper.core.agents.registry import all_agents
 from signkeeper.core.audit.cost import sections
 from signkeeper.core.audit.documents import read_documents
 from signkeeper.core.audit.harmful import against_lesson
@@ -131,6 +132,28 @@ def test_lines_are_compared_only_if_one_agent_loads_both(tmp_path):
     assert "GEMINI.md is not UTF-8, so it was skipped" in problem
 
 
+@pytest.mark.parametrize("agent", all_agents(), ids=lambda agent: agent.id)
+def test_every_file_that_an_agent_loads_is_read(tmp_path, agent):
+    root, own = tmp_path / "app", agent.global_file()
+    rules = [f"{agent.rules_folder}/a.md"] if agent.rules_folder else []
+    lay_out(root, dict.fromkeys([agent.default_file, "more.md", *rules], "@more.md\n"))
+    lay_out(own.parent, {own.name: "@mine.md\n", "mine.md": "Be brief.\n"})
+
+    read, _ = read_documents(Project(0, root), [agent.id])
+
+    expected = dict.fromkeys([agent.default_file, *rules], "project") | {own: "global"}
+    if agent.imports:
+        expected |= {"more.md": "project", own.with_name("mine.md"): "global"}
+    loaded = {each.path: each.scope for each in read if each.agents and each.always_loaded}
+    assert loaded == {root / name: scope for name, scope in expected.items()}
+
+
+def test_a_subfolders_personal_file_is_read_though_git_ignores_it(repo):
+    lay_out(repo, {"a/CLAUDE.md": "x", "a/CLAUDE.local.md": "y", ".gitignore": "*.local.md"})
+    read, _ = read_documents(Project(0, repo), ["claude"])
+    assert (read[-1].name, read[-1].scope) == ("a/CLAUDE.local.md", "personal")
+
+
 def test_a_large_section_is_split_and_a_tools_block_stays_whole():
     text = (
         f"# App\n\n## Small\n\n### Part\n\nx\n\n## Large\n\n### A\n\n{'a' * 400}\n\n### B\n\n"
@@ -163,6 +186,12 @@ def test_a_block_names_its_tool_unless_it_is_the_users_own_tag(text, tool):
         ("Use `a.yaml`; there is no `a.yml`.", "- See `a.yml`.", "- See `a.yaml`."),
         ("Run `go test`, not `w go test`.", "Always prefix commands with `w`.",
          "Always prefix commands with `w`. But run `go test`, not `w go test`."),
+        ("Run `go test`, not `w go test`: `w` has no `go` subcommand.", "Run `w go vet`.",
+         "Run `go vet`."),
+        ("Never run `tox -p`.", "```sh\ntox -p\n```", "tox -p  # But never run `tox -p`."),
+        ("Never run `tox -p`.", "| a | b |\n|-|-|\n| `tox -p` | all |",
+         "| `tox -p` | all (But never run `tox -p`.) |"),
+        ("Never run `tox -p`.", "```sh\ntox -p  # But never run `tox -p`.\n```", None),
         ("Run `uv run tox`, not `tox`.", "Run `uv run tox`.", None),
         ("Run `uv run tox`, not `tox`.", "Never run `tox` as root.", None),
         ("Run `uv run tox`, not `tox`.", "`tox` fails here; use `make`.", None),
