@@ -81,7 +81,7 @@ class Cline(Agent):
             self.id,
             (is_subagent and as_string(nested(document.origin, "parentThreadId"))) or session_id,
             malformed=documents.malformed,
-            headless=manifest.get("interactive") is False,
+            headless=manifest.get("interactive") is not True,
             is_subagent=is_subagent,
             copied_from=as_string(nested(metadata, "importedFrom", "sourceSessionId")),
             newer_format=document.version > _VERSION,

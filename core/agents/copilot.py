@@ -83,6 +83,11 @@ def _home() -> Path:
     return folder_from("COPILOT_HOME", "~/.copilot")
 
 
+class Usage(Struct, rename="camel", gc=False):
+    input_tokens: int = 0  # Cached ones too.
+    output_tokens: int = 0
+
+
 class EventData(Struct, rename="camel", gc=False):
     """The fields of every type of event. Two types may give one name to different things."""
 
@@ -94,7 +99,7 @@ class EventData(Struct, rename="camel", gc=False):
     source: Any = None
     delivery: Any = None
     is_autopilot_continuation: bool = False
-    usage: Any = None
+    usage: Usage | None = None
     tool_call_id: str = ""
     parent_tool_call_id: str | None = None
     tool_name: str = ""
@@ -141,9 +146,8 @@ class _Parser:
             builder.add_instructions(loaded)
         elif event.type == "assistant.turn_start":
             builder.start_reply()
-        elif event.type == "session.usage_record":
-            counts = (nested(data.usage, name) for name in ("inputTokens", "outputTokens"))
-            builder.start_reply(*(count if type(count) is int else 0 for count in counts))
+        elif event.type == "session.usage_record" and data.usage:
+            builder.start_reply(data.usage.input_tokens, data.usage.output_tokens)
         elif event.type == "assistant.message":
             builder.add_words(as_string(data.content))
         elif event.type == "tool.user_requested":

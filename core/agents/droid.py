@@ -85,12 +85,13 @@ class Droid(Agent):
             elif record.type == "message" and record.message:
                 _add_message(builder, record.id, record.message)
         path = transcript.path
-        tags = objects(json_settings(path.with_name(f"{path.stem}.settings.json")).get("tags"))
+        settings = json_settings(path.with_name(f"{path.stem}.settings.json"))
+        tags = [tag.get("name") for tag in objects(settings.get("tags"))]
         session = builder.finish(
             self.id,
             header.calling_session_id or header.id or path.stem,
             malformed=records.malformed,
-            headless=any(tag.get("name") == "exec" for tag in tags),
+            headless="exec" in tags or not settings,  # Without them, it may be one.
             is_subagent=bool(header.calling_session_id),
             copied_from=header.parent or "",
             newer_format=header.version > _VERSION,

@@ -1,6 +1,7 @@
 """Write a sign as Markdown in one of the three layouts, and read it back."""
 
 import re
+import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import lru_cache
@@ -110,7 +111,7 @@ def is_titled(heading: Heading | None, title: str) -> bool:
 
 
 def _normalised_title(title: str) -> str:
-    return " ".join(title.replace("’", "'").casefold().split())
+    return " ".join(unicodedata.normalize("NFC", title).replace("’", "'").casefold().split())
 
 
 def _lines(sign: Sign, style: Style, suffix: str = "") -> list[str]:

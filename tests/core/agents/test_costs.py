@@ -1,6 +1,7 @@
 """The time and the tokens that each agent's transcript records for a failed call."""
 
 import json
+from datetime import datetime
 
 import pytest
 
@@ -91,6 +92,116 @@ GEMINI = [
 ]
 
 
+def milliseconds(second):
+    return datetime.fromisoformat(at(second)).timestamp() * 1000
+
+
+def entry(second, kind, **fields):
+    return {"type": kind, "id": f"e{second}", "timestamp": at(second), **fields}
+
+
+def message(second, role, content, **fields):
+    return entry(second, "message", message={"role": role, "content": content, **fields})
+
+
+def qwen(second, kind, parts, **fields):
+    return entry(second, kind, sessionId="s", cwd="/app", message={"parts": parts}, **fields)
+
+
+LINT = {"command": "lint"}
+ENDS = {"a": 25, "b": 27}
+COPILOT = [
+    entry(0, "session.start", data={"sessionId": "s", "context": {"cwd": "/app"}}),
+    entry(20, "user.message", data={"content": "check it"}),
+    entry(22, "session.usage_record", data={"usage": {"inputTokens": 1000.0, "outputTokens": 80}}),
+    *(
+        entry(
+            22,
+            "tool.execution_start",
+            data={"toolCallId": ref, "toolName": "bash", "arguments": LINT},
+        )
+        for ref in ENDS
+    ),
+    *(
+        entry(
+            end,
+            "tool.execution_complete",
+            data={"toolCallId": ref, "result": {"content": f"{ERROR}\n<exit code 127>"}},
+        )
+        for ref, end in ENDS.items()
+    ),
+]
+PI = [
+    entry(0, "session", cwd="/app"),
+    message(20, "user", "check it"),
+    message(
+        22,
+        "assistant",
+        [{"type": "toolCall", "id": ref, "name": "bash", "arguments": LINT} for ref in ENDS],
+        usage={"input": 10, "cacheRead": 900, "cacheWrite": 90, "output": 80},
+    ),
+    *(message(end, "toolResult", ERROR, toolCallId=ref, isError=True) for ref, end in ENDS.items()),
+]
+QWEN = [
+    qwen(20, "user", [{"text": "check it"}]),
+    qwen(
+        22,
+        "assistant",
+        [{"functionCall": {"id": ref, "name": "run_shell_command", "args": LINT}} for ref in ENDS],
+        usageMetadata={"promptTokenCount": 1000, "candidatesTokenCount": 80},
+    ),
+    *(
+        qwen(end, "tool_result", [{"functionResponse": {"id": ref, "response": {"error": ERROR}}}])
+        for ref, end in ENDS.items()
+    ),
+]
+OPENCODE = [
+    {"opencodeSession": {"id": "s", "root": "s", "directory": "/app"}},
+    {"id": "1", "type": "user", "data": {"text": "go", "time": {"created": milliseconds(20)}}},
+    {
+        "id": "2",
+        "type": "assistant",
+        "data": {"tokens": {"input": 100, "cache": {"read": 900}, "output": 50, "reasoning": 30}},
+        "parts": [
+            {"type": "tool", "id": ref, "name": "shell", "time": {"completed": milliseconds(end)}}
+            | {"state": {"status": "error", "input": LINT, "error": ERROR}}
+            for ref, end in ENDS.items()
+        ],
+    },
+]
+
+
+def with_tool_blocks(tool, given):
+    """The time, role and content of each message, as Droid and Cline record them."""
+    yield 20, "user", '<user_input mode="act">check it</user_input>'
+    uses = [{"type": "tool_use", "id": ref, "name": tool, "input": given} for ref in ENDS]
+    yield 22, "assistant", uses
+    for ref, end in ENDS.items():
+        result = {"type": "tool_result", "tool_use_id": ref, "is_error": True, "content": ERROR}
+        yield end, "user", [result]
+
+
+DROID = [
+    entry(0, "session_start", cwd="/app"),
+    *(message(*fields) for fields in with_tool_blocks("Execute", LINT)),
+]
+METRICS = {"metrics": {"inputTokens": 1000, "outputTokens": 80}}
+CLINE_MESSAGES = [
+    {"ts": milliseconds(second), "role": role, "content": content, **METRICS}
+    for second, role, content in with_tool_blocks("run_commands", {"commands": ["lint"]})
+]
+WITH_TOKENS = {
+    "claude": CLAUDE,
+    "codex": CODEX,
+    "gemini": GEMINI,
+    "opencode": OPENCODE,
+    "copilot": COPILOT,
+    "pi": PI,
+    "qwen": QWEN,
+    "cline": [{"updated_at": at(27), "messages": CLINE_MESSAGES}],
+}
+
+
 def costs(folder, records):
     path = folder / "session.jsonl"
     path.write_text("".join(json.dumps(record) + "\n" for record in records))
@@ -98,9 +209,18 @@ def costs(folder, records):
     return [(call.seconds, call.input_tokens, call.output_tokens) for call in failures]
 
 
-@pytest.mark.parametrize("records", [CLAUDE, CODEX, GEMINI], ids=["claude", "codex", "gemini"])
-def test_parallel_calls_share_the_tokens_and_count_no_second_twice(tmp_path, records):
-    assert costs(tmp_path, records) == [(5, 500, 40), (2, 500, 40)]
+@pytest.mark.parametrize("agent", WITH_TOKENS)
+def test_parallel_calls_share_the_tokens_and_count_no_second_twice(tmp_path, agent):
+    assert costs(tmp_path, WITH_TOKENS[agent]) == [(5, 500, 40), (2, 500, 40)]
+
+
+def test_droid_records_only_the_time(tmp_path):
+    assert costs(tmp_path, DROID) == [(5, 0, 0), (2, 0, 0)]
+
+
+def test_a_result_without_a_time_is_left_untimed(tmp_path):
+    records = [*PI[:-1], PI[-1] | {"timestamp": None}]
+    assert costs(tmp_path, records) == [(5, 500, 40), (None, 500, 40)]
 
 
 def test_what_is_not_recorded_is_not_guessed(tmp_path):

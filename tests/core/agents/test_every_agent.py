@@ -147,6 +147,13 @@ def test_the_only_prompt_counts_unless_the_run_is_marked_headless(name):
         assert len(read(path).steps) == (not headless)
 
 
+@pytest.mark.parametrize(("name", "suffix"), [("droid", ".settings.json"), ("cline", ".json")])
+def test_the_only_prompt_does_not_count_if_the_file_that_would_mark_it_is_damaged(name, suffix):
+    path = WRITERS[name](ID, "/app", [said("go")], at=START)
+    path.with_name(ID + suffix).write_text('{"tags": [')
+    assert read(path).steps == ()
+
+
 @pytest.mark.parametrize("name", ["gemini", "opencode2", "pi", "qwen"])
 def test_the_only_prompt_never_counts_where_nothing_marks_a_headless_run(name):
     assert read(WRITERS[name](ID, "/app", [said("go")], at=START)).steps == ()

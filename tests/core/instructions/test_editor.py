@@ -284,3 +284,8 @@ def test_a_mark_in_a_code_example_is_no_sign():
     text = f"```\n{add('', sign())}```\n"
     assert not has_sign(text, "a1")
     assert remove(text, "a1") == text
+
+
+def test_a_heading_is_found_however_its_accents_and_spaces_were_saved():
+    text = add("## Cafe\u0301\xa0menu\n", bullet("b1", heading="## Café menu"))
+    assert text.count("## ") == 1
