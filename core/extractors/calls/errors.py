@@ -106,6 +106,7 @@ def _hidden_error(call: Call) -> str | None:
     if "filtered out" in output and not re.search(r"\b[1-9]\d* (?:passed|failed)", output):
         return found[0] if (found := _NO_TESTS_RAN.search(output)) else None
     loses_status = "|" in command or ";" in command or "\n" in command or "`" in command
+    loses_status |= call.exit_code is None  # the agent recorded only the output
     if len(output) > _ENDS and not loses_status:
         return None
     # All that lies between the ends may be a file that was asked for.

@@ -23,6 +23,7 @@ def refused(command, output):
         (ran("cat a.txt; echo done", "cat: a.txt: No such file or directory\ndone"), "a.txt"),
         (ran("pytest | tail -3", "FAILED test_a.py::test_b\n1 failed, 2 passed"), "test_b"),
         (ran("cargo test cart", "ok. 0 passed; 0 failed; 0 ignored; 9 filtered out"), "0 passed"),
+        (call(Action.SHELL, "exec", command="pytest", output="1 failed, 2 passed"), "1 failed"),
         (refused("rm -rf out", "Permission to use Bash with command rm has been denied."), "rm"),
         (refused("npm i", "PreToolUse:Bash hook error: use pnpm"), "use pnpm"),
     ],
