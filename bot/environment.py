@@ -9,6 +9,7 @@ from pathlib import Path
 from ..core.agents.registry import agent_variables
 from ..core.config.locations import state_folder
 from ..core.config.schema import TOKEN_VARIABLE, Config
+from ..core.model.asking import back_end
 from ..core.reports.doctor import Check
 
 SSH_AGENT = "SSH_AUTH_SOCK"
@@ -23,10 +24,6 @@ NEEDED = (
 )
 # Logins are written to the service's file only if the config has a use for them.
 FORGE_LOGIN = "GH_TOKEN GITHUB_TOKEN GH_ENTERPRISE_TOKEN GITHUB_ENTERPRISE_TOKEN"
-CODEX_LOGIN = "CODEX_API_KEY OPENAI_API_KEY OPENAI_BASE_URL"
-CLAUDE_LOGIN = (
-    "ANTHROPIC_* CLAUDE_CODE_OAUTH_TOKEN CLAUDE_CODE_USE_* AWS_PROFILE AWS_REGION CLOUD_ML_REGION"
-)
 
 
 def service_environment(config: Config) -> dict[str, str]:
@@ -34,9 +31,7 @@ def service_environment(config: Config) -> dict[str, str]:
     if any(signs.pushes for signs in (config.signs, *config.project.values())):
         patterns += FORGE_LOGIN.split()
     if config.model and config.model.command:
-        patterns += (
-            CODEX_LOGIN if Path(config.model.command).stem == "codex" else CLAUDE_LOGIN
-        ).split()
+        patterns += back_end(config.model).LOGIN_VARIABLES.split()
     found = {name: value for name, value in os.environ.items() if value and _is_in(name, patterns)}
     if "SIGNKEEPER_HOME" in found:
         found["SIGNKEEPER_HOME"] = str(state_folder())

@@ -4,7 +4,6 @@ To have `uninstall` remove something more, write a function that yields a `Remov
 that function to `INTEGRATIONS`. It must only look, and must work without a config or a database.
 """
 
-import json
 import shlex
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -12,8 +11,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from ...core.agents import claude
-from ...core.agents.loading import read_or_empty
+from ...core.agents.base import Plugin
+from ...core.agents.registry import all_agents
 from ...core.config.locations import DATABASE, config_file, execution_logs, state_folder
 from ...core.domain.errors import UserError
 from ...core.guards.index import INDEX
@@ -48,29 +47,19 @@ def service() -> Iterator[Removal]:
 
 def plugin() -> Iterator[Removal]:
     """Its hook starts a scan after each session, which would make a new database."""
-    record = claude.AGENT.global_file().parent / "plugins" / "installed_plugins.json"
-    try:
-        plugins = json.loads(read_or_empty(record))["plugins"]
-        installs = [
-            (name, str(install.get("scope", "user")), str(install.get("projectPath", "")))
-            for name, found in plugins.items()
-            if name.startswith("signkeeper@")
-            for install in (found if isinstance(found, list) else [found])
-        ]
-    except (ValueError, LookupError, TypeError, AttributeError):
-        return
-    for name, scope, project in installs:
-        if not project or Path(project).is_dir():
-            where = f" in {project}" if project else ""
-            what = f"the Claude Code plugin {name}{where}, with its hook"
-            yield Removal(what, partial(_remove_plugin, name, scope, project))
+    for agent in all_agents():
+        for found in agent.installed_plugins():
+            if not found.project or Path(found.project).is_dir():
+                where = f" in {found.project}" if found.project else ""
+                what = f"the {agent.name} plugin {found.name}{where}, with its hook"
+                yield Removal(what, partial(_remove_plugin, found))
 
 
-def _remove_plugin(name: str, scope: str, project: str) -> None:
-    # Claude Code edits its own settings, so we cannot get them wrong.
-    command = ["claude", "plugin", "uninstall", name, "--scope", scope]
-    if failure := try_command(command, folder=project or None):
-        raise UserError(f"`{shlex.join(command)}` failed: {failure}. Remove it with /plugin.")
+def _remove_plugin(found: Plugin) -> None:
+    # The agent edits its own settings, so we cannot get them wrong.
+    if failure := try_command(found.uninstall, folder=found.project or None):
+        command = shlex.join(found.uninstall)
+        raise UserError(f"`{command}` failed: {failure}. Remove it with /plugin.")
 
 
 def guard_hooks() -> Iterator[Removal]:

@@ -52,6 +52,14 @@ class SizeProblem(NamedTuple):
     cure: str
 
 
+class Plugin(NamedTuple):
+    """signkeeper's plugin, where it is installed in an agent."""
+
+    name: str
+    project: str  # Empty if it is installed for every project.
+    uninstall: list[str]  # The command, to run in that project.
+
+
 class TranscriptReader(ABC):
     """Reads one format of transcript."""
 
@@ -90,6 +98,9 @@ class Agent(TranscriptReader):
     # False if it loads a subfolder's instruction file only when it is started in that folder.
     loads_subfolder_files: ClassVar[bool] = True
     hook: ClassVar[Hook | None] = None  # None if guards do not work in it.
+
+    def installed_plugins(self) -> list[Plugin]:
+        return []
 
     # Transcripts
 

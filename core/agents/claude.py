@@ -17,10 +17,10 @@ from ..transcripts.builder import OpenCall, SessionBuilder
 from ..transcripts.content import as_string, between, objects, text_of, typed_text, without_blocks
 from ..transcripts.records import RecordStream, parse_json
 from ..transcripts.steps import NO_RESULT, OK_WITHOUT_OUTPUT, ToolResult, forward_slashes
-from .base import Agent, TranscriptFile
+from .base import Agent, Plugin, TranscriptFile
 from .hooks import Hook, Json, PlannedCall, input_of
 from .loading import AGENTS_MD, CLAUDE_MD, ImportSyntax, WorkingFolder, has_content
-from .settings import folder_from
+from .settings import folder_from, json_settings
 
 PERSONAL_MD = "CLAUDE.local.md"
 _FILE_NAMES = (CLAUDE_MD, f".claude/{CLAUDE_MD}", PERSONAL_MD)
@@ -61,6 +61,17 @@ class ClaudeCode(Agent):
     personal_file = PERSONAL_MD
     rules_folder = ".claude/rules"
     imports = ImportSyntax(depth=4, after="*_", before=".,;:!?*_", in_list_code=True)
+
+    def installed_plugins(self) -> list[Plugin]:
+        plugins = json_settings(_home() / "plugins" / "installed_plugins.json").get("plugins")
+        found = []
+        for name, installs in plugins.items() if isinstance(plugins, dict) else ():
+            if name.startswith("signkeeper@"):
+                for install in objects(installs) or objects([installs]):
+                    scope = as_string(install.get("scope")) or "user"
+                    command = ["claude", "plugin", "uninstall", name, "--scope", scope]
+                    found.append(Plugin(name, as_string(install.get("projectPath")), command))
+        return found
 
     def transcript_folders(self) -> list[Path]:
         return [_home() / "projects"]

@@ -21,6 +21,7 @@ class BackEnd(Protocol):
     NAME: str
     DEFAULT_MODEL: str  # "" if the back end chooses
     ALSO_SENDS: str  # a sentence on any text of the user's that it adds to a question
+    LOGIN_VARIABLES: str  # patterns, separated by spaces, for those that a service must be given
     OVERHEAD_TOKENS: int  # what it adds to each question
 
     async def ask(self, settings: ModelSettings, question: Question) -> Reply: ...

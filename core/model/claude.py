@@ -26,6 +26,9 @@ OVERHEAD_TOKENS = 1500
 DEFAULT_MODEL = "sonnet"  # left to itself the client takes Opus, which costs more
 ALSO_SENDS = ""
 API_KEY = "ANTHROPIC_API_KEY"
+LOGIN_VARIABLES = (
+    "ANTHROPIC_* CLAUDE_CODE_OAUTH_TOKEN CLAUDE_CODE_USE_* AWS_PROFILE AWS_REGION CLOUD_ML_REGION"
+)
 ARGUMENTS = (
     "-p",
     "--safe-mode",  # loads no CLAUDE.md and runs no hook

@@ -27,6 +27,7 @@ NAME = "Codex"
 OVERHEAD_TOKENS = 5000
 DEFAULT_MODEL = ""
 ALSO_SENDS = "Codex adds your own AGENTS.md from its home folder, as it is."
+LOGIN_VARIABLES = "CODEX_API_KEY OPENAI_API_KEY OPENAI_BASE_URL"
 SCHEMA_FILE, INSTRUCTIONS_FILE = "schema.json", "instructions.md"
 FEATURES = (
     *("hooks", "shell_tool", "unified_exec", "multi_agent", "apps", "plugins"),

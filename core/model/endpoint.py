@@ -26,7 +26,7 @@ from .question import (
 
 NAME = "the model's server"
 OVERHEAD_TOKENS = 50
-DEFAULT_MODEL = ALSO_SENDS = ""
+DEFAULT_MODEL = ALSO_SENDS = LOGIN_VARIABLES = ""
 BAD_REQUEST = (400, 422)
 # These may be about one question alone, which must not hold up the others.
 ABOUT_THE_QUESTION = (*BAD_REQUEST, 413, 500)

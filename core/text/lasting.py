@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+# What people call the agents and their files. A test holds these to the list of agents.
+AGENT_NAME = r"(?:Claude|Codex|Gemini|OpenCode|Copilot|Pi|Qwen|Droid|Cline)"
 INSTRUCTION_FILE = (
     r"(?:claude|agents|gemini|qwen|copilot-instructions)(?:\.local|\.override)?[. ]md"
 )

@@ -6,7 +6,7 @@ missed will be said again, but a stranger's rule would be proposed in the person
 
 import re
 
-from .lasting import INSTRUCTION_FILE, LASTING
+from .lasting import AGENT_NAME, INSTRUCTION_FILE, LASTING
 
 LONGEST_TYPED = 2000  # characters that are kept of one message
 _OPENING = 500  # of which so many are its start, whatever that says
@@ -212,7 +212,7 @@ _NAME = r"@?[^\W\d][\w'-]*(?:\.[a-z]{4,})?(?:[ ][A-Z][\w.'-]*){0,2}"
 _STARTS_A_PASTE = re.compile(
     rf"""
     (?:From|Subject|Sent|Cc):[ ] | On[ ].{{5,80}}[ ]wrote: | -+[ ]?(?:Forwarded|Original)[ ][Mm]
-    | (?:Hi|Hey|Hello|Dear)[ ](?:all|team|everyone|folks|(?!Claude|Codex|Gemini)[A-Z]\w+)[,!]
+    | (?:Hi|Hey|Hello|Dear)[ ](?:all|team|everyone|folks|(?!{AGENT_NAME}\b)[A-Z]\w+)[,!]
     | (?:{_NAME})[ ,—-]+[\[(]?(?:(?:Today|Yesterday)[ ]at[ ])?{_TIME}[\])]?(?::|$)
     | [\[(]?(?:[\d/.-]{{6,10}},?[ ])?{_TIME}[\])]?[ -]+<?(?:{_NAME})[:>]
     | \S+[ ](?:commented|reviewed|left[ ]a[ ]comment)\b.{{0,30}}$

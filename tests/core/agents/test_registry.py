@@ -1,3 +1,4 @@
+import re
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -10,6 +11,8 @@ from signkeeper.core.agents.registry import agent_name, agent_variables, transcr
 from signkeeper.core.agents.sessions import find_session, read
 from signkeeper.core.domain.session import Session
 from signkeeper.core.instructions.targets import Target, choose
+from signkeeper.core.text.lasting import INSTRUCTION_FILE
+from signkeeper.core.text.typed import own_words
 from tests.support.sessions import START
 from tests.support.transcripts import write_lines
 
@@ -32,6 +35,25 @@ def test_an_unset_or_empty_variable_means_the_agents_default(monkeypatch):
 def test_agents_have_names_and_a_build_log_has_none():
     names = [agent_name(agent) for agent in ("claude", "codex", "gemini", "other")]
     assert names == ["Claude Code", "Codex", "Gemini CLI", ""]
+
+
+@pytest.mark.parametrize("agent", registry.all_agents(), ids=lambda agent: agent.id)
+def test_a_person_can_name_each_agent_and_its_files(agent, tmp_path):
+    greeting = f"Hi {agent.name.split()[0]}, always use pnpm."
+    assert own_words(greeting) == greeting
+    for name in agent.file_names(tmp_path):
+        assert re.search(INSTRUCTION_FILE, name.lower())
+
+
+def test_only_the_registry_imports_an_agent():
+    names = "|".join(registry._MODULES)
+    outside = re.compile(rf"agents(?:\.| import (?:.*, )?)(?:{names})\b")
+    beside = re.compile(rf"from \.(?: import (?:.*, )?)?(?:{names})\b")
+    folder = Path(registry.__file__).resolve().parent
+    sources = [file for top in ("bot", "core") for file in (folder.parents[1] / top).rglob("*.py")]
+    assert folder / "base.py" in sources
+    for file in sources:
+        assert not (beside if file.parent == folder else outside).search(file.read_text()), file
 
 
 class ExampleAgent(Agent):
