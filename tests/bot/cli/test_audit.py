@@ -9,7 +9,7 @@ from signkeeper.core.learn.auditing import audit_and_offer
 from tests.support.git import git, new_commits
 from tests.support.running import cli, failed_wrapper, work, write_config
 from tests.support.sessions import ran, said
-from tests.support.team import Team
+from tests.support.team import BRANCH, Team
 
 STALE = "# App\r\n\r\n- Keep it small.\r\n- Seed with `scripts/seed.sh`.\r\n- Be kind."
 WRAPPED = "<!-- wrap:start -->\n- Always prefix commands with `wrap`.\n<!-- wrap:end -->\n"
@@ -119,18 +119,21 @@ def test_the_editors_claims_are_checked_and_need_consent(file, model):
     assert len(model.requests) == 1
 
 
-async def test_a_correction_travels_on_the_branch_of_signs(repo, tmp_path):
+async def test_a_correction_travels_on_the_branch_of_signs(repo, tmp_path, monkeypatch):
     commit(repo / "CLAUDE.md", STALE)
     async with Team(repo, tmp_path) as team:
+        team.install_gh(monkeypatch)
         ann = await team.developer()
         _, [offer] = await audit_and_offer(ann.ctx, ann.root)
         await ann.approve(number := offer.proposals[0].id)
         assert "seed" not in team.text() and "seed" in (ann.root / "CLAUDE.md").read_text()
+        assert "Found by the audit: stale." in team.requests[0]["body"]
         team.merge()
         await ann.follow()
         assert (await ann.proposal(number)).stage == Stage.MERGED
         await ann.undo(number)
-        assert team.text().splitlines() == STALE.splitlines()
+        blobs = (git(team.remote, "rev-parse", f"{at}:CLAUDE.md") for at in (BRANCH, "main~"))
+        assert len(set(blobs)) == 1
 
 
 def test_a_card_over_budget_names_the_section_to_shorten(file):
