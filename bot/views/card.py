@@ -97,7 +97,8 @@ def progress_text(proposal: Proposal) -> str:
         undone = "undone" if proposal.sign.correction else "removed"
         return f"Not {undone if removing else 'written'} yet: {why}. {again}"
     if proposal.pending_work == PendingWork.WRITE:
-        return f"{'Removing it from' if removing else 'Writing it to'} {proposal.file}…"
+        undoing = "Changing it back in" if proposal.sign.correction else "Removing it from"
+        return f"{undoing if removing else 'Writing it to'} {proposal.file}…"
     if proposal.stage:
         return stage_text(proposal)
     if removing and not (proposal.written_at or proposal.commit_id):
