@@ -130,12 +130,15 @@ def diff(
 
 
 def reason_to_refuse(
-    root: Path, path: Path, sign: Sign, *, agents: Collection[AgentId] = ()
+    root: Path, path: Path, sign: Sign, *, agents: Collection[AgentId] = (), by_branch: bool = False
 ) -> str:
-    """Why `write_and_commit` would refuse to add this sign, or ""."""
+    """Why this sign would be refused, or "". If it goes by a branch, only the text counts."""
     try:
         target = targets.resolve(root, path, allow_global=True)
-        _before_and_after(real_path(root), target, [Change(add=sign)], agents=agents)
+        if by_branch:
+            edited(real_path(root), target, files.read(target), [Change(add=sign)], agents=agents)
+        else:
+            _before_and_after(real_path(root), target, [Change(add=sign)], agents=agents)
     except UserError as error:
         return str(error)
     return ""

@@ -165,9 +165,12 @@ def _check_project(ctx: Context, project: Project, files: InstructionFiles) -> C
         )
     target = files.target("")
     in_git = (root / ".git").exists()
-    problem = changes.reason_to_refuse(root, target.path, SAMPLE_SIGN, agents=files.agents)
     settings = ctx.config.signs_for(root)
-    if in_git and settings.delivers:
+    by_branch = in_git and settings.delivers
+    problem = changes.reason_to_refuse(
+        root, target.path, SAMPLE_SIGN, agents=files.agents, by_branch=by_branch
+    )
+    if by_branch:
         return _check_delivery(project, target.path, settings, problem)
     problem = problem or (git.commit_problem(root) if in_git else "")
     text = f"signs go to {target.path}" + ("" if in_git else ", with no commits: it is not in git")

@@ -23,7 +23,7 @@ from ..instructions.signs import render
 from ..instructions.targets import Target
 from ..store import clones, guards, lessons, proposals
 from ..text.tokens import tokens
-from .destination import follow_branch
+from .destination import follow_branch, is_for_our_branch
 from .draft import InstructionFiles
 from .maintain import track_record_of
 
@@ -209,8 +209,7 @@ def _with_files(ctx: Context, card: Card, files: InstructionFiles, others: list[
     proposal, root = card.proposal, files.root
     if proposal.sign.correction:  # It has no other file to go to, and adds no rule.
         is_pending = proposal.status == Status.PENDING
-        refusal = is_pending and changes.reason_to_refuse(root, proposal.target, proposal.sign)
-        return replace(card, obstacle=refusal or "")
+        return replace(card, obstacle=_obstacle(ctx, proposal, files) if is_pending else "")
     settings = ctx.config.signs_for(root)
     target = targets.describe(root, proposal.target, files.agents)
     choices = files.choices(proposal.lesson.finding.folder)
@@ -225,9 +224,14 @@ def _with_files(ctx: Context, card: Card, files: InstructionFiles, others: list[
         if card.replaced or proposal.sign.flagged
         else _similar_rule(ctx, proposal, files, others),
         over_budget=_over_budget(ctx, card, others, settings),
-        obstacle=changes.reason_to_refuse(
-            root, proposal.target, proposal.sign, agents=files.agents
-        ),
+        obstacle=_obstacle(ctx, proposal, files),
+    )
+
+
+def _obstacle(ctx: Context, proposal: Proposal, files: InstructionFiles) -> str:
+    by_branch = is_for_our_branch(ctx, proposal)
+    return changes.reason_to_refuse(
+        files.root, proposal.target, proposal.sign, agents=files.agents, by_branch=by_branch
     )
 
 

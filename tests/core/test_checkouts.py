@@ -12,6 +12,7 @@ from signkeeper.core.domain.project import Project
 from signkeeper.core.instructions import repository, targets
 from signkeeper.core.instructions.changes import Change, write_and_commit
 from signkeeper.core.learn.auditing import audit_and_offer
+from signkeeper.core.review.card import card_for
 from tests.support.git import git
 from tests.support.signs import lay_out, sign
 from tests.support.team import BRANCH, Team, script
@@ -65,7 +66,9 @@ async def test_delivery_follows_a_link_and_runs_a_formatter_whatever_the_checkou
             ann.root / ".git/hooks/pre-commit", "grep -q Tidy docs/a.md || ! echo Tidy >>docs/a.md"
         )
         before = ann.state()
-        assert f"Committed on {BRANCH}" in await ann.approve("Indent with tabs.")
+        number = await ann.submit("Indent with tabs.")
+        assert (await card_for(ann.ctx, number)).obstacle == ""
+        assert f"Committed on {BRANCH}" in await ann.approve(number)
         assert git(ann.root, "diff", "--name-only", "main", BRANCH) == "docs/a.md"
         assert git(ann.root, "show", f"{BRANCH}:docs/a.md").endswith("Tidy")
         assert ann.state() == before
@@ -94,3 +97,14 @@ async def test_a_correction_is_delivered_from_a_reftable_clone_without_links(rep
         assert f"Committed on {BRANCH}" in await ann.approve(offer.proposals[0].id)
         assert git(ann.root, "diff", "--numstat", "main", BRANCH) == "0\t1\tAGENTS.md"
         assert git(ann.root, "status", "--short") == ""
+
+
+async def test_delivery_reaches_a_file_that_a_sparse_checkout_leaves_out(repo, tmp_path):
+    async with Team(repo, tmp_path) as team:
+        ann = await team.developer(deliver="branch")
+        git(ann.root, "sparse-checkout", "set", "--no-cone", "/src")
+        number = await ann.submit("Indent with tabs.")
+        assert (await card_for(ann.ctx, number)).obstacle == ""
+        assert f"Committed on {BRANCH}" in await ann.approve(number)
+        assert git(ann.root, "show", f"{BRANCH}:CLAUDE.md").startswith(team.text("main"))
+        assert not (ann.root / "CLAUDE.md").exists()
