@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 
+from ...core.domain.errors import UserError
 from ...core.domain.project import Project
 from ...core.reports.knowledge import find_projects
 from ...core.reports.signs import list_signs
@@ -129,6 +130,8 @@ async def audit(chat: Chat, request: ChatRequest) -> None:
     """`/audit [PROJECT]`. `/audit_2_3` is page 2 of project 3."""
     projects = await typed_rule.available_projects(chat.ctx)
     projects = [each for each in projects if _project_id(request) in (None, each.id)]
+    if not projects:
+        raise UserError("That project is gone, or excluded in the config. Send /audit to pick one.")
     if request.argument and not request.number:
         projects = list(filter(None, [await _one_project(chat, request)]))
     elif len(projects) != 1:

@@ -13,6 +13,7 @@ async def test_only_an_often_broken_line_comes_unasked(repo, telegram, answer):
         assert "+ - IMPORTANT: Never run `git stash`." in card.text
         assert card.button("Enforce") and card.button("Reject")
 
+        assert "That project is gone" in (await answer("/audit_2_77")).text
         report = await answer("/audit")
         assert "app_one: 2 findings" in report.text and "/show_2" in report.text
 
