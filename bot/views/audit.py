@@ -39,6 +39,8 @@ def finding_lines(offer: Offer, scrub: Scrub, command: Command) -> list[Line]:
         line("“", *with_code(clip(scrub(finding.text).strip(), 160)), "”"),
         with_code(clip(scrub(finding.why), 300)),
     ]
+    if finding.failures:
+        lines.append(with_code(clip(scrub(finding.failures), 160)))
     if finding.tool:
         lines.append(line(*without_links(tool_text(finding.tool))))
     return lines + [line(f"→ {text}") for text in _what_to_do(offer, command)]
@@ -131,12 +133,13 @@ def audit_json(audit: Audit, scrub: Scrub) -> dict[str, object]:
 
 def _finding_json(finding: LineFinding, scrub: Scrub) -> dict[str, object]:
     other, fix = finding.other, None if finding.tool else finding.fix
+    why = (finding.why, finding.failures, finding.tool and tool_text(finding.tool))
     return {
         "kind": finding.kind,
         "file": finding.document.name,
         "line": finding.line + 1,
         "text": scrub(finding.text),
-        "why": scrub(f"{finding.why} {tool_text(finding.tool)}" if finding.tool else finding.why),
+        "why": scrub(" ".join(filter(None, why))),
         "fix": fix and scrub("\n".join(fix.new)),
         "other": other and {"file": other.document.name, "line": other.lines.start + 1},
         "tool": finding.tool or None,

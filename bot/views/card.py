@@ -179,10 +179,14 @@ def _how_often(card: Card) -> str:
 
 
 def _sessions(card: Card) -> list[Line]:
-    """What the sessions show of a flagged line. The audit's own reason has its count."""
+    """What the sessions show of a flagged line. An ignored line's reason has its count."""
     if not card.proposal.is_from_audit:
         return [line(_how_often(card)), *_clearest(card)]
-    return [*(_clearest(card) if card.has_evidence else ()), *_guard(card)]
+    shown, flagged = _clearest(card) if card.has_evidence else [], card.proposal.sign.flagged
+    if shown and flagged and flagged.kind == "harmful":
+        sessions = len({seen.session for seen in card.failures})
+        shown.insert(0, line(f"Failed in {count(sessions, 'session')}."))
+    return [*shown, *_guard(card)]
 
 
 def _clearest(card: Card, said: str = "") -> list[Line]:

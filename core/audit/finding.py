@@ -65,6 +65,16 @@ class LineFinding:
         return f"{self.exception} This overrides {self.tools_text}."
 
     @property
+    def failures(self) -> str:
+        """What shows that a line is harmful, since the repository itself may not."""
+        if self.kind != Flaw.HARMFUL or not self.evidence:
+            return ""
+        sessions = len({sighting.session for sighting in self.evidence})
+        latest = " ".join(max(self.evidence, key=lambda sighting: sighting.at).quote.split())
+        noun = "session" if sessions == 1 else "sessions"
+        return f"Failed in {sessions} {noun}, last with “{latest}”."
+
+    @property
     def is_urgent(self) -> bool:
         """Whether its card is sent unasked."""
         seen = len({sighting.session for sighting in self.evidence})

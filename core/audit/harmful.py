@@ -87,7 +87,9 @@ def _naming(document: Document, path: str, rule: str) -> Iterator[LineFinding]:
             if right:
                 text = document.outline.lines[line].replace(quoted, f"`{right[1]}`")
                 fix = Fix(range(line, line + 1), (text,))
-            why = f"It sends agents to {quoted}, which they keep failing to find. {rule}"
+            # The rest of the rule tells where other files were then, which may no longer be so.
+            why = f"It sends agents to {quoted}, which they keep failing to find."
+            why += f" Use `{right[1]}`." if right else ""
             yield LineFinding(
                 kind=Flaw.HARMFUL, passage=passage, line=line, why=why, fix=fix, exception=rule
             )

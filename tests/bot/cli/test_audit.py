@@ -70,7 +70,8 @@ def test_a_harmful_line_is_corrected_in_place_of_a_sign_or_else_overridden(file,
     file.write_text(before)
     work(file.parent, failed_wrapper(), 3)
     cli("extract")
-    assert [kind for kind, _, _ in findings()] == ["harmful"]
+    [(kind, _, why)] = findings()
+    assert kind == "harmful" and re.search("Failed in 3 sessions.*unrecognized subcommand", why)
     assert re.findall(r"show \d", cli("audit").stdout) == ["show 1"]
     cli("approve", 1)
     assert re.search(after, file.read_text(), re.DOTALL)
@@ -153,3 +154,12 @@ def test_a_generated_file_is_left_alone_and_its_exception_goes_elsewhere(file):
     assert file.read_text() == text
     assert "This overrides CLAUDE.md." in (file.parent / "CLAUDE.local.md").read_text()
     assert findings() == []
+
+
+def test_a_second_line_with_the_same_fault_gets_its_own_card_with_the_count(file):
+    file.write_text("- Test with `wrap pnpm run test`.\n- Then run `wrap pnpm run lint`.\n")
+    work(file.parent, failed_wrapper(), 3)
+    cli("extract")
+    cli("audit")
+    card = cli("show", 2).stdout
+    assert "+ - Then run `pnpm run lint`." in card and "Failed in 3 sessions." in card
