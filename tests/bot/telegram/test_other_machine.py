@@ -35,5 +35,6 @@ async def test_the_chat_is_told_once_and_no_verdict_settles_the_other_card(
         assert (await overview(ours)).counts == {"pending": 1}
         telegram.tap(question, "Yes, approve #1")
         await until(lambda: "Approved" in telegram.messages[2].text)
+        await until(lambda: "Approved" in telegram.messages[-1].text)
         assert "Undone" in (await answer("undo", reply_to=telegram.messages[2])).text
     assert sum("is polling this bot" in message.text for message in telegram.messages) == 1
