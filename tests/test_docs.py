@@ -15,7 +15,7 @@ from signkeeper.core.instructions.signs import read_signs
 from tests.support.examples import CHECKOUT, blocks
 from tests.support.running import cli
 
-PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
+PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").rglob("*.md"))]
 
 
 def flags(command):
@@ -26,7 +26,7 @@ def flags(command):
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_every_command_is_listed_with_its_flags(name):
-    rows = (CHECKOUT / "docs/cli.md").read_text().splitlines()
+    rows = (CHECKOUT / "docs/reference/cli.md").read_text().splitlines()
     row = next(row for row in rows if re.match(rf"\|[^|]*`{name}[ `]", row))
     listed = set(re.findall(r"--[\w-]+", row.split("|")[2]))
     assert flags(main.get_command(click.Context(main), name)) <= listed
@@ -34,7 +34,7 @@ def test_every_command_is_listed_with_its_flags(name):
 
 def test_the_terminal_example_prints_what_it_shows(repo, monkeypatch):
     monkeypatch.chdir(repo)
-    [example] = blocks("docs/cli.md", "console")
+    [example] = blocks("docs/reference/cli.md", "console")
     for step in example.split("$ signkeeper ")[1:]:
         command, shown = step.split("\n", 1)
         pattern = ".*".join(map(re.escape, shown.split("…")))
@@ -42,18 +42,20 @@ def test_the_terminal_example_prints_what_it_shows(repo, monkeypatch):
 
 
 def test_every_config_key_is_listed_and_the_example_is_valid():
-    page = (CHECKOUT / "docs/config.md").read_text()
+    page = (CHECKOUT / "docs/reference/config.md").read_text()
     for table, field in Config.model_fields.items():
         section = next(iter(get_args(field.annotation)), field.annotation)
         if isinstance(section, type) and issubclass(section, Section):
             for key in section.model_fields:
                 assert f"`{table}.{key}`" in page or (table == "rules" and f"`{key}`" in page)
-    [example] = blocks("docs/config.md", "toml")
+    [example] = blocks("docs/reference/config.md", "toml")
     assert Config.model_validate(tomllib.loads(example)).signs.layout == "bullet"
 
 
 def test_the_layouts_examples_read_as_signs():
-    signs = [sign for text in blocks("docs/files.md", "markdown") for sign in read_signs(text)]
+    signs = [
+        sign for text in blocks("docs/reference/files.md", "markdown") for sign in read_signs(text)
+    ]
     assert [sign.layout for sign in signs] == ["bullet", "section", "learning"]
 
 

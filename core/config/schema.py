@@ -1,6 +1,6 @@
 """The settings in config.toml: a class for each table, and a field for each key.
 
-To add a key, add a field with a default here, then describe it in docs/config.md and
+To add a key, add a field with a default here, then describe it in docs/reference/config.md and
 config.example.toml. A validator's message follows the key's name: "`api` has a port and no token".
 """
 

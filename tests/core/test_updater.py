@@ -269,18 +269,18 @@ def test_the_command_fails_while_it_cannot_write_and_apply_finishes_later():
 
 
 def test_the_documented_python_runs():
-    exec(blocks("docs/integrations.md", "python")[0], {})
+    exec(blocks("docs/reference/integrations.md", "python")[0], {})
     assert counts() == {"pending": 1, "applied": 1, "projects": 1}
 
 
 def test_the_documented_json_round_trips():
-    [example] = blocks("docs/integrations.md", "json")
+    [example] = blocks("docs/reference/integrations.md", "json")
     Path("learning.json").write_text(example)
-    *_, read_back = run_lines(blocks("docs/integrations.md", "sh")[1])
+    *_, read_back = run_lines(blocks("docs/reference/integrations.md", "sh")[1])
     assert json.loads(read_back) == [json.loads(example) | {"outcome": ""}]
 
 
 def test_exactly_the_documented_names_are_public():
-    section = (CHECKOUT / "docs/integrations.md").read_text().partition("| name |")[2]
+    section = (CHECKOUT / "docs/reference/integrations.md").read_text().partition("| name |")[2]
     table = section.partition("\n\n")[0]
     assert sorted(re.findall(r"^\| `(\w+)", table, re.MULTILINE)) == sorted(updater.__all__)

@@ -1,4 +1,4 @@
-"""The examples in docs/api.md work as they are printed."""
+"""The examples in docs/reference/api.md work as they are printed."""
 
 import asyncio
 import json
@@ -14,7 +14,7 @@ from signkeeper.core.config.schema import Config
 from tests.support.api import DATE_FIX, TOKEN, proposed, serving
 from tests.support.running import cli
 
-PAGE = (Path(__file__).parents[3] / "docs" / "api.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[3] / "docs/reference/api.md").read_text(encoding="utf-8")
 
 
 def example(language):

@@ -323,6 +323,6 @@ def test_the_template_is_valid_and_proposes_nothing_until_it_is_filled_in():
 
 
 def test_the_documented_example_and_commands_work():
-    BACKLOG.write_text(blocks("docs/backlog.md", "yaml")[0])
-    *_, exported = run_lines(blocks("docs/backlog.md", "sh")[0])
+    BACKLOG.write_text(blocks("docs/reference/backlog.md", "yaml")[0])
+    *_, exported = run_lines(blocks("docs/reference/backlog.md", "sh")[0])
     assert "Run `make migrate` before `make test`." in exported

@@ -82,7 +82,7 @@ def test_the_workflow_step_passes_the_transcript_and_its_backlog_is_summed_up(re
     transcript = capture("a", repo, failed_wrapper())
     backlog = Path(".claude/learnings/backlog.yaml")
     backlog.parent.mkdir(parents=True)
-    backlog.write_text(blocks("docs/backlog.md", "yaml")[0])
+    backlog.write_text(blocks("docs/reference/backlog.md", "yaml")[0])
     [step] = yaml.safe_load(cli("sprint", "--template").stdout)
     for line in step["prompt"].replace("$SESSION_TRANSCRIPT", str(transcript)).splitlines():
         if line.startswith("    signkeeper "):
@@ -95,5 +95,5 @@ def test_the_workflow_step_passes_the_transcript_and_its_backlog_is_summed_up(re
 
 def test_the_documented_commands_work(repo):
     capture("a", repo, failed_wrapper())
-    _, printed = run_lines(blocks("docs/integrations.md", "sh")[0])
+    _, printed = run_lines(blocks("docs/reference/integrations.md", "sh")[0])
     assert printed.startswith("Sprint summary: 1 session, 2 calls, 1 failed.")
