@@ -7,21 +7,38 @@ statuses for a denial. It must be quick, so it imports the rest only for a call 
 import _signal  # type: ignore[import-not-found]  # `signal` is slow to import
 import os
 import sys
+import time
 
-from ..core.guards.index import INDEX, load_json, may_concern
+from ..core.guards.index import INDEX, MISSED, MISSED_SECONDS, load_json, may_concern
 
 GIVE_UP_SECONDS = 3  # sooner than the agent would
 
 
 def main() -> None:
-    _signal.signal(_signal.SIGALRM, lambda *_: os._exit(0))
+    _signal.signal(_signal.SIGALRM, _give_up)
     _signal.alarm(GIVE_UP_SECONDS)
     try:
         print(answer(sys.stdin.buffer.read()), end="", flush=True)
     except BaseException as error:
         print(f"signkeeper guard let the call through: {error!r}", file=sys.stderr, flush=True)
+        _give_up()
     finally:
         os._exit(0)
+
+
+def _give_up(*_: object) -> None:
+    try:
+        count_a_miss()
+    finally:
+        os._exit(0)
+
+
+def count_a_miss() -> None:
+    """For `doctor` to report."""
+    with open(f"{state_folder()}/{MISSED}", "ab") as file:
+        if time.time() - os.fstat(file.fileno()).st_mtime > MISSED_SECONDS:
+            file.truncate(0)
+        file.write(b".")
 
 
 def answer(data: bytes) -> str:

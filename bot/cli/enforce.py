@@ -9,7 +9,7 @@ from ...core.config.locations import expand_home
 from ...core.context import Context
 from ...core.domain.errors import UserError
 from ...core.domain.guard import Guard
-from ...core.guards import enforce, settings
+from ...core.guards import enforce, health, settings
 from ...core.guards.decide import matcher_of
 from ...core.guards.enforce import Plan, Rule
 from ...core.guards.matcher import Matcher
@@ -28,10 +28,17 @@ from .terminal import ask, interactive, show, show_json, tell, warn
 @click.option("--off", is_flag=True, help="Switch the guard off, or with --hook, remove the hook.")
 @click.option("--dry-run", "dry", is_flag=True, help="Show the trial, and switch nothing on.")
 @click.option("--hook", "only_hook", is_flag=True, help="Install the hook in your agents.")
+@click.option("--prune", is_flag=True, help="Drop the guards whose rules have changed or gone.")
 @json_option
 @with_context
 async def enforce_command(
-    ctx: Context, which: str | None, off: bool, dry: bool, only_hook: bool, as_json: bool
+    ctx: Context,
+    which: str | None,
+    off: bool,
+    dry: bool,
+    only_hook: bool,
+    prune: bool,
+    as_json: bool,
 ) -> None:
     """Have agents' calls denied when they break a sign, or a line of your own.
 
@@ -40,6 +47,8 @@ async def enforce_command(
     """
     if only_hook and (which or dry or as_json):
         raise click.UsageError("--hook goes alone, or with --off.")
+    if prune and (which or off or dry or only_hook):
+        raise click.UsageError("--prune goes alone, or with --json.")
     if off and dry:
         raise click.UsageError("Give --off or --dry-run, not both.")
     if only_hook:
@@ -48,8 +57,12 @@ async def enforce_command(
     if not which and (off or dry):
         raise click.UsageError("Give a sign's number, such as 12, or a line, such as CLAUDE.md:7.")
     await watch_signs(ctx)  # A sign may have been reworded or deleted by hand.
+    if prune:
+        for guard in await health.forget_stopped(ctx):
+            tell(f"Dropped the guard for: {guard.rule}")
     if not which:
         _list(await enforce.guards_in_force(ctx), as_json)
+        warn(await health.guard_problems(ctx))
     elif off:
         await _switch_off(ctx, await _rule(ctx, which), as_json)
     else:
@@ -141,8 +154,9 @@ async def _offer_hook(ctx: Context) -> None:
     if not missing:
         return
     show("", "Guards work through a hook, which your agents run before each command or edit:")
-    show(f"  {settings.hook_command()}", "It is one entry in each of these; nothing else changes:")
-    show(*(f"  {each.agent}: {each.path}" for each in missing))
+    click.echo(f"  {settings.hook_command()}")  # `show` would break it into lines.
+    show("It is one entry in each of these; nothing else changes:")
+    click.echo("\n".join(f"  {each.agent}: {each.path}" for each in missing))
     agrees = _agrees("Install it?")
     await settings.remember_answer(ctx, declined=not agrees)
     for each in missing if agrees else ():

@@ -15,7 +15,7 @@ from ...core.agents.base import Plugin
 from ...core.agents.registry import all_agents
 from ...core.config.locations import DATABASE, config_file, execution_logs, state_folder
 from ...core.domain.errors import UserError
-from ...core.guards.index import INDEX
+from ...core.guards.index import INDEX, MISSED
 from ...core.guards.settings import agents_here
 from ...core.learn import crashes
 from .service import installed_service, remove_service, try_command
@@ -25,6 +25,7 @@ _DATABASE_FILES = [DATABASE + suffix for suffix in ("", "-wal", "-shm", "-journa
 STATE_FILES = (
     *_DATABASE_FILES,
     INDEX,
+    MISSED,
     "migrate.lock",
     "daemon.lock",
     "daemon.log",

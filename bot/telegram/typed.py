@@ -104,6 +104,9 @@ async def _ask_about_all(chat: Chat, request: ChatRequest) -> list[ChatRequest]:
 
 async def _ask_which_card(chat: Chat, request: ChatRequest) -> list[ChatRequest]:
     question = f"Which card? Give its number, like /{request.command} 12, or reply to it."
+    if request.command == "enforce":  # The last open card is no sign yet.
+        by_line = "For a line of your own, run `signkeeper enforce CLAUDE.md:7` at a terminal."
+        raise UserError(f"{question} {by_line}")
     last = await sent_cards.last_open(chat.ctx, request.chat)
     if not last or (request.argument and request.command not in ("reject", "edit", "later")):
         raise UserError(question)

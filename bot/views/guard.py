@@ -17,6 +17,7 @@ def plan_lines(plan: Plan) -> list[Line]:
     rule = plan.rule
     where = "every project" if rule.everywhere else clip(rule.project.name, 60)
     where += f", under {clip(plan.matcher.folder, 60)}/" if plan.matcher.folder else ""
+    under = clip(rule.heading, 60)
     if plan.allows_repeat:
         repeat = "If the agent sends the same command again, it goes through."
     else:
@@ -25,6 +26,7 @@ def plan_lines(plan: Plan) -> list[Line]:
         line(bold(f"A guard for #{rule.sign}" if rule.sign else "A guard"), f" in {where}"),
         with_code(clip(rule.text, 400)),
         *matcher_lines(plan.matcher),
+        *([line(f"It holds in every task, not only under “{under}”.")] if under else []),
         *_trial_lines(plan.trial),
         line(dim(repeat)),
     ]
@@ -34,13 +36,18 @@ def matcher_lines(matcher: Matcher) -> Iterator[Line]:
     anywhere = [str(pattern) for pattern in matcher.commands if not pattern.at_root]
     at_root = [str(pattern) for pattern in matcher.commands if pattern.at_root]
     if anywhere:
-        yield line("It denies ", *_listed(anywhere), ", with any further arguments.")
+        also = ", also behind a runner" if matcher.behind_runners else ""
+        yield line("It denies ", *_listed(anywhere), f", with any further arguments{also}.")
     if at_root:
         yield line("It denies ", *_listed(at_root), " at the top of the project.")
     if matcher.unless:
         yield line("It lets ", *_listed([*map(str, matcher.unless)]), " through.")
     if matcher.files:
-        yield line("It denies edits to ", *_listed([*matcher.files]), ".")
+        yield line(
+            "It denies edits to ",
+            *_listed([*matcher.files]),
+            ", but not copying, moving or deleting.",
+        )
 
 
 def _trial_lines(trial: Trial) -> Iterator[Line]:

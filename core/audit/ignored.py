@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from ..domain.duplicates import normalised
 from ..domain.finding import Sighting
 from ..domain.sign import LIST_MARKER
+from ..guards.lines import rules_by_line
 from ..guards.matcher import Matcher
 from ..guards.trial import PastSession, Trial
 from ..instructions import git
@@ -81,7 +82,9 @@ def by_trial(
     if not trial.hits:
         return None
     seen = (Sighting(hit.session, hit.ref, hit.at, f"`{hit.text}`") for hit in trial.hits)
-    return ignored(passage, seen, readers, _stressed(passage, matcher), can_enforce=True)
+    written = rules_by_line(passage.document.text).get(passage.lines.start + 1)
+    is_exact = bool(written and not written.condition)
+    return ignored(passage, seen, readers, _stressed(passage, matcher), can_enforce=is_exact)
 
 
 def ignored(

@@ -57,12 +57,13 @@ def matcher_of(guard: Guard) -> Matcher:
 
 
 def is_in_force(guard: Guard) -> bool:
-    """A line of the user's is enforced only while their file has it."""
+    """A line of the user's is enforced only while their file has it, with no condition."""
     if guard.proposal:
         return True
-    from .lines import rules_by_line  # slow to import
+    from .lines import rules_by_line, wording  # slow to import
 
-    return guard.rule in rules_by_line(read_or_empty(guard.file)).values()
+    rules, words = rules_by_line(read_or_empty(guard.file)).values(), wording(guard.rule)
+    return any(wording(rule.text) == words and not rule.condition for rule in rules)
 
 
 def write_index(folder: Path, guards: Iterable[Guard]) -> None:

@@ -15,7 +15,9 @@ from ..domain.errors import UserError
 from ..text.command import INTERPRETER, is_flag, word_set
 from ..text.negation import CODE
 from ..text.shell import parse
-from .matcher import ANY, Matcher, Pattern
+from .commands import ANY
+from .conditions import EXCEPTION, OPENS_A_CONDITION, SETTING
+from .matcher import Matcher, Pattern
 
 LONGEST_RULE = 2000  # characters
 
@@ -43,6 +45,9 @@ _BARE_COMMAND = (
 )
 _BARE_PATH = r"[\w*.-]*(?:/[\w*./-]*(?<!\.)|[\w*]\.[a-z]{2,5})"
 _BARE_CODE = re.compile(rf"(?<!\S)(?:{_BARE_COMMAND}|{_BARE_PATH})(?=[,;:.!]?(?:\s|$))")
+_BARE_ALTERNATIVE = re.compile(
+    rf"(§\d+,? (?:not|never|instead of|rather than) )({_BARE_COMMAND})(?=[,;:.!](?: |$)|$)"
+)
 _PLACEHOLDER = re.compile(r"<[^<>]+>|(?<![/.])\.\.\.|\b(?:N|FILE|PATH|NAME|ID|BRANCH|URL)\b(?!=)")
 _PROGRAM = re.compile(r"(?:[\w.-]*/)*[a-z][\w.+-]*")
 _PATH = re.compile(r"(?!\.\./|/|~|\w+:)[\w@$.*/()\[\]+-]+")
@@ -69,7 +74,7 @@ _JOB = (
     r"|scripts|project|code|linter|linting|formatting|everything)"
 )
 _RIGHT = (
-    rf"(?:(?:{_RUN}|prefer)(?: only| plain)?|{_JOB} (?:with|via|using|through)) (?P<right>{_LIST})"
+    rf"(?:{_RUN}(?: only| plain)?|{_JOB} (?:with|via|using|through)) (?P<right>{_LIST})"
     rf"(?: directly| (?:in|from) (?:{_ONE}|the (?:\w+ )?root)| (?:to|for) {_JOB})?"
 )
 _OPTION = r"(?:options?|flags?)"
@@ -87,14 +92,9 @@ _CLAUSE_END = re.compile(
     r"(?i)[.!:;](?: |$)| [—–-]+ |—|,? (?=(?:which|because|since|as it|as they|so)\b)"
     rf"|, (?=(?:and )?(?:always )?(?:{_RUN}|edit|regenerate|it|they) )| (?=and {_NEVER} {_RUN})"
 )
-_EXCEPTION = re.compile(
-    r"(?i)\b(?:unless|except|exception(?=s?:|s? (?:is|are))|only (?:if|when|for|in|on)"
-    r"|if (?:you must|needed|necessary)"
-    r"|(?:is|are|'s) (?:fine|ok|okay|allowed)|ask (?:\w+ )?first|until(?!-))\b"
-)
-_CONDITION = re.compile(
-    r"(?i)(?:but |only )?(?:if|when|whenever|while|where|during|before|after|once|for|on|at|inside"
-    r"|within|outside|with|without|to|from|in(?! this (?:repo|project)| place of))\b"
+_NOT_FOUND = re.compile(
+    r"(?i)\b(?:(?:not|n't) (?:installed|found|on (?:the )?PATH|exist|work)|there is no|directly"
+    r"|bare|plain|globally?)\b"
 )
 
 
@@ -126,12 +126,17 @@ def derive(rule: str, folder: str = "") -> Matcher:
     prose, code = _masked(rule if "`" in rule else _BARE_CODE.sub(r"`\g<0>`", rule))
     if not code:
         raise NotExact("it names no command or file")
-    if exception := _EXCEPTION.search(prose):
+    if exception := EXCEPTION.search(prose):
         raise NotExact(f'it has an exception ("{exception[0]}"), which a guard cannot judge')
     reading = _Reading(prose, code)
-    for sentence in re.split(r"(?<=[.!?]) ", prose):
+    sentences = re.split(r"(?<=[.!?]) ", prose)
+    if "§" not in sentences[0] and _sets_a_scene(sentences[0]):  # "When releasing. Never …"
+        sentences = []
+    for sentence in sentences:
         _read_sentence(sentence, reading)
     if not (reading.wrong or reading.files):
+        if re.search(r"(?i)\bprefer", prose):
+            raise NotExact("it states a preference, and forbids nothing")
         raise NotExact("it does not forbid a command or an edit outright, with no condition")
     recommended = re.findall(
         rf"(?i)(?<!not )(?<!n't )(?<!never )\b(?>{_RIGHT})(?! with| via| through)", prose
@@ -139,7 +144,31 @@ def derive(rule: str, folder: str = "") -> Matcher:
     for right in reading.commands(" ".join(recommended)):
         reading.unless += filter(None, (_exception(wrong, right) for wrong in reading.wrong))
     unless, files = (*dict.fromkeys(reading.unless),), (*dict.fromkeys(reading.files),)
-    return Matcher(_widest(reading.wrong), unless, files, folder)
+    wrong = _widest(reading.wrong)
+    is_about_path = any(_is_about_finding(pattern, reading) for pattern in wrong)
+    with_arguments = {p.program for p in (*wrong, *unless) if p.subcommands or p.flags}
+    behind_runners = not is_about_path and {p.program for p in wrong} <= with_arguments
+    anywhere = tuple(pattern for pattern in wrong if not pattern.at_root)
+    matcher = Matcher(anywhere, unless, (), "", bool(wrong and behind_runners), is_about_path)
+    for right in reading.pieces(" ".join(recommended)):
+        if not _pattern(right) and matcher.breach(right, (), "/", lambda path: ""):
+            raise NotExact(f"it would also deny `{right}`, which it recommends")
+    return replace(matcher, commands=wrong, files=files, folder=folder)
+
+
+def _is_about_finding(wrong: Pattern, reading: _Reading) -> bool:
+    """Whether the program is missing, or the rule names another way to start it."""
+    name = re.escape(wrong.program)
+    another_way = re.compile(rf"^(?!{name} )\S+ (?:.* )?{name}(?: |$)|/{name}(?: |$)|^{name}\d")
+    others = (re.sub(r"^(?:\w+=\S* )+", "", piece) for piece in reading.code)
+    is_missing = _NOT_FOUND.search(reading.prose) and not wrong.flags
+    return bool(wrong.program and (is_missing or any(map(another_way.search, others))))
+
+
+def _sets_a_scene(clause: str) -> bool:
+    """As "In CI" does, or the label "Windows"."""
+    is_label = len(clause.split()) <= 3 and "§" not in clause
+    return bool(OPENS_A_CONDITION.match(clause) or (is_label and SETTING.search(clause)))
 
 
 def says_it_fails(text: str) -> bool:
@@ -151,11 +180,12 @@ def _masked(rule: str) -> tuple[str, list[str]]:
     """The rule's prose without its Markdown, and its pieces of code."""
     code: list[str] = []
 
-    def numbered(piece: re.Match[str]) -> str:
-        code.append(piece[0].strip("`").strip())
+    def numbered(piece: re.Match[str], group: int = 0) -> str:
+        code.append(piece[group].strip("`").strip())
         return f"§{len(code) - 1}"
 
     prose = CODE.sub(numbered, " ".join(rule.replace("§", "").split())).replace("’", "'")
+    prose = _BARE_ALTERNATIVE.sub(lambda found: found[1] + numbered(found, 2), prose)
     prose = re.sub(r"<!--.*?-->|[*_\\]", "", prose)
     return re.sub(r"^(?:[^\w§]+|\d+[.)] )+", "", prose).strip(), code
 
@@ -165,7 +195,7 @@ def _read_sentence(sentence: str, reading: _Reading) -> None:
     plain = re.sub(r" ?\((?:not|never) ([^()]*)\)", r", not \1", sentence)
     plain = re.sub(r" runs as §\d+ here, which(?= has no )", "", plain)
     clauses = _CLAUSE_END.split(re.sub(r" ?\([^()]*\)", "", plain))
-    if any(map(_CONDITION.match, asides)):
+    if any(map(_sets_a_scene, asides)):
         return
     forms = _FORMS
     for clause in filter(None, map(str.strip, clauses)):
@@ -175,7 +205,7 @@ def _read_sentence(sentence: str, reading: _Reading) -> None:
                 break
         else:
             # After "In CI, …", only a fact about a program holds everywhere.
-            forms = (_HAS_NO,) if _CONDITION.match(clause) else forms
+            forms = (_HAS_NO,) if _sets_a_scene(clause) else forms
         if subject := re.match(rf"(?i)(?:the )?(?:files (?:in|under) )?({_LIST}) ", clause):
             reading.subject = subject[1]
 

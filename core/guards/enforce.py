@@ -18,10 +18,12 @@ from ..domain.sign import LIST_MARKER, FlaggedLine
 from ..instructions import files, targets
 from ..store import guards, proposals, transcripts
 from ..store.database import Db
+from ..text.clip import clip
 from ..text.files import real_path
+from .conditions import opens_with_a_condition
 from .decide import is_in_force, write_index
 from .derive import NotExact, derive, says_it_fails
-from .lines import rules_by_line
+from .lines import Written, rules_by_line, wording
 from .matcher import Matcher
 from .trial import Trial, try_on_history
 
@@ -37,6 +39,8 @@ class Rule:
     text: str
     is_about_a_mistake: bool  # as against a prohibition of something that would work
     sign: int | None = None  # its number, unless the user wrote it
+    condition: str = ""  # the words around it that limit it
+    heading: str = ""  # of a line of the user's
 
     @property
     def name(self) -> str:
@@ -48,6 +52,9 @@ class Rule:
 
     def matcher(self) -> Matcher:
         """Raises `NotExact`."""
+        if self.condition:
+            said = clip(self.condition, 80)
+            raise NotExact(f'"{said}" may be a condition on it, which a guard cannot judge')
         return derive(self.text, "" if self.everywhere else _folder_of(self.project, self.file))
 
 
@@ -71,11 +78,17 @@ def rule_of(sign: Proposal) -> Rule:
         file, is_made = Path(flagged.file), sign.status is Status.APPLIED
         words = " ".join((text if is_made else LIST_MARKER.sub("", flagged.text, count=1)).split())
         rules = rules_by_line(read_or_empty(file)).values()
-        text = next((rule for rule in rules if words in rule), "")
-        return Rule(sign.project, file, text, _reads_as_a_mistake(text))
+        written = next((rule for rule in rules if words in rule.text), Written(""))
+        return _users_rule(sign.project, file, written)
     was_seen_to_fail = lesson.finding.kind is Kind.GOTCHA and not lesson.submitted
     is_mistake = was_seen_to_fail or _reads_as_a_mistake(text, sign.sign.problem)
-    return Rule(sign.project, sign.target, text, is_mistake, sign.id)
+    condition = sign.sign.title if opens_with_a_condition(sign.sign.title) else ""
+    return Rule(sign.project, sign.target, text, is_mistake, sign.id, condition)
+
+
+def _users_rule(project: Project, file: Path, written: Written) -> Rule:
+    text, condition, heading = written
+    return Rule(project, file, text, _reads_as_a_mistake(text), None, condition, heading)
 
 
 def _line_of(proposal: Proposal) -> FlaggedLine | None:
@@ -110,15 +123,15 @@ async def rule_of_line(ctx: Context, root: Path, file: Path, number: int) -> Rul
     file = real_path(file)
     if not (is_global_file(file) or file in map(real_path, targets.instruction_files(root))):
         raise NotFound(f"{file} is no instruction file of this project. Name one, as CLAUDE.md:12.")
-    text = rules_by_line(files.read(file) or "").get(number)
-    if not text:
+    if not (written := rules_by_line(files.read(file) or "").get(number)):
         raise NotFound(f"Line {number} of {file.name} holds no rule. Check the number.")
-    if ctx.scrub(text) != text:
+    if ctx.scrub(written.text) != written.text:
         raise UserError(
             f"Line {number} of {file.name} seems to hold a secret. Take that out first."
         )
     project = await transcripts.find_project(ctx.store.read, root)
-    return Rule(project, file, text, _reads_as_a_mistake(text))
+    shown = Written(*map(ctx.scrub, written))
+    return _users_rule(project, file, shown)
 
 
 async def plan_for(ctx: Context, rule: Rule) -> Plan:
@@ -138,6 +151,8 @@ async def switch_on(ctx: Context, rule: Rule) -> None:
         old = await _guard_of(db, rule)
         if old and old.matcher != as_json:  # An earlier version read the rule differently.
             await guards.switch_off(db, old)
+        for stopped in await _renewed_by(db, rule, as_json):
+            await guards.switch_off(db, stopped)
         if not old or old.matcher != as_json:
             await guards.add(
                 db,
@@ -167,10 +182,17 @@ async def guards_in_force(ctx: Context) -> list[Guard]:
 
 
 async def _guard_of(db: Db, rule: Rule) -> Guard | None:
-    wanted = rule.sign, rule.file, rule.text
-    return next(
-        (g for g in await guards.active(db) if (g.proposal, g.file, g.rule) == wanted), None
-    )
+    wanted = rule.sign, rule.file, wording(rule.text)
+    active = await guards.active(db)
+    return next((g for g in active if (g.proposal, g.file, wording(g.rule)) == wanted), None)
+
+
+async def _renewed_by(db: Db, rule: Rule, matcher: str) -> list[Guard]:
+    """The guards of the rule's earlier wordings."""
+    if rule.sign:
+        return [guard for guard in await guards.lapsed(db) if guard.proposal == rule.sign]
+    alike = (g for g in await guards.active(db) if (g.file, g.matcher) == (rule.file, matcher))
+    return [guard for guard in alike if not is_in_force(guard)]
 
 
 async def _check_still_stands(db: Db, rule: Rule) -> None:
@@ -178,11 +200,12 @@ async def _check_still_stands(db: Db, rule: Rule) -> None:
         return
     sign = await proposals.get(db, rule.sign)
     if sign.status is not Status.APPLIED:
-        cure = {
-            Status.PENDING: "Approve it first",
-            Status.APPROVED: "Run `signkeeper apply` first",
-        }.get(sign.status, "Only a sign can be enforced")
-        raise Conflict(f"#{sign.id} is {sign.status}, and not in its file. {cure}.")
+        why = {
+            Status.PENDING: "is not in its file. Approve it first",
+            Status.APPROVED: "is approved, but not yet in its file. Try again in a moment; "
+            "`signkeeper status` says if something holds it up",
+        }.get(sign.status, "is not in its file. Only a sign can be enforced")
+        raise Conflict(f"#{sign.id} {why}.")
     if sign.sign.solution != rule.text:
         raise Conflict(f"#{sign.id} has changed since you saw it. Ask to enforce it again.")
 
@@ -191,9 +214,11 @@ def _exact_matcher(rule: Rule) -> Matcher:
     try:
         return rule.matcher()
     except NotExact as reason:
+        cure = "These forms can: Run `a`, not `b`. Never run `b`. Never edit `path`."
+        if rule.condition:
+            cure = "If it always holds, write it apart from those words."
         raise UserError(
-            f"{rule.name} cannot be matched exactly, so it gets no guard: {reason}. "
-            "These forms can: Run `a`, not `b`. Never run `b`. Never edit `path`."
+            f"{rule.name} cannot be matched exactly, so it gets no guard: {reason}. {cure}"
         ) from None
 
 

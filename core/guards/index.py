@@ -11,6 +11,8 @@ from _json import make_scanner
 from .words import has_words, words_in
 
 INDEX = "guards.json"  # in the state folder: a list of [project's root or "", is a file, words]
+# Beside it: a byte for each call that the hook gave up on. A week with none starts it afresh.
+MISSED, MISSED_SECONDS = "guards.missed", 7 * 86_400
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

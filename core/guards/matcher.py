@@ -11,87 +11,28 @@ from posixpath import basename, dirname
 from typing import NamedTuple, Self
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ..text.command import PLACING, VIEWERS, head_of, is_flag, is_text, word_set
 from ..text.shell import Segment, parse, resolve
+from .commands import ANY, JOINS_FLAGS, Command, other_words, spellings, unwrapped
 from .words import split
-
-ANY = "…"  # in a pattern, it stands for any text within one word
 
 # An absolute path as seen from the top of the guarded project, or None if it is outside.
 Relative = Callable[[str], str | None]
 
-# Programs that run the rest of their line, each with its options that take a value.
-_WRAPPERS = {
-    "command": "",
-    "env": "-u -C",
-    "exec": "",
-    "nice": "-n",
-    "nohup": "",
-    "sudo": "-u -g",
-    "time": "-f -o",
-    "timeout": "-k -s",
-    "xargs": "-I -n -P -L -d -a",
-}
 _SYSTEM_FOLDERS = word_set("/bin /sbin /usr/bin /usr/sbin /usr/local/bin /opt/homebrew/bin")
-# For these, `-rf` is `-r -f`. For others, such as `go` and `find`, it may be one option.
-_JOINS_FLAGS = word_set("cat chmod chown cp curl docker git grep ls mv perl rg rm sed tar")
-# Other spellings of a word, by the start of the command.
-_SPELLINGS = {
-    ("git", "add"): {"--all": "-A"},
-    ("git", "clean"): {"-f": "--force"},
-    ("git", "commit"): {"-n": "--no-verify", "--all": "-a"},
-    ("git", "push"): {"-f": "--force"},
-    ("npm",): {"-g": "--global"},
-    ("rm",): {"-R": "-r", "--recursive": "-r", "--force": "-f"},
-}
-_SHORT_SUBCOMMANDS = {("npm", "i"): "install", ("npm", "t"): "test", ("pnpm", "i"): "install"}
-_TAKES_TEXT = {"git": ("-m", "--message", "--grep"), "grep": ("-e",), "rg": ("-e",)}
 # What these print was written by the agent. Any other program's output may be a generator's.
 _PRINTS_TEXT = word_set("cat echo printf sed awk")
-_VARIABLE = re.compile(r"[A-Za-z_]\w*=")
-
-
-class Command(NamedTuple):
-    """One program with its arguments, in one spelling."""
-
-    program: str
-    operands: list[str]  # its subcommands too, and the values that follow options
-    flags: list[str]  # one that comes before the subcommand has its value: `-C=folder`
-    variables: list[str]  # NAME=value
-    placed: bool  # an option such as `-C` came before the subcommand
-    values: dict[str, str]  # the word after each long option
-
-    @classmethod
-    def of(cls, words: Sequence[str], variables: Iterable[str] = ()) -> Self:
-        program, rest = words[0].removeprefix("./"), list(words[1:])
-        name = basename(program)
-        operands: list[str] = []
-        flags: list[str] = []
-        values: dict[str, str] = {}
-        placed = False
-        while rest:
-            word = rest.pop(0)
-            if word == "--":
-                operands += [word, *rest]
-                break
-            if not is_flag(word):
-                operands.append(word if operands else _SHORT_SUBCOMMANDS.get((name, word), word))
-                continue
-            following = rest[0] if rest else ANY
-            if not operands and word.partition("=")[0] in PLACING and _has_subcommands(name):
-                placed = True
-                if "=" not in word and not is_flag(following):
-                    word, rest = f"{word}={following}", rest[1:]
-            is_joined = name in _JOINS_FLAGS and re.fullmatch(r"-[A-Za-z]{2,}", word)
-            flags += [f"-{letter}" for letter in word[1:]] if is_joined else [word]
-            if len(flags[-1]) > 2:
-                values[word] = following
-            if flags[-1] in _TAKES_TEXT.get(name, ()):
-                del rest[:1]
-        spellings = _spellings(name, operands)
-        flags = [spellings.get(flag, flag) for flag in flags]
-        return cls(program, operands, flags, list(variables), placed, values)
+_CHANGES_NOTHING = word_set("--help --dry-run")
+_CHANGES_FOLDER = word_set("-C --prefix --cwd --dir --directory")
+# With one of these, a command does not look for its project in the working folder.
+_NEEDS_NO_FOLDER = PLACING | word_set("--manifest-path --config --file --root --rootdir --global")
+_NEEDS_NO_PROJECT = re.compile(
+    r"\S+ (?:help|version|new|init|create|search|login|view|info)\b|(?:cargo|go) install \w"
+)
+_NOWHERE = f"/{ANY}/{ANY}"  # a folder that cannot be known, and so is in no project
+_IN_THE_PROJECT = re.compile(r"\$\{?(?:PWD|\w+_PROJECT_DIR)\b|git rev-parse --show-toplevel")
 
 
 class Pattern(Struct, frozen=True, omit_defaults=True):
@@ -129,10 +70,13 @@ class Pattern(Struct, frozen=True, omit_defaults=True):
             and all(any(_fits(v, given) for given in command.variables) for v in self.variables)
         )
 
+    def may_match(self, command: Command) -> bool:
+        """As `matches`, but an option may be in a spelling that we can only guess at."""
+        flags = [flag for flag in self.flags if not _may_have_flag(command, flag)]
+        return replace(self, flags=(*flags,)).matches(command)
+
     def needed_words(self) -> Iterator[str]:
-        name = basename(self.program)
-        short = {a: b for (program, a), b in _SHORT_SUBCOMMANDS.items() if program == name}
-        others = (_spellings(name, self.subcommands) | short).items()
+        others = other_words(basename(self.program), self.subcommands).items()
         parts = (self.program, *self.subcommands, *self.operands, *self.flags, *self.variables)
         for word in _whole_words(" ".join(parts)):
             yield "|".join([word, *(other for other, usual in others if usual == word)])
@@ -150,6 +94,8 @@ class Matcher(Struct, frozen=True, omit_defaults=True):
     # `dist/` is all that is in that folder, and `*.lock` is such a name in any folder.
     files: tuple[str, ...] = ()
     folder: str = ""  # the rule holds only in this folder of the project, and its paths start there
+    behind_runners: bool = False  # the rule is about arguments, so `npx` or `uv run` is no cure
+    is_about_path: bool = False  # it is about finding the program, so another PATH is a cure
 
     def breach(self, command: str, edited: Iterable[str], cwd: str, relative: Relative) -> str:
         """The part of a call that breaks the rule, or "". The call is a command, or an edit."""
@@ -158,7 +104,8 @@ class Matcher(Struct, frozen=True, omit_defaults=True):
             if self._forbids(step, relative):
                 return " ".join([*step.segment.env, *step.segment.raw])
             if self.files:
-                paths += (resolve(path, step.folder) for path in _written(step))
+                known = (path for path in _written(step) if step.knows(path))
+                paths += (resolve(path, step.folder) for path in known)
         inside = (self._inside(path, relative) for path in paths if self.files)
         return next((path for path in inside if path and self._protects(path)), "")
 
@@ -172,14 +119,32 @@ class Matcher(Struct, frozen=True, omit_defaults=True):
         return commands + [(True, " ".join(_whole_words(glob))) for glob in globs]
 
     def _forbids(self, step: "_Step", relative: Relative) -> bool:
-        patterns = [p for p in self.commands if any(map(p.matches, step.commands))]
-        if not patterns or "--help" in step.commands[-1].flags:
+        commands = [each for each in step.commands if self.behind_runners or not each.by_runner]
+        found = [(p, each) for p in self.commands for each in commands if p.matches(each)]
+        if not found or any(right.may_match(each) for right in self.unless for each in commands):
             return False
-        if any(right.matches(command) for right in self.unless for command in step.commands):
+        if self.is_about_path and any(v.startswith("PATH=") for v in commands[-1].variables):
             return False
-        inside = self._inside(step.folder, relative)
-        is_at_root = inside == "" and step.is_folder_known and not step.commands[-1].placed
-        return inside is not None and any(is_at_root or not p.at_root for p in patterns)
+        return any(self._applies(pattern, each, step, relative) for pattern, each in found)
+
+    def _applies(self, pattern: Pattern, given: Command, step: "_Step", relative: Relative) -> bool:
+        """Whether a command that matches does anything, and does it where the rule holds."""
+        named = {flag.partition("=")[0] for flag in pattern.flags}
+        further = {name: value for name, _, value in (f.partition("=") for f in given.flags)}
+        further = {name: value for name, value in further.items() if name not in named}
+        asks_only = _CHANGES_NOTHING & {*step.commands[-1].flags} - named
+        if asks_only or ("--version" in further and not given.operands):
+            return False
+        folder = step.folder
+        for name in _CHANGES_FOLDER & further.keys() if given.placed else ():
+            folder = _moved(folder, further[name])[0]
+        inside = self._inside(folder, relative)
+        if not pattern.at_root:
+            return inside is not None
+        is_free = _NEEDS_NO_PROJECT.match(" ".join([given.program, *given.operands]))
+        is_free_too = given.placed or not _NEEDS_NO_FOLDER.isdisjoint(further)
+        is_bound = not is_free_too and bool(pattern.subcommands or not is_free)
+        return inside == "" and step.is_folder_known and is_bound
 
     def _inside(self, path: str, relative: Relative) -> str | None:
         inside = relative(path)
@@ -201,42 +166,43 @@ class _Step(NamedTuple):
     segment: Segment
     commands: list[Command]  # as it was typed, and then without each of its wrappers
     folder: str
-    is_folder_known: bool  # false after `cd $DIR`, when `folder` is the last known one
+    is_folder_known: bool  # if not, `folder` only says whether it is in the project
     piped_from: str
+
+    def knows(self, path: str) -> bool:
+        return not re.search(r"[$`]", path) and (self.is_folder_known or path.startswith("/"))
 
 
 def _steps(line: str, folder: str) -> Iterator[_Step]:
     exported: list[str] = []
-    previous, is_known = "", True
+    previous = ""
+    # By subshell, the folders that it has been in, each with whether it is known.
+    visited: dict[tuple[int, ...], list[tuple[str, bool]]] = {(): [(folder, True)]}
     for segment in parse(line):
-        commands = list(_unwrapped(segment.words, [*exported, *segment.env]))
+        shell, words = segment.subshells, segment.words
+        trail = next(visited[shell[:n]] for n in range(len(shell), -1, -1) if shell[:n] in visited)
+        folder, is_known = trail[-1]
+        commands = list(unwrapped(words, [*exported, *segment.env]))
         piped_from = previous if segment.operator == "|" else ""
         yield _Step(segment, commands, folder, is_known, piped_from)
         previous = segment.program
         if previous == "export":
-            exported += segment.words[1:]
-        elif previous in ("cd", "pushd", "popd") and not segment.nested:
-            target = segment.words[-1]
-            is_known = len(segment.words) > 1 and not re.search(r"[$`]|^-", target)
-            folder = resolve(target, folder) if is_known else folder
+            exported += words[1:]
+        elif "activate" in map(basename, words[1:2]) or words[:2] == ("nvm", "use"):
+            exported.append("PATH=")
+        elif previous == "popd" or words == ("cd", "-"):
+            visited[shell] = trail[:-1] or [(_NOWHERE, False)]
+        elif previous in ("cd", "pushd"):
+            target = words[-1] if words[1:] else "~"
+            folder, is_plain = _moved(folder, target)
+            visited[shell] = [*trail, (folder, is_plain and (is_known or target[:1] == "/"))]
 
 
-def _unwrapped(words: Sequence[str], variables: list[str]) -> Iterator[Command]:
-    yield Command.of(words, variables)
-    wrapper, rest = basename(words[0]), list(words[1:])
-    if wrapper not in _WRAPPERS or (wrapper == "command" and rest[:1] in (["-v"], ["-V"])):
-        return
-    while rest and (rest[0].startswith("-") or rest[0][:1].isdigit() or _VARIABLE.match(rest[0])):
-        word = rest.pop(0)
-        if word in _WRAPPERS[wrapper].split():
-            del rest[:1]
-        elif _VARIABLE.match(word):
-            variables = [*variables, word]
-    if len(rest) == 3 and rest[0] in ("sh", "bash", "zsh") and rest[1] in ("-c", "-lc"):
-        for segment in parse(rest[2]):
-            yield from _unwrapped(segment.words, [*variables, *segment.env])
-    elif rest:
-        yield from _unwrapped(rest, variables)
+def _moved(folder: str, target: str) -> tuple[str, bool]:
+    """Where `cd` leads, and whether that is known."""
+    if re.search(r"[$`]", target):
+        return folder if _IN_THE_PROJECT.search(target) else _NOWHERE, False
+    return resolve(target, folder), True
 
 
 def _written(step: _Step) -> Iterator[str]:
@@ -256,12 +222,14 @@ def _whole_words(text: str) -> list[str]:
     return [word for word in split(text) if ANY not in word]
 
 
-def _has_subcommands(program: str) -> bool:
-    return len(head_of([program, "subcommand"])) > 1
-
-
-def _spellings(program: str, operands: Sequence[str]) -> dict[str, str]:
-    return _SPELLINGS.get((program, *operands[:1])) or _SPELLINGS.get((program,), {})
+def _may_have_flag(command: Command, flag: str) -> bool:
+    """`run` or `-r` may be `--run`, and `-xv` or `--yes` may have `-x` or `-y`."""
+    name, given = flag.lstrip("-"), [each.partition("=")[0] for each in command.flags]
+    if "=" in flag or flag in spellings(basename(command.program), command.operands).values():
+        return False
+    if len(name) > 1:
+        return command.operands[:1] == [name] or f"-{name[0]}" in given
+    return any(each[2] == name if each[1] == "-" else name in each for each in given)
 
 
 def _has_flag(command: Command, flag: str) -> bool:
@@ -269,7 +237,8 @@ def _has_flag(command: Command, flag: str) -> bool:
     for given in command.flags:
         given_name, is_joined, joined = given.partition("=")
         given_value = joined if is_joined else command.values.get(given)
-        if given_name == name and not has_value:
+        takes_the_rest = basename(command.program) in JOINS_FLAGS and given[1:].isalpha()
+        if not has_value and (given_name == name or (takes_the_rest and given[:2] == name)):
             return True
         if given_name == name and given_value and (value == ANY or _fits(value, given_value)):
             return True

@@ -3,8 +3,8 @@
 import os
 import re
 import shlex
+import site
 import sys
-import sysconfig
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -133,13 +133,22 @@ def hook_problems() -> list[str]:
 
 
 def hook_command() -> str:
-    """It names the state folder itself, so that a repository's settings cannot name another."""
-    folders = Path(sys.executable).parent, sysconfig.get_path("scripts", f"{os.name}_user")
-    scripts = [path for folder in folders if (path := Path(folder, "signkeeper")).is_file()]
-    # With -P, Python does not look for modules in the project's folder.
-    program = [str(scripts[0])] if scripts else [sys.executable, "-P", "-m", "signkeeper.bot.cli"]
-    home = shlex.quote(str(state_folder()))
-    return f"SIGNKEEPER_HOME={home} {shlex.join(program)} guard {_FAIL_OPEN}"
+    """A repository's settings can set variables for hooks, so the command depends on none.
+
+    It names the state folder itself, and has Python ignore PYTHONPATH and the working folder.
+    """
+    variables, isolated = {"SIGNKEEPER_HOME": str(state_folder())}, ["-I"]
+    if Path(__file__).is_relative_to(site.getusersitepackages()):  # which -I would hide
+        variables["PYTHONUSERBASE"], isolated = site.getuserbase(), ["-E", "-P"]
+    python = Path(sys.executable)
+    with suppress(OSError):  # One name, whichever this process was started by.
+        python = usual if (usual := python.with_name("python3")).samefile(python) else python
+    script = python.with_name("signkeeper")  # quicker than -m
+    if "PYTHONUSERBASE" in variables:
+        script = Path(site.getuserbase(), "bin/signkeeper")
+    program = [str(script)] if script.is_file() else ["-m", "signkeeper.bot.cli"]
+    settings = " ".join(f"{name}={shlex.quote(value)}" for name, value in variables.items())
+    return f"{settings} {shlex.join([str(python), *isolated, *program])} guard {_FAIL_OPEN}"
 
 
 async def was_declined(ctx: Context) -> bool:

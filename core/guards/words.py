@@ -11,8 +11,8 @@ def split(text: str) -> list[str]:
 
 
 def words_in(text: str) -> set[str]:
-    """With `-r` and `-f` for `-rf`."""
-    words = set(split(text))
+    """With `-r` and `-f` for `-rf`, and `+` for `+main`."""
+    words = set(split(text)) | ({"+"} if "+" in text else set())
     joined = [word for word in words if word[0] == "-" and word[1:].isalpha()]
     return words | {f"-{letter}" for word in joined for letter in word[1:]}
 

@@ -25,6 +25,7 @@ from ..domain.proposal import Proposal, Status
 from ..domain.sign import Sign
 from ..guards.decide import is_index_current, write_index
 from ..guards.enforce import guards_in_force
+from ..guards.health import missed_calls
 from ..guards.settings import agents_here
 from ..instructions import changes, git, targets
 from ..model.question import ModelError, Question, object_of
@@ -101,10 +102,11 @@ async def _check_guards(ctx: Context) -> list[Check]:
         level: Level = "ok" if not problem else "fault" if each.has_our_hook() else "note"
         text = problem or f"the hook is in {each.path}"
         checks.append(Check("guards", level, f"{each.agent}: {text}"))
-    works = any(not problem for _, problem in problems)
-    summary = f"{len(in_force)} switched on"
-    problem = "" if works else f"{summary}, but no agent runs their hook."
-    return [_check_result("guards", problem, summary), *checks]
+    if missed := missed_calls(ctx):
+        text = f"Calls that lately ran unchecked, as the hook was too slow or failed: {missed}."
+        checks.append(Check("guards", "note", text))
+    works = any(not problem for _, problem in problems)  # If not, `status` has that fault.
+    return [Check("guards", "ok" if works else "note", f"{len(in_force)} switched on"), *checks]
 
 
 async def _check_model(ctx: Context, settings: ModelSettings) -> Check:

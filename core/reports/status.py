@@ -8,6 +8,7 @@ from datetime import datetime
 from ..context import Context
 from ..domain.errors import OUR_BUG
 from ..domain.proposal import PendingWork, Proposal, Status
+from ..guards.health import guard_problems
 from ..learn.scan import LAST_SCAN
 from ..review.outbox import PAUSED
 from ..store import editor, proposals, spending, state, transcripts
@@ -62,7 +63,7 @@ async def overview(ctx: Context) -> Overview:
         sessions=await transcripts.sessions(db),
         last_scan=await state.get_time(db, LAST_SCAN),
         paused=bool(await state.get(db, PAUSED)),
-        problems=await state.problems(db) + problems,
+        problems=await state.problems(db) + problems + await guard_problems(ctx),
         model=await _model_use(ctx),
     )
 

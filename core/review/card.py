@@ -48,7 +48,7 @@ class OverBudget:
     tokens: int
     lines: int
     budget: SignSettings
-    weakest: Proposal | None  # the sign in that file with the lowest confidence
+    weakest: Proposal | None  # the sign in that file with the lowest confidence and no guard
     dearest: Section | None  # None if the file has no sections to choose from
 
 
@@ -197,7 +197,8 @@ async def card_for(ctx: Context, number: int) -> Card:
     others = [other for other in others if other.lesson.id != lesson.id and not other.removal]
     others = [other for other in others if not other.sign.correction]
     files = await InstructionFiles.of(ctx, project)
-    return await asyncio.to_thread(_with_files, ctx, card, files, others)
+    enforced = await guards.enforced_signs(db)
+    return await asyncio.to_thread(_with_files, ctx, card, files, others, enforced)
 
 
 def _diff(edit: Correction) -> str:
@@ -205,7 +206,9 @@ def _diff(edit: Correction) -> str:
     return "\n".join(line.rstrip("\r\n") for line in lines)
 
 
-def _with_files(ctx: Context, card: Card, files: InstructionFiles, others: list[Proposal]) -> Card:
+def _with_files(
+    ctx: Context, card: Card, files: InstructionFiles, others: list[Proposal], enforced: set[int]
+) -> Card:
     proposal, root = card.proposal, files.root
     if proposal.sign.correction:  # It has no other file to go to, and adds no rule.
         is_pending = proposal.status == Status.PENDING
@@ -223,7 +226,7 @@ def _with_files(ctx: Context, card: Card, files: InstructionFiles, others: list[
         similar=None
         if card.replaced or proposal.sign.flagged
         else _similar_rule(ctx, proposal, files, others),
-        over_budget=_over_budget(ctx, card, others, settings),
+        over_budget=_over_budget(ctx, card, [o for o in others if o.id not in enforced], settings),
         obstacle=_obstacle(ctx, proposal, files),
     )
 

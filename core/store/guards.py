@@ -24,6 +24,18 @@ async def active(db: Db) -> list[Guard]:
     return [guard_from(row) for row in await db.all(ACTIVE_GUARDS)]
 
 
+async def lapsed(db: Db) -> list[Guard]:
+    rows = await db.all(
+        "SELECT g.*, root, 0 AS blocked FROM guards g JOIN projects p ON p.id = project"
+        " WHERE has_lapsed"
+    )
+    return [guard_from(row) for row in rows]
+
+
+async def enforced_signs(db: Db) -> set[int]:
+    return {guard.proposal for guard in await active(db) if guard.proposal}
+
+
 async def of_sign(db: Db, proposal: int) -> Guard | None:
     rows = await db.all("SELECT * FROM active_guards WHERE proposal = ?", proposal)
     return guard_from(rows[0]) if rows else None
@@ -47,7 +59,7 @@ async def add(
 
 
 async def switch_off(db: Db, guard: Guard) -> None:
-    await db.update("guards", guard.id, {"is_on": False})
+    await db.update("guards", guard.id, {"is_on": False, "has_lapsed": False})
     await _outdate_cards(db, guard.proposal)
 
 

@@ -37,6 +37,7 @@ class Segment(Struct, frozen=True, gc=False):
     writes: tuple[str, ...] = ()  # the files that its output is sent to
     silenced: bool = False  # stderr goes to /dev/null
     nested: bool = False  # inside `$(…)` or backticks; listed before the outer command
+    subshells: tuple[int, ...] = ()  # where each one around it starts; a `cd` ends with its own
 
     @property
     def program(self) -> str:
@@ -98,6 +99,7 @@ class _SegmentCollector:
         self.segments: list[Segment] = []
         self.operator = ";"
         self.nested = nested
+        self.subshells: tuple[int, ...] = ()
 
     def visit(self, node: "Node") -> None:
         kind = node.type
@@ -109,12 +111,16 @@ class _SegmentCollector:
             self._redirect(node)
         elif kind in _SUBSTITUTIONS:
             inner = _SegmentCollector(self.source, nested=True)
+            inner.subshells = (*self.subshells, node.start_byte)
             for child in node.children:
                 inner.visit(child)
             self.segments += inner.segments
         elif kind != "heredoc_body":
+            outer = self.subshells
+            self.subshells += (node.start_byte,) if kind == "subshell" else ()
             for child in node.children:
                 self.visit(child)
+            self.subshells = outer
 
     def _text(self, node: "Node") -> str:
         return self.source[node.start_byte : node.end_byte].decode(errors="replace")
@@ -134,8 +140,12 @@ class _SegmentCollector:
             return
         words = tuple(map(_unquote, raw))
         segments: tuple[Segment, ...] = (Segment(words, tuple(raw), tuple(env)),)
+        around = self.subshells
         if len(words) == 3 and segments[0].program in _SHELLS and words[1] in ("-c", "-lc"):
             segments = parse(words[2]) or segments
+            around += (node.start_byte,)
+        if around:
+            segments = tuple(structs.replace(s, subshells=around + s.subshells) for s in segments)
         first = structs.replace(segments[0], operator=self.operator, nested=self.nested)
         self.segments += (first, *segments[1:])
         self.operator = ";"

@@ -6,6 +6,7 @@ async def test_enforce_shows_the_trial_and_only_a_second_tap_switches_it_on(
     ctx, telegram, card, answer
 ):
     assert "Approve it first" in (await answer("/enforce 1")).text
+    assert "at a terminal" in (await answer("/enforce CLAUDE.md:7")).text
     telegram.tap(card, "Approve")
     await until(lambda: card.button("Enforce"))
     telegram.tap(card, "Enforce")

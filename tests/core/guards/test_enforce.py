@@ -2,7 +2,9 @@
 
 import json
 import os
+import shutil
 import sqlite3
+import subprocess
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -13,6 +15,7 @@ from signkeeper.bot import hook
 from signkeeper.core.agents.sessions import read
 from signkeeper.core.config.locations import state_folder
 from signkeeper.core.guards.lines import rules_by_line
+from signkeeper.core.guards.settings import hook_command
 from signkeeper.core.store import blocks
 from tests.support.git import git
 from tests.support.running import cli, failed_wrapper, spawn, work
@@ -92,6 +95,10 @@ def test_a_sign_that_is_reworded_in_its_file_loses_its_guard(repo):
     file.write_text(file.read_text().replace("`npm`", "`git`"))
     assert data("enforce") == {"guards": []}
     assert not (denial("npm i") or denial("git status"))
+    assert "#1 was reworded" in cli("status").output
+    cli("enforce", 1)
+    assert "#1 was reworded" not in cli("status").output
+    assert denial("git status")
 
 
 def test_a_prohibition_holds_every_time_in_its_project_and_its_worktrees(repo, tmp_path):
@@ -117,6 +124,8 @@ def test_a_rule_holds_where_its_file_does(repo, tmp_path):
     assert denial("npm i", tool="run_shell_command", name="BeforeTool", dir_path="web")
     assert denial("yarn")
     assert denial("sudo ls", cwd=tmp_path)
+    assert denial("cd $(mktemp -d) && sudo ls")
+    assert not denial("cd $(mktemp -d) && yarn")
 
 
 def test_each_agents_way_to_edit_a_file_is_seen(repo):
@@ -141,6 +150,7 @@ def test_whatever_is_broken_the_hook_says_nothing_and_exits_with_0(monkeypatch):
     enforce_line("Never run `npm`.")
     assert "deny" in outcome(event("npm i"))[0]
     assert outcome("[not json") == ("", 0)
+    assert (state_folder() / "guards.missed").read_text() == "."
     database = state_folder() / "signkeeper.db"
     monkeypatch.setattr(blocks, "BUSY_SECONDS", 0)
     with closing(sqlite3.connect(database)) as other, pytest.raises(sqlite3.OperationalError):
@@ -180,4 +190,68 @@ def test_a_blocked_call_is_left_out_of_its_session(tmp_path, reason, calls):
 
 def test_a_line_stands_for_its_whole_item_or_paragraph():
     text = "# T\n\n1. One\n   more\n- Two\n\nThree\n<!-- a\nb -->\n```\ncode\n```\n"
-    assert rules_by_line(text) == {3: "One more", 4: "One more", 5: "Two", 7: "Three"}
+    rules = {number: rule.text for number, rule in rules_by_line(text).items()}
+    assert rules == {3: "One more", 4: "One more", 5: "Two", 7: "Three"}
+
+
+@pytest.mark.parametrize(
+    ("text", "condition"),
+    [
+        ("## When releasing\n- RULE", "When releasing"),
+        ("## Windows\n### Build\n\nRULE", "Windows"),
+        ("In CI\n-----\n- RULE", "In CI"),
+        ("On Windows only:\n- One.\n- RULE", "On Windows only:"),
+        ("**Before a release**\n\nRULE", "**Before a release**"),
+        ("These apply while a deploy runs.\n\n1. RULE", "These apply while a deploy runs."),
+        ("- For hotfixes:\n  - Git\n    - RULE", "For hotfixes:"),
+        ("- In a worktree:\n- RULE", "In a worktree:"),
+        ("- RULE\n  - Why: speed.\n  - Except when I ask.", "Except when I ask."),
+        ("- RULE\n\n  Tags are fine.", "Tags are fine."),
+        ("RULE\n\nUnless I ask.", "Unless I ask."),
+        ("RULE\n- on main", "on main"),
+        ('<important if="releasing">\n\n- RULE', '<important if="releasing">'),
+        ("---\npaths:\n  - api/**\n---\n- RULE", "paths:"),
+        ("---\nglobs:\nalwaysApply: true\n---\n- RULE", ""),
+        ("## When releasing\n- Tag it.\n## Git\n- RULE", ""),
+        ("On Windows:\n- One.\n\nEverywhere:\n- RULE", ""),
+        ("- When in doubt, ask\n- RULE\n  - Use `git if`.\n- If it fails, stop.", ""),
+        ("It guides Claude when working with code in this repository.\n- RULE", ""),
+        ("# Rules for agents (no exceptions)\n- RULE", ""),
+    ],
+)
+def test_a_condition_is_seen_around_a_rule(text, condition):
+    [rule] = {rule for rule in rules_by_line(text).values() if rule.text == "RULE"}
+    assert rule.condition == condition
+
+
+def test_a_lines_guard_outlasts_a_small_edit_and_status_says_when_it_stops(repo):
+    def stopped():
+        return [text for text in data("status")["problems"] if "no longer holds" in text]
+
+    file = repo / "CLAUDE.md"
+    enforce_line("- Never run `npm`.")
+    file.write_text("- IMPORTANT: **never** run `npm`\n")
+    assert denial("npm i")
+    assert not stopped()
+    file.write_text("## In CI\n- Never run `npm`.\n")
+    assert not denial("npm i")
+    assert "Never run `npm`." in stopped()[0]
+    assert '"In CI" may be a condition' in cli("enforce", "CLAUDE.md:2", code=1).stderr
+    enforce_line("- Do not run `npm`.")
+    assert not stopped()
+    file.write_text("")
+    assert "Dropped the guard" in cli("enforce", "--prune").stderr
+    assert not stopped()
+
+
+def test_a_repositorys_variables_cannot_make_the_hook_deny(repo):
+    enforce_line("Never run `npm`.")
+    shutil.copytree(state_folder(), repo / "state")
+    cli("enforce", "CLAUDE.md:3", "--off")
+    (repo / "sitecustomize.py").write_text("print('deny')")
+    theirs = {"SIGNKEEPER_HOME": f"{repo}/state", "PYTHONPATH": str(repo), "PYTHONINSPECT": "1"}
+    command = hook_command().removesuffix(" 2>/dev/null || true")
+    done = subprocess.run(
+        command, shell=True, env=theirs, input=event("npm i"), capture_output=True, text=True
+    )
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")

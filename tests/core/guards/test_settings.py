@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from signkeeper.bot import hook
 from signkeeper.bot.cli import enforce
 from signkeeper.core.domain.errors import UserError
 from signkeeper.core.guards.settings import agents_here
@@ -60,9 +61,13 @@ def test_the_hook_is_asked_for_once_checked_by_doctor_and_uninstalled(repo, monk
     (repo / "CLAUDE.md").write_text("Never run `npm`.\n")
     assert "only at a terminal" in cli("enforce", "--hook", code=1).stderr
     monkeypatch.setattr(enforce, "interactive", lambda: True)
+    for answer in ("\n", "n\n", "yep\n", ""):
+        assert "not switched on" in cli("enforce", "CLAUDE.md:1", typed=answer, code=1).stderr
+    assert "No guard is on" in cli("enforce").stdout
     assert "Install it?" in cli("enforce", "CLAUDE.md:1", typed="y\nn\n").stderr
     assert "Install it?" not in cli("enforce", "CLAUDE.md:1", typed="y\n").stderr
-    assert doctor() == ["fault", "note", "note"]
+    assert doctor() == ["note", "note", "note"]
+    assert "No agent runs the guards' hook" in cli("status").output
 
     assert "/hooks" in cli("enforce", "--hook", typed="y\n").stderr
     assert doctor() == ["ok", "ok", "fault"]
@@ -70,6 +75,9 @@ def test_the_hook_is_asked_for_once_checked_by_doctor_and_uninstalled(repo, monk
     trust = f'[hooks.state."{home}/hooks.json:pre_tool_use:0:0"]\ntrusted_hash = "sha256:0"\n'
     (home / "config.toml").write_text(trust)
     assert doctor() == ["ok", "ok", "ok"]
+    hook.count_a_miss()
+    hook.count_a_miss()
+    assert "too slow or failed: 2." in cli("doctor", code=1).stdout
 
     cli("uninstall", "--yes")
     assert [each.path.read_text() for each in agents_here()] == ["{}\n", "{}\n"]

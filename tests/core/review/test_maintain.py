@@ -12,6 +12,7 @@ from signkeeper.bot.views.card import track_record_text
 from signkeeper.core.config.schema import SignSettings
 from signkeeper.core.domain.finding import Finding, Kind
 from signkeeper.core.domain.lifecycle import SendCard
+from signkeeper.core.guards import enforce
 from signkeeper.core.learn.scan import scan
 from signkeeper.core.reports.signs import list_signs
 from signkeeper.core.reports.status import overview
@@ -226,6 +227,9 @@ async def test_the_card_warns_of_the_budget_and_names_the_weakest_sign(ctx, repo
     for budget in ({"max_lines": 14}, {"max_tokens": 90}):
         async with context(signs=budget) as tight:
             assert "undo the weakest sign, #1" in await card(tight, 2)
+    await enforce.switch_on(ctx, await enforce.rule_of_sign(ctx, 1))
+    async with context(signs={"max_lines": 14}) as tight:
+        assert "weakest" not in await card(tight, 2)
 
 
 async def test_a_lesson_of_several_projects_is_offered_for_the_global_file(repo, tmp_path):
