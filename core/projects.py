@@ -1,7 +1,9 @@
 """Which checkout a folder on this machine is in."""
 
+import os
 import tempfile
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from .agents.registry import default_file_names
@@ -76,6 +78,14 @@ def current_project_if_any() -> Path | None:
         return current_project()
     except UserError:
         return None
+
+
+def followed(folder: str, remembered: Mapping[str, Checkout]) -> str:
+    """Where a folder is now, if the checkout that held it has moved."""
+    with suppress(OSError):
+        if not os.path.lexists(folder) and (was := _from_memory(Path(folder), remembered)):
+            return str(was.root / Path(folder).relative_to(was.top))
+    return folder
 
 
 def shared_folders() -> set[Path]:

@@ -57,6 +57,7 @@ async def follow_repositories(ctx: Context, here: Path | None = None) -> bool:
         return await follow_repositories(ctx)
     if changed:
         await _merge_twins(ctx)
+    await ctx.named.remember(ctx.store, ctx.config)
     changed |= await _choose_roots(ctx)
     if changed:
         async with ctx.store.transaction() as db:
@@ -281,9 +282,9 @@ async def _choose_root(ctx: Context, own: Sequence[Clone]) -> bool:
     live = [clone for clone in own if clone.state == CloneState.HERE]
     whole = [c for c in live if c.fingerprint == repository.fingerprint(c.path)] or live
     main = [c for c in whole if repository.main_checkout(c.path) == c.path] or whole
-    wanted = [clone for clone in main if ctx.config.projects.wants(clone.path)] or main
+    wanted = [clone for clone in main if ctx.wants(clone.path)] or main
     # The branch that collects the signs is in one clone, so that one must go on getting them.
-    stays = root in wanted and ctx.config.signs_for(root.path).delivers
+    stays = root in wanted and ctx.signs_for(root.path).delivers
     sessions = await clones.recent_sessions(ctx.store.read, project) if wanted[1:] else {}
     best = root if stays else max(wanted, key=lambda clone: sessions.get(clone.path, 0))
     if best == root and len(main) == len(own):

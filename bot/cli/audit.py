@@ -48,7 +48,7 @@ async def audit_command(
         show("", *finding_lines(offer, ctx.scrub, lambda name, n: f"signkeeper {name} {n}"))
     if audit.documents:
         most = None if all_sections else SECTIONS_SHOWN
-        show("", *cost_lines(audit, ctx.config.signs_for(root), ctx.scrub, most=most))
+        show("", *cost_lines(audit, ctx.signs_for(root), ctx.scrub, most=most))
         if hints := _hints(ctx, audit):
             show("", *(line(dim(hint)) for hint in hints))
 

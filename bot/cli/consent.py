@@ -103,7 +103,9 @@ def project_pattern(name: str) -> str:
 
 
 async def _ask_for_project(ctx: Context, settings: ModelSettings) -> str:
-    roots = [each.root for each in await find_projects(ctx, "") if settings.wants(each.root)]
+    roots = [
+        each.root for each in await find_projects(ctx, "") if ctx.may_send(settings, each.root)
+    ]
     show(*(f"  {root}" for root in roots))
     if not (name := ask("Its name or folder, or a folder above several:")):
         return ""

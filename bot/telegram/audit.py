@@ -32,7 +32,7 @@ async def send_audit(chat: Chat, request: ChatRequest, project: Project, page: i
         lines += [[], line(f"Page {page} of {pages}. Next: {keyboard[-1][0].typed}")]
     await chat.client.send(request.chat, lines, keyboard)
     if page == 1 and audit.documents:
-        budget = ctx.config.signs_for(project.root)
+        budget = ctx.signs_for(project.root)
         lines = cost_lines(audit, budget, ctx.scrub, most=SECTIONS_SHOWN)
         if auditing.may_read_prose(ctx, project.root) and not audit.is_prose_read:
             lines += [[], line(dim("The editor reads the prose rules next. Ask again in a while."))]

@@ -6,6 +6,7 @@ config.example.toml. A validator's message follows the key's name: "`api` has a 
 
 import os
 import re
+from collections.abc import Sequence
 from datetime import time
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -70,8 +71,12 @@ WebAddress = Annotated[str, AfterValidator(_check_web_address)]
 ProjectPattern = Annotated[str, AfterValidator(_resolve_project_pattern)]
 
 
+def _names_of(root: Path) -> list[str]:
+    return [root.name, repository_name(root), str(root)]
+
+
 def _matches_project(pattern: str, root: Path) -> bool:
-    names = [root.name, repository_name(root), str(root), *map(str, root.parents)]
+    names = [*_names_of(root), *map(str, root.parents)]
     return any(name == pattern or fnmatchcase(name, pattern) for name in names)
 
 
@@ -197,11 +202,16 @@ class ProjectFilter(Section):
     include: list[ProjectPattern] = []
     exclude: list[ProjectPattern] = []
 
-    def wants(self, root: Path) -> bool:
-        included = not self.include or any(
-            _matches_project(pattern, root) for pattern in self.include
-        )
-        return included and not any(_matches_project(pattern, root) for pattern in self.exclude)
+    def wants(self, root: Path, others: Sequence[Path] = ()) -> bool:
+        """`others` are the repository's other folders. A glob or a folder above them is about a
+        place, so excluding a folder of throwaway clones leaves their projects alone.
+        """
+        names = {name for other in others for name in _names_of(other)}
+
+        def lists(patterns: list[str]) -> bool:
+            return any(each in names or _matches_project(each, root) for each in patterns)
+
+        return (not self.include or lists(self.include)) and not lists(self.exclude)
 
 
 class PredefinedRule(Section):
@@ -275,13 +285,31 @@ class Config(Section):
     def _drop_if_switched_off(cls, model: ModelSettings | None) -> ModelSettings | None:
         return None if model and model.send == "nothing" else model
 
-    def signs_for(self, root: Path) -> SignSettings:
-        """The [signs] table, overridden by each [project."…"] table that matches this project."""
+    def signs_for(self, root: Path, others: Sequence[Path] = ()) -> SignSettings:
+        """The [signs] table, overridden by each [project."…"] table that matches this project.
+
+        `others` are the repository's other folders. A table that matches `root` itself wins.
+        """
         signs = self.signs
-        for pattern, overrides in self.project.items():
-            if _matches_project(pattern, root):
-                signs = signs.model_copy(update=overrides.model_dump(exclude_unset=True))
+        for folders in (others, [root]):
+            for pattern, overrides in self.project.items():
+                if any(_matches_project(pattern, folder) for folder in folders):
+                    signs = signs.model_copy(update=overrides.model_dump(exclude_unset=True))
         return signs
+
+    @property
+    def patterns(self) -> list[str]:
+        """Every pattern that stands for projects. List a new key of that kind here."""
+        kept_back = self.model.exclude if self.model else []
+        return [*self.project, *self.projects.include, *self.projects.exclude, *kept_back]
+
+    def matches(self, root: Path) -> bool:
+        return any(_matches_project(pattern, root) for pattern in self.patterns)
+
+    def named_folders(self) -> list[Path]:
+        """The patterns that are one folder's path."""
+        paths = (Path(each) for each in dict.fromkeys(self.patterns) if not {*each} & {*"*?["})
+        return [path for path in paths if path.is_absolute()]
 
     @property
     def secrets(self) -> list[str]:

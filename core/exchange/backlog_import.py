@@ -100,7 +100,7 @@ async def import_if_changed(ctx: Context, root: Path, *, force: bool = False) ->
     Problems with the file appear in `status` until it is fixed.
     """
     key, stamp = f"{Source.BACKLOG}:{root}", _file_stamp(root / BACKLOG_PATH)
-    if not (force or ctx.config.projects.wants(root)):
+    if not (force or ctx.wants(root)):
         stamp = ""
     # The problem is saved with the stamp, because the daemon clears all reports when it starts
     # and an unchanged file is not read again.

@@ -66,7 +66,7 @@ async def _project_root(ctx: Context, cwd: str) -> Path:
         raise UserError(
             f"cwd names no project: {reason}. Give the absolute path of the project's folder."
         ) from None
-    if not ctx.config.projects.wants(root):
+    if not ctx.wants(root):
         raise UserError("cwd names a project that the config excludes. See [projects] there.")
     return root
 

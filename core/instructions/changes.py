@@ -258,7 +258,8 @@ def _locked(root: Path) -> Iterator[None]:
         handle = os.open(root, os.O_RDONLY)
     except OSError as error:
         raise UserError(
-            f"{root} cannot be opened ({error.strerror}). If it moved, move it back."
+            f"{root} cannot be opened ({error.strerror}). "
+            "If it moved, run `signkeeper apply` in its new folder, or move it back."
         ) from error
     try:
         with suppress(OSError):  # Some network file systems have no locks.

@@ -75,4 +75,5 @@ def _generator(root: Path, path: Path, text: str) -> tuple[str, str] | None:
 
 def _is_copied(source: str, text: str) -> bool:
     body = " ".join(_FRONT_MATTER.sub("", source).split())
-    return len(body) >= _SHORTEST_SOURCE and body in " ".join(text.split())
+    whole = " ".join(text.split())
+    return body in whole if len(body) >= _SHORTEST_SOURCE else body == whole != ""

@@ -32,7 +32,9 @@ READ_AGAIN_AFTER, ENOUGH_SESSIONS = timedelta(days=7), 10
 async def audit_at(ctx: Context, root: Path) -> Audit:
     """It stores nothing."""
     if not os.access(root, os.X_OK):
-        raise UserError(f"{root} is gone, or cannot be opened. If it moved, move it back.")
+        raise UserError(
+            f"{root} is gone, or cannot be opened. If it moved, run this in its new folder."
+        )
     project = await transcripts.find_project(ctx.store.read, root)
     return await audit(ctx, project, await load_history(ctx, project))
 
@@ -40,7 +42,7 @@ async def audit_at(ctx: Context, root: Path) -> Audit:
 async def audit_and_offer(ctx: Context, root: Path) -> tuple[Audit, list[Offer]]:
     """For a person: each fix becomes a proposal, and the editor is asked to read the files."""
     found = await audit_at(ctx, root)
-    if not ctx.config.projects.wants(root):
+    if not ctx.wants(root):
         return found, [Offer(finding) for finding in found.findings]
     async with ctx.store.transaction() as db:
         project = await transcripts.project_at(db, root)
@@ -59,7 +61,7 @@ class Auditor:
     async def audit_due(self) -> None:
         ctx = self._ctx
         for project in await transcripts.projects(ctx.store.read):
-            is_usable = ctx.config.projects.wants(project.root) and os.access(project.root, os.X_OK)
+            is_usable = ctx.wants(project.root) and os.access(project.root, os.X_OK)
             if is_usable and time.monotonic() >= self._rests_until.get(project.id, 0):
                 await self._audit_if_changed(project)
 
@@ -79,9 +81,7 @@ class Auditor:
 
 def may_read_prose(ctx: Context, root: Path) -> bool:
     model = ctx.config.model
-    return bool(
-        model and model.send == "all" and model.wants(root) and ctx.config.projects.wants(root)
-    )
+    return bool(model and model.send == "all" and ctx.may_send(model, root))
 
 
 async def read_prose(ctx: Context, settings: ModelSettings, asker: Asker, root: Path) -> int:

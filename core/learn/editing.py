@@ -150,8 +150,7 @@ async def planned_questions(
 
 def _may_read(ctx: Context, settings: ModelSettings, project: Project) -> bool:
     # A preview's project is whatever folder the user named, so `preview` checks its sessions.
-    wanted = ctx.config.projects.wants(project.root) and settings.wants(project.root)
-    return wanted or not ctx.reads_checkouts
+    return ctx.may_send(settings, project.root) or not ctx.reads_checkouts
 
 
 def _plan(material: Material, settings: ModelSettings, room: int | None) -> Request | None:

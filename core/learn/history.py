@@ -36,6 +36,6 @@ async def forget_episodes(ctx: Context) -> None:
     """Delete those of sessions that taught nothing: after months, or at once if excluded."""
     names = [name for each in EPISODE_EXTRACTORS for name in (each.name, *each.predecessors)]
     for project in await transcripts.projects(ctx.store.read):
-        kept = EPISODES_KEPT if ctx.config.projects.wants(project.root) else timedelta()
+        kept = EPISODES_KEPT if ctx.wants(project.root) else timedelta()
         async with ctx.store.transaction() as db:
             await transcripts.delete_unused_notes(db, project, names, ctx.now() - kept)

@@ -19,6 +19,7 @@ from ..domain.session import Session
 from ..extractors.contract import Extractor
 from ..extractors.registry import extractors
 from ..extractors.rules import Rule
+from ..named_folders import NamedFolders
 from ..projects import EXCLUDED, NoProject
 from ..store.transcripts import IngestedFile, Part
 from ..text.redact import scrub
@@ -41,9 +42,12 @@ def configured_extractors(config: Config) -> tuple[Extractor[Any], ...]:
 
 
 class Ingester:
-    def __init__(self, config: Config, locator: Locator, project: Path | None) -> None:
+    def __init__(
+        self, config: Config, named: NamedFolders, locator: Locator, project: Path | None
+    ) -> None:
         """With a `project`, every session counts for that project, wherever it ran."""
         self._config, self._locator, self._project = config, locator, project
+        self._named = named
         self._starting_folders: Sequence[str] = ()
         self._extractors = configured_extractors(config)
         versions = [(each.name, each.version, each.settings) for each in self._extractors]
@@ -112,9 +116,12 @@ class Ingester:
         except NoProject:
             if not (placed := split(session, None, self._locator)):
                 raise
-        if placed := [part for part in placed if self._config.projects.wants(part[0].root)]:
+        if placed := [part for part in placed if self._wants(part[0].root)]:
             return placed
         raise NoProject(EXCLUDED)
+
+    def _wants(self, root: Path) -> bool:
+        return self._config.projects.wants(root, self._named.of(root))
 
     def _top(self, origin: Origin) -> str:
         folder = self._locator.folder(origin)

@@ -21,7 +21,7 @@ from ..domain.project import (
 from ..domain.session import Session
 from ..instructions.git import git_folder
 from ..instructions.repository import side_branches
-from ..projects import NOT_HERE, NoProject, locate, shared_folders
+from ..projects import NOT_HERE, NoProject, followed, locate, shared_folders
 from ..text.remotes import remote_identity
 
 _WORKTREES = re.compile(r"(?i)(?P<name>.*?)[._-]*worktrees?")  # `worktrees`, `shop.worktrees`
@@ -45,7 +45,8 @@ class Locator:
         remembered: Mapping[str, Checkout],
     ) -> None:
         """`remembered` are the checkouts that were seen earlier, some of which are gone by now."""
-        self._paths, self._remembered = settings.paths, dict(remembered)
+        self._remembered = dict(remembered)
+        self._paths = {there: followed(here, remembered) for there, here in settings.paths.items()}
         self._clones = [clone for clone in clones if clone.state == CloneState.HERE]
         self._found: dict[str, Checkout | str] = {}  # or the reason why there is none
 

@@ -73,7 +73,7 @@ async def preview(
         if ctx.config.model:
             from .editing import Editor
 
-            _check_may_send(ctx.config.model, seen.folders)
+            _check_may_send(ctx, ctx.config.model, seen.folders)
             reading = await Editor(ctx, ctx.config.model, partial(scan, ctx, [])).read_all()
             unanswered, over_budget = reading.unanswered, reading.over_budget
         found = [await _previewed(ctx, proposal) for proposal in await waiting(ctx)]
@@ -96,13 +96,14 @@ async def preview(
         )
 
 
-def _check_may_send(settings: ModelSettings, folders: set[str]) -> None:
+def _check_may_send(ctx: Context, settings: ModelSettings, folders: set[str]) -> None:
     """A preview mixes its sessions, so one from a project that is left out stops them all."""
+    ctx.named.look_at(ctx.config)
     for folder in sorted(folders - {""}):
         root = Path(folder)
         with suppress(NoProject):
             root = locate(folder, {}).root
-        if not settings.wants(root):
+        if not all(map(settings.wants, (root, *ctx.named.of(root)))):
             raise UserError(
                 f"A session ran in {root}, which the config leaves out, so nothing was sent. "
                 "Name other transcripts, or drop --model."

@@ -23,7 +23,7 @@ from ..context import Context
 from ..domain.errors import NotFound
 from ..domain.lesson import Source
 from ..domain.project import Origin, Project
-from ..projects import NO_FOLDER, NOT_HERE, UNREADABLE, NoProject
+from ..projects import EXCLUDED, NO_FOLDER, NOT_HERE, UNREADABLE, NoProject
 from ..repositories import follow_repositories
 from ..review.propose import propose
 from ..review.teammates import adopt_from_checkout
@@ -147,7 +147,7 @@ async def _ingest(
     on_file: Callable[[IngestedFile], None],
 ) -> dict[Path, tuple[str, int]]:
     """Read and store the files that changed. For each: why it was skipped, and its bad lines."""
-    ingester = Ingester(ctx.config, await _locator(ctx), project)
+    ingester = Ingester(ctx.config, ctx.named, await _locator(ctx), project)
     unread = await asyncio.to_thread(ingester.changed, files, stamps)
     done, total, ingested = 0, sum(file.size for file in unread), {}
     async with aclosing(ingest_all(ingester, unread, _attempts(ctx))) as batches:
@@ -158,9 +158,21 @@ async def _ingest(
                 ingested[file.path] = file.skipped, file.session.malformed if file.session else 0
                 done += file.size
             progress(done, total)
+    if any(skipped == EXCLUDED for skipped, _ in ingested.values()):
+        await _remember_excluded(ctx)
     if ingested:
         await follow_repositories(ctx)  # The sessions may have changed which clone is used most.
     return ingested
+
+
+async def _remember_excluded(ctx: Context) -> None:
+    """A repository that is excluded by its name must stay so under another."""
+    locator, roots = await _locator(ctx), set()
+    for _, why, origin in await transcripts.skipped_origins(ctx.store.read):
+        with suppress(NoProject):
+            if why == EXCLUDED:
+                roots.add(locator.checkout(origin.folder).root)
+    await ctx.named.remember(ctx.store, ctx.config, roots)
 
 
 async def _store(ctx: Context, batch: list[IngestedFile]) -> None:

@@ -70,12 +70,20 @@ async def run_checks(ctx: Context) -> list[Check]:
     damage = f"It is damaged. Restore {ctx.folder} from a backup, or move it away."
     checks = [_check_result("database", "" if is_intact else damage, str(ctx.folder))]
     checks += await asyncio.to_thread(lambda: list(_check_transcript_folders(ctx.config)))
+    checks += [Check("transcripts", "fault", text) for text in await skipped.dead_mappings(ctx)]
+    checks += _check_named_folders(ctx)
+    pending = await waiting(ctx)
     for project in await transcripts.projects(db):
-        if ctx.config.projects.wants(project.root):
+        if ctx.wants(project.root):
             files = await InstructionFiles.of(ctx, project)
             checks.append(await asyncio.to_thread(_check_project, ctx, project, files))
             signs = await proposals.having(db, Status.APPLIED, project=project)
             checks += await asyncio.to_thread(_check_signs_are_seen, project, files, signs)
+            checks += _check_other_clones(project, pending)
+        elif ctx.config.projects.wants(project.root):
+            others = ", ".join(map(str, ctx.named.of(project.root)))
+            text = f"{project.root} is excluded, as it holds the same repository as {others}."
+            checks.append(Check(project.name, "note", text))
     checks += await _check_guards(ctx)
     if settings := ctx.config.model:
         checks.append(await _check_model(ctx, settings))
@@ -85,7 +93,23 @@ async def run_checks(ctx: Context) -> list[Check]:
     checks += [Check("skipped", "note", text) for text in await skipped.skipped_sessions(ctx)]
     for reason, count in (await transcripts.skipped(db)).most_common(5):
         checks.append(Check("skipped", "note", f"{count} of the transcripts: {reason}"))
-    return [*checks, _check_learning(status, await waiting(ctx))]
+    return [*checks, _check_learning(status, pending)]
+
+
+def _check_named_folders(ctx: Context) -> Iterator[Check]:
+    for folder in ctx.config.named_folders():
+        if not (os.path.lexists(folder) or ctx.named.knows(folder)):
+            text = f"It names {folder}, which is not there, so that setting has no effect."
+            yield Check("config", "note", f"{text} If the folder has moved, correct the path.")
+
+
+def _check_other_clones(project: Project, pending: list[Proposal]) -> Iterator[Check]:
+    """A card that has been seen keeps its clone, though the work has moved to another."""
+    for each in pending:
+        if each.project == project and each.project.root != project.root:
+            yield Check(
+                project.name, "note", f"#{each.id} goes to {each.target}, as its card says."
+            )
 
 
 async def _check_guards(ctx: Context) -> list[Check]:
@@ -167,7 +191,7 @@ def _check_project(ctx: Context, project: Project, files: InstructionFiles) -> C
         )
     target = files.target("")
     in_git = (root / ".git").exists()
-    settings = ctx.config.signs_for(root)
+    settings = ctx.signs_for(root)
     by_branch = in_git and settings.delivers
     problem = changes.reason_to_refuse(
         root, target.path, SAMPLE_SIGN, agents=files.agents, by_branch=by_branch
@@ -200,11 +224,11 @@ def _check_signs_are_seen(
 ) -> list[Check]:
     """A file that was created after a sign can hide it, even an empty one."""
     checks = []
-    for path in sorted({sign.target for sign in signs if is_file(sign.target)}):
-        target = targets.describe(project.root, path, files.agents)
+    for root, path in sorted({(s.project.root, s.target) for s in signs if is_file(s.target)}):
+        target = targets.describe(root, path, files.agents)
         if target.unseen_by and target.scope in ("project", "folder") and files.agents:
             text = f"{agent_names(target.unseen_by)} will not see the signs in {path}."
-            if empty := targets.empty_file_hiding(project.root, target):
+            if empty := targets.empty_file_hiding(root, target):
                 text += f" Delete the empty {empty.name} beside it."
             checks.append(Check(project.name, "note", text))
     return checks

@@ -10,7 +10,7 @@ from ..agents.registry import transcript_folders
 from ..agents.sessions import transcripts_under, walk
 from ..config.schema import Config
 from ..context import Context
-from ..projects import EXCLUDED, NO_FOLDER, NOT_HERE, SHARED, UNREADABLE
+from ..projects import EXCLUDED, NO_FOLDER, NOT_HERE, SHARED, UNREADABLE, followed
 from ..store import transcripts
 
 
@@ -39,9 +39,15 @@ def unread_folders(config: Config) -> Iterator[str]:
             # An agent's own top folder has a check of its own.
             if isinstance(error, PermissionError) and (top in added or error.filename != str(top)):
                 yield f"{error.filename} cannot be read. Give yourself access to it."
-    for there, here in config.transcripts.paths.items():
-        if not os.access(here, os.X_OK):
-            yield f"`transcripts.paths` maps {there} to {here}, which is not there. Correct it."
+
+
+async def dead_mappings(ctx: Context) -> list[str]:
+    remembered = await transcripts.checkouts(ctx.store.read)
+    return [
+        f"`transcripts.paths` maps {there} to {here}, which is not there. Correct it."
+        for there, here in ctx.config.transcripts.paths.items()
+        if not os.access(followed(here, remembered), os.X_OK)
+    ]
 
 
 async def skipped_sessions(ctx: Context) -> list[str]:

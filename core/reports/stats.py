@@ -92,7 +92,7 @@ async def stats(ctx: Context, project: str = "", *, since: datetime | None = Non
     db, projects = ctx.store.read, await find_projects(ctx, project)
     if project and not projects:
         raise NotFound(f"I know no project “{project}”. Check it, or leave it out to see all.")
-    projects = [each for each in projects if ctx.config.projects.wants(each.root)]
+    projects = [each for each in projects if ctx.wants(each.root)]
     signs = await proposals.having(db, Status.APPLIED, Status.APPROVED)
     live = [each for each in (*signs, *await waiting(ctx)) if each.project in projects]
     live = [each for each in live if not each.is_from_audit]

@@ -47,9 +47,7 @@ async def overview(ctx: Context) -> Overview:
     ]
     # A user who has deleted a project silences its problems by excluding it in the config.
     problems = [
-        _describe_blocked(proposal)
-        for proposal in blocked
-        if ctx.config.projects.wants(proposal.project.root)
+        _describe_blocked(proposal) for proposal in blocked if ctx.wants(proposal.project.root)
     ]
     if unreadable := await transcripts.count_failed(db):
         problems.append(f"{unreadable} of the transcripts could not be read in full. {OUR_BUG}")
@@ -75,7 +73,7 @@ async def _model_use(ctx: Context) -> ModelUse | None:
     unread = [
         waiting
         for waiting in await editor.waiting(ctx.store.read, settings)
-        if ctx.config.projects.wants(waiting.project.root) and settings.wants(waiting.project.root)
+        if ctx.may_send(settings, waiting.project.root)
     ]
     return ModelUse(
         tokens_today=spent.today,

@@ -163,7 +163,7 @@ async def _apply_to_file(
     ctx: Context, batch: list[Proposal], branch: str, commit: bool
 ) -> WriteResult:
     root, target = batch[0].project.root, batch[0].target
-    settings = ctx.config.signs_for(root)
+    settings = ctx.signs_for(root)
     # Replacements come last, so that nothing puts back what they take out.
     in_order = sorted(batch, key=lambda proposal: bool(proposal.replaces))
     edits = [await _change(ctx.store.read, proposal) for proposal in in_order]
@@ -240,7 +240,7 @@ async def _record(
         blocked_reason=reason,
         tries=proposal.tries,
     )
-    held_back = ctx.config.signs_for(proposal.project.root).commit and not commit
+    held_back = ctx.signs_for(proposal.project.root).commit and not commit
     if held_back and not result.commit:
         write = replace(write, pending_work=PendingWork.COMMIT, blocked_reason=NOT_ASKED)
     elif result.retry and not result.commit:

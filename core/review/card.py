@@ -213,7 +213,7 @@ def _with_files(
     if proposal.sign.correction:  # It has no other file to go to, and adds no rule.
         is_pending = proposal.status == Status.PENDING
         return replace(card, obstacle=_obstacle(ctx, proposal, files) if is_pending else "")
-    settings = ctx.config.signs_for(root)
+    settings = ctx.signs_for(root)
     target = targets.describe(root, proposal.target, files.agents)
     choices = files.choices(proposal.lesson.finding.folder)
     card = replace(card, target=target, choices=tuple(choices))

@@ -55,14 +55,14 @@ async def follow_deliveries(
 
     `at_once` also asks about whatever is unmerged, and about the project at `here`.
     """
-    if here and ctx.config.signs_for(here).delivers:
+    if here and ctx.signs_for(here).delivers:
         async with ctx.store.transaction() as db:
             await transcripts.project_at(db, here)
     unmerged = {p.project.root: p.project for p in await proposals.unmerged(ctx.store.read)}
     known = {project.root: project for project in await transcripts.projects(ctx.store.read)}
     for root, project in (known | unmerged).items():
         waits = root in unmerged
-        if not (waits or ctx.config.signs_for(root).delivers) or not _is_usable(ctx, root):
+        if not (waits or ctx.signs_for(root).delivers) or not _is_usable(ctx, root):
             continue
         if (at_once and (waits or root == here)) or await _is_due(ctx, project, waits=waits):
             async with editing(ctx, project):
@@ -70,7 +70,7 @@ async def follow_deliveries(
 
 
 def _is_usable(ctx: Context, root: Path) -> bool:
-    return ctx.config.projects.wants(root) and os.access(root / ".git", os.R_OK)
+    return ctx.wants(root) and os.access(root / ".git", os.R_OK)
 
 
 async def _is_due(ctx: Context, project: Project, *, waits: bool) -> bool:
@@ -125,7 +125,7 @@ def _work(ctx: Context, known: Sequence[Proposal], chosen: set[int]) -> list[Pro
     """The chosen, with whatever a push would carry along. Replacements come last."""
     if not known:
         return []
-    if ctx.config.signs_for(known[0].project.root).pushes:
+    if ctx.signs_for(known[0].project.root).pushes:
         unpushed = [
             proposal
             for proposal in known
@@ -147,7 +147,7 @@ async def _request(
     grouped: bool,
 ) -> Request:
     db, root = ctx.store.read, project.root
-    settings = ctx.config.signs_for(root)
+    settings = ctx.signs_for(root)
     batches: dict[object, list[Proposal]] = {}
     for proposal in work:
         # What has been pushed is the reviewers' to change, so it is never committed again.
@@ -326,7 +326,7 @@ def _fate(ctx: Context, sign: Proposal, report: Report) -> tuple[str, str]:
         return f"deleted on {remote.base}", ""
     if sign.branch != remote.branch:
         return "", f"signs now go to {remote.branch}"
-    if sign.stage != Stage.COMMITTED and ctx.config.signs_for(root).pushes:
+    if sign.stage != Stage.COMMITTED and ctx.signs_for(root).pushes:
         closed = "dropped, because its pull request was closed"
         return closed if report.was_closed else "taken out in review", ""
     since = f"{sign.commit_id}..{report.base_commit}"

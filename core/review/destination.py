@@ -12,7 +12,7 @@ from ..store import proposals
 def is_for_our_branch(ctx: Context, proposal: Proposal) -> bool:
     """Whether its project delivers signs, and its file is one that git shares."""
     root, target = proposal.project.root, proposal.target
-    if not ctx.config.signs_for(root).delivers or changes.reason_never_to_commit(root, target):
+    if not ctx.signs_for(root).delivers or changes.reason_never_to_commit(root, target):
         return False
     return not git.is_ignored(root, git.name_in(root, target))
 
@@ -29,7 +29,7 @@ def goes_by_branch(ctx: Context, proposal: Proposal) -> bool:
     if proposal.status != Status.RETIRED or proposal.stage not in (Stage.NONE, Stage.COMMITTED):
         return True
     root, target, sign_id = proposal.project.root, proposal.target, proposal.sign.id
-    remote = Remote.of(root, ctx.config.signs_for(root).branch)
+    remote = Remote.of(root, ctx.signs_for(root).branch)
     places = (remote.base_commit(), f"refs/heads/{remote.branch}")
     texts = (git.stored_text(root, place, git.name_in(root, target)) for place in places if place)
     if any(holds(text, {sign_id: proposal.sign}) for text in texts):
@@ -42,7 +42,7 @@ def goes_by_branch(ctx: Context, proposal: Proposal) -> bool:
 def destination(ctx: Context, proposal: Proposal) -> str:
     """The branch for a tap at this moment, or "" if nothing would be committed."""
     root = proposal.project.root
-    settings = ctx.config.signs_for(root)
+    settings = ctx.signs_for(root)
     if changes.reason_never_to_commit(root, proposal.target):
         return ""
     if is_for_our_branch(ctx, proposal):

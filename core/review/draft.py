@@ -82,7 +82,7 @@ class InstructionFiles:
     @classmethod
     async def of(cls, ctx: Context, project: Project) -> Self:
         agents = await transcripts.agents(ctx.store.read, project)
-        return cls(project.root, agents, ctx.config.signs_for(project.root))
+        return cls(project.root, agents, ctx.signs_for(project.root))
 
     def target_for(self, finding: Finding, needed_by: AgentId | None) -> Target:
         """The file for a lesson from transcripts."""

@@ -47,9 +47,9 @@ async def watch_signs(ctx: Context) -> None:
     """Check a project's signs when they, their files or git have changed, and once an hour."""
     for project, targets, stored in await proposals.watch_stamps(ctx.store.read):
         root, key = project.root, f"watched:{project.id}"
-        if not (os.access(root, os.X_OK) and ctx.config.projects.wants(root)):
+        if not (os.access(root, os.X_OK) and ctx.wants(root)):
             continue
-        facts = stored, changes.stamp(root, targets), ctx.config.signs_for(root)
+        facts = stored, changes.stamp(root, targets), ctx.signs_for(root)
         stamp = f"{ctx.now():%F %H} {zlib.crc32(ascii(facts).encode())}"
         if stamp != await state.get(ctx.store.read, key):
             await _watch_project(ctx, project)
@@ -62,7 +62,7 @@ async def _watch_project(ctx: Context, project: Project) -> None:
     signs = await proposals.having(ctx.store.read, Status.APPROVED, Status.APPLIED, project=project)
     elsewhere = await asyncio.to_thread(_on_other_branches, root, signs)
     for sign in signs:
-        is_delivered = sign.is_unmerged or (sign.stage and ctx.config.signs_for(root).delivers)
+        is_delivered = sign.is_unmerged or (sign.stage and ctx.signs_for(root).delivers)
         if sign.status == Status.APPLIED and is_delivered:
             # `deliver` watches it on the remote, since the checkout may be far behind.
             async with ctx.store.transaction() as db:

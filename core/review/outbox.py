@@ -72,7 +72,11 @@ async def cards_for_the_editor(ctx: Context) -> list[Proposal]:
 async def _awaits_editor(ctx: Context, card: Proposal) -> bool:
     """A card that has just become due waits briefly, while the editor reads its project."""
     db, now, model = ctx.store.read, ctx.now(), ctx.config.model
-    if not (model and model.wants(card.project.root)) or card.wording_locked or card.by_model:
+    if (
+        not (model and ctx.may_send(model, card.project.root))
+        or card.wording_locked
+        or card.by_model
+    ):
         return False
     if not card.due_at or now >= card.due_at + LONGEST_WAIT_FOR_EDITOR:
         return False

@@ -55,7 +55,7 @@ async def propose(ctx: Context, project: Project) -> None:
     # The strongest gets the lowest number.
     new.sort(key=lambda lesson: (-lesson.confidence(now), -lesson.occurrences))
     evidence = await lessons.evidence_by_lesson(db, project)
-    settings = ctx.config.signs_for(project.root)
+    settings = ctx.signs_for(project.root)
 
     def drafted(lesson: Lesson) -> _Candidate:
         seen = evidence[lesson.id]
@@ -131,7 +131,7 @@ def _check(ctx: Context, files: InstructionFiles, candidates: Sequence[_Candidat
     """Choose each candidate's file, and note any objection to offering it."""
     # Asked once: a thread that makes system calls in quick succession starves the event loop.
     is_gone = ctx.reads_checkouts and not files.root.is_dir()
-    is_wanted = ctx.config.projects.wants(files.root)
+    is_wanted = ctx.wants(files.root)
     for candidate in candidates:
         if ctx.reads_checkouts and not candidate.is_kept:
             candidate.target = files.target_for(candidate.lesson.finding, candidate.agent).path

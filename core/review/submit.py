@@ -172,7 +172,7 @@ def _draft_one(ctx: Context, files: InstructionFiles, entry: Entry) -> _Drafted:
         file_patterns=(f"{folder}/**",) if folder else (),
     )
     source = ctx.scrub(entry.origin) or f"{entry.source}, {now:%Y-%m-%d}"
-    sign = draft(finding, source, ctx.config.signs_for(files.root))
+    sign = draft(finding, source, ctx.signs_for(files.root))
     sign = msgspec.structs.replace(sign, **entry.sign)
     check_fits_a_card(sign)
     return _Drafted(finding, sign, target, files.has_rule(sign, target))

@@ -53,7 +53,7 @@ async def adopt_from_checkout(ctx: Context, project: Project) -> None:
     db, root = ctx.store.read, project.root
     known = await lessons.of_project(db, project)
     folders = {"", *(lesson.finding.folder for lesson in known)}
-    signs = await asyncio.to_thread(_in_checkout, root, folders, ctx.config.signs_for(root).file)
+    signs = await asyncio.to_thread(_in_checkout, root, folders, ctx.signs_for(root).file)
     if not (signs or any(lesson.source == Source.TEAMMATE for lesson in known)):
         return
     existing = await proposals.having(db, project=project)
@@ -79,7 +79,7 @@ async def adopt_delivered(ctx: Context, project: Project, report: Report) -> Non
         elif report.is_open:
             place = _Place(report.tip, remote.branch, Stage.IN_REVIEW, report.link)
         else:
-            pushes = ctx.config.signs_for(project.root).pushes
+            pushes = ctx.signs_for(project.root).pushes
             place = _Place(report.tip, remote.branch, Stage.PUSHED if pushes else Stage.COMMITTED)
         earlier, lesson = by_key.get(key), _lesson_of(sign, known)
         if earlier and earlier.status == Status.RETIRED:

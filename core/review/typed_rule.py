@@ -43,7 +43,7 @@ async def available_projects(ctx: Context) -> list[Project]:
     projects = [
         project
         for project in await transcripts.projects(ctx.store.read)
-        if project.root.is_dir() and ctx.config.projects.wants(project.root)
+        if project.root.is_dir() and ctx.wants(project.root)
     ]
     if not projects:
         raise UserError("I know no project yet. Work in one with an agent first.")

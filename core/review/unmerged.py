@@ -26,7 +26,7 @@ async def unmerged_rules(ctx: Context, folder: str, session: str = "") -> str:
         checkout = locate(folder, {})
     except NoProject:
         return ""
-    if not ctx.config.projects.wants(checkout.root):
+    if not ctx.wants(checkout.root):
         return ""
     db = ctx.store.read
     project = await transcripts.find_project(db, checkout.root)

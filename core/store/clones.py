@@ -109,12 +109,14 @@ async def move_files(
     values = clone.project, clone.path, to
     moved = await db.changed(
         "UPDATE proposals SET target = ?3 || substr(target, length(?2) + 1),"
-        " card_version = card_version + 1, revision = revision + (status = 'pending' AND NOT ?4)"
+        " card_version = card_version + 1, revision = revision + (status = 'pending' AND NOT ?4),"
+        " blocked_reason = iif(pending_work = 'write' AND blocked_reason != '', ?6, blocked_reason)"
         " WHERE lesson IN (SELECT id FROM lessons WHERE project = ?1)"
         f" AND {holding('target', '?1')} = ?2 AND (status = 'pending' OR NOT ?5)",
         *values,
         is_same_clone,
         only_pending,
+        f"its project is now in {to}, where `signkeeper apply` finishes this",
     )
     if not only_pending:
         moved += await db.changed(

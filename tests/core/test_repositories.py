@@ -15,6 +15,8 @@ from signkeeper.core.context import open_context
 from signkeeper.core.instructions import repository
 from signkeeper.core.learn.scan import scan
 from signkeeper.core.projects import locate
+from signkeeper.core.reports.doctor import run_checks
+from signkeeper.core.repositories import follow_repositories
 from signkeeper.core.review import verdicts
 from signkeeper.core.review.apply import apply
 from signkeeper.core.review.card import card_for
@@ -142,6 +144,64 @@ async def test_a_clone_that_is_kept_from_the_model_keeps_its_whole_project_from_
     for excluded, projects in (("other", 1), ("secret", 0)):
         settings = ModelSettings(command="claude", exclude=[excluded])
         assert len(await editor.waiting(ctx.store.read, settings)) == projects
+
+
+async def test_a_projects_settings_follow_it_to_a_new_name_and_into_another_clone(repo):
+    git(repo, "config", "remote.origin.url", REMOTE)
+    second, fork = copy_of(repo, "second"), copy_of(repo, "fork", "git@example.org:me/app")
+    tables = {str(second): {"layout": "bullet"}, str(repo): {"deliver": "pr", "layout": "section"}}
+    model = {"command": "claude", "exclude": [str(repo)]}
+    async with context(project=tables, model=model) as ctx:
+        await follow_repositories(ctx)  # Any command does this. None of them is a project yet.
+    moved = repo.rename(repo.with_name("shop"))
+    async with context(project=tables, model=model) as ctx:
+        roots = moved, second, fork
+        assert [ctx.signs_for(root).deliver for root in roots] == ["pr", "pr", "commit"]
+        assert [ctx.may_send(ctx.config.model, root) for root in roots] == [False, False, True]
+        assert ctx.signs_for(second).layout == "bullet"
+    async with context(project=tables | {f"{repo}-typo": {"deliver": "pr"}}) as ctx:
+        [dead] = [check.text for check in await run_checks(ctx) if check.topic == "config"]
+        assert f"{repo}-typo, which is not there" in dead
+
+
+@pytest.mark.parametrize(("how", "learned"), [("path", 0), ("name", 0), ("folder above", 1)])
+async def test_an_exclusion_follows_the_repository_that_it_names(repo, tmp_path, how, learned):
+    pattern = {"path": str(repo), "name": repo.name, "folder above": str(repo.parent)}[how]
+    async with context(projects={"exclude": [pattern]}) as ctx:
+        work(repo, failed_wrapper())
+        await scan(ctx)
+        work(repo.rename(tmp_path / "renamed"), failed_wrapper(), sessions=3)
+        assert len(await waiting(ctx)) == learned
+
+
+async def test_a_mapping_and_a_waiting_undo_follow_a_far_move(repo, tmp_path):
+    async with context(transcripts={"paths": {"/workspaces/app": str(repo)}}) as ctx:
+        work("/workspaces/app", failed_wrapper(), sessions=3)
+        await scan(ctx)
+        await verdicts.approve(ctx, 1, by="someone")
+        await apply(ctx)
+        (moved := tmp_path / "far/away/down/app").parent.mkdir(parents=True)
+        repo.rename(moved)
+        await verdicts.undo(ctx, 1, by="someone")
+        assert "`signkeeper apply` in its new folder" in (await apply(ctx))[0].blocked_reason
+        await follow_repositories(ctx, moved)
+        assert f"is now in {moved}" in (await proposals.get(ctx.store.read, 1)).blocked_reason
+        work("/workspaces/app", bad_flag("lint"), sessions=3)
+        assert await waiting(ctx) == [("app", 80)]
+        assert "transcripts.paths" not in str(await run_checks(ctx))
+
+
+async def test_doctor_agrees_with_a_card_that_names_the_other_clone(ctx, repo):
+    work(repo, failed_wrapper(), sessions=3)
+    work(repo, bad_flag("lint"), sessions=3)
+    await scan(ctx)
+    await verdicts.approve(ctx, 1, by="someone")
+    await apply(ctx)
+    await verdicts.mark_shown(ctx, await proposals.get(ctx.store.read, 2))
+    work(copy_of(repo, "busy"), [said("Hello.")], sessions=7)
+    await scan(ctx)
+    notes = [c.text for c in await run_checks(ctx) if (c.topic, c.level) == ("busy", "note")]
+    assert notes == [f"#2 goes to {repo}/CLAUDE.md, as its card says."]
 
 
 async def test_a_merge_forgets_no_table(ctx):

@@ -407,6 +407,7 @@ SOURCE = "(printf -- '---\\nroot: true\\n---\\n'; cat CLAUDE.md) >"
         (f"{LINK}; git config core.symlinks false; rm CLAUDE.md; git checkout .", "in AGENTS.md"),
         ("git sparse-checkout set --no-cone /src", "git sparse-checkout add"),
         (REGENERATE, "in .ruler/AGENTS.md"),
+        ("mkdir .ruler; echo '# Short' | tee .ruler/AGENTS.md > CLAUDE.md", "in .ruler/AGENTS.md"),
         (f"mkdir -p .rulesync/rules; {SOURCE} .rulesync/rules/all.md", "in .rulesync/rules/all.md"),
     ],
 )
