@@ -317,12 +317,13 @@ def _warnings(card: Card) -> Iterator[str]:
             reached = agent_names(each for each in unseen if each not in other.unseen_by)
             cure = f" Under File, {proposal.project.label(other.path)} reaches {reached}."
         yield f"{agent_names(unseen)} will not see this file.{cure}"
-    if (over := card.over_budget) and (over.weakest or over.dearest):
+    if over := card.over_budget:
         size, cures = f"{over.tokens:,} tokens and {count(over.lines, 'line')}", []
         if weakest := over.weakest:
             cures.append(f"undo the weakest sign, #{weakest.id} ({clip(weakest.sign.title, 60)})")
         if dearest := over.dearest:
             cures.append(f"shorten “{clip(dearest.title, 40)}” ({count(dearest.tokens, 'token')})")
-        yield f"Over budget, at {size}. To make room, {', or '.join(cures)}."
+        cure = ", or ".join(cures) or "shorten the file"
+        yield f"Over budget, at {size}. To make room, {cure}."
     if card.obstacle:
         yield card.obstacle

@@ -22,6 +22,7 @@ from ..instructions.escaping import escape_lines, unescape
 from ..instructions.signs import render
 from ..instructions.targets import Target
 from ..store import clones, guards, lessons, proposals
+from ..store.database import Db
 from ..text.tokens import tokens
 from .destination import follow_branch, is_for_our_branch
 from .draft import InstructionFiles
@@ -48,8 +49,8 @@ class OverBudget:
     tokens: int
     lines: int
     budget: SignSettings
-    weakest: Proposal | None  # the sign in that file with the lowest confidence and no guard
     dearest: Section | None  # None if the file has no sections to choose from
+    weakest: Proposal | None = None  # None if every sign in that file is new, works or is guarded
 
 
 @dataclass(frozen=True)
@@ -197,8 +198,22 @@ async def card_for(ctx: Context, number: int) -> Card:
     others = [other for other in others if other.lesson.id != lesson.id and not other.removal]
     others = [other for other in others if not other.sign.correction]
     files = await InstructionFiles.of(ctx, project)
-    enforced = await guards.enforced_signs(db)
-    return await asyncio.to_thread(_with_files, ctx, card, files, others, enforced)
+    card = await asyncio.to_thread(_with_files, ctx, card, files, others)
+    if not (over := card.over_budget):
+        return card
+    return replace(card, over_budget=replace(over, weakest=await _weakest(db, card, others)))
+
+
+async def _weakest(db: Db, card: Card, others: list[Proposal]) -> Proposal | None:
+    """Of the file's signs that fail or have long been idle, the one with the lowest confidence."""
+    target = card.proposal.target
+    signs = [other for other in others if other.status == Status.APPLIED and other.target == target]
+    for sign in sorted(signs, key=lambda sign: sign.lesson.confidence(card.now)):
+        record = await track_record_of(db, sign)
+        is_idle = sign.lesson.confidence(card.now) < sign.lesson.peak and not record.held
+        if (is_idle or record.recurred > record.held) and not await has_guard(db, sign):
+            return sign
+    return None
 
 
 def _diff(edit: Correction) -> str:
@@ -206,9 +221,7 @@ def _diff(edit: Correction) -> str:
     return "\n".join(line.rstrip("\r\n") for line in lines)
 
 
-def _with_files(
-    ctx: Context, card: Card, files: InstructionFiles, others: list[Proposal], enforced: set[int]
-) -> Card:
+def _with_files(ctx: Context, card: Card, files: InstructionFiles, others: list[Proposal]) -> Card:
     proposal, root = card.proposal, files.root
     if proposal.sign.correction:  # It has no other file to go to, and adds no rule.
         is_pending = proposal.status == Status.PENDING
@@ -226,7 +239,7 @@ def _with_files(
         similar=None
         if card.replaced or proposal.sign.flagged
         else _similar_rule(ctx, proposal, files, others),
-        over_budget=_over_budget(ctx, card, [o for o in others if o.id not in enforced], settings),
+        over_budget=_over_budget(ctx, card, settings),
         obstacle=_obstacle(ctx, proposal, files),
     )
 
@@ -255,9 +268,7 @@ def _texts(proposal: Proposal) -> tuple[str, ...]:
     return proposal.sign.title, proposal.sign.problem, proposal.sign.solution
 
 
-def _over_budget(
-    ctx: Context, card: Card, others: list[Proposal], budget: SignSettings
-) -> OverBudget | None:
+def _over_budget(ctx: Context, card: Card, budget: SignSettings) -> OverBudget | None:
     target = card.proposal.target
     if card.replaced and card.replaced.target == target:
         return None
@@ -266,8 +277,6 @@ def _over_budget(
     size, lines = tokens(text), len(text.splitlines())
     if size <= budget.max_tokens and lines <= budget.max_lines:
         return None
-    signs = [other for other in others if other.status == Status.APPLIED and other.target == target]
-    weakest = min(signs, key=lambda other: other.lesson.confidence(card.now), default=None)
     found = sections(document)
     dearest = replace(found[0], title=ctx.scrub(found[0].title)) if len(found) > 1 else None
-    return OverBudget(size, lines, budget, weakest, dearest)
+    return OverBudget(size, lines, budget, dearest)

@@ -32,10 +32,6 @@ async def lapsed(db: Db) -> list[Guard]:
     return [guard_from(row) for row in rows]
 
 
-async def enforced_signs(db: Db) -> set[int]:
-    return {guard.proposal for guard in await active(db) if guard.proposal}
-
-
 async def of_sign(db: Db, proposal: int) -> Guard | None:
     rows = await db.all("SELECT * FROM active_guards WHERE proposal = ?", proposal)
     return guard_from(rows[0]) if rows else None

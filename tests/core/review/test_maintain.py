@@ -224,12 +224,22 @@ async def test_a_project_can_name_its_branch_or_ask_for_no_commits(repo):
 async def test_the_card_warns_of_the_budget_and_names_the_weakest_sign(ctx, repo):
     await after(ctx, repo, bad_flag("tidy"), sessions=3)
     assert "budget" not in await card(ctx, 2)
-    for budget in ({"max_lines": 14}, {"max_tokens": 90}):
-        async with context(signs=budget) as tight:
-            assert "undo the weakest sign, #1" in await card(tight, 2)
+
+    async def advises_undoing(days=0, **budget):
+        (later := Clock()).skip(days=days)
+        async with context(later, signs=budget or {"max_lines": 14}) as tight:
+            text = await card(tight, 2)
+        assert "Over budget" in text
+        return "undo the weakest sign, #1" in text
+
+    assert not await advises_undoing(max_tokens=90)  # It is new.
+    assert await advises_undoing(days=100)
+    await after(ctx, repo, HOLDS)
+    assert not await advises_undoing(days=100)
+    await after(ctx, repo, failed_wrapper(), sessions=2)
+    assert await advises_undoing()
     await enforce.switch_on(ctx, await enforce.rule_of_sign(ctx, 1))
-    async with context(signs={"max_lines": 14}) as tight:
-        assert "weakest" not in await card(tight, 2)
+    assert not await advises_undoing()
 
 
 async def test_a_lesson_of_several_projects_is_offered_for_the_global_file(repo, tmp_path):
