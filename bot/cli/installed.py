@@ -16,7 +16,7 @@ from ...core.agents.registry import all_agents
 from ...core.config.locations import DATABASE, config_file, execution_logs, state_folder
 from ...core.domain.errors import UserError
 from ...core.guards.index import INDEX, MISSED
-from ...core.guards.settings import agents_here
+from ...core.guards.settings import OWN_KEYS, agents_here
 from ...core.learn import crashes
 from .service import installed_service, remove_service, try_command
 
@@ -26,6 +26,7 @@ STATE_FILES = (
     *_DATABASE_FILES,
     INDEX,
     MISSED,
+    OWN_KEYS.format("*"),
     "migrate.lock",
     "daemon.lock",
     "daemon.log",

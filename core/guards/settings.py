@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ..agents.hooks import Hook, Json
+from ..agents.loading import read_or_empty
 from ..agents.registry import agent_names, all_agents
 from ..config.locations import state_folder
 from ..context import Context
@@ -19,9 +20,11 @@ from ..instructions import files
 from ..instructions.files import Refusal
 from ..store import state
 from ..text import json_edit
-from ..text.files import real_path
+from ..text.files import real_path, write_atomically
 
 DECLINED = "hook_declined"
+# In the state folder, for each agent: how many of the keys above our entry were the user's own.
+OWN_KEYS = "hook-{}.keys"
 # Some failures, such as a missing program, give a status that would block every command.
 _FAIL_OPEN = "2>/dev/null || true"
 _OURS = re.compile(r"""(?:^|[\s/'"])signkeeper(?:\.bot\.cli)?['"]? guard(?:\s|$)""")
@@ -74,6 +77,9 @@ class AgentSettings:
         if self.entry in self._entries(settings):
             return
         text = self._without_ours(old) if old and old.strip("\ufeff \t\r\n") else "{}\n"
+        hooks = self._parsed(text).get("hooks")
+        own_keys = 0 if hooks is None else 2 if self.hook.event in hooks else 1
+        write_atomically(self._own_keys_file, str(own_keys), private=True)
         # Last in the list, because Codex ties its trust in the other hooks to their positions.
         self._replace(old, json_edit.append(text, ("hooks", self.hook.event), self.entry))
 
@@ -81,6 +87,10 @@ class AgentSettings:
         if old := self._read():
             self._parsed(old)
             self._replace(old, self._without_ours(old))
+
+    @property
+    def _own_keys_file(self) -> Path:
+        return state_folder() / OWN_KEYS.format(self.agent.lower().replace(" ", "-"))
 
     def _read(self) -> str | None:
         return files.read(real_path(self.path))
@@ -106,12 +116,13 @@ class AgentSettings:
 
     def _without_ours(self, text: str) -> str:
         entries = self._entries(self._parsed(text))
+        own_keys = {"1": 1, "2": 2}.get(read_or_empty(self._own_keys_file), 0)
         for position, entry in reversed(list(enumerate(entries))):
             handlers = entry.get("hooks") if isinstance(entry, dict) else None
             ours = [_is_ours(handler) for handler in handlers] if isinstance(handlers, list) else []
             place = "hooks", self.hook.event, position
             if ours and all(ours):
-                text = json_edit.remove(text, place)
+                text = json_edit.remove(text, place, own_keys)
                 continue
             for index in reversed(range(len(ours))):  # The user has put their own beside ours.
                 text = json_edit.remove(text, (*place, "hooks", index)) if ours[index] else text

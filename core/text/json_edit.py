@@ -51,8 +51,11 @@ def append(text: str, keys: Sequence[str], item: object) -> str:
     return f"{text[:end]},{comment}{new}{text[end + len(comment) :]}"
 
 
-def remove(text: str, keys: Sequence[str | int]) -> str:
-    """Remove the value that the keys lead to, and the lists and objects that this leaves empty."""
+def remove(text: str, keys: Sequence[str | int], keep: int = 0) -> str:
+    """Remove the value that the keys lead to, and the lists and objects that this leaves empty.
+
+    Those that the first `keep` keys lead to stay, even if empty.
+    """
     path = [_tree(text)]
     for key in keys:
         if not (child := path[-1].child(key)):
@@ -64,12 +67,14 @@ def remove(text: str, keys: Sequence[str | int]) -> str:
         span = slice(value.start, value.end)
         return len(value.children) == 1 and text[span] == bare[span]
 
-    while len(path) > 2 and holds_nothing_else(path[-2]):
+    while len(path) > 2 + keep and holds_nothing_else(path[-2]):
         path.pop()
     *_, parent, value = path
     start, end = len(text[: value.start].rstrip()), value.end
     if len(parent.children) == 1:
-        closing = re.match(r"\r?\n[ \t]*", text[end:])
+        # Only the margin that `append` put there: one step less than the value's own.
+        indent, depth = len(text[start : value.start].rpartition("\n")[2]), len(path) - 1
+        closing = re.match(rf"\r?\n[ \t]{{0,{indent * (depth - 1) // depth}}}", text[end:])
         is_safe = closing and text[start - 1] == bare[start - 1]  # not the end of a comment
         return text[:start] + text[end + len(closing[0]) if closing and is_safe else end :]
     if value is parent.children[-1]:

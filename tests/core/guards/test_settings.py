@@ -33,6 +33,18 @@ def test_installing_twice_adds_one_entry_and_keeps_the_link_and_the_mode(claude,
     assert (claude.path.is_symlink(), real.read_text()) == (True, text)
 
 
+@pytest.mark.parametrize(
+    "text", ['{"a": 1}', '{"hooks": {}}', '{\n  "hooks": {\n    "PreToolUse": [ ]\n  }\n}\n']
+)
+def test_only_what_was_added_is_removed_even_after_a_new_version(claude, text):
+    claude.path.write_text(text)
+    claude.install()
+    claude.path.write_text(claude.path.read_text().replace(" || true", " || :"))
+    claude.install()
+    claude.remove()
+    assert claude.path.read_text() == text
+
+
 def test_an_outdated_hook_is_replaced_and_the_users_own_beside_it_stays(claude):
     old = {"type": "command", "command": "'/old place/signkeeper' guard || true"}
     claude.path.write_text(json.dumps({"hooks": {"PreToolUse": [{"hooks": [old, THEIRS]}]}}))
