@@ -43,11 +43,9 @@ def matcher_lines(matcher: Matcher) -> Iterator[Line]:
     if matcher.unless:
         yield line("It lets ", *_listed([*map(str, matcher.unless)]), " through.")
     if matcher.files:
-        yield line(
-            "It denies edits to ",
-            *_listed([*matcher.files]),
-            ", but not copying, moving or deleting.",
-        )
+        unless = ", unless the same command may generate it anew" if matcher.is_generated else ""
+        files = _listed([*matcher.files])
+        yield line("It denies edits to ", *files, f", and moving or deleting it{unless}.")
 
 
 def _trial_lines(trial: Trial) -> Iterator[Line]:

@@ -92,6 +92,7 @@ _CLAUSE_END = re.compile(
     r"(?i)[.!:;](?: |$)| [—–-]+ |—|,? (?=(?:which|because|since|as it|as they|so)\b)"
     rf"|, (?=(?:and )?(?:always )?(?:{_RUN}|edit|regenerate|it|they) )| (?=and {_NEVER} {_RUN})"
 )
+_IS_GENERATED = re.compile(r"(?i)generat|\b(?:hand|manually|directly|(?:re)?buil[dt]|output)\b")
 _NOT_FOUND = re.compile(
     r"(?i)\b(?:(?:not|n't) (?:installed|found|on (?:the )?PATH|exist|work)|there is no|directly"
     r"|bare|plain|globally?)\b"
@@ -153,7 +154,8 @@ def derive(rule: str, folder: str = "") -> Matcher:
     for right in reading.pieces(" ".join(recommended)):
         if not _pattern(right) and matcher.breach(right, (), "/", lambda path: ""):
             raise NotExact(f"it would also deny `{right}`, which it recommends")
-    return replace(matcher, commands=wrong, files=files, folder=folder)
+    is_generated = bool(files and _IS_GENERATED.search(prose))
+    return replace(matcher, commands=wrong, files=files, folder=folder, is_generated=is_generated)
 
 
 def _is_about_finding(wrong: Pattern, reading: _Reading) -> bool:

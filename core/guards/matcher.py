@@ -16,14 +16,13 @@ from msgspec.structs import replace
 from ..text.command import PLACING, VIEWERS, head_of, is_flag, is_text, word_set
 from ..text.shell import Segment, parse, resolve
 from .commands import ANY, JOINS_FLAGS, Command, other_words, spellings, unwrapped
+from .edits import may_generate, removed, written
 from .words import split
 
 # An absolute path as seen from the top of the guarded project, or None if it is outside.
 Relative = Callable[[str], str | None]
 
 _SYSTEM_FOLDERS = word_set("/bin /sbin /usr/bin /usr/sbin /usr/local/bin /opt/homebrew/bin")
-# What these print was written by the agent. Any other program's output may be a generator's.
-_PRINTS_TEXT = word_set("cat echo printf sed awk")
 _CHANGES_NOTHING = word_set("--help --dry-run")
 _CHANGES_FOLDER = word_set("-C --prefix --cwd --dir --directory")
 # With one of these, a command does not look for its project in the working folder.
@@ -96,16 +95,22 @@ class Matcher(Struct, frozen=True, omit_defaults=True):
     folder: str = ""  # the rule holds only in this folder of the project, and its paths start there
     behind_runners: bool = False  # the rule is about arguments, so `npx` or `uv run` is no cure
     is_about_path: bool = False  # it is about finding the program, so another PATH is a cure
+    is_generated: bool = False  # a program makes the files, so they may be deleted and remade
 
     def breach(self, command: str, edited: Iterable[str], cwd: str, relative: Relative) -> str:
         """The part of a call that breaks the rule, or "". The call is a command, or an edit."""
         paths = [resolve(path, cwd) for path in edited]
-        for step in _steps(command, cwd) if command else ():
+        steps = list(_steps(command, cwd)) if command else []
+        for done, step in enumerate(steps, 1):
             if self._forbids(step, relative):
                 return " ".join([*step.segment.env, *step.segment.raw])
             if self.files:
-                known = (path for path in _written(step) if step.knows(path))
-                paths += (resolve(path, step.folder) for path in known)
+                last = step.commands[-1]
+                changed = [*written(last, step.segment.writes, step.piped_from)]
+                later = (each.commands[-1] for each in steps[done:])
+                if not (self.is_generated and any(map(may_generate, later))):
+                    changed += removed(last)
+                paths += (resolve(path, step.folder) for path in changed if step.knows(path))
         inside = (self._inside(path, relative) for path in paths if self.files)
         return next((path for path in inside if path and self._protects(path)), "")
 
@@ -203,19 +208,6 @@ def _moved(folder: str, target: str) -> tuple[str, bool]:
     if re.search(r"[$`]", target):
         return folder if _IN_THE_PROJECT.search(target) else _NOWHERE, False
     return resolve(target, folder), True
-
-
-def _written(step: _Step) -> Iterator[str]:
-    """The files that a command edits by hand."""
-    command = step.commands[-1]
-    name = basename(command.program)
-    if name in _PRINTS_TEXT:
-        yield from step.segment.writes
-    if name == "tee" and step.piped_from in ("", *_PRINTS_TEXT):
-        yield from command.operands
-    in_place = any(word.startswith(("-i", "--in-place")) for word in command.flags)
-    if name in ("sed", "perl") and in_place:
-        yield from [word for word in command.operands if word][1:]  # after the script
 
 
 def _whole_words(text: str) -> list[str]:
