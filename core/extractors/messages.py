@@ -8,11 +8,11 @@ from typing import Any
 
 from ..domain.episode import TakenBack, TypedMessage
 from ..domain.session import Action, Call, Message, Outcome, Session
-from ..text.lasting import INSTRUCTION_FILE, LANGUAGES
 from ..text.paths import portable
 from ..text.redact import redact
-from ..text.typed import own_words
 from .contract import Extractor
+from .lasting import INSTRUCTION_FILE, LANGUAGES
+from .typed import own_words
 
 LONGEST_CALL, LONGEST_ANSWERED = 80, 200  # characters
 JUST_AFTER = 5  # calls

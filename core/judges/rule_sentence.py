@@ -7,7 +7,7 @@ import re
 from enum import IntEnum
 from typing import NamedTuple
 
-from ..text.lasting import INSTRUCTION_FILE, LANGUAGES, any_of
+from ..extractors.lasting import INSTRUCTION_FILE, LANGUAGES, any_of
 
 LONGEST_RULE = 200  # characters
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from ..domain.episode import TypedMessage
 from ..domain.finding import Finding, Kind, Sighting
-from ..text.lasting import LASTING
-from ..text.typed import has_speaker
+from ..extractors.lasting import LASTING
+from ..extractors.typed import has_speaker
 from .habits import habits
 from .history import History
 from .rule_sentence import LONGEST_RULE, VERBS, Force, Rule, rule_in, stands_alone

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from ..domain.duplicates import CODE, SENTENCE_END, normalised
 from ..domain.finding import Finding
+from ..extractors.lasting import LASTING
 from ..judges.rule_sentence import VERBS
-from ..text.lasting import LASTING
 from ..text.paths import without_temporary_paths
 
 FEW_WORDS, MOST_WORDS, LONGEST_TITLE = 5, 7, 60

@@ -1,3 +1,4 @@
+import ast
 import re
 import sys
 from pathlib import Path
@@ -10,9 +11,9 @@ from signkeeper.core.agents.base import Agent
 from signkeeper.core.agents.registry import agent_name, agent_variables, transcript_folders
 from signkeeper.core.agents.sessions import find_session, read
 from signkeeper.core.domain.session import Session
+from signkeeper.core.extractors.lasting import AGENT_NAME, INSTRUCTION_FILE
+from signkeeper.core.extractors.typed import own_words
 from signkeeper.core.instructions.targets import Target, choose
-from signkeeper.core.text.lasting import INSTRUCTION_FILE
-from signkeeper.core.text.typed import own_words
 from tests.support.sessions import START
 from tests.support.transcripts import write_lines
 
@@ -54,6 +55,18 @@ def test_only_the_registry_imports_an_agent():
     assert folder / "base.py" in sources
     for file in sources:
         assert not (beside if file.parent == folder else outside).search(file.read_text()), file
+
+
+def test_no_other_code_names_an_agent():
+    """Comments may, and so may the editor's back ends, which run an agent and do not read one."""
+    top, name = Path(registry.__file__).resolve().parents[2], re.compile(rf"\b{AGENT_NAME}\b")
+    for file in (file for package in ("bot", "core") for file in (top / package).rglob("*.py")):
+        is_own = file.stem in registry._MODULES or file.parent.name == "model"
+        if not is_own and name.search(source := file.read_text()):
+            nodes = list(ast.walk(ast.parse(source)))
+            docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+            constants = {node for node in nodes if isinstance(node, ast.Constant)} - docstrings
+            assert not any(name.search(str(node.value)) for node in constants), file
 
 
 class ExampleAgent(Agent):

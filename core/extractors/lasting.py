@@ -3,10 +3,13 @@
 import re
 from typing import NamedTuple
 
-# What people call the agents and their files. A test holds these to the list of agents.
-AGENT_NAME = r"(?:Claude|Codex|Gemini|OpenCode|Copilot|Pi|Qwen|Droid|Cline)"
+from ..agents.registry import all_agents, default_file_names
+
+# What people call the agents and their files.
+AGENT_NAME = f"(?:{'|'.join(agent.name.split()[0] for agent in all_agents())})"
+_FILE_STEMS = "|".join(name.lower().removesuffix(".md") for name in default_file_names())
 INSTRUCTION_FILE = (
-    r"(?:claude|agents|gemini|qwen|copilot-instructions)(?:\.local|\.override)?[. ]md"
+    rf"(?:{_FILE_STEMS}|{AGENT_NAME.lower()}-instructions)(?:\.local|\.override)?[. ]md"
 )
 
 

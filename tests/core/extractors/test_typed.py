@@ -1,6 +1,6 @@
 import pytest
 
-from signkeeper.core.text.typed import LONGEST_TYPED, own_words
+from signkeeper.core.extractors.typed import LONGEST_TYPED, own_words
 
 RULE = "From now on, always deploy with `shipit --fast`."
 REQUESTS = [
