@@ -13,7 +13,8 @@ from ...core.config.schema import TelegramSettings
 from ...core.context import Context
 from ...core.domain.proposal import Status
 from ...core.reports.digest import due_digest, record_digest
-from ...core.review import outbox, review_list, sent_cards
+from ...core.reports.proposals import get_proposal
+from ...core.review import outbox, review_list, sent_cards, verdicts
 from ...core.review.card import Card, card_for
 from ...core.review.chat_state import review_chat
 from ...core.review.review_list import Page
@@ -67,6 +68,8 @@ class Delivery:
     ) -> None:
         """`pushed` means that nobody asked for the card, so it counts towards the daily cap."""
         ctx = self._ctx
+        if not brief:  # First, so that no scan gives it another file while its card is sent.
+            await verdicts.mark_shown(ctx, await get_proposal(ctx, number))
         card = await card_for(ctx, number)
         async with self._sending:
             lines, keyboard = card_message(card, brief=brief, expanded=expanded)

@@ -1,6 +1,7 @@
 """The /review list: which proposals a page has, and the record of the pages in the chat."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 
 from ..context import Context
@@ -8,6 +9,7 @@ from ..domain.lifecycle import LockWording
 from ..store import listed, proposals
 from ..store.listed import SentList
 from .card import Card, card_for
+from .propose import propose
 from .verdicts import rank, waiting
 
 PAGE_SIZE = 5
@@ -24,7 +26,18 @@ class Page:
 
 async def next_page(ctx: Context, project: int | None, *, after: int | None = None) -> Page:
     """The best proposals, or the best of those that rank below the one numbered `after`."""
+    db = ctx.store.read
+    # What nobody has seen may have been drafted under other settings, or be in the files by now.
     offered, _ = await _offered(ctx, project, after)
+    first = [await proposals.get(db, number) for number in offered[:PAGE_SIZE]]
+    for unseen in dict.fromkeys(each.project for each in first if not each.wording_locked):
+        with suppress(OSError):
+            await propose(ctx, unseen)
+    offered, _ = await _offered(ctx, project, after)
+    # Before the rows are read, so that no scan gives one another file while the list is sent.
+    async with ctx.store.transaction() as writing:
+        for number in offered[:PAGE_SIZE]:
+            await proposals.advance(writing, await proposals.get(writing, number), LockWording())
     return await page_of(ctx, project, offered[:PAGE_SIZE])
 
 
@@ -68,10 +81,9 @@ async def outdated(ctx: Context) -> list[SentList]:
 async def record_shown(
     ctx: Context, chat: int, message: int, page: Page, cut_short: Collection[int]
 ) -> None:
-    """Also locks the wording. A card that is due is still sent, unless it is decided first."""
+    """A card that is due is still sent, unless it is decided first."""
     sent = SentList(chat, message, page.project, [card.proposal.id for card in page.cards])
     async with ctx.store.transaction() as db:
         for card in page.cards:
             is_whole = card.proposal.id not in cut_short
             await listed.record(db, sent, card.proposal, ctx.now(), whole=is_whole)
-            await proposals.advance(db, card.proposal, LockWording())

@@ -13,6 +13,7 @@ from signkeeper.core.review import verdicts
 from signkeeper.core.review.apply import apply
 from signkeeper.core.review.card import card_for
 from signkeeper.core.review.maintain import decay
+from signkeeper.core.review.review_list import next_page
 from tests.support.running import context, failed_wrapper, work
 from tests.support.sessions import ran, said
 from tests.support.transcripts import write_codex
@@ -103,6 +104,18 @@ async def test_without_the_setting_it_is_offered_and_an_open_card_keeps_its_file
         await decay(ctx)
         [after] = await verdicts.waiting(ctx)
     assert (after.id, after.target) == (before.id, before.target if is_open else own_file())
+
+
+async def test_a_list_names_the_file_of_todays_settings_and_keeps_it(projects):
+    work(projects[0], zsh(), sessions=2)
+    async with context() as ctx:
+        await scan(ctx)
+    async with context(signs=OWN) as ctx:
+        [row] = (await next_page(ctx, None)).cards
+    async with context() as ctx:  # The settings change again while the list is on its way.
+        await decay(ctx)
+        approved = await verdicts.approve(ctx, 1, by="me", revision=row.proposal.revision)
+    assert row.proposal.target == approved.target == own_file()
 
 
 async def test_a_rejection_holds_in_every_project(projects):
