@@ -15,7 +15,7 @@ from ...core.review import verdicts
 from ...core.review.apply import apply_verdict
 from ...core.review.card import Card, card_for
 from ...core.review.maintain import decay
-from ...core.review.replies import Meaning, read_reply
+from ...core.review.replies import Meaning, read_reply, read_wording
 from ...core.review.wording import fields_of
 from ...core.text.durations import duration
 from ..views.card import card_lines, evidence_lines, exact_lines, put_off_text, verdict_text
@@ -180,7 +180,8 @@ async def _act(ctx: Context, card: Card, choice: str, rest: str) -> Proposal | N
         case "same":
             return await verdicts.reject(ctx, number, by=by, notes=verdicts.SAME, same_as=similar)
         case "edit":
-            if wording := rest or ask("New wording (empty keeps it):"):
+            wording = rest or ask("New wording (empty keeps it):")
+            if wording and not _calls_off(wording, card):
                 await verdicts.revise(ctx, number, wording=fields_of(wording))
         case "later":
             span = duration(rest, card.now) if rest else verdicts.LATER
@@ -194,6 +195,10 @@ async def _act(ctx: Context, card: Card, choice: str, rest: str) -> Proposal | N
         case _:
             show(*evidence_lines(card))
     return None
+
+
+def _calls_off(answer: str, card: Card) -> bool:
+    return read_wording(answer, rule=card.rule, now=card.now).meaning == Meaning.NOTHING
 
 
 async def _choose_file(ctx: Context, card: Card, answer: str) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
+from functools import partial
 
 import click
 
@@ -16,7 +17,7 @@ from ...core.review.deliver import follow_deliveries
 from ...core.review.wording import warnings_of
 from ...core.text.durations import duration, duration_or_none
 from ...core.text.numbers import leading_numbers
-from ..views.card import progress_text, verdict_text
+from ..views.card import progress_text, put_off_text, verdict_text
 from ..views.json import proposal_json
 from .context import reviewer, with_context
 from .options import json_option, numbers_argument, numbers_in
@@ -82,7 +83,8 @@ async def later_command(ctx: Context, words: Sequence[str], as_json: bool) -> No
         span = duration(" ".join(words[split:]), now) if words[split:] else verdicts.LATER
     except UserError as error:
         raise click.UsageError(str(error)) from None
-    await _for_each(ctx, numbers, lambda n: verdicts.postpone(ctx, n, span), as_json, _later_text)
+    describe = partial(put_off_text, now=now)
+    await _for_each(ctx, numbers, lambda n: verdicts.postpone(ctx, n, span), as_json, describe)
 
 
 @click.command("undo")
@@ -156,7 +158,7 @@ async def _for_each(
         if as_json:
             continue
         text = (describe or verdict_text)(proposal)
-        is_named = len(numbers) == 1 or text.startswith("#")
+        is_named = len(numbers) == 1 or text.startswith(("#", "⏰ #"))
         show(text if is_named else f"#{number} {text}", *filter(None, [proposal.warning]))
     if as_json:
         show_json({"proposals": [proposal_json(ctx, each) for each in done], "errors": errors})
@@ -167,11 +169,6 @@ async def _for_each(
 async def _applied(ctx: Context, decided: Proposal) -> Proposal:
     await apply_verdict(ctx, decided)
     return await get_proposal(ctx, decided.id)
-
-
-def _later_text(proposal: Proposal) -> str:
-    until = proposal.due_at.astimezone() if proposal.due_at else None
-    return f"#{proposal.id} is put off until {until:%A %Y-%m-%d, %H:%M}."
 
 
 def _again_text(proposal: Proposal) -> str:

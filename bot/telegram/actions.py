@@ -75,6 +75,11 @@ async def later(chat: Chat, request: ChatRequest, proposal: Proposal) -> str:
     return toast
 
 
+async def keep(chat: Chat, request: ChatRequest, proposal: Proposal) -> str:
+    await verdicts.keep(chat.ctx, proposal.id)
+    return await _confirm(chat, request, proposal, "Kept as it is.")
+
+
 async def show(chat: Chat, request: ChatRequest, proposal: Proposal) -> str:
     await chat.delivery.send_card(request.chat, proposal.id)
     return ""

@@ -127,9 +127,12 @@ BUTTONS = [
     CardButton("🛡 Enforce", "enforce", guards.enforce, _can_enforce),
     CardButton("🛡 Lift the guard", "lift", guards.lift, _is_enforced),
     CardButton("✏️ Reword", "edit", do.edit, _has_recurred),
-    CardButton("📄 Move", "file", do.file, _has_recurred),
+    CardButton("👌 Keep it as it is", "keep", do.keep, _has_recurred),
+    CardButton("⏰ Later", "later", do.later, _has_recurred),
     CardButton("↩️ Undo (remove it)", "undo", do.undo, _has_recurred),
-    CardButton("🔎 Evidence", "evidence", do.evidence, _has_recurred),
+    CardButton("📄 Move", "file", do.file, _has_recurred),
+    CardButton("🗓 In a week", "later", do.later, _has_recurred, _never, "1w"),
+    CardButton("🔎 Evidence", "evidence", do.evidence, _has_recurred, _never),
 ]
 MORE = CardButton("⋯ More", "more", do.more, _always)
 

@@ -50,6 +50,14 @@ def put_off_line(numbers: list[int]) -> Line:
     return line(f"Put off: {numbers_text(numbers[:10])}{more}. /show_{numbers[0]} opens one.")
 
 
+def typed_example(numbers: list[int]) -> str:
+    """It works if it is typed as it stands, so it has each number once."""
+    first = 2 if numbers[3:] else 1
+    verdicts = [f"approve {' '.join(map(str, numbers[:first]))}"]
+    verdicts += map(str.format, ("reject {}", "later {} 1w"), numbers[first:])
+    return ", ".join(verdicts)
+
+
 def _row(card: Card, quick: list[Button]) -> list[Button]:
     """A decided entry keeps a row, so that the other buttons stay where the thumb expects them."""
     number, status = card.proposal.id, card.proposal.status
@@ -61,8 +69,7 @@ def _row(card: Card, quick: list[Button]) -> list[Button]:
 def _footer(page: Page, undecided: list[int]) -> list[Line]:
     lines = []
     if undecided:
-        several, last = " ".join(map(str, undecided[:2])), undecided[-1]
-        lines.append(line(dim(f"Or type: approve {several} · reject {last} · later {last} 1w")))
+        lines.append(line(dim(f"Or type: {typed_example(undecided)}")))
     if page.following:
         lines.append(line(f"{page.following} more: {_next(page).typed}"))
     return [*lines, put_off_line(page.put_off)] if page.put_off else lines

@@ -13,7 +13,7 @@ COMMAND = re.compile(
     r"/([a-z]+)(?:_?(\d{1,18}))?(?:_(\d\w*))?(?:@(\w+))?(?:(?:[\s:,]+|(?=#))(.*))?", re.I | re.S
 )
 _CARD_COMMAND = rf"/(?:{'|'.join(CARD_COMMANDS)})(?:@\w+)?[_ ]#?\d"
-_NEXT_COMMAND = re.compile(rf"[\s,;]+(?={_CARD_COMMAND})", re.IGNORECASE)
+_NEXT_COMMAND = re.compile(rf"[\s,;·•|]+(?={_CARD_COMMAND})", re.IGNORECASE)
 # A rule may well mention a command, so after these only a new line begins another.
 _TAKES_A_RULE = re.compile(r"/(?:edit|add)", re.IGNORECASE)
 _COMMAND_ON_NEXT_LINE = re.compile(rf"\n(?={_CARD_COMMAND})", re.IGNORECASE)

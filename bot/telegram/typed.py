@@ -9,7 +9,7 @@ from ...core.domain.proposal import Proposal, Status
 from ...core.reports.proposals import get_proposal
 from ...core.review import review_list, sent_cards
 from ...core.review.chat_state import Choice, prompted_command
-from ...core.review.replies import Meaning, Reply, is_only_a_remark, read_reply
+from ...core.review.replies import Meaning, Reply, is_only_a_remark, read_reply, read_wording
 from ...core.text.clip import clip
 from ...core.text.durations import duration_or_none
 from ...core.text.numbers import Numbered, first_number, leading_numbers
@@ -25,9 +25,19 @@ TAKES_TEXT = (*ONE_CARD, "approve", "reject", "later")
 _VERBS = {verb: verb for verb in ("approve", "reject", "later", "undo")}
 _WORDS = _VERBS | {"yes": "approve", "ok": "approve", "no": "reject", "skip": "later"}
 _WITH_NUMBERS = re.compile(rf"({'|'.join(_WORDS)})(?: to)?[\s:]+(#?\d.*|all\W*)", re.I | re.S)
-_NEXT_VERDICT = re.compile(
-    rf"(?:(?<=\d)[\s,;.]+(?:and |but )?|[\n;]\s*)(?=(?:{'|'.join(_WORDS)})\s+#?\d)", re.IGNORECASE
+_JOINT = r"(?:\s*[,;.·•|]\s*(?:and |but |then )?|\s+(?:and|but|then)\s+)"
+# After a reason or a time, the next verdict has to be unmistakable.
+_PLAIN_VERDICT = (
+    r"(?:(?:approve|undo)(?:\s+#?\d+(?:-\d+)?)+\s*(?:$|[,;.·•|\n]|and\b)|(?:reject|later)\s+#?\d)"
 )
+_NEXT_VERDICT = re.compile(
+    rf"(?:(?<=\d)(?:{_JOINT}|\s+)|\s*[\n;·•|]\s*)(?=(?:{'|'.join(_WORDS)})\s+#?\d)"
+    rf"|{_JOINT}(?={_PLAIN_VERDICT})",
+    re.IGNORECASE,
+)
+_CALLS_OFF = (Meaning.NOTHING, Meaning.LATER, Meaning.KEEP, Meaning.UNDO)
+_SAME_AS = re.compile(r"\b(?:dup\w* of|same as|covered by) #?(\d{1,18})\b", re.IGNORECASE)
+_ABOUT_THE_FILE = re.compile(r"\b(?:global\w*|personal|everywhere|file)\b|\.md\b", re.IGNORECASE)
 
 
 async def understand(chat: Chat, request: ChatRequest) -> list[ChatRequest]:
@@ -38,6 +48,11 @@ async def understand(chat: Chat, request: ChatRequest) -> list[ChatRequest]:
     replied = card.proposal if card else None
     if request.command == FREE_TEXT:
         return await _free_text(chat, request, replied)
+    if request.command in _VERBS:
+        words = f"{request.command} {request.number or ''} {request.argument}".strip()
+        several = replace(request, number=None, argument=words)
+        if len(verdicts := _numbered_verdicts(several, text_may_follow=True)) > 1:
+            return await _each_verdict(chat, verdicts, replied)
     if request.command in CARD_COMMANDS:
         return await _card_command(chat, request, replied)
     return [request]
@@ -128,11 +143,11 @@ async def _free_text(chat: Chat, request: ChatRequest, replied: int | None) -> l
     if not text:
         raise UserError("I can read only text. Type it, or see /help.")
     if verdicts := _numbered_verdicts(request, text_may_follow=not prompt):
-        return [each for one in verdicts for each in await _card_command(chat, one, replied)]
+        return await _each_verdict(chat, verdicts, replied)
     command, _, prompted = prompt.partition(" ")
     if command == "add":
         meaning = read_reply(text, rule="", now=ctx.now()).meaning
-        is_called_off = meaning in (Meaning.NOTHING, Meaning.LATER) or text.casefold() == "no"
+        is_called_off = meaning in _CALLS_OFF or text.casefold() == "no"
         command = "cancel" if is_called_off else command
         return [replace(request, command=command, argument=f"{prompted} {text}".strip())]
     if number := int(prompted or 0) or replied:
@@ -155,24 +170,41 @@ def _numbered_verdicts(request: ChatRequest, *, text_may_follow: bool) -> list[C
     return verdicts
 
 
+async def _each_verdict(
+    chat: Chat, verdicts: list[ChatRequest], replied: int | None
+) -> list[ChatRequest]:
+    given: dict[int, str] = {}
+    for verdict in (each for each in verdicts if each.command != "undo"):
+        numbers, _, is_ambiguous = _split(verdict.command, verdict.argument, chat.ctx.now())
+        for number in numbers[:-1] if is_ambiguous else numbers:
+            if (first := given.setdefault(number, verdict.command)) != verdict.command:
+                raise UserError(
+                    f"That says both “{first}” and “{verdict.command}” for #{number}, so I did "
+                    "none of it. Send it again, with one verdict for each."
+                )
+    return [each for one in verdicts for each in await _card_command(chat, one, replied)]
+
+
 async def _reply(chat: Chat, request: ChatRequest, *, wants_wording: bool) -> list[ChatRequest]:
     """A reply to a card, or the answer to Edit's request for new wording."""
     proposal, text = await get_proposal(chat.ctx, request.number or 0), request.argument
     word = text.casefold().rstrip(".!")
-    if (word := "replace" if word == "replaces" else word) in CARD_COMMANDS:
+    word = "replace" if word == "replaces" else word
+    # What "keep" means depends on the card. After Edit, "undo" may only call the edit off.
+    if word in CARD_COMMANDS and word != "keep" and not (wants_wording and word == "undo"):
         return [replace(request, command=word, argument="")]
-    reply = read_reply(text, rule=proposal.sign.solution, now=chat.ctx.now())
-    if wants_wording and reply.meaning == Meaning.UNKNOWN:
-        reply = Reply(Meaning.REWORD, text)
-    elif wants_wording and reply.meaning not in (Meaning.REWORD, Meaning.NOTHING):
-        reply = Reply(Meaning.UNSURE, reply.text or text)  # "No" may only call the edit off.
+    read = read_wording if wants_wording else read_reply
+    reply = read(text, rule=proposal.sign.solution, now=chat.ctx.now())
     command = _command_for(reply.meaning, proposal)
     if not (request.is_private or wants_wording) and _is_discussion(reply.meaning, proposal):
         return []
     if command:
         return [replace(request, command=command, argument=reply.text)]
     question = f"What shall I do with #{proposal.id}? I was not sure of “{clip(text, 200)}”."
-    return await chat.ask(request, question, _choices(proposal, reply, request.revision))
+    choices = _choices(proposal, reply, request.revision)
+    if wants_wording:  # After Edit, it is most likely the wording after all.
+        choices.sort(key=lambda choice: choice.command != "edit")
+    return await chat.ask(request, question, choices)
 
 
 def _is_discussion(meaning: Meaning, proposal: Proposal) -> bool:
@@ -190,6 +222,8 @@ def _command_for(meaning: Meaning, proposal: Proposal) -> str | None:
     elif proposal.is_sign:
         commands |= {Meaning.REMOVE: "undo", Meaning.REWORD: "edit", Meaning.KEEP: "cancel"}
         commands[Meaning.APPROVE] = "approve"
+        if proposal.has_recurred:
+            commands |= {Meaning.APPROVE: "keep", Meaning.KEEP: "keep", Meaning.LATER: "later"}
     elif proposal.status == Status.PENDING:
         commands |= {Meaning.APPROVE: "approve", Meaning.REJECT: "reject", Meaning.LATER: "later"}
         if proposal.removal:
@@ -203,8 +237,11 @@ def _choices(proposal: Proposal, reply: Reply, revision: int | None) -> list[Cho
     card, text = (proposal.id,), reply.text
     reword = [Choice("✏️ Make that the rule", "edit", card, text)] if text else []
     reject = Choice("❌ Reject, with that reason" if text else "❌ Reject", "reject", card, text)
+    later = Choice("⏰ Later", "later", card)
     if proposal.is_sign:
-        return [*reword, Choice("↩️ Take the sign out", "undo", card)]
+        remove = Choice("↩️ Take the sign out", "undo", card)
+        keep = Choice("👌 Keep it as it is", "keep", card)
+        return [remove, *reword, *([keep, later] if proposal.has_recurred else [])]
     if proposal.status == Status.REJECTED:
         reason = [Choice("Keep that as the reason", "reject", card, text)] if text else []
         return [*reason, Choice("↩️ Reopen it", "undo", card)]
@@ -213,7 +250,12 @@ def _choices(proposal: Proposal, reply: Reply, revision: int | None) -> list[Cho
     if proposal.removal:
         return [Choice("✅ Remove the sign", "approve", card, "", revision), reject]
     approve = Choice("✅ Take the rule as it is", "approve", card, "", revision)
-    return [*reword, reject, approve, Choice("⏰ Later", "later", card)]
+    likeliest = Choice("🔎 Show the evidence", "evidence", card)
+    if same := _SAME_AS.search(text):
+        likeliest = Choice(f"🟰 Same thing as #{same[1]}", "same", card, same[1])
+    elif _ABOUT_THE_FILE.search(text):
+        likeliest = Choice("📄 Choose its file", "file", card)
+    return [likeliest, reject, approve, *reword, later]
 
 
 async def _without_a_card(

@@ -29,7 +29,7 @@ def card_lines(card: Card) -> list[Line]:
         heading = line("It happened again, with this sign loaded:")
         record = f"{track_record_text(proposal.lesson, card.track_record).capitalize()}."
         facts = [line(record), *_clearest(card), _where(card), *_guard(card)]
-        return [heading, rule, *facts, *_warning(proposal)]
+        return [heading, rule, *facts, *_warning(proposal), *_put_off(card)]
     if proposal.status != Status.PENDING:
         return [rule, _where(card), *_outcome(card)]
     if proposal.withdrawn:
@@ -248,6 +248,8 @@ def _outcome(card: Card) -> Iterator[Line]:
     yield line(verdict_text(proposal))
     if proposal.removal and proposal.status == Status.RETIRED and card.replaced:
         yield line(progress_text(card.replaced))
+    if proposal.kept and proposal.is_sign:
+        yield line("👌 Kept as it is, though its mistake has recurred.")
     yield from _guard(card)
     yield from _warning(proposal)
 

@@ -108,6 +108,13 @@ class Postpone(Step):
         return replace(proposal, due_at=self.until)
 
 
+class Keep(Step):
+    """The sign stays as it is, although its mistake has recurred."""
+
+    def change(self, proposal: Proposal) -> Proposal:
+        return replace(proposal, kept=True, due_at=None)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Edit(Step):
     sign: Sign
@@ -395,7 +402,8 @@ TRANSITIONS: dict[type[Step], dict[Status, Status]] = {
     Reject: {PENDING: REJECTED},
     GiveReason: {REJECTED: REJECTED},
     Reopen: {REJECTED: PENDING},
-    Postpone: {PENDING: PENDING},
+    Postpone: {PENDING: PENDING, APPLIED: APPLIED},
+    Keep: {APPLIED: APPLIED},
     Edit: {PENDING: PENDING},
     DiscardEdits: {PENDING: PENDING},
     Retire: {APPROVED: RETIRED, APPLIED: RETIRED},

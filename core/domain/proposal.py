@@ -67,6 +67,7 @@ class Proposal:
     promoted_at: datetime | None  # when it became strong enough for a card
     due_at: datetime | None  # when its card should next be sent
     recurred_at: datetime | None  # when the mistake was first seen despite the sign
+    kept: bool  # a reviewer has seen that, and keeps the sign as it is
 
     # The verdict.
     decided_at: datetime | None
@@ -101,6 +102,11 @@ class Proposal:
     def is_sign(self) -> bool:
         """It is in its file, or on its way there."""
         return self.status in (Status.APPROVED, Status.APPLIED)
+
+    @property
+    def has_recurred(self) -> bool:
+        """It is in its file, its mistake was made again, and nobody has said what to do."""
+        return self.status == Status.APPLIED and bool(self.recurred_at) and not self.kept
 
     @property
     def is_from_audit(self) -> bool:

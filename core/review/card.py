@@ -100,7 +100,7 @@ class Card:
 
     @property
     def has_recurred(self) -> bool:
-        return self.proposal.status == Status.APPLIED and bool(self.proposal.recurred_at)
+        return self.proposal.has_recurred
 
     @property
     def has_evidence(self) -> bool:

@@ -51,7 +51,8 @@ _REASON = (
     r"|(?:too )?obvious|(?:a )?duplicate|(?:a )?false positive|useless"
     r"|not (?:needed|useful|relevant|true|right|necessary|interested)(?: any ?more)?"
     rf"|no longer (?:needed|true|relevant))|no need|(?:i |we )?(?:don't|do not) (?:need|want){_IT}"
-    r"|don't ask(?: me)? again"
+    r"|don't ask(?: me)? again|(?:i |we )?(?:already (?:have|know|fixed) (?:it|this|that)"
+    r"|(?:have|know|fixed) (?:it|this|that) already)|already (?:there|covered|fixed)"
 )
 _NOT_NOW = r"not (?:right )?now|not yet|not today|(?:some )?(?:an)?other time"
 _LATER = (
@@ -59,6 +60,11 @@ _LATER = (
     r"|(?:remind|ask|ping)(?: me)?(?: again)?|maybe(?= next| tomorrow| in )"
 )
 _POLITE = r"please|pls|thanks?(?: you)?|thx|ty|cheers|sorry|oops|🙏"
+_CALLS_OFF = (
+    r"cancel|never ?mind|nvm|forget it|got it|(?:wh)?oo+ps|my (?:bad|mistake)|mis-?(?:click|tap)\w*"
+    r"|(?:i (?:hit|tapped|pressed) the )?wrong (?:button|card|chat)|by (?:mistake|accident)"
+    r"|(?:i )?didn't mean (?:to|that)|(?:i )?changed my mind|(?:go )?back|abort|no changes?"
+)
 _END = r"(?>(?<!\w)|(?![\w']))[\s,.;:!—–]*(?:- )?"
 
 
@@ -73,8 +79,11 @@ _WHOLE = {
     Meaning.REJECT: _run_of(_NO),
     Meaning.UNDO: _run_of(rf"(?:undo|revert|reopen|↩){_IT}|take it back", rf"{_POLITE}|no|wait"),
     Meaning.REMOVE: _run_of(rf"(?:remove|delete|drop){_IT}|take it out", rf"{_POLITE}|yes|no"),
-    Meaning.KEEP: _run_of(rf"(?:keep|leave){_IT}", rf"{_POLITE}|yes|no"),
-    Meaning.NOTHING: _run_of(rf"{_POLITE}|cancel|never ?mind|nvm|forget it|got it", "oh|no"),
+    Meaning.KEEP: _run_of(
+        rf"(?:keep|leave){_IT}(?: as(?: it)? (?:is|was)| alone| unchanged)?",
+        rf"{_POLITE}|{_CALLS_OFF}|yes|no|actually|just",
+    ),
+    Meaning.NOTHING: _run_of(rf"{_POLITE}|{_CALLS_OFF}", "oh|no|actually|wait"),
 }
 _ONLY_A_REASON = _run_of(_REASON)
 _PUTS_OFF = _run_of(_LATER, rf"{_POLITE}|no|nah|ok")
@@ -117,6 +126,12 @@ _CONDITION = re.compile(
     r"\b(?:if|only|except|with|without|as|to|in|for|after|not|use|global\w*|personal)\b|[`\d]",
     re.IGNORECASE,
 )
+_ASKS = re.compile(
+    r"why$|(?:(?:ok|so|hmm+|and|but),? )*"
+    r"(?:what's|(?:what|why|how|where) (?:is|are|does|do|did|was|would|should|come)\b)",
+    re.IGNORECASE,
+)
+_HESITATES = re.compile(r"(?:hmm+|oh|oops|sorry|wait|actually|ok|well|lol|let)\b", re.IGNORECASE)
 _CODE = re.compile(r"`[^`]+`")
 LONGEST_VERDICT = 80  # characters
 
@@ -136,11 +151,24 @@ def read_reply(text: str, *, rule: str, now: datetime) -> Reply:
         # "No, use `make test`" may be a reason, or the rule that was wanted.
         is_sure = not (_SECOND_THOUGHTS.search(rejection[1]) or _PLAINLY_A_RULE.match(rejection[1]))
         return Reply(Meaning.REJECT if is_sure else Meaning.UNSURE, reason)
-    if plain.endswith(("?", "？")) or plain.casefold() == "why":
+    if plain.endswith(("?", "？")) or _ASKS.match(plain):
         return Reply(Meaning.QUESTION)
     if _BEGINS_AS_A_VERDICT.match(plain):
         return Reply(Meaning.UNSURE, text)
     return Reply(Meaning.REWORD if _reads_as_a_rule(plain, rule) else Meaning.UNKNOWN, text)
+
+
+def read_wording(text: str, *, rule: str, now: datetime) -> Reply:
+    """The answer to Edit: new wording, a retreat, or else something to ask about."""
+    reply, plain = read_reply(text, rule=rule, now=now), _plain(text.strip())
+    if reply.meaning in (Meaning.NOTHING, Meaning.KEEP):
+        return Reply(Meaning.NOTHING)
+    if reply.meaning == Meaning.REWORD:
+        return reply
+    is_talk = _HESITATES.match(plain) or _TALK.search(_CODE.sub("code", plain))
+    if reply.meaning == Meaning.UNKNOWN and not is_talk and _is_on_the_subject(plain, rule):
+        return Reply(Meaning.REWORD, reply.text)
+    return Reply(Meaning.UNSURE, reply.text or text)  # "No" may only call the edit off.
 
 
 def is_only_a_remark(text: str, now: datetime) -> bool:
@@ -177,8 +205,13 @@ def _reads_as_a_rule(text: str, rule: str) -> bool:
         return False
     if _PLAINLY_A_RULE.match(text):
         return True
-    shared = {term for term in terms(text) & terms(rule) if len(term) > 3}
-    return bool(_MAY_BE_A_RULE.match(text) and (shared or _CODE.search(text)))
+    return bool(_MAY_BE_A_RULE.match(text)) and _is_on_the_subject(text, rule)
+
+
+def _is_on_the_subject(text: str, rule: str) -> bool:
+    ours, theirs = ({term.removesuffix("s") for term in terms(each)} for each in (text, rule))
+    shared = ours & theirs
+    return bool(_CODE.search(text)) or any(len(term) > 3 or not term.isascii() for term in shared)
 
 
 def _plain(text: str) -> str:

@@ -138,7 +138,22 @@ async def postpone(ctx: Context, number: int, span: timedelta = LATER) -> Propos
     """`text.durations.duration` reads a span from what a person typed."""
     async with ctx.store.transaction() as db:
         proposal = await proposals.get(db, number)
+        if proposal.is_sign and not proposal.has_recurred:
+            raise Conflict(
+                f"#{number} is {proposal.status} already, so no card waits to be put off."
+            )
         return await proposals.advance(db, proposal, lifecycle.Postpone(ctx.now() + span))
+
+
+async def keep(ctx: Context, number: int) -> Proposal:
+    """Answer the card of a recurrence: the sign stays as it is."""
+    async with ctx.store.transaction() as db:
+        proposal = await proposals.get(db, number)
+        if not proposal.recurred_at:
+            raise Conflict(
+                f"Only a sign whose mistake has recurred can be kept, and not #{number}."
+            )
+        return await proposals.advance(db, proposal, lifecycle.Keep())
 
 
 async def revise(

@@ -21,7 +21,8 @@ def four_lessons(repo):
 
 
 def test_review_approves_rejects_edits_and_skips(four_lessons, repo):
-    output = cli("review", typed="a\nr not ours\nwhat?\ne\nSpell it `--color`.\nv\na\ns\n").stdout
+    typed = "a\nr not ours\nwhat?\ne\nSpell it `--color`.\ne\noops wrong button\nv\na\ns\n"
+    output = cli("review", typed=typed).stdout
     assert proposal_counts() == [1, 0, 2, 1]
     assert "Spell it `--color`." in (repo / "CLAUDE.md").read_text()
     assert git(repo, "rev-list", "--count", "HEAD") == "3"

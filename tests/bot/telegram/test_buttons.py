@@ -212,7 +212,7 @@ APPLIED = {"status": Status.APPLIED}
         pytest.param(APPLIED, ["undo"], id="applied"),
         pytest.param(
             APPLIED | {"recurred_at": datetime.now(UTC)},
-            ["edit file", "undo evidence"],
+            ["edit keep", "later undo", "more"],
             id="recurred",
         ),
         pytest.param({"status": Status.REJECTED}, [], id="rejected"),

@@ -7,6 +7,7 @@ import pytest
 from signkeeper.bot.telegram import delivery
 from signkeeper.core.review import sent_cards, verdicts
 from signkeeper.core.review.apply import apply
+from signkeeper.core.review.card import card_for
 from signkeeper.core.store import cards
 from tests.support.git import git
 from tests.support.running import (
@@ -57,7 +58,13 @@ async def test_a_first_recurrence_is_one_new_message_and_the_only_live_card(repo
     [again] = telegram.messages[1:]
     assert again.text.startswith("It happened again")
     assert "✗ wrap pnpm run test" in again.text
-    assert all(map(again.button, ("Reword", "Undo")))
+    assert all(map(again.button, ("Reword", "Keep")))
+    telegram.tap(again, "Later")
+    await until(lambda: "is put off until" in again.text)
+    telegram.type("keep it as it is", reply_to=again)
+    await until(lambda: "Kept as it is" in again.text and again.button("Undo"))
+    async with context() as ctx:
+        assert (await card_for(ctx, 1)).proposal.due_at is None
 
 
 async def test_the_weekly_digest_reaches_the_chat(repo, telegram, ctx, clock):

@@ -28,7 +28,8 @@ ApproveRemoval    retired   -         -         -         -
 Reject            rejected  -         -         -         -
 GiveReason        -         -         -         rejected  -
 Reopen            -         -         -         pending   -
-Postpone          pending   -         -         -         -
+Postpone          pending   -         applied   -         -
+Keep              -         -         applied   -         -
 Edit              pending   -         -         -         -
 DiscardEdits      pending   -         -         -         -
 Retire            -         retired   retired   -         -

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from signkeeper.core.review.replies import Meaning, is_only_a_remark, read_reply
+from signkeeper.core.review.replies import Meaning, is_only_a_remark, read_reply, read_wording
 
 RULE = "Run `bun run test`, not `rtk bun run test`."
 NOW = datetime.now(UTC)
@@ -15,9 +15,9 @@ MEANINGS = {
     Meaning.LATER: "not now|No, not now|maybe later|skip|not yet, I'm busy|remind me later",
     Meaning.UNDO: "undo|oops, undo that|no wait, revert",
     Meaning.REMOVE: "remove it|yes, delete it|drop",
-    Meaning.KEEP: "keep it|no, keep it",
-    Meaning.NOTHING: "thanks|never mind|cancel|oh never mind",
-    Meaning.QUESTION: "why|is this right?|ok?|not now?",
+    Meaning.KEEP: "keep it|no, keep it|actually leave it as it is",
+    Meaning.NOTHING: "thanks|never mind|cancel|oh never mind|oops wrong button",
+    Meaning.QUESTION: "why|is this right?|ok?|not now?|what does this mean|ok so what is rtk",
     Meaning.UNSURE: (
         "yes, but only in CI|ok but shorter|no, use `bun test`|no, wait|no, it should say bun test"
         "|nope, put it in the global file|not now, after the release|Later, run the linter"
@@ -50,6 +50,7 @@ def test_a_reply_is_given_a_meaning_only_if_all_of_it_is_clear(meaning):
         ("reject too obvious", Meaning.REJECT, "too obvious"),
         ("reject: we dropped it", Meaning.REJECT, "we dropped it"),
         ("not needed anymore", Meaning.REJECT, "not needed anymore"),
+        ("we already have this", Meaning.REJECT, "we already have this"),
         ("Wrong, rtk works", Meaning.REJECT, "Wrong, rtk works"),
         ("remind me next week", Meaning.LATER, "next week"),
         ("not now, ask me in 3 days please", Meaning.LATER, "in 3 days"),
@@ -75,3 +76,17 @@ def test_words_after_an_approval_may_ask_for_a_change(text, expected):
 
 def test_a_long_run_of_emoji_is_read_without_trying_every_split():
     assert read_reply("👍" * 70 + "x", rule=RULE, now=NOW).meaning == Meaning.UNSURE
+
+
+AFTER_EDIT = {
+    Meaning.NOTHING: "oops wrong button|actually leave it as it is|sorry, misclick|go back|keep it",
+    Meaning.UNSURE: "hmm|no|undo|fat fingers|let me think|wait, the test is fine|that was the cat",
+    Meaning.REWORD: "Tests run with plain bun|No `rtk` here|Never wrap bun|Title: Plain bun",
+}
+
+
+@pytest.mark.parametrize("meaning", AFTER_EDIT, ids=lambda meaning: meaning.name)
+def test_after_edit_only_what_reads_as_wording_becomes_the_rule(meaning):
+    texts = AFTER_EDIT[meaning].split("|")
+    read = {text: read_wording(text, rule=RULE, now=NOW).meaning for text in texts}
+    assert read == dict.fromkeys(texts, meaning)
