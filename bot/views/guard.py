@@ -36,7 +36,7 @@ def matcher_lines(matcher: Matcher) -> Iterator[Line]:
     anywhere = [str(pattern) for pattern in matcher.commands if not pattern.at_root]
     at_root = [str(pattern) for pattern in matcher.commands if pattern.at_root]
     if anywhere:
-        also = ", also behind a runner" if matcher.behind_runners else ""
+        also = "" if matcher.is_about_path or matcher.runners else ", however it is started"
         yield line("It denies ", *_listed(anywhere), f", with any further arguments{also}.")
     if at_root:
         yield line("It denies ", *_listed(at_root), " at the top of the project.")

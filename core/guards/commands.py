@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
 from posixpath import basename
 from typing import NamedTuple, Self
 
@@ -12,24 +13,39 @@ ANY = "…"  # in a pattern, it stands for any text within one word
 
 # Programs that run the rest of their line, each with its options that take a value.
 _WRAPPERS = {
+    "caffeinate": "-t -w",
     "command": "",
+    "cross-env": "",
+    "doas": "-u",
     "env": "-u -C",
     "exec": "",
     "nice": "-n",
     "nohup": "",
     "rtk": "",
+    "setsid": "",
+    "stdbuf": "-i -o -e",
     "sudo": "-u -g",
     "time": "-f -o",
     "timeout": "-k -s",
     "xargs": "-I -n -P -L -d -a",
 }
 # A runner finds the program itself, so what it starts may not be the one on the PATH.
-_RUNNER = re.compile(
-    r"(?:npx|pnpx|bunx|uvx|(?:npm|pnpm|yarn|bundle) exec|(?:pnpm|yarn) dlx|python[\d.]* -m"
-    r"|(?:uv|poetry|pipenv|pdm) run)(?: -y| --yes| --)* (?=\w)"
-    # Any other word here may be the name of a script.
-    r"|(?:pnpm|yarn) (?=(?:vitest|jest|mocha|tsc|eslint|prettier|biome|playwright|prisma) )"
+_OPTIONS = (
+    r"(?: (?:--(?:with|from|package|python|extra|group|filter|workspace)|-[pFw]) \S+"
+    r"| (?!--(?:dir|directory|project|prefix|cwd)\b|-C )-\S*+)*+"
 )
+_RUNNER = re.compile(
+    rf"(?:npx|pnpx|bunx|bun x|uvx|uv tool run|(?:npm|pnpm|yarn|bundle){_OPTIONS} (?:exec|dlx)"
+    rf"|python[\d.]*(?: -[BIOu])* -m|(?:uv|poetry|pipenv|pipx|pdm) run){_OPTIONS} (?=\w)"
+    r"|(?:mise (?:exec|x)|dotenv|(?:dotenvx|op|doppler) run)(?: \S+)*? -- |direnv exec \S+ "
+    # Any other word here may be the name of a script.
+    rf"|(?:pnpm|yarn|bun){_OPTIONS} "
+    r"(?=(?:vitest|jest|mocha|tsc|eslint|prettier|biome|playwright|prisma) )"
+)
+# Another name of a program: `pip3`, `vitest@latest`, or the project's own copy.
+_OTHER_NAME = re.compile(r"(pip)3[\d.]*|(\w[\w-]*)@\S+|\S*(?:node_modules/\.|venv/)bin/([\w.-]+)")
+_RTK_MODES = word_set("proxy err test summary")  # each is followed by a whole command
+_FIND_ACTIONS = word_set("-exec -execdir -ok -okdir")
 # For these, `-rf` is `-r -f`. For others, such as `go` and `find`, it may be one option.
 JOINS_FLAGS = word_set("cat chmod chown cp curl docker git grep ls mv perl rg rm sed tar")
 # After one of these letters, the rest of the word is a value: `-uno` has no `-n`.
@@ -52,7 +68,8 @@ _SPELLINGS = {
     ("git", "clean"): {"-f": "--force", "-n": "--dry-run"},
     ("git", "commit"): {"-n": "--no-verify", "--all": "-a"},
     ("git", "push"): {"-f": "--force", "+": "--force", "-n": "--dry-run"},  # as in `+main`
-    ("npm",): {"-g": "--global"},
+    ("npm",): {"-g": "--global", "-v": "--version"},
+    **{(program,): {"-v": "--version"} for program in ("node", "pnpm", "yarn", "bun")},
     ("rm",): {"-R": "-r", "--recursive": "-r", "--force": "-f"},
 }
 _SHORT_SUBCOMMANDS = {("npm", "i"): "install", ("npm", "t"): "test", ("pnpm", "i"): "install"}
@@ -70,7 +87,7 @@ class Command(NamedTuple):
     variables: list[str]  # NAME=value
     placed: bool  # an option such as `-C` came before the subcommand
     values: dict[str, str]  # the word after each long option
-    by_runner: bool = False
+    runner: str = ""  # the program that was typed, if that found this one
 
     @classmethod
     def of(cls, words: Sequence[str], variables: Iterable[str] = ()) -> Self:
@@ -107,13 +124,12 @@ def unwrapped(words: Sequence[str], variables: list[str]) -> Iterator[Command]:
     """The command as it was typed, and then each command that it amounts to."""
     yield (command := Command.of(words, variables))
     name, rest = basename(words[0]), list(words[1:])
-    runner = _RUNNER.match(f"{' '.join([name, *rest])} ")
-    started = ["pip", *rest] if name == "pip3" else words[runner[0].count(" ") :] if runner else []
-    if started:
-        yield from (inner._replace(by_runner=True) for inner in unwrapped(started, variables))
-    elif name == "find" and (action := next((w for w in rest if w in ("-exec", "-execdir")), "")):
-        if inner := rest[rest.index(action) + 1 :]:
-            yield from unwrapped(inner, variables)
+    if started := _started(name, words):
+        yield from (inner._replace(runner=name) for inner in unwrapped(started, variables))
+    elif name == "find":
+        for at in (at for at, word in enumerate(rest, 1) if word in _FIND_ACTIONS):
+            if inner := list(takewhile(lambda word: word not in (";", "\\;", "+"), rest[at:])):
+                yield from unwrapped(inner, variables)
     elif [name, *command.operands[:1]] == ["git", "push"]:
         branches = [re.sub(r"^\+?(?:[^:]+:)?(?:refs/heads/)?", "", w) for w in command.operands]
         forced = ["--force" for word in command.operands if word.startswith("+")]
@@ -121,7 +137,8 @@ def unwrapped(words: Sequence[str], variables: list[str]) -> Iterator[Command]:
     elif [name, *rest[:1]] == ["docker", "compose"] and _COMPOSE_OPTIONS & {*rest[1:2]}:
         yield from unwrapped([words[0], "compose", *rest[3:]], variables)
     elif name in _WRAPPERS and not (name == "command" and rest[:1] in (["-v"], ["-V"])):
-        yield from _wrapped(name, rest[1:] if rest[:1] == ["proxy"] else rest, variables)
+        has_mode = name == "rtk" and not _RTK_MODES.isdisjoint(rest[:1])
+        yield from _wrapped(name, rest[1:] if has_mode else rest, variables)
 
 
 def spellings(program: str, operands: Sequence[str]) -> dict[str, str]:
@@ -132,6 +149,21 @@ def other_words(program: str, operands: Sequence[str]) -> dict[str, str]:
     """Every word of this command that is read as another."""
     short = {a: b for (name, a), b in _SHORT_SUBCOMMANDS.items() if name == program}
     return spellings(program, operands) | short | {"pip3": "pip"}
+
+
+def other_spellings(flag: str) -> Iterator[str]:
+    """The commands that have another spelling of this option, each with that spelling."""
+    for start, known in _SPELLINGS.items():
+        yield from (" ".join([*start, other]) for other, usual in known.items() if usual == flag)
+
+
+def _started(name: str, words: Sequence[str]) -> list[str]:
+    if other := _OTHER_NAME.fullmatch(words[0]) or _OTHER_NAME.fullmatch(name):
+        return [next(filter(None, other.groups())), *words[1:]]
+    if name == "docker-compose":
+        return ["docker", "compose", *words[1:]]
+    line = " ".join(word.replace(" ", "_") or "_" for word in (name, *words[1:]))
+    return list(words[runner[0].count(" ") :]) if (runner := _RUNNER.match(f"{line} ")) else []
 
 
 def _wrapped(wrapper: str, rest: list[str], variables: list[str]) -> Iterator[Command]:

@@ -147,10 +147,13 @@ def derive(rule: str, folder: str = "") -> Matcher:
     unless, files = (*dict.fromkeys(reading.unless),), (*dict.fromkeys(reading.files),)
     wrong = _widest(reading.wrong)
     is_about_path = any(_is_about_finding(pattern, reading) for pattern in wrong)
+    # "Use `uv`, not `python`" allows `uv run python`. A rule about arguments holds there too.
     with_arguments = {p.program for p in (*wrong, *unless) if p.subcommands or p.flags}
-    behind_runners = not is_about_path and {p.program for p in wrong} <= with_arguments
+    bare = {p.program for p in wrong} - with_arguments
+    named = {piece.partition(" ")[0] for piece in code} - {p.program for p in wrong}
+    runners = (*sorted(named & _TOOLS),) if bare else ()
     anywhere = tuple(pattern for pattern in wrong if not pattern.at_root)
-    matcher = Matcher(anywhere, unless, (), "", bool(wrong and behind_runners), is_about_path)
+    matcher = Matcher(anywhere, unless, is_about_path=is_about_path, runners=runners)
     for right in reading.pieces(" ".join(recommended)):
         if not _pattern(right) and matcher.breach(right, (), "/", lambda path: ""):
             raise NotExact(f"it would also deny `{right}`, which it recommends")
@@ -161,7 +164,7 @@ def derive(rule: str, folder: str = "") -> Matcher:
 def _is_about_finding(wrong: Pattern, reading: _Reading) -> bool:
     """Whether the program is missing, or the rule names another way to start it."""
     name = re.escape(wrong.program)
-    another_way = re.compile(rf"^(?!{name} )\S+ (?:.* )?{name}(?: |$)|/{name}(?: |$)|^{name}\d")
+    another_way = re.compile(rf"^(?!{name} )\S+ (?:.* )?{name}(?: |$)|/{name}(?: |$)|^{name}[\d@-]")
     others = (re.sub(r"^(?:\w+=\S* )+", "", piece) for piece in reading.code)
     is_missing = _NOT_FOUND.search(reading.prose) and not wrong.flags
     return bool(wrong.program and (is_missing or any(map(another_way.search, others))))

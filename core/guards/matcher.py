@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from ..text.command import PLACING, VIEWERS, head_of, is_flag, is_text, word_set
 from ..text.shell import Segment, parse, resolve
-from .commands import ANY, JOINS_FLAGS, Command, other_words, spellings, unwrapped
+from .commands import ANY, JOINS_FLAGS, Command, other_spellings, other_words, spellings, unwrapped
 from .edits import may_generate, removed, written
 from .words import split
 
@@ -24,11 +24,13 @@ Relative = Callable[[str], str | None]
 
 _SYSTEM_FOLDERS = word_set("/bin /sbin /usr/bin /usr/sbin /usr/local/bin /opt/homebrew/bin")
 _CHANGES_NOTHING = word_set("--help --dry-run")
+_ASKS, _HAS_OWN_H = word_set("-h -V"), word_set("df du free ls shutdown")
 _CHANGES_FOLDER = word_set("-C --prefix --cwd --dir --directory")
 # With one of these, a command does not look for its project in the working folder.
 _NEEDS_NO_FOLDER = PLACING | word_set("--manifest-path --config --file --root --rootdir --global")
 _NEEDS_NO_PROJECT = re.compile(
-    r"\S+ (?:help|version|new|init|create|search|login|view|info)\b|(?:cargo|go) install \w"
+    r"\S+ (?:help|version|new|init|create|search|login|view|info)\b"
+    r"|(?:cargo|go)(?: \+\S+)?(?: (?:un)?install \w|$)"
 )
 _NOWHERE = f"/{ANY}/{ANY}"  # a folder that cannot be known, and so is in no project
 _IN_THE_PROJECT = re.compile(r"\$\{?(?:PWD|\w+_PROJECT_DIR)\b|git rev-parse --show-toplevel")
@@ -72,7 +74,13 @@ class Pattern(Struct, frozen=True, omit_defaults=True):
     def may_match(self, command: Command) -> bool:
         """As `matches`, but an option may be in a spelling that we can only guess at."""
         flags = [flag for flag in self.flags if not _may_have_flag(command, flag)]
-        return replace(self, flags=(*flags,)).matches(command)
+        # `run` may be written `--run`, or come after an option's value.
+        first = [word for word in self.subcommands if f"--{word}" not in command.flags]
+        operands = command.operands
+        while operands and operands[:1] != first[:1] and operands[0] in command.values.values():
+            operands = operands[1:]
+        looser = replace(self, subcommands=(*first,), flags=(*flags,))
+        return looser.matches(command) or looser.matches(command._replace(operands=operands))
 
     def needed_words(self) -> Iterator[str]:
         others = other_words(basename(self.program), self.subcommands).items()
@@ -93,8 +101,9 @@ class Matcher(Struct, frozen=True, omit_defaults=True):
     # `dist/` is all that is in that folder, and `*.lock` is such a name in any folder.
     files: tuple[str, ...] = ()
     folder: str = ""  # the rule holds only in this folder of the project, and its paths start there
-    behind_runners: bool = False  # the rule is about arguments, so `npx` or `uv run` is no cure
-    is_about_path: bool = False  # it is about finding the program, so another PATH is a cure
+    # The rule is about finding the program, so another PATH is a cure, and so is `npx` or `uv run`.
+    is_about_path: bool = False
+    runners: tuple[str, ...] = ()  # those that the rule itself offers as a cure
     is_generated: bool = False  # a program makes the files, so they may be deleted and remade
 
     def breach(self, command: str, edited: Iterable[str], cwd: str, relative: Relative) -> str:
@@ -119,12 +128,15 @@ class Matcher(Struct, frozen=True, omit_defaults=True):
 
         Each comes with whether it is a file's, whose words may be in the working folder instead.
         """
-        commands = [(False, " ".join(pattern.needed_words())) for pattern in self.commands]
+        needed = [" ".join(pattern.needed_words()) for pattern in self.commands]
+        for pattern in self.commands:
+            needed += () if pattern.program else other_spellings(pattern.flags[0])
+        commands = [(False, words) for words in needed]
         globs = (glob.replace("*", ANY) for glob in self.files)
         return commands + [(True, " ".join(_whole_words(glob))) for glob in globs]
 
     def _forbids(self, step: "_Step", relative: Relative) -> bool:
-        commands = [each for each in step.commands if self.behind_runners or not each.by_runner]
+        commands = [each for each in step.commands if not self._is_cured_by(each.runner)]
         found = [(p, each) for p in self.commands for each in commands if p.matches(each)]
         if not found or any(right.may_match(each) for right in self.unless for each in commands):
             return False
@@ -132,13 +144,18 @@ class Matcher(Struct, frozen=True, omit_defaults=True):
             return False
         return any(self._applies(pattern, each, step, relative) for pattern, each in found)
 
+    def _is_cured_by(self, runner: str) -> bool:
+        return bool(runner) and (self.is_about_path or runner in self.runners)
+
     def _applies(self, pattern: Pattern, given: Command, step: "_Step", relative: Relative) -> bool:
         """Whether a command that matches does anything, and does it where the rule holds."""
         named = {flag.partition("=")[0] for flag in pattern.flags}
         further = {name: value for name, _, value in (f.partition("=") for f in given.flags)}
         further = {name: value for name, value in further.items() if name not in named}
         asks_only = _CHANGES_NOTHING & {*step.commands[-1].flags} - named
-        if asks_only or ("--version" in further and not given.operands):
+        has_no_work = len(given.operands) == len(pattern.subcommands) and len(further) == 1
+        is_a_question = has_no_work and given.program not in _HAS_OWN_H and _ASKS & further.keys()
+        if asks_only or is_a_question or ("--version" in further and not given.operands):
             return False
         folder = step.folder
         for name in _CHANGES_FOLDER & further.keys() if given.placed else ():

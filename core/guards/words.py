@@ -11,8 +11,9 @@ def split(text: str) -> list[str]:
 
 
 def words_in(text: str) -> set[str]:
-    """With `-r` and `-f` for `-rf`, and `+` for `+main`."""
-    words = set(split(text)) | ({"+"} if "+" in text else set())
+    """With `-r` and `-f` for `-rf`, `+` for `+main`, and both halves of `docker-compose`."""
+    words = set(split(text.replace("docker-compose", "docker-compose docker compose")))
+    words |= {"+"} if "+" in text else set()
     joined = [word for word in words if word[0] == "-" and word[1:].isalpha()]
     return words | {f"-{letter}" for word in joined for letter in word[1:]}
 
