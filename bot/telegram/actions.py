@@ -158,7 +158,10 @@ async def _approve(
     try:
         if not request.tapped:
             revision = await sent_cards.revision_seen(
-                ctx, proposal, replied_to=revision, typed_at=request.typed_at
+                ctx,
+                proposal,
+                replied_to=revision,
+                typed_at=chat.client.by_our_clock(request.typed_at),
             )
         await verdicts.approve(
             ctx, proposal.id, by=request.by, revision=revision, notes=notes, replacing=replacing

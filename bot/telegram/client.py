@@ -7,7 +7,7 @@ import re
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
@@ -186,6 +186,11 @@ class TelegramClient:
     def __init__(self, ctx: Context, settings: TelegramSettings) -> None:
         self.bot = make_bot(settings.token, settings.api_url)
         self._ctx, self._settings = ctx, settings
+        self._ahead = timedelta()  # of Telegram's clock, as of the last message that we sent
+
+    def by_our_clock(self, moment: datetime | None) -> datetime | None:
+        """A time that Telegram gave. This computer's clock may be hours off."""
+        return moment and moment + self._ahead
 
     async def send(
         self, chat: int, lines: Sequence[Line], keyboard: Keyboard = (), *, prompt: bool = False
@@ -195,11 +200,13 @@ class TelegramClient:
         With `prompt`, Telegram opens the reply field.
         """
         markup = ForceReply() if prompt else await self._markup(keyboard)
+        began = self._ctx.now()
         try:
             message = await self._with_retries(lambda: self._send(chat, html(lines), markup))
         except ChatMigrated as migrated:
             await record_migration(self._ctx, self._settings, chat, migrated.new_chat_id)
             return await self.send(migrated.new_chat_id, lines, keyboard, prompt=prompt)
+        self._ahead = began - message.date
         return chat, message.message_id
 
     async def _send(

@@ -1,7 +1,9 @@
-"""A clock that was ahead, and is set back."""
+"""A clock that is wrong, or was ahead and is set back."""
 
+import time
 from datetime import UTC, datetime, timedelta
 
+import pytest
 from apscheduler.schedulers import base
 
 from signkeeper.bot import daemon as daemon_module
@@ -98,3 +100,13 @@ async def test_an_audit_under_a_future_clock_is_paid_for_once(repo, clock, monke
         for _ in range(2):
             await auditing.read_prose_due(ctx, ctx.config.model, Asker(ctx, ctx.config.model))
     assert len(readings) == 1
+
+
+@pytest.mark.parametrize("hours", [2, -2])
+async def test_a_typed_approval_goes_by_telegrams_clock(ctx, telegram, clock, answer, hours):
+    clock.skip(hours=hours)
+    await answer("/edit 1 Call pnpm bare.")
+    refusal = await answer("/approve 1", date=time.time() - 600)
+    assert "changed after you wrote" in refusal.text
+    await until(lambda: telegram.messages[-1] is not refusal)  # The card is shown again.
+    assert "Approved" in (await answer("/approve 1")).text
