@@ -3,24 +3,26 @@
 The readers skip whatever they do not know, so a change would otherwise only mean fewer lessons.
 """
 
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
 from ..domain.errors import UserError
 from ..domain.session import Action, Outcome, Session
-from .base import Agent
-from .sessions import read_as_recorded, transcript_stamps
+from .base import Agent, DatabaseAgent, Stamp
+from .sessions import read_as_recorded, transcript_stamps, walk
 
 NEWEST = 5  # transcripts
 SMALLEST = 1000  # bytes; a session that was opened and closed is smaller
+_DAY = 24 * 3600 * 10**9  # nanoseconds
 
 
 def format_problem(agent: Agent, transcripts: Sequence[Path]) -> str:
     """What looks wrong, as a sentence or more. Empty if nothing does."""
     stamps = transcript_stamps(transcripts)
-    sizeable = (path for path, stamp in stamps.items() if stamp.size >= SMALLEST)
-    newest = sorted(sizeable, key=lambda path: stamps[path].modified, reverse=True)[:NEWEST]
-    sessions = []
+    if len(others := _newer_files(agent, stamps)) >= 3:
+        return _changed(agent, "its newest files are not named like its transcripts", others[0])
+    newest, sessions = _newest(stamps), []
     for path in newest:
         try:
             session = read_as_recorded(path)
@@ -33,6 +35,26 @@ def format_problem(agent: Agent, transcripts: Sequence[Path]) -> str:
         sessions.append(session)
     symptom = _shared_symptom(sessions)
     return symptom and _changed(agent, symptom, newest[0])
+
+
+def _newest(stamps: dict[Path, Stamp], since: int = 0) -> list[Path]:
+    sizeable = (path for path, stamp in stamps.items() if stamp.size >= SMALLEST)
+    recent = (path for path in sizeable if stamps[path].modified >= since)
+    return sorted(recent, key=lambda path: stamps[path].modified, reverse=True)[:NEWEST]
+
+
+def _newer_files(agent: Agent, transcripts: dict[Path, Stamp]) -> list[Path]:
+    """What it has written lately, long after its last transcript: sessions under a new name, say.
+
+    Markdown is left out, because people edit an agent's notes by hand.
+    """
+    if isinstance(agent, DatabaseAgent):  # Its folder has logs too. A new table is noticed anyway.
+        return []
+    last = max((stamp.modified for stamp in transcripts.values()), default=0)
+    folders = (each for top in agent.transcript_folders() for each in walk(top))
+    files = (Path(folder, name) for folder, names in folders for name in names)
+    others = (file for file in files if file.suffix != ".md" and not file.name.startswith("."))
+    return _newest(transcript_stamps(others), max(last + _DAY, time.time_ns() - 14 * _DAY))
 
 
 def _changed(agent: Agent, symptom: str, path: Path) -> str:

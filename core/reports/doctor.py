@@ -168,7 +168,7 @@ def _check_transcript_folders(config: Config) -> Iterator[Check]:
                 yield Check(agent.id, "fault", f"{folder} cannot be read. {cure}")
         if not found:
             missing.append(agent)
-        elif problem := format_problem(agent, found):
+        if problem := format_problem(agent, found):
             yield Check(agent.id, "note", problem)
     if len(missing) == len(all_agents()) and not any(added.values()):
         folders = ", ".join(str(agent.transcript_folders()[-1]) for agent in missing)

@@ -1,5 +1,8 @@
 """A format that has changed is noticed."""
 
+import os
+import time
+
 import pytest
 
 from signkeeper.core.agents.formats import format_problem
@@ -36,6 +39,31 @@ def test_each_kind_of_change_is_named(agent, write, old, new, symptom):
     for path in paths:
         path.write_text(path.read_text().replace(old, new))
     assert symptom in format_problem(AGENTS[agent], paths)
+
+
+@pytest.mark.parametrize(
+    ("name", "days_old", "transcript_days_old", "is_noticed"),
+    [
+        ("{}.cbor", 0, 5, True),
+        ("new/{}.db", 0, None, True),
+        ("{}.cbor", 5, 5, False),
+        ("{}.cbor", 30, None, False),
+        ("memory/{}.md", 0, 5, False),
+    ],
+)
+def test_sessions_under_a_new_name_are_noticed(name, days_old, transcript_days_old, is_noticed):
+    transcript = agents.write_pi("s", "/app", STEPS, at=START)
+    ages = {transcript.parent / name.format(number): days_old for number in range(3)}
+    for path in ages:
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(bytes(2000))
+    if transcript_days_old is None:
+        transcript.unlink()
+    else:
+        ages[transcript] = transcript_days_old
+    for path, days in ages.items():
+        os.utime(path, (time.time() - days * 86400,) * 2)
+    assert ("not named like" in format_problem(AGENTS["pi"], [transcript])) == is_noticed
 
 
 def test_a_session_without_calls_or_a_file_without_a_session_is_no_change():
