@@ -197,13 +197,15 @@ def _check_project(ctx: Context, project: Project, files: InstructionFiles) -> C
         root, target.path, SAMPLE_SIGN, agents=files.agents, by_branch=by_branch
     )
     if by_branch:
-        return _check_delivery(project, target.path, settings, problem)
-    problem = problem or (git.commit_problem(root) if in_git else "")
-    text = f"signs go to {target.path}" + ("" if in_git else ", with no commits: it is not in git")
-    if target.unseen_by and not problem:
+        check = _check_delivery(project, target.path, settings, problem)
+    else:
+        problem = problem or (git.commit_problem(root) if in_git else "")
+        no_git = "" if in_git else ", with no commits: it is not in git"
+        check = _check_result(project.name, problem, f"signs go to {target.path}{no_git}")
+    if target.unseen_by and check.level != "fault":
         unseen = agent_names(target.unseen_by)
-        return Check(project.name, "note", f"{text}, which {unseen} will not see")
-    return _check_result(project.name, problem, text)
+        return Check(project.name, "note", f"{check.text}; {unseen} will not see them")
+    return check
 
 
 def _check_delivery(project: Project, file: Path, settings: SignSettings, problem: str) -> Check:

@@ -2,7 +2,9 @@
 
 import json
 
-from tests.support.agents import write_pi
+import pytest
+
+from tests.support.agents import write_pi, write_qwen
 from tests.support.git import git
 from tests.support.running import cli, failed_wrapper, work, write_config
 from tests.support.sessions import START, ran
@@ -37,6 +39,16 @@ def test_doctor_gives_the_fix_for_each_error(repo, telegram):
     assert "merge" in errors()["app_one"]
     (repo / "CLAUDE.md").chmod(0o444)
     assert "read-only" in errors()["app_one"]
+
+
+@pytest.mark.parametrize("deliver", ["commit", "branch"])
+def test_doctor_names_an_agent_that_will_miss_the_signs(repo, deliver, monkeypatch):
+    monkeypatch.chdir(repo)
+    write_config(signs={"deliver": deliver})
+    write_pi("p", repo, failed_wrapper(), at=START)
+    write_qwen("q", repo, failed_wrapper(), at=START)
+    cli("extract")
+    assert "Qwen Code will not see them" in " ".join(cli("doctor").stdout.split())
 
 
 def test_doctor_lists_agents_and_notes_a_changed_format_and_a_hidden_sign(repo, monkeypatch):
