@@ -92,8 +92,8 @@ def first(bench: Bench) -> Iterator[Row]:
     ours, base, preview = bench.medians(
         lambda _: [bench.machine(bench.agents).time(command) for command in commands]
     )
-    yield _ratio_row("the first `extract`, against `json.loads`", ours.wall, base.wall, 1)
-    yield _ratio_row("the same, against `preview`", ours.wall, preview.wall)
+    yield _time_row("the first `extract`, against `json.loads`", ours, base, 1)
+    yield _time_row("the same, against `preview`", ours, preview)
     yield Row("its peak memory: the largest process", memory.largest, " MB", 200)
     yield Row("all its processes, shared pages once", memory.shared, " MB", 200)
 
@@ -110,8 +110,8 @@ def more(bench: Bench) -> Iterator[Row]:
         return [machine.time(command) for command in (EXTRACT, STATUS, EXTRACT)]
 
     ours, status, idle = bench.medians(one_round)
-    yield _ratio_row("one more session, against `status`", ours.wall, status.wall, 1.5)
-    yield _ratio_row("no new session, against `status`", idle.wall, status.wall)
+    yield _time_row("one more session, against `status`", ours, status, 1.5)
+    yield _time_row("no new session, against `status`", idle, status)
     machine.time([sys.executable, "-c", LIST_OPENED])
     yield Row("transcripts that it opens", machine.output.count(str(bench.agents)), "", 0)
 
@@ -131,7 +131,7 @@ def lessons(bench: Bench) -> Iterator[Row]:
 
     stores = with_lessons(2000), with_lessons(200)
     many, few = bench.medians(lambda number: [one_more(number) for one_more in stores])
-    yield _ratio_row("one more session, 2,000 lessons against 200", many.wall, few.wall, 2)
+    yield _time_row("one more session, 2,000 lessons against 200", many, few, 2)
 
 
 def idle(bench: Bench) -> Iterator[Row]:
@@ -158,7 +158,7 @@ def scale(bench: Bench) -> Iterator[Row]:
     large, small = map(bench.machine().memory, commands)
     many, few = bench.time_alternately(*commands)
     shutil.rmtree(copies)
-    yield _ratio_row("ten times the sessions: time", many.wall, few.wall, 11)
+    yield _time_row("ten times the sessions: time", many, few, 11)
     yield _ratio_row("memory, the largest process", large.largest, small.largest, 2, "MB")
     yield _ratio_row("memory, all processes", large.shared, small.shared, 2, "MB")
 
@@ -222,6 +222,11 @@ def _preview(folder: Path) -> Command:
 
 def _median(timings: Sequence[Timing]) -> Timing:
     return Timing(*map(median, zip(*timings, strict=True)))
+
+
+def _time_row(work: str, ours: Timing, base: Timing, limit: float | None = None) -> Row:
+    row = _ratio_row(work, ours.wall, base.wall, limit)
+    return row._replace(detail=f"{row.detail}; of CPU, {ours.cpu:.3g} s against {base.cpu:.3g} s")
 
 
 def _ratio_row(
