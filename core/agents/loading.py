@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..text.files import real_path
+from ..text.snapshot import once_per_snapshot
 
 AGENTS_MD = "AGENTS.md"  # The instruction file that belongs to no single agent.
 # Each of these is one agent's, and some others load it too.
@@ -46,6 +47,8 @@ class WorkingFolder:
 
     def folders(self) -> list[Path]:
         """The folders from the project's root down to this one."""
+        if self.path == self.root:
+            return [self.root]
         downwards = [*reversed(self.path.parents), self.path]
         return [folder for folder in downwards if folder.is_relative_to(self.root)]
 
@@ -68,13 +71,18 @@ class WorkingFolder:
     def markdown_under(self, name: str) -> list[Path]:
         """The Markdown files at any depth in one of the root's folders."""
         folder, planned = real_path(self.root / name), self.planned_file
-        try:
-            paths = set(map(real_path, folder.rglob("*.md")))
-        except OSError:
-            paths = set()
+        paths = set(_markdown_under(folder))
         if planned and planned.suffix == ".md" and planned.is_relative_to(folder):
             paths.add(planned)
         return sorted(paths)
+
+
+@once_per_snapshot
+def _markdown_under(folder: Path) -> list[Path]:
+    try:
+        return list(map(real_path, folder.rglob("*.md")))
+    except OSError:
+        return []
 
 
 def is_file(path: Path) -> bool:
@@ -82,6 +90,7 @@ def is_file(path: Path) -> bool:
     return os.path.isfile(path)  # noqa: PTH113
 
 
+@once_per_snapshot
 def read_or_empty(path: Path) -> str:
     """As much of a file as can be read. Never raises."""
     try:
@@ -93,6 +102,7 @@ def read_or_empty(path: Path) -> str:
         return ""
 
 
+@once_per_snapshot
 def has_content(path: Path) -> bool:
     """Agents ignore a file that is blank or holds only comments."""
     return bool(_COMMENT.sub("", read_or_empty(path)).strip())

@@ -1,5 +1,6 @@
 """The list of agents. The rest of signkeeper asks here, and names no agent itself."""
 
+import os
 from collections.abc import Iterable
 from functools import cache
 from importlib import import_module
@@ -7,6 +8,7 @@ from pathlib import Path
 
 from ..domain.session import AgentId
 from ..text.files import real_path
+from ..text.snapshot import once_per_snapshot
 from .base import Agent
 
 # Modules of this package, in the order in which they are shown. The first is the default agent.
@@ -60,4 +62,12 @@ def is_personal_file(path: Path) -> bool:
 
 def is_global_file(path: Path) -> bool:
     """Whether some agent loads this file in every project. `path` must have its links resolved."""
-    return any(path == real_path(agent.global_file()) for agent in all_agents())
+    # Resolving is slow, and changes a file's name only if the file itself is a link.
+    alike = (file for file, is_link in _global_files() if is_link or file.name == path.name)
+    return path in map(real_path, alike)
+
+
+@once_per_snapshot
+def _global_files() -> list[tuple[Path, bool]]:
+    files = (agent.global_file() for agent in all_agents())
+    return [(file, os.path.islink(file)) for file in files]  # noqa: PTH114

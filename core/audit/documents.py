@@ -14,6 +14,7 @@ from ..domain.project import Project
 from ..domain.session import AgentId
 from ..instructions import files, generators, git, targets
 from ..text.files import real_path
+from ..text.snapshot import snapshot
 from .passages import Document
 
 # An instruction file in such a folder is test data, or came with someone else's work.
@@ -23,6 +24,7 @@ _NOT_OURS = re.compile(
 )
 
 
+@snapshot()
 def read_documents(
     project: Project, agent_ids: Collection[AgentId]
 ) -> tuple[list[Document], list[str]]:

@@ -29,6 +29,7 @@ from ..agents.registry import (
 from ..domain.errors import UserError
 from ..domain.session import AgentId
 from ..text.files import real_path
+from ..text.snapshot import once_per_snapshot, snapshot
 from . import git
 from .signs import marked_signs
 
@@ -48,6 +49,7 @@ class Target:
     unseen_by: tuple[AgentId, ...] = ()  # The project's agents that do not load it.
 
 
+@snapshot()
 def choose(
     root: Path, folder: str, agent_ids: Collection[AgentId], needed_by: AgentId | None = None
 ) -> Target:
@@ -64,6 +66,7 @@ def choose(
     return targets[0] if targets else _target(root, usual, root, agents)
 
 
+@snapshot()
 def own_file(root: Path, agent_ids: Collection[AgentId], needed_by: AgentId | None) -> Target:
     """The person's file for all projects: that of the agent which needs the sign, or the first."""
     agents = project_agents(real_path(root), agent_ids)
@@ -71,6 +74,7 @@ def own_file(root: Path, agent_ids: Collection[AgentId], needed_by: AgentId | No
     return describe(root, agent.global_file(), agent_ids)
 
 
+@snapshot()
 def alternatives(root: Path, folder: str, agent_ids: Collection[AgentId]) -> list[Target]:
     """Every file that a person might pick, starting with the one that `choose` gives."""
     root = real_path(root)
@@ -83,6 +87,14 @@ def alternatives(root: Path, folder: str, agent_ids: Collection[AgentId]) -> lis
     return list(dict.fromkeys([*shared, *(describe(root, path, ids) for path in paths)]))
 
 
+@snapshot()
+def global_files(root: Path, agent_ids: Collection[AgentId]) -> list[Path]:
+    """The files for all projects that this project's agents load."""
+    files = (real_path(agent.global_file()) for agent in project_agents(real_path(root), agent_ids))
+    return list(filter(is_file, dict.fromkeys(files)))
+
+
+@snapshot()
 def folder_served(root: Path, path: Path) -> str:
     """The subfolder that a file gives instructions for, or "" if it is for the whole project."""
     root = real_path(root)
@@ -90,6 +102,7 @@ def folder_served(root: Path, path: Path) -> str:
     return "" if folder == root else folder.relative_to(root).as_posix()
 
 
+@snapshot()
 def describe(root: Path, path: Path, agent_ids: Collection[AgentId]) -> Target:
     """A file's scope, and which of the agents do not load it."""
     root = real_path(root)
@@ -112,6 +125,7 @@ def empty_file_hiding(root: Path, target: Target) -> Path | None:
     return None
 
 
+@snapshot()
 def resolve_for_adding(
     root: Path, path: str | Path, agent_ids: Collection[AgentId] = (), *, allow_global: bool = False
 ) -> Path:
@@ -134,6 +148,7 @@ def resolve_for_adding(
     return target
 
 
+@snapshot()
 def resolve(root: Path, path: str | Path, *, allow_global: bool = False) -> Path:
     """The real instruction file behind a path that a person or a backlog gave.
 
@@ -165,6 +180,7 @@ def resolve(root: Path, path: str | Path, *, allow_global: bool = False) -> Path
     return target
 
 
+@snapshot()
 def instruction_files(root: Path) -> list[Path]:
     """The project's instruction files, with links resolved, the shallowest first."""
     root = real_path(root)
@@ -174,6 +190,7 @@ def instruction_files(root: Path) -> list[Path]:
     return sorted(filter(Path.is_file, inside), key=lambda path: (len(path.parts), path))
 
 
+@snapshot()
 def loaded_text(root: Path, target: Path) -> str:
     """Everything that the project already tells an agent that loads `target`."""
     root = real_path(root)
@@ -192,6 +209,7 @@ def project_agents(root: Path, agent_ids: Collection[AgentId]) -> list[Agent]:
     return known or _by_files(root) or [default_agent()]
 
 
+@once_per_snapshot
 def _by_files(root: Path) -> list[Agent]:
     """A file is evidence only of the first agent that loads it."""
     agents, explained = [], set()
@@ -289,6 +307,7 @@ def _under_git(root: Path, path: Path) -> bool:
     return ".git" in (part.lower() for part in path.relative_to(root).parts)
 
 
+@once_per_snapshot
 def _file_names(root: Path) -> list[str]:
     """Every instruction file that some agent looks for in a folder, relative to that folder."""
     return list(dict.fromkeys(name for agent in all_agents() for name in agent.file_names(root)))
@@ -303,6 +322,7 @@ def _agent_folders(root: Path) -> set[str]:
     return set(filter(None, map(dirname, _file_names(root))))
 
 
+@once_per_snapshot
 def _rule_files(root: Path) -> list[Path]:
     return [path for agent in all_agents() for path in agent.rule_files(WorkingFolder(root, root))]
 
@@ -327,6 +347,7 @@ def _is_instruction_file(root: Path, given: Path, target: Path) -> bool:
     )
 
 
+@once_per_snapshot
 def _find_by_name(root: Path) -> list[Path]:
     """The paths in the project that have an instruction file's name, with links unresolved.
 

@@ -23,6 +23,7 @@ from ..instructions.signs import render
 from ..instructions.targets import Target
 from ..store import clones, guards, lessons, proposals
 from ..store.database import Db
+from ..text.snapshot import snapshot
 from ..text.tokens import tokens
 from .destination import follow_branch, is_for_our_branch
 from .draft import InstructionFiles
@@ -221,6 +222,7 @@ def _diff(edit: Correction) -> str:
     return "\n".join(line.rstrip("\r\n") for line in lines)
 
 
+@snapshot()
 def _with_files(ctx: Context, card: Card, files: InstructionFiles, others: list[Proposal]) -> Card:
     proposal, root = card.proposal, files.root
     if proposal.sign.correction:  # It has no other file to go to, and adds no rule.

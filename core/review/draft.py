@@ -142,7 +142,4 @@ class InstructionFiles:
 
     @cached_property
     def _global_files(self) -> list[Path]:
-        choices = targets.alternatives(self.root, "", self.agents)
-        return [
-            choice.path for choice in choices if choice.scope == "global" and choice.path.is_file()
-        ]
+        return targets.global_files(self.root, self.agents)

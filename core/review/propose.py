@@ -19,6 +19,7 @@ from ..domain.session import AgentId
 from ..domain.sign import Sign
 from ..store import lessons, proposals
 from ..store.database import Db
+from ..text.snapshot import snapshot
 from .corrections import in_place_of_sign, outdated_corrections, withdraw_outdated
 from .draft import InstructionFiles, draft, failing_agent, origin
 from .personal import join_card_elsewhere, proposals_elsewhere
@@ -127,6 +128,7 @@ def _is_up_to_date(proposal: Proposal, candidate: _Candidate, now: datetime) -> 
     )
 
 
+@snapshot()
 def _check(ctx: Context, files: InstructionFiles, candidates: Sequence[_Candidate]) -> None:
     """Choose each candidate's file, and note any objection to offering it."""
     # Asked once: a thread that makes system calls in quick succession starves the event loop.

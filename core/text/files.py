@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 from ..domain.errors import UserError
+from .snapshot import once_per_snapshot
 
 LARGEST_FILE = 2**20
 # UTF-32 first: its little-endian mark begins like UTF-16's.
@@ -17,6 +18,7 @@ BYTE_ORDER_MARKS = (
 )
 
 
+@once_per_snapshot
 def real_path(path: Path) -> Path:
     """Resolve links. Unlike `Path.resolve`, this does not raise if they form a loop."""
     return Path(os.path.realpath(path))
