@@ -137,6 +137,10 @@ class Agent(TranscriptReader):
     def global_file(self) -> Path:
         """The user's instruction file, which it loads in every project."""
 
+    def global_files(self) -> list[Path]:
+        """That file, and any other agent's that it loads too."""
+        return [self.global_file()]
+
     def loaded_files(self, working: WorkingFolder) -> list[Path]:
         """The project's instruction files that it loads in that folder, the root's first."""
         files = working.files(self.file_names(working.root))

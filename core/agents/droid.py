@@ -124,6 +124,9 @@ class Droid(Agent):
     def global_file(self) -> Path:
         return _home() / AGENTS_MD
 
+    def global_files(self) -> list[Path]:
+        return [self.global_file(), _home().parent / ".agents" / AGENTS_MD]
+
 
 AGENT = Droid()
 

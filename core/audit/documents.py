@@ -85,10 +85,10 @@ def _project_files(root: Path, agents: list[Agent]) -> list[Path]:
 
 
 def _own_files(agent: Agent) -> list[Path]:
-    """The user's file for all projects, and the Markdown that it imports from its folder."""
-    file = real_path(agent.global_file())
+    """The user's files for all projects, and the Markdown that its own imports from its folder."""
+    file, *others = map(real_path, agent.global_files())
     found = with_imports(file.parent, [file], agent.imports) if agent.imports else []
-    return [file, *(path for path in found[1:] if path.suffix.lower() == ".md")]
+    return [file, *others, *(path for path in found[1:] if path.suffix.lower() == ".md")]
 
 
 def _is_loaded_by_any(root: Path, path: Path, folder: str) -> bool:

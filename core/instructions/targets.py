@@ -109,7 +109,7 @@ def describe(root: Path, path: Path, agent_ids: Collection[AgentId]) -> Target:
     path = real_path(root / path)
     agents = project_agents(root, agent_ids)
     if is_global_file(path):
-        unseen = (agent.id for agent in agents if real_path(agent.global_file()) != path)
+        unseen = (agent.id for agent in agents if path not in map(real_path, agent.global_files()))
         return Target(path, "global", tuple(unseen))
     return _target(root, path, _folder_served(root, path), agents)
 

@@ -79,6 +79,11 @@ def test_no_file_is_created_for_one_agent_that_hides_one_from_another(root, need
     assert choose(root, "", ["claude", "codex", "qwen"], "codex").path.name == "AGENTS.md"
 
 
+def test_droid_also_loads_the_global_file_that_is_clines(root):
+    shared = AGENTS["cline"].global_file()
+    assert describe(root, shared, ["pi", "droid", "cline"]).unseen_by == ("pi",)
+
+
 def test_an_empty_override_is_named_as_the_cause(root):
     lay_out(root, {"AGENTS.md": "x", "AGENTS.override.md": ""})
     assert hider(root, describe(root, root / "AGENTS.md", ["codex"])).name == "AGENTS.override.md"
