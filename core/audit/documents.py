@@ -12,7 +12,7 @@ from ..agents.registry import all_agents
 from ..domain.errors import UserError
 from ..domain.project import Project
 from ..domain.session import AgentId
-from ..instructions import files, generators, git, targets
+from ..instructions import files, generators, targets
 from ..text.files import real_path
 from ..text.snapshot import snapshot
 from .passages import Document
@@ -48,8 +48,7 @@ def read_documents(
             continue
         if not (text and text.strip()):
             continue
-        name = "" if "\n" in text else git.name_in(root, path)
-        if name and git.index_entry(root, name).is_link:  # With `core.symlinks=false`.
+        if targets.behind_link(root, path):
             continue
         target = targets.describe(root, path, list(at_start))
         if any(path in paths for paths in own.values()) and not path.is_relative_to(root):

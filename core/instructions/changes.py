@@ -308,18 +308,14 @@ def _before_and_after(
 ) -> tuple[str | None, str | None]:
     """The file's text before and after the changes. None means that there is no file."""
     old = files.read(path)
-    name = git.name_in(root, path)
-    # A link's text is a path, so only a file of one line can be one.
-    in_doubt = name and "\n" not in (old or "").strip()
-    entry = git.index_entry(root, name) if in_doubt else git.IndexEntry()
-    if old is None and entry.is_skipped:
+    if old is None and (name := git.name_in(root, path)) and git.index_entry(root, name).is_skipped:
         cure = "Bring it in with `git sparse-checkout add`, or choose another file"
         raise files.Refusal(path, "is tracked, but left out of this sparse checkout", cure)
     new = edited(root, path, old, changes, agents=agents)
     if new != old:
-        if entry.is_link and any(change.add for change in changes):
+        if any(change.add for change in changes) and (linked := targets.behind_link(root, path)):
             problem = "is a link, which git has checked out as a plain file (`core.symlinks`)"
-            cure = f"Put the sign in {(old or '').strip()[:100]}, the file that it links to"
+            cure = f"Put the sign in {os.path.relpath(linked, root)[:100]}, which it links to"
             raise files.Refusal(path, problem, cure)
         files.refuse_if_unwritable(path)
     return old, new

@@ -180,6 +180,17 @@ def resolve(root: Path, path: str | Path, *, allow_global: bool = False) -> Path
     return target
 
 
+def behind_link(root: Path, path: Path) -> Path | None:
+    """Where a link leads that git has checked out as a plain file (`core.symlinks=false`)."""
+    # Such a file holds one path. The first release may have added signs below that.
+    first, _, rest = read_or_empty(path).strip().partition("\n")
+    if not (first and first.isprintable()) or (rest and not first.endswith(".md")):
+        return None
+    name = git.name_in(root, path)
+    is_link = name and git.index_entry(root, name).is_link
+    return real_path(path.parent / first) if is_link else None
+
+
 @snapshot()
 def instruction_files(root: Path) -> list[Path]:
     """The project's instruction files, with links resolved, the shallowest first."""
@@ -342,6 +353,7 @@ def _is_instruction_file(root: Path, given: Path, target: Path) -> bool:
         given.name in names
         or _is_rule_file(root, target)
         or target in with_imports(root, _find_by_name(root))
+        or any(behind_link(root, path) == target for path in _find_by_name(root))
         # Its signs can be undone even after the import has gone.
         or bool(marked_signs(read_or_empty(target)))
     )

@@ -1,6 +1,7 @@
 """Checkouts that do not show what git holds: sparse, without links, or with reftable."""
 
 import subprocess
+from functools import partial
 
 import pytest
 
@@ -40,6 +41,21 @@ def test_a_new_file_outside_the_sparse_patterns_is_committed_and_undone(repo):
         result = write_and_commit(repo, repo / "CLAUDE.md", [change], commit=True, message="Sign")
         assert (result.reason, result.commit) == ("", git(repo, "rev-parse", "HEAD"))
     assert (git(repo, "status", "--short"), git(repo, "ls-files")) == ("", "code")
+
+
+@pytest.mark.parametrize("damage", ["", "\n\n## Signs\n"])
+def test_a_sign_can_go_where_a_link_that_is_a_plain_file_leads(repo, damage):
+    link = repo / ".claude/CLAUDE.md"
+    move = "mkdir docs .claude; git mv CLAUDE.md docs/a.md"
+    shell(repo, move, f"ln -s ../docs/a.md {link}", COMMIT, "git config core.symlinks false")
+    link.unlink()
+    link.write_text(f"../docs/a.md{damage}")
+    shell(repo, "git commit --allow-empty -am Damage")
+    add = partial(write_and_commit, changes=[Change(add=sign())], commit=True, message="Sign")
+    with pytest.raises(UserError, match=r"Put the sign in docs/a\.md,"):
+        add(repo, link)
+    assert add(repo, repo / "docs/a.md").commit
+    assert git(repo, "diff", "--name-only", "HEAD^") == "docs/a.md"
 
 
 def test_the_audit_calls_nothing_stale_that_it_cannot_see(repo):
