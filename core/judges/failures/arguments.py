@@ -86,10 +86,10 @@ def word(case: Case) -> Lesson | None:
     runs_nothing = _FOUND_NO_TESTS.search(failure.error)
     problem = f"`{wrong}` runs no tests." if runs_nothing else fails_with(wrong, failure)
     if not new:
-        effect = "selects no tests" if runs_nothing else "makes it fail"
+        effect = "selects no tests" if runs_nothing else "fails"
         title, rule = (
             f"{head} without {old}",
-            f"{start} `{head}` without `{old}`, which {effect}{there}.",
+            f"{start} `{head}` without `{old}`: with it, the command {effect}{there}.",
         )
     else:
         plain, effect = "" if old else "plain ", "runs no tests" if runs_nothing else "fails"

@@ -60,13 +60,15 @@ def word(case: Case) -> Lesson | None:
     if folder == ".":
         usual = case.by(lambda match: match.wrong.strip("-"))[0]
         left_in = usual.typical.wrong if 2 * usual.sessions > case.sessions else ""
-        stays = "the shell stays in the folder of the last `cd`"
-        if not (heads := [head for head in heads if head != "cd"]):
-            rule = f"Give `cd` an absolute path: {stays}, where root-relative paths fail."
+        place = f"`{left_in}/`" if left_in and is_lasting(left_in) else "a subfolder"
+        if heads := [head for head in heads if head != "cd"]:
+            # Any command can fail this way, so those that did are only examples.
+            rule = (
+                f"Go back to the repository root after working in {place}: the shell stays there, "
+                f"where commands such as {listed(heads)} fail."
+            )
         else:
-            rule = f"back to the repository root before running {listed(heads, 'or')}: {stays}."
-            is_one_folder = left_in and is_lasting(left_in)
-            rule = f"After working in `{left_in}/`, go {rule}" if is_one_folder else f"Go {rule}"
+            rule = "Give `cd` an absolute path: the shell stays in the folder of the last `cd`."
         return Lesson(
             "Return to the repository root",
             f"The shell was left in a subfolder, where {problem}",

@@ -144,6 +144,12 @@ _OF_THE_MACHINE = {
         "the shell is Windows PowerShell 5, which has no `&&` operator",
         r"not a valid statement separator",
     ),
+    "blocked:to wait for a condition, use monitor wit": Quirk(
+        "Waiting with sleep is blocked",
+        "To wait for a job, run it in the background or poll it with an until-loop",
+        "the shell tool blocks commands that start with a long `sleep`",
+        r"^blocked: (?:standalone )?sleep \d",
+    ),
 }
 _OF_ANY_MACHINE = {
     "quirk:backticks": Quirk(
@@ -187,12 +193,6 @@ _OF_ANY_MACHINE = {
         "Pass `--multiline` to `rg` when the pattern contains `\\n`",
         "`rg` refuses a line break in a pattern without that option",
         r"the literal .*\\n.* is not allowed in a regex",
-    ),
-    "blocked:to wait for a condition, use monitor wit": Quirk(
-        "Waiting with sleep is blocked",
-        "To wait for a job, run it in the background or poll it with an until-loop",
-        "the shell tool blocks commands that start with a long `sleep`",
-        r"^blocked: (?:standalone )?sleep \d",
     ),
     "quirk:worktree": Quirk(
         "The main branch is taken",

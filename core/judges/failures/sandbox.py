@@ -55,9 +55,12 @@ def word(case: Case) -> Lesson | None:
     # Every subcommand of these goes to the network, or to the cache.
     is_whole_program = program == "gh" or (len(heads) > 2 and program != "git")
     commands = f"`{program}` commands" if is_whole_program else listed(heads[:3])
-    blocked = " and ".join([need for need in needs if need != "access"] or needs)
+    needs = [need for need in needs if need != "access"] or needs
+    blocked = " and ".join(needs)
     is_one = len(heads) == 1 and not is_whole_program
-    if blocked:
+    explained = {match.wrong for match in fixed.matches if match.detail in needs}
+    unexplained = {match.wrong for match in fixed.matches} - explained
+    if blocked and (is_whole_program or unexplained.isdisjoint(heads[:3])):
         reason = f"the sandbox blocks the {blocked} that {'it needs' if is_one else 'they need'}"
     else:
         reason = f"{'it fails' if is_one else 'they fail'} inside"

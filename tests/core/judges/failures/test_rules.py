@@ -165,6 +165,14 @@ def test_leaving_the_sandbox_is_personal_and_carries_a_warning():
     assert "sandbox" in found.warning
 
 
+def test_no_reason_is_given_for_the_sandbox_that_holds_for_only_one_of_the_commands():
+    push = outside("git push", "Could not resolve host: example.org", holds=[]).values[0]
+    commit = outside("git commit -m a", "tee: Operation not permitted", holds=[]).values[0]
+    (found,) = lessons(push, push, push, commit, commit)
+    assert "`git commit`" in found.rule
+    assert "network" not in found.rule
+
+
 def test_the_sessions_that_got_it_right_are_counted():
     story = LAUNCHER[2].values[0]
     (found,) = lessons(story, story, [exits_0("uv run pytest -x")], [exits_0("uv sync")])
