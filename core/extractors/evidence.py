@@ -52,12 +52,6 @@ def quoted(error: str) -> str:
     return "`{}`".format(error.replace("`", "'").rstrip(" .") or "an error")
 
 
-def clean_sessions(tried: Iterable[Note], failures: Iterable[Note]) -> tuple[Sighting, ...]:
-    """One sighting for each session that tried and never failed."""
-    failed = {failure.session for failure in failures}
-    return sightings({note.session: note for note in tried if note.session not in failed}.values())
-
-
 def file_patterns(paths: Iterable[str]) -> tuple[str, ...]:
     """Globs for files of the same kinds, such as `*.sql` and `*_test.go`."""
     endings = {path: _ENDING.search(basename(path)) for path in paths}

@@ -140,11 +140,6 @@ def operands_of(words: Words) -> list[str]:
     return [word for word in arguments_of(words) if not word.startswith("-")]
 
 
-def parts_of(words: Words) -> list[str]:
-    """The names in arguments, with lists and ranges taken apart."""
-    return [part for word in words for part in re.split(r"[,=]|\.\.\.?", word)]
-
-
 def purpose_of(command: str) -> str:
     """Which everyday job a command does, whichever tool does it; empty for any other."""
     command = re.sub(r"(?<=[a-z])(?=[A-Z])", "-", command).lower()  # `generateSources`

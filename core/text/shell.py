@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
@@ -60,14 +59,6 @@ def parse(command: str) -> tuple[Segment, ...]:
     except RecursionError:
         return ()
     return tuple(collector.segments)
-
-
-def with_folders(segments: Iterable[Segment], cwd: str) -> Iterator[tuple[Segment, str]]:
-    """Each segment with the folder that it runs in, following `cd`."""
-    for segment in segments:
-        yield segment, cwd
-        if segment.words[0] in ("cd", "pushd") and len(segment.words) > 1 and not segment.nested:
-            cwd = resolve(segment.words[-1], cwd)
 
 
 def resolve(path: str, folder: str) -> str:

@@ -19,7 +19,7 @@ from signkeeper.core.instructions.signs import read_signs
 from signkeeper.core.instructions.unmark import without_marks
 from signkeeper.core.learn.scan import scan
 from signkeeper.core.store.database import open_memory_store
-from signkeeper.core.text.shell import parse, with_folders
+from signkeeper.core.text.shell import parse
 from tests.support import agents, transcripts
 from tests.support.sessions import START, call, edited, ran, said
 from tests.support.signs import bullet, learning, sign
@@ -126,7 +126,7 @@ def text(chance, pieces, size):
 
 
 def shell(chance, size):
-    for segment, _ in with_folders(parse(text(chance, SHELL, size)), "/app"):
+    for segment in parse(text(chance, SHELL, size)):
         assert len(segment.words) == len(segment.raw) > 0
 
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from signkeeper.core.text.shell import MAX_COMMAND_LENGTH, parse, with_folders
+from signkeeper.core.text.shell import MAX_COMMAND_LENGTH, parse
 
 
 @pytest.mark.parametrize(
@@ -50,16 +50,6 @@ def test_a_substitution_comes_before_the_command_that_holds_it():
         ("up", False, ";"),
         ("pick", True, ";"),
         ("show", False, "&&"),
-    ]
-
-
-def test_folders_follow_cd():
-    placed = with_folders(parse("a; cd web && b; cd ../api; c; cd /srv; d"), "/app")
-    assert [folder for segment, folder in placed if segment.program != "cd"] == [
-        "/app",
-        "/app/web",
-        "/app/api",
-        "/srv",
     ]
 
 
