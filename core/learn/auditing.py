@@ -4,6 +4,7 @@ import asyncio
 import os
 import time
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 
 from msgspec import structs
@@ -21,6 +22,7 @@ from ..review.outbox import MODEL_TOPIC
 from ..review.propose import propose
 from ..store import state, transcripts
 from .budget import Asker, OverBudget
+from .crashes import unless_it_crashes
 from .history import load_history
 
 # An audit may read a project's transcripts again, so the daemon rests this many times as long.
@@ -71,8 +73,11 @@ class Auditor:
         stamp = f"{sessions} {(await last_reading(ctx, project)).at}"
         if not sessions or await state.get(ctx.store.read, key) == stamp:
             return
+        look = partial(audit_at, ctx, project.root)
         try:
-            await offer(ctx, await audit_at(ctx, project.root), only_urgent=True)
+            if not (found := await unless_it_crashes(ctx, f"audit of {project.root}", look)):
+                return
+            await offer(ctx, found, only_urgent=True)
         finally:  # A project that fails must not keep the others waiting.
             self._rests_until[project.id] = started + REST_FACTOR * (time.monotonic() - started)
         async with ctx.store.transaction() as db:

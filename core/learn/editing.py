@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,6 +26,7 @@ from ..review.draft import InstructionFiles
 from ..review.outbox import MODEL_TOPIC, cards_for_the_editor
 from ..store import clones, editor, lessons, proposals, transcripts
 from .budget import Asker, OverBudget
+from .crashes import unless_it_crashes
 from .history import load_history
 
 # Each call repeats the instructions, so new episodes are collected until one of these is reached.
@@ -103,7 +105,8 @@ class Editor:
             material = await _material(ctx, self._settings, project)
             is_history = not material.state.has_read_history
             room = await self.asker.room(history=is_history)
-            request = await asyncio.to_thread(_plan, material, self._settings, room)
+            plan = partial(asyncio.to_thread, _plan, material, self._settings, room)
+            request = await unless_it_crashes(ctx, f"editor's reading of {project.root}", plan)
             if not request:
                 return
             try:

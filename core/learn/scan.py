@@ -13,6 +13,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import aclosing, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from ..agents.registry import all_agents
@@ -29,7 +30,7 @@ from ..review.propose import propose
 from ..review.teammates import adopt_from_checkout
 from ..store import clones, state, transcripts
 from ..store.transcripts import IngestedFile
-from .crashes import Attempts
+from .crashes import attempts_in, unless_it_crashes
 from .ingest import Ingester
 from .locator import Locator
 from .parallel import ingest_all
@@ -37,8 +38,6 @@ from .save_lessons import save_lessons
 from .signs_loaded import record_signs_loaded
 
 LAST_SCAN = "last_scan"
-# After this many deaths in a row over one project's notes, it rests, and the others go on.
-MOST_CRASHES, REST_SECONDS = 3, 24 * 3600
 
 Progress = Callable[[int, int], None]  # bytes read, of how many
 
@@ -109,16 +108,11 @@ async def scan(
         scanned.malformed += malformed
         scanned.skipped.update([skipped] if skipped else [])
 
-    attempts = _attempts(ctx)
     for changed, noted in await transcripts.unconcluded(ctx.store.read):
-        topic = f"lessons of {changed.root}"
-        if attempts.unfinished(topic, within_seconds=REST_SECONDS) >= MOST_CRASHES:
-            problem = f"Looking for the {topic} crashes signkeeper. It is tried once a day."
-            await ctx.report(topic, f"{problem} Upgrade signkeeper, or report this bug.")
+        save = partial(save_lessons, ctx, changed, judged)
+        saved = await unless_it_crashes(ctx, f"search for lessons in {changed.root}", save)
+        if saved is None:
             continue
-        with attempts.at(topic):
-            saved = await save_lessons(ctx, changed, judged)
-        await ctx.report(topic, "")
         scanned.new += saved.new
         scanned.strengthened += saved.strengthened
         await adopt_from_checkout(ctx, changed)
@@ -134,10 +128,6 @@ async def scan(
     return scanned
 
 
-def _attempts(ctx: Context) -> Attempts:
-    return Attempts(ctx.folder if ctx.reads_checkouts else None)  # A preview writes nothing.
-
-
 async def _ingest(
     ctx: Context,
     files: Sequence[Path],
@@ -150,7 +140,7 @@ async def _ingest(
     ingester = Ingester(ctx.config, ctx.named, await _locator(ctx), project)
     unread = await asyncio.to_thread(ingester.changed, files, stamps)
     done, total, ingested = 0, sum(file.size for file in unread), {}
-    async with aclosing(ingest_all(ingester, unread, _attempts(ctx))) as batches:
+    async with aclosing(ingest_all(ingester, unread, attempts_in(ctx))) as batches:
         async for batch in batches:
             await _store(ctx, batch)
             for file in batch:

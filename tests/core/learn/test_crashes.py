@@ -5,12 +5,14 @@ import signal
 
 import pytest
 
-from signkeeper.core.learn import parallel
-from signkeeper.core.learn import scan as scanning
+from signkeeper.core.learn import crashes, parallel
+from signkeeper.core.learn.auditing import Auditor
 from signkeeper.core.learn.crashes import PREFIX, Attempts
+from signkeeper.core.learn.editing import Editor
 from signkeeper.core.learn.ingest import Ingester
 from signkeeper.core.learn.scan import scan
 from tests.support.running import bad_flag, context, has_problem, work
+from tests.support.sessions import said
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 
@@ -54,9 +56,22 @@ async def test_a_project_whose_notes_keep_crashing_rests_and_the_others_go_on(re
     async with context() as ctx:
         for folder, deaths in ((repo, 3), (other, 2)):
             for _ in range(deaths):
-                die_at(Attempts(ctx.folder), f"lessons of {folder}")
+                die_at(Attempts(ctx.folder), f"search for lessons in {folder}")
         assert len((await scan(ctx)).new) == 1
         assert await has_problem(ctx, f"{repo} crashes")
-        monkeypatch.setattr(scanning, "REST_SECONDS", 0)
+        monkeypatch.setattr(crashes, "REST_SECONDS", 0)
         assert len((await scan(ctx)).new) == 1
         assert not await has_problem(ctx, "crashes")
+
+
+@pytest.mark.parametrize("name", ["audit", "editor's reading"])
+async def test_so_does_other_work_on_transcripts_that_each_start_takes_up(repo, model, name):
+    work(repo, [said("Update the changelog with each fix, please"), *bad_flag("mill")], sessions=3)
+    async with context(model=model.config(send="all")) as ctx:
+        await scan(ctx)
+        for _ in range(3):
+            die_at(Attempts(ctx.folder), f"{name} of {repo}")
+        editor = Editor(ctx, ctx.config.model, lambda: scan(ctx))
+        await (Auditor(ctx).audit_due() if name == "audit" else editor.read_all())
+        assert await has_problem(ctx, f"{name} of {repo} crashes")
+        assert not model.requests
