@@ -78,6 +78,84 @@ async def test_the_next_sign_starts_afresh_after_any_merge(either, how, delete):
     assert rules(either.text("main")) == [TABS, LOGS]
 
 
+@pytest.mark.parametrize("how", ["merge", "squash"])
+@pytest.mark.parametrize("delete", [False, True], ids=["kept", "deleted"])
+@pytest.mark.parametrize("head", ["as merged", "moved on"])
+async def test_a_sign_and_an_undo_that_miss_the_merge_go_into_the_next(team, how, delete, head):
+    ann, bob = await team.developer("ann"), await team.developer("bob")
+    await ann.approve(TABS)
+    seen = team.prepare_merge(how)
+    await ann.approve(LOGS)
+    team.land_merge(delete=delete, head=seen if head == "as merged" else BRANCH)
+    await bob.approve(TESTS)
+    await ann.follow()
+    assert "pull/2" in await ann.card(2)
+    seen = team.prepare_merge(how)
+    await ann.undo(1)
+    team.land_merge(delete=delete, head=seen if head == "as merged" else BRANCH)
+    await ann.follow()
+    team.merge(how)
+    assert rules(team.text("main")) == [LOGS, TESTS]
+
+
+@pytest.mark.parametrize("how", ["merge", "squash"])
+@pytest.mark.parametrize("delete", [False, True], ids=["kept", "deleted"])
+async def test_an_undo_that_comes_just_after_its_sign_was_merged_holds(team, how, delete):
+    ann = await team.developer()
+    await ann.approve(TABS)
+    await ann.approve(LOGS)
+    seen = team.prepare_merge(how)
+    await ann.undo(1)
+    team.land_merge(delete=delete, head=seen)
+    await ann.follow()
+    assert ("pull/2" in await ann.card(1), rules(team.text())) == (True, [LOGS])
+
+
+@pytest.mark.parametrize("how", ["merge", "squash"])
+async def test_without_gh_a_sign_that_the_merge_left_out_is_offered_again(bare, how):
+    ann = await bare.developer()
+    await ann.approve(TABS)
+    bare.prepare_merge(how)
+    await ann.approve(LOGS)
+    bare.land_merge(delete=True)
+    await ann.follow()
+    assert "merged without it, and is offered again as #3" in await ann.card(2)
+
+
+@pytest.mark.parametrize("how", ["merge", "squash", "rebase"])
+@pytest.mark.parametrize("delete", [False, True], ids=["kept", "deleted"])
+async def test_a_sign_that_a_reviewer_took_out_before_the_merge_stays_out(team, how, delete):
+    ann = await team.developer()
+    await ann.approve(TABS)
+    await ann.approve(LOGS)
+    logs = (await ann.proposal(2)).sign.id
+    team.edit(BRANCH, lambda text: remove(text, logs))
+    team.merge(how, delete=delete)
+    await ann.follow()
+    assert ("taken out in review" in await ann.card(2), len(team.requests)) == (True, 1)
+    assert "Merged into main" in await ann.card(1)
+
+
+@pytest.mark.parametrize("delete", [False, True], ids=["kept", "deleted"])
+async def test_each_teammate_is_told_of_a_closing(team, delete):
+    ann, bob = await team.developer("ann"), await team.developer("bob")
+    await ann.approve(TABS)
+    await bob.approve(LOGS)
+    team.end("CLOSED", delete=delete)
+    await ann.approve(TESTS)
+    await bob.follow()
+    assert ["was closed" in await each.card(1) for each in (ann, bob)] == [True, True]
+
+
+async def test_without_gh_a_branch_that_was_begun_anew_counts_as_closed(bare):
+    ann, bob = await bare.developer("ann"), await bare.developer("bob")
+    await bob.approve(LOGS)
+    bare.end("CLOSED", delete=True)
+    await ann.approve(TESTS)
+    await bob.follow()
+    assert "was closed" in await bob.card(1)
+
+
 async def test_a_sign_deleted_after_its_squash_does_not_come_back(either):
     ann = await either.developer()
     original = either.text("main")

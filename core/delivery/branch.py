@@ -54,14 +54,11 @@ class SignBranch:
         if pushes and not (self._is_ahead_of_shared() and self.has_changes()):
             self.tip = self.shared or self.base
 
-    def leave_behind(self, ended: str) -> bool:
-        """Disregard the commits of a pull request that is over. False if the branch has none."""
-        root = self._root
-        if not (self.shared and git.is_ancestor(root, ended, self.shared)):
-            return False
-        if not git.is_ancestor(root, ended, self.base):
+    def leave_behind(self, ended: str) -> None:
+        """Disregard the commits of a pull request that is over."""
+        is_on_branch = self.shared and git.is_ancestor(self._root, ended, self.shared)
+        if is_on_branch and not git.is_ancestor(self._root, ended, self.base):
             self._ended, self.tip = ended, self.shared
-        return True
 
     def tree_if_merged(self, tip: str = "") -> str:
         """What the base would hold after a merge. With a conflict, what the branch holds."""

@@ -84,8 +84,8 @@ class GitHub:
     def __init__(self, remote: Remote, stop: Event) -> None:
         self._remote, self._stop, self._site = remote, stop, site_of(remote.addresses())
 
-    def latest(self) -> PullRequest | None:
-        """The branch's open pull request, or else its most recent one."""
+    def requests(self) -> list[PullRequest]:
+        """The branch's recent pull requests. The last is the open one, or else the newest."""
         fields = "number,url,state,body,headRefOid,isCrossRepository"
         listed = self._gh("list", *self._branches(), "--state", "all", "--json", fields)
         try:
@@ -94,7 +94,7 @@ class GitHub:
             raise DeliveryError("gh gave an answer that could not be read; upgrade it") from None
         # Anyone can give a branch of their fork the same name.
         ours = (request for request in found if not request.is_cross_repository)
-        return max(ours, key=lambda request: (request.is_open, request.number), default=None)
+        return sorted(ours, key=lambda request: (request.is_open, request.number))
 
     def open(self, title: str, body: str) -> str:
         """Returns its link."""

@@ -46,12 +46,13 @@ class Report:
     on_branch: PlacedSigns = field(default_factory=dict)  # As the base would be after a merge.
     base_commit: str = ""
     tip: str = ""
+    shared: str = ""  # The remote's copy of the branch, as it was fetched.
     commits: dict[int, str] = field(default_factory=dict)  # By a proposal's number.
     refusals: dict[int, UserError] = field(default_factory=dict)  # Edits that were not committed.
     is_current: bool = False  # The signs above were read, and after a fetch.
     is_pushed: bool = False  # The remote has every change that was committed.
     is_open: bool = False  # `link` is a pull request. Otherwise it opens one.
-    was_closed: bool = False  # The pull request was closed unmerged, or its branch was deleted.
+    requests: dict[str, PullRequest] = field(default_factory=dict)  # By link, as gh told at first.
     link: str = ""
     problem: UserError | None = None  # With the remote or with gh.
 
@@ -83,12 +84,11 @@ def _round(request: Request, report: Report, stop: Event) -> None:
     if report.problem and not remote.base_commit():
         raise report.problem
     branch = SignBranch(remote, request.scratch, stop, pushes=request.pushes)
-    if latest and not latest.is_open and branch.leave_behind(latest.head_ref_oid):
-        report.was_closed = latest.state == "CLOSED"
-    elif request.pushes and not branch.shared:
-        report.was_closed = not (latest and latest.state == "MERGED")
+    report.shared = branch.shared
     if latest and latest.is_open:
         report.link, report.is_open = latest.url, True
+    elif latest:
+        branch.leave_behind(latest.head_ref_oid)
     try:
         if not request.only_looks:
             _commit(request, report, branch)
@@ -130,7 +130,8 @@ def _fetch(
 def _ask_github(report: Report, stop: Event) -> tuple[GitHub | None, PullRequest | None]:
     github = GitHub(report.remote, stop)
     try:
-        return github, github.latest()
+        report.requests = {each.url: each for each in github.requests()}
+        return github, next(reversed(report.requests.values()), None)
     except NoGh:
         pass
     except DeliveryError as error:

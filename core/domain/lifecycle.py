@@ -294,6 +294,19 @@ class NoticeProgress(Step):
 
 
 @dataclass(frozen=True)
+class DeliverAgain(Step):
+    """Its change did not get into the pull request, and nobody decided so."""
+
+    now: datetime
+    sign: Sign
+    warning: str
+
+    def change(self, proposal: Proposal) -> Proposal:
+        again = _with_work(proposal, PendingWork.WRITE, self.now)
+        return replace(again, sign=self.sign, warning=self.warning)
+
+
+@dataclass(frozen=True)
 class Adopt(Step):
     """Its sign was found in a file, so it needs no verdict here."""
 
@@ -419,6 +432,7 @@ TRANSITIONS: dict[type[Step], dict[Status, Status]] = {
     Block: {APPROVED: APPROVED, APPLIED: APPLIED, RETIRED: RETIRED},
     Write: {APPROVED: APPLIED, APPLIED: APPLIED, RETIRED: RETIRED},
     NoticeProgress: {APPLIED: APPLIED, RETIRED: RETIRED},
+    DeliverAgain: {APPROVED: APPROVED, APPLIED: APPROVED, RETIRED: RETIRED},
     Adopt: {PENDING: APPLIED},
     Supersede: {APPROVED: RETIRED, APPLIED: RETIRED},
     NoticeDeletion: {APPROVED: RETIRED, APPLIED: RETIRED},

@@ -21,12 +21,13 @@ from ..domain.errors import UserError
 from ..domain.finding import Kind
 from ..domain.project import Project
 from ..domain.proposal import PendingWork, Proposal, Stage, Status
-from ..instructions import changes, git
+from ..domain.sign import Sign
 from ..instructions.commits import commit_of
 from ..store import proposals, state, transcripts
 from ..store.database import Db
 from . import teammates
 from .committing import NOT_ASKED, change_of, commit_message, editing, in_own_thread, retry_pause
+from .fate import fate_of, missed_the_merge
 from .maintain import follow_wording, offer_again, track_record_of
 from .verdicts import retire
 
@@ -35,6 +36,7 @@ SCANS_WHILE_UNMERGED, SCANS_WHILE_ACTIVE, SCANS_WHILE_IDLE = 2, 15, 1440
 ACTIVE_FOR = timedelta(days=30)  # after a project's last session or verdict
 LONGEST_OFFLINE_RETRY = timedelta(minutes=15)
 PULL_REQUEST_TITLE = "rules for coding agents"
+TOO_LATE = "It came too late for the last pull request, so it was delivered again."
 
 
 async def deliver(
@@ -109,16 +111,40 @@ async def _round(
     async with ctx.store.transaction() as db:
         await state.put(db, _last_round_key(project), ctx.now())
         done = [await _record(ctx, db, before, report, pushes=request.pushes) for before in work]
+    again = []
     if report.is_current:
         for proposal in known:
             if proposal.stage and not proposal.pending_work and proposal not in work:
-                await _follow(ctx, proposal, report, known)
+                if await asyncio.to_thread(_is_late, proposal, report):
+                    again += await _deliver_again(ctx, proposal, proposal.sign, TOO_LATE)
+                else:
+                    await _follow(ctx, proposal, report, known)
         await teammates.adopt_delivered(ctx, project, report)
     # Pending work tells its own problem, and offline is no problem while nothing waits.
     is_untold = any(p.is_unmerged for p in known) and not any(p.pending_work for p in known)
     problem = f"The signs of {project.name} could not be followed, because {report.problem}."
     await ctx.report(f"delivery in {project.root}", problem if report.problem and is_untold else "")
-    return [proposal for proposal in done if proposal]
+    redone = await _round(ctx, project, again, grouped=grouped) if again else []
+    return list({proposal.id: proposal for proposal in (*done, *redone) if proposal}.values())
+
+
+def _is_late(proposal: Proposal, report: Report) -> bool:
+    """A teammate's sign is theirs to deliver."""
+    is_undone = all((_key(proposal) in signs) != proposal.is_sign for signs in report.places)
+    return is_undone and _is_ours(proposal) and missed_the_merge(proposal, report)
+
+
+def _is_ours(proposal: Proposal) -> bool:
+    """Whether its change was decided here, as the removal of a teammate's sign is."""
+    return not (proposal.adopted and proposal.is_sign)
+
+
+async def _deliver_again(ctx: Context, proposal: Proposal, sign: Sign, why: str) -> list[Proposal]:
+    """Empty if a verdict came meanwhile."""
+    async with ctx.store.transaction() as db:
+        if (await proposals.get(db, proposal.id)).card_version != proposal.card_version:
+            return []
+        return [await proposals.advance(db, proposal, lifecycle.DeliverAgain(ctx.now(), sign, why))]
 
 
 def _work(ctx: Context, known: Sequence[Proposal], chosen: set[int]) -> list[Proposal]:
@@ -161,7 +187,7 @@ async def _request(
         )
         for batch in batches.values()
     }
-    own = [p for p in known if p in work or (p.is_unmerged and not p.adopted)]
+    own = [p for p in known if p in work or (p.is_unmerged and _is_ours(p))]
     keeps_up = settings.pushes and own and not any(proposal.pending_work for proposal in own)
     files = {p.file for p in known if p.target.is_relative_to(root)}
     return Request(
@@ -221,6 +247,7 @@ async def _record(
         commit_id=report.commits.get(proposal.id, proposal.commit_id),
         branch=report.remote.branch,
         stage=Stage.COMMITTED,
+        warning=proposal.warning,
     )
     if report.is_pushed:
         write = replace(write, stage=_pushed_stage(report), link=report.link)
@@ -307,7 +334,8 @@ def _progress(
 
 async def _notice_absence(ctx: Context, sign: Proposal, report: Report) -> None:
     """Neither the base nor the branch has the sign."""
-    how, why_lost = await asyncio.to_thread(_fate, ctx, sign, report)
+    pushes = ctx.signs_for(sign.project.root).pushes
+    how, why_lost = await asyncio.to_thread(fate_of, sign, report, pushes=pushes)
     # What happened in review is news to whoever approved the sign.
     tell = sign.stage in (Stage.PUSHED, Stage.IN_REVIEW) and not sign.adopted
     async with ctx.store.transaction() as db:
@@ -316,22 +344,4 @@ async def _notice_absence(ctx: Context, sign: Proposal, report: Report) -> None:
         if why_lost:
             await offer_again(ctx, db, sign, why_lost)
         elif how:
-            await retire(db, sign, lifecycle.NoticeDeletion(ctx.now(), how, tell))
-
-
-def _fate(ctx: Context, sign: Proposal, report: Report) -> tuple[str, str]:
-    """How a person removed the sign, or else why it is lost. Neither, if it is still somewhere."""
-    root, remote = sign.project.root, report.remote
-    if sign.stage == Stage.MERGED:
-        return f"deleted on {remote.base}", ""
-    if sign.branch != remote.branch:
-        return "", f"signs now go to {remote.branch}"
-    if sign.stage != Stage.COMMITTED and ctx.signs_for(root).pushes:
-        closed = "dropped, because its pull request was closed"
-        return closed if report.was_closed else "taken out in review", ""
-    since = f"{sign.commit_id}..{report.base_commit}"
-    if git.last_commit(root, sign.file, [sign.sign.id], among=since):
-        return f"deleted on {remote.base}", ""
-    # The branch was the user's to merge into any other.
-    found = changes.presence_of(root, sign.target, sign.sign, sign.commit_id)
-    return "deleted by hand" if found.state == "deleted" else "", found.why
+            await retire(db, sign, lifecycle.NoticeDeletion(ctx.now(), ctx.scrub(how), tell))

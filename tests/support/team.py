@@ -129,6 +129,11 @@ class Team(AsyncExitStack):
 
     def merge(self, how="squash", *, delete=False):
         """Merge as a forge would. It fails on a conflict."""
+        self.prepare_merge(how)
+        self.land_merge(delete=delete)
+
+    def prepare_merge(self, how="squash"):
+        """Returns the commit that the reviewer saw."""
         self._check_out(BRANCH if how == "rebase" else "main")
         if how == "rebase":
             git(self.reviewer, "rebase", "--force-rebase", "origin/main")
@@ -136,13 +141,16 @@ class Team(AsyncExitStack):
             flag = "--squash" if how == "squash" else "--no-ff"
             git(self.reviewer, "merge", flag, "--no-commit", f"origin/{BRANCH}")
             git(self.reviewer, "commit", "-m", "docs: signs")
-        self._publish("main")
-        self.end("MERGED", delete=delete)
+        return git(self.remote, "rev-parse", BRANCH)
 
-    def end(self, state, *, delete=False):
+    def land_merge(self, *, delete=False, head=BRANCH):
+        self._publish("main")
+        self.end("MERGED", delete=delete, head=head)
+
+    def end(self, state, *, delete=False, head=BRANCH):
         if self._requests.exists():
             *earlier, last = self.requests
-            last |= {"state": state, "headRefOid": git(self.remote, "rev-parse", BRANCH)}
+            last |= {"state": state, "headRefOid": git(self.remote, "rev-parse", head)}
             self._requests.write_text(json.dumps([*earlier, last]))
         if delete:
             git(self.remote, "branch", "-D", BRANCH)

@@ -55,8 +55,28 @@ async def test_teammates_share_one_request_and_a_reviewers_commit_stands(team):
     assert [rule in request["body"] for rule in ("Use tabs.", LOGS, TESTS)] == [True, False, True]
     team.merge("rebase", delete=True)
     await bob.follow()
-    assert await bob.card(1) == "↩️ This sign was taken out in review."
+    assert await bob.card(1) == "↩️ This sign was taken out in review by Dev."
     assert await bob.card(2) == "✅ Approved by a teammate. Merged into main."
+
+
+async def test_a_sign_pushed_too_late_for_the_merge_is_delivered_again(team):
+    ann = await team.developer()
+    await ann.approve(TABS)
+    seen = team.prepare_merge()
+    await ann.approve(LOGS)
+    team.land_merge(delete=True, head=seen)
+    await ann.follow()
+    assert f"In review: {LINK}/2 It came too late" in await ann.card(2)
+    assert [rule in team.requests[1]["body"] for rule in (TABS, LOGS)] == [False, True]
+
+
+async def test_a_closing_is_told_as_such_after_a_teammate_has_opened_the_next_request(team):
+    ann, bob = await team.developer("ann"), await team.developer("bob")
+    await bob.approve(LOGS)
+    team.end("CLOSED")
+    await ann.approve(TESTS)
+    await bob.follow()
+    assert await bob.card(1) == "↩️ This sign was dropped, because its pull request was closed."
 
 
 async def test_being_offline_or_refused_is_said_and_retried_and_a_closing_is_told(team):

@@ -45,6 +45,7 @@ FollowBranch      pending   -         -         -         -
 Block             -         approved  applied   -         retired
 Write             -         applied   applied   -         retired
 NoticeProgress    -         -         applied   -         retired
+DeliverAgain      -         approved  approved  -         retired
 Adopt             applied   -         -         -         -
 NoticeMove        -         -         applied   -         -
 Supersede         -         retired   retired   -         -
@@ -72,6 +73,7 @@ def example(name, proposal):
         "Block": {"reason": "the file is read-only", "retry_at": LATER},
         "Supersede": {"successor": proposal, "now": NOW},
         "NoticeRewording": {"sign": SIGN},
+        "DeliverAgain": {"now": NOW, "sign": SIGN, "warning": ""},
         "NoticeMove": {"target": FILE},
         "NoticeProgress": {"stage": Stage.MERGED, "branch": "main", "commit_id": "c1", "link": ""},
         "Adopt": {"sign": SIGN, "target": FILE, "written_at": NOW, "by_teammate": True},
