@@ -113,12 +113,12 @@ async def _round(
         done = [await _record(ctx, db, before, report, pushes=request.pushes) for before in work]
     again = []
     if report.is_current:
-        for proposal in known:
-            if proposal.stage and not proposal.pending_work and proposal not in work:
-                if await asyncio.to_thread(_is_late, proposal, report):
-                    again += await _deliver_again(ctx, proposal, proposal.sign, TOO_LATE)
-                else:
-                    await _follow(ctx, proposal, report, known)
+        latest = {_key(proposal): proposal for proposal in sorted(known, key=lambda p: p.id)}
+        for proposal in (p for p in known if not p.pending_work and p not in work):
+            if latest[_key(proposal)] is proposal and await _is_late(proposal, report):
+                again += await _deliver_again(ctx, proposal, proposal.sign, TOO_LATE)
+            elif proposal.stage:
+                await _follow(ctx, proposal, report, known)
         await teammates.adopt_delivered(ctx, project, report)
     # Pending work tells its own problem, and offline is no problem while nothing waits.
     is_untold = any(p.is_unmerged for p in known) and not any(p.pending_work for p in known)
@@ -128,10 +128,12 @@ async def _round(
     return list({proposal.id: proposal for proposal in (*done, *redone) if proposal}.values())
 
 
-def _is_late(proposal: Proposal, report: Report) -> bool:
+async def _is_late(proposal: Proposal, report: Report) -> bool:
     """A teammate's sign is theirs to deliver."""
-    is_undone = all((_key(proposal) in signs) != proposal.is_sign for signs in report.places)
-    return is_undone and _is_ours(proposal) and missed_the_merge(proposal, report)
+    places = report.places if proposal.stage else [report.in_base]
+    if any((_key(proposal) in signs) == proposal.is_sign for signs in places):
+        return False
+    return _is_ours(proposal) and await asyncio.to_thread(missed_the_merge, proposal, report)
 
 
 def _is_ours(proposal: Proposal) -> bool:
@@ -260,7 +262,7 @@ async def _record(
     elif in_base and proposal.is_sign:  # A teammate's copy was merged first.
         write = replace(write, stage=Stage.MERGED, branch=report.remote.base, link="")
     elif not (in_base or proposal.is_sign):  # It left the branch before any merge.
-        write = replace(write, stage=Stage.NONE, link="")
+        write = replace(write, stage=Stage.NONE)
     old = await proposals.replaced(db, proposal)
     if proposal.status == Status.APPROVED and old and old.is_sign:
         in_checkout_only = not old.stage and _key(old) not in report.in_base

@@ -37,15 +37,17 @@ def fate_of(sign: Proposal, report: Report, *, pushes: bool) -> Fate:
 def missed_the_merge(proposal: Proposal, report: Report) -> bool:
     """Whether its sign, or its removal, was pushed too late for the reviewer's merge."""
     root, request = proposal.project.root, report.requests.get(proposal.link)
-    if not (proposal.is_unmerged and request and request.state == "MERGED"):
+    if proposal.stage == Stage.MERGED or not (request and request.state == "MERGED"):
         return False
     head = request.head_ref_oid
     # A head that we never fetched was pushed after our commit.
     if not _is_fetched(proposal, head) or _reached(proposal, report.base_commit):
         return False
+    if git.is_ancestor(root, head, f"{proposal.commit_id}^"):
+        return True
     # The head may have moved on between the making of a squash and its landing.
     has_sign = holds(git.stored_text(root, head, proposal.file), {proposal.sign.id: proposal.sign})
-    return has_sign == proposal.is_sign or git.is_ancestor(root, head, f"{proposal.commit_id}^")
+    return proposal.is_unmerged and has_sign == proposal.is_sign
 
 
 def _fate_in_review(sign: Proposal, report: Report) -> Fate:
