@@ -271,7 +271,11 @@ def _is_scratched(statement: _Statement) -> bool:
 
 _ABOUT_THE_PERSON = re.compile(
     r"\b(?:I|me|my (?:approval|permission|ok)|(?:my|this) (?:machine|laptop|computer|mac|shell))\b"
-    r"|^(?:always )?(?:answer|reply|respond) in [A-Z]\w+\W*$",
+    # How the agent is to talk. "Respond with a 404" and "API responses" are about the product.
+    r"|^(?:(?:always|never|only|do not) )*(?:(?:answer|reply|respond|speak|talk|explain \w+) "
+    r"(?:only )?(?:in (?:\w+ )?(?-i:[A-Z][a-z]+)\b|briefly|concisely)|apologi[sz]e)"
+    r"|\byour (?:answers?|repl(?:y|ies)|responses?|explanations?|reasoning|tone|summar(?:y|ies))\b"
+    r"|\b(?:keep|in) (?:answers|replies|explanations|chat)\b|\bwhen (?:answering|replying)\b",
     re.I,
 )
 _ABOUT_THE_PROJECT = re.compile(r"\b(?:repo|repository|project|code ?base)\b|\w/", re.I)

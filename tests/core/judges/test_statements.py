@@ -217,3 +217,16 @@ def test_a_few_words_in_a_long_message_are_no_rule():
     tasks = "Fix the header. " * 6
     assert found(tasks + "Run the bundler going forward.") == []
     assert found(tasks + "From now on, run `make lint` before committing.")
+
+
+def test_a_rule_on_how_to_talk_is_personal_and_one_on_the_product_is_not():
+    expected = {
+        "Always answer in British English": True,
+        "Always reply in Brazilian Portuguese, even to English questions": True,
+        "Always keep your answers short": True,
+        "Never use emojis in your replies": True,
+        "Always respond in JSON from the API handlers": False,
+        "Always keep API responses small": False,
+        "Always write comments in British English": False,
+    }
+    assert {text: found(text)[0].personal for text in expected} == expected

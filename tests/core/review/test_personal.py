@@ -118,6 +118,15 @@ async def test_a_list_names_the_file_of_todays_settings_and_keeps_it(projects):
     assert row.proposal.target == approved.target == own_file()
 
 
+async def test_a_preference_typed_in_two_projects_is_one_card_for_the_own_file(projects):
+    work(projects[0], [said("From now on, always answer in British English")])
+    work(projects[1], [said("Remember: always reply in British English.")])
+    async with context(signs=OWN) as ctx:
+        [proposal] = await scanned(ctx)
+    assert (proposal.target, bool(proposal.due_at)) == (own_file(), True)
+    assert "in 2 sessions" in proposal.sign.origin
+
+
 async def test_a_rejection_holds_in_every_project(projects):
     work(projects[0], zsh(), sessions=3)
     async with context() as ctx:
