@@ -6,6 +6,7 @@ from itertools import takewhile
 from ...text.command import arguments_of, is_flag, is_text, word_set
 from .failure import Command, Failure
 from .rule import Case, Lesson, Match, Rule
+from .signature import signature
 from .wording import fails_with, is_lasting
 
 # These change how much is said or run, or get round a check, so they cure nothing.
@@ -48,7 +49,8 @@ def match(failure: Failure) -> Match | None:
             about = added[0].split()[0].partition("=")[0] if added else f"no {wrong}"
             key = f"arguments:{about} {command.program}"
             scope = next((word for word in operands if re.search("/|::", word)), "")
-            return Match(failure, key, wrong or "-", right or "-", command.head, scope)
+            cause = f"{command.head} {wrong}" if wrong else signature(failure.call)
+            return Match(failure, key, wrong or "-", right or "-", command.head, scope, cause)
     return None
 
 

@@ -4,6 +4,7 @@ import re
 
 from .failure import Failure
 from .rule import Case, Lesson, Match, Rule
+from .signature import signature
 from .wording import fails_with, is_lasting, listed
 
 # These serve one run, switch a check off, or hold a secret.
@@ -24,7 +25,8 @@ def match(failure: Failure) -> Match | None:
             is_asked_for = failure.names(name) and not retry.after_edits
             is_same = retry.command.words == command.words or not failure.is_about_the_code
             if is_asked_for or (retry.proves_a_fix and is_same):
-                return Match(failure, f"variable:{name}", command.head, added[0], detail=name)
+                key, cause = f"variable:{name}", signature(failure.call)
+                return Match(failure, key, command.head, added[0], detail=name, cause=cause)
     return None
 
 
