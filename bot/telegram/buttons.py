@@ -55,8 +55,8 @@ def _has_similar(card: Card) -> bool:
     return _proposes_sign(card) and card.similar is not None
 
 
-def _agrees_with_similar(card: Card) -> bool:
-    return card.similar is not None and not card.similar.contradicts
+def _is_said_already(card: Card) -> bool:
+    return card.similar is not None and card.similar.says_it_all
 
 
 def _can_replace(card: Card) -> bool:
@@ -109,7 +109,7 @@ BUTTONS = [
     CardButton("🔁 Replaces #{similar}", "replace", do.replace, _can_replace, _always, "{similar}"),
     CardButton("📄 File", "file", do.file, _can_move, _needs_another_file),
     CardButton("👤 My {scope} file", "file", do.file, _suggests_own_file, _always, "{file}"),
-    CardButton("🟰 Same thing", "same", do.same, _has_similar, _agrees_with_similar, "{similar}"),
+    CardButton("🟰 Same thing", "same", do.same, _has_similar, _is_said_already, "{similar}"),
     CardButton("↩️ Original wording", "undo", do.undo, _is_reworded),
     # A removal
     CardButton("✅ Approve removal", "approve", do.approve, _proposes_removal),

@@ -8,7 +8,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-NEAR = 72
 CODE = re.compile(r"`+([^`]+)`+")
 # Punctuation inside a word counts: `-v` is not `v`, and `a.yml` is not `a yml`.
 WORD = re.compile(r"[-+./@$~]*\w(?:[\w./:=@+'-]*\w)?")
@@ -20,6 +19,17 @@ INSTRUCTION = re.compile(r"(?:[^`]*`[^`]*`)+?[^`]*?(?=: )")
 LEAD = re.compile(r"^[\s>#*+-]*(?:\d+[.)]\s+)?(?:\*{0,2}\w+\*\*:\s*)?")
 SENTENCE_END = re.compile(r"(?<=[.!?。])\s+")
 FILLER = frozenset({"a", "an", "the", "please", "always"})
+_SMALL_WORDS = (
+    "a an the it its they them this that these there here is are be was do does has have can must "
+    "should will to of on at by for from in into as and or but so if then when which with you your "
+    "we our all any only please always not no never don t avoid without instead rather than use run"
+)
+_SMALL = frozenset(_SMALL_WORDS.split())
+_LETTERS = re.compile(r"[^\W_]+")
+_ENDING = re.compile(r"(?<=\w{2})s$|(?<=\w{3})(?:ing|ed)$")
+_CONDITION = re.compile(r"(?:for|in|when|if|after|before)\b", re.IGNORECASE)
+# What follows a rule's order, outside backticks.
+_REASON = re.compile(r"(?:: |,? (?:because|since|so that|which) )(?=(?:[^`]*`[^`]*`)*[^`]*$)[^;]*")
 
 
 def normalised(text: str) -> str:
@@ -27,6 +37,12 @@ def normalised(text: str) -> str:
     words = WORD.findall(text.replace("\\", "").replace("’", "'"))
     folded = (word if word.startswith("-") else word.casefold() for word in words)
     return " ".join(word for word in folded if word not in FILLER)
+
+
+def content_terms(text: str) -> set[str]:
+    """The stems of the words that say what a text is about."""
+    words = (word for word in _LETTERS.findall(text.casefold()) if word not in _SMALL)
+    return {_ENDING.sub("", word)[:6] for word in words} - _SMALL
 
 
 def stances(text: str) -> dict[str, bool]:
@@ -78,24 +94,38 @@ class RuleIndex:
 class Near:
     index: int
     contradicts: bool
+    says_it_all: bool = False  # it has nearly all that the rule asks for
 
 
 def nearest(rule: str, lines: Sequence[str]) -> Near | None:
     """The line that the reviewer should see beside a rule, if there is one."""
-    from rapidfuzz import fuzz, process  # slow to import, and needed only for cards
+    order = _REASON.sub("", rule, count=1)
+    words = content_terms(order)
+    found = []
+    for index, line in enumerate(lines):
+        for sentence in SENTENCE_END.split(line):
+            if shared := len(words & (theirs := content_terms(sentence))):
+                covered, share = shared / len(words), shared / len(theirs)
+                if near := _compared(order, sentence, index, covered, share):
+                    found.append((near.contradicts, covered + share, near))
+    return max(found, key=lambda each: each[:2])[2] if found else None
 
-    code, length = stances(rule).keys(), len(normalised(rule).split())
-    best: tuple[float, int] | None = None
-    shortlist = process.extract(
-        rule, lines, scorer=fuzz.token_set_ratio, processor=normalised, limit=20
-    )
-    for line, score, index in shortlist:
-        # A few words that the rule happens to contain score 100.
-        if len(normalised(line).split()) < min(4, length):
-            continue
-        shares_code = any(" " in piece or "." in piece for piece in code & stances(line).keys())
-        if shares_code:
-            score += 35 if contradicts(rule, line) else 25
-        if score >= NEAR and (best is None or score > best[0]):
-            best = (score, index)
-    return Near(best[1], contradicts(rule, lines[best[1]])) if best else None
+
+def _compared(order: str, sentence: str, index: int, covered: float, share: float) -> Near | None:
+    """Their common words are the part `covered` of the order, and `share` of the sentence."""
+    ours, theirs = stances(order), stances(sentence)
+    named = ours.keys() & theirs.keys()
+    if covered > 2 / 3 and share >= 1 / 2:
+        is_against = any(ours[code] != theirs[code] for code in named)
+        is_against |= not named and _is_negative(order) != _is_negative(sentence)
+        return Near(index, is_against, not is_against and named == ours.keys())
+    # Otherwise the rule must choose between two commands, and the sentence recommend one of them.
+    if len(set(ours.values())) == 2 and share >= 1 / 4 and not _CONDITION.match(order):
+        sides = {ours[code] for code in named if " " in code and theirs[code]}
+        return Near(index, sides == {False}) if sides else None
+    return None
+
+
+def _is_negative(text: str) -> bool:
+    """Whether its first clause forbids something."""
+    return bool(NEGATION.search(CLAUSE_END.split(text)[0]))

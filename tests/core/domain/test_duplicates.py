@@ -32,9 +32,17 @@ def test_sameness_is_judged_by_structure(rule, text, covered):
         (RUNNER, "Run the suite with `npm test` before you push.", Near(0, True)),
         (RUNNER, "`make test` runs the whole suite.", Near(0, False)),
         ("Open pull requests as drafts.", "Never open pull requests as drafts.", Near(0, True)),
-        ("Open pull requests as drafts.", "Pull requests open as a draft.", Near(0, False)),
+        ("Open pull requests as drafts.", "Pull requests open as a draft.", Near(0, False, True)),
+        ("Never merge to main.", "Be brief. Do not merge to `main`.", Near(0, False, True)),
+        ("Use `python3`, not `python`, which is gone.", "Plugins need `python` or `node`.", None),
+        ("Use `a.toml`; there is no `.a.toml`.", "`a.toml` files hold the settings", None),
+        ("Quote globs: the shell is zsh, and it does not like them.", "The shell (not zsh)", None),
+        ("`gh pr diff` has no `--stat`; use `--name-only`.", "Use the git CLI instead:", None),
         (RUNNER, "Keep changes small.", None),
         (RUNNER, "Test", None),
+        (RUNNER, "Do not default to the full `make test` suite for a small change.", None),
+        ("For `it/`, run `go test -tags it`, not plain `go test`.", "Run `go test`.", None),
+        ("Run `git add` from the root.", "Run `make fix` and `git add` before committing.", None),
     ],
 )
 def test_a_near_or_contradicting_line_is_found(rule, line, near):
