@@ -12,7 +12,7 @@ from ...core.domain.track_record import TrackRecord
 from ...core.judges.gate import warning_for
 from ...core.review.card import Card, Occurrence, SimilarRule, as_written
 from ...core.review.wording import warnings_of
-from ...core.text.clip import clip
+from ...core.text.clip import clip, clip_error
 from .correction import flagged_lines
 from .delivery import stage_text
 from .text import Line, Span, bold, code, count, day, dim, line, until, with_code
@@ -175,6 +175,8 @@ def _how_often(card: Card) -> str:
         return f"{verb} in {count(sessions, 'session')}, {when}."
     share = f"{sessions} of " if tried > sessions else ""
     no_fix = "" if lesson.finding.proven else " No fix was seen to work."
+    if no_fix and any(example.worked for example in lesson.finding.examples):
+        no_fix = " The fix is not certain."
     return f"Failed in {share}{count(tried, 'session')}, {when}.{no_fix}"
 
 
@@ -198,7 +200,7 @@ def _occurrence(card: Card, occurrence: Occurrence, said: str = "") -> list[Line
     finding, example = card.proposal.lesson.finding, occurrence.example
     quote = occurrence.seen.quote.strip()
     gist = quote.partition(". ")[0] if len(quote) > LONGEST_ERROR else quote
-    error = [] if gist in said else with_code(clip(gist, LONGEST_ERROR))
+    error = [] if gist in said else with_code(clip_error(gist, LONGEST_ERROR))
     if example:
         lines = [line("✗ ", code(example.failed), ": " if error else "", *error)]
         if example.worked:

@@ -9,12 +9,12 @@ from collections.abc import Sequence
 from ..domain.duplicates import CODE
 from ..domain.episode import FailedCall
 from ..domain.finding import Example, Finding
-from ..text.clip import clip
+from ..text.clip import clip_word
 from ..text.command import CHORES
 from .history import History
 
 MOST = 8  # sessions
-LONGEST, SHORT = 100, 60  # characters
+LONGEST, SHORT, LONGEST_WORD = 90, 60, 45  # characters
 
 # One command or pipeline of a line, up to the next `&&`, `||`, `;` or line break outside quotes.
 _STATEMENT = re.compile(
@@ -22,7 +22,8 @@ _STATEMENT = re.compile(
 )
 _TRIMS_OUTPUT = re.compile(r" 2>&1|\s*\|\s*(?:head|tail)(?: -n)?(?: -?\d+)?\s*$")
 _WORD = re.compile(r"[\w@.:/=*+~-]+")
-_TELLING = re.compile(r"^(?:\||&&|--?[\w-]+)$|\*")  # a joint, a flag or a glob
+_FLAG = re.compile(r"--?[\w-]*")
+_ARGUMENT = re.compile(r"""(?:'[^']*'|"(?:[^"\\]|\\.)*"|\S)+""")
 _LEADING_WORDS = re.compile(r"(?:\w+=\S*\s+|(?:do|then|command)\s+)*")
 
 
@@ -42,7 +43,8 @@ def example_of(call: FailedCall, rule: str, problem: str = "") -> Example:
     suspects = [*_pieces(problem)[:1] * 2, *pieces]
     failed = f"{call.tool} {call.text}" if call.tool else _culprit(call, suspects)
     worked, unsandboxed = _fix(call, failed, pieces, is_about_sandbox="sandbox" in rule.lower())
-    return Example(call.ref, _shortened(failed, pieces), _shortened(worked, pieces), unsandboxed)
+    shown = _shortened(failed, worked, rule), _shortened(worked, failed, rule)
+    return Example(call.ref, *shown, unsandboxed)
 
 
 def _culprit(call: FailedCall, pieces: Sequence[set[str]]) -> str:
@@ -115,17 +117,50 @@ def _program(statement: str) -> str:
     return _LEADING_WORDS.sub("", statement, count=1).partition(" ")[0]
 
 
-def _shortened(command: str, pieces: Sequence[set[str]]) -> str:
-    """A long command keeps its first words, its flags, and what the rule names."""
-    if len(command) <= SHORT:
-        return clip(command, LONGEST)
-    named = set().union(*pieces)
-    kept: list[str] = []
-    for index, word in enumerate(command.split()):
-        is_named = any(name in word for name in named if len(name) > 3) or _words(word) & named
-        is_first = index < 2 or (index < 5 and "…" not in kept and len(word) < 10)
-        if is_first or is_named or _TELLING.search(word):
-            kept.append(word)
-        elif kept[-1] != "…":
-            kept.append("…")
-    return clip(re.sub(r"(?: \| …)+$", " | …", " ".join(kept)), LONGEST)
+def _shortened(command: str, other: str, rule: str) -> str:
+    """A long command keeps its first words, where it differs from `other`, and what is named."""
+    if len(command := " ".join(command.split())) <= SHORT:
+        return command
+    words, others = _ARGUMENT.findall(command), _ARGUMENT.findall(" ".join(other.split()))
+    differing = set(words).difference(others)
+    is_alike = 2 * len(differing) <= len(words)
+    named = set().union(*_pieces(rule))
+    marks = {code for code in CODE.findall(rule) if not re.search(r"\w", code)}  # `?`, `!=`
+    sought = sorted({name for name in named if len(name) > 3} | marks, key=lambda s: (-len(s), s))
+
+    def place_in(word: str) -> int | None:
+        """Where the part of a word that matters begins."""
+        if is_alike and word in differing:
+            same = (_alike_until(word, one) for one in set(others).difference(words))
+            if (start := max(same, default=0)) > 1:
+                return start
+        return next((word.index(name) for name in (*sought, "*") if name in word), None)
+
+    def reasons_to_keep(index: int) -> tuple[bool, ...]:
+        word = words[index]
+        return (
+            index < 2,
+            is_alike and word in differing,
+            place_in(word) is not None or bool(_words(word) & named),
+            index < 5 and all(len(each) < 10 for each in words[2 : index + 1]),
+            bool(_FLAG.fullmatch(word)) if is_alike else index < 4,
+        )
+
+    def joined(kept: dict[int, str]) -> str:
+        pipes = {index - 1: "|" for index in kept if index and words[index - 1] == "|"}
+        shown = kept | pipes
+        text = " ".join(shown.get(index, "…") for index in range(len(words)))
+        return re.sub(r"…(?: …)+", "…", text)
+
+    reasons = enumerate(map(reasons_to_keep, range(len(words))))
+    ranked = sorted((each.index(True), index) for index, each in reasons if any(each))
+    kept: dict[int, str] = {}
+    for _, index in ranked[:LONGEST]:
+        more = kept | {index: clip_word(words[index], LONGEST_WORD, place_in(words[index]))}
+        kept = more if len(joined(more)) <= LONGEST else kept
+    return joined(kept)
+
+
+def _alike_until(word: str, other: str) -> int:
+    pairs = enumerate(zip(word, other, strict=False))
+    return next((at for at, (a, b) in pairs if a != b), min(len(word), len(other)))

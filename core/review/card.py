@@ -9,7 +9,7 @@ from ..audit.cost import Section, sections
 from ..audit.passages import Document
 from ..config.schema import SignSettings
 from ..context import Context
-from ..domain.duplicates import nearest, normalised
+from ..domain.duplicates import CODE, nearest, normalised
 from ..domain.finding import Example, Kind
 from ..domain.lesson import Evidence, Source
 from ..domain.project import from_home
@@ -36,6 +36,7 @@ class SimilarRule:
 
     text: str
     contradicts: bool
+    says_it_all: bool
     proposal: Proposal | None  # None for a line that signkeeper did not write
 
     @property
@@ -120,15 +121,18 @@ class Card:
 
     @property
     def clearest(self) -> Occurrence | None:
-        """The occurrence that the card shows: one with a fix, and quick to read."""
+        """The occurrence that the card shows: one with a fix, like the rule, and quick to read."""
         if self.has_recurred:
             return next(iter(self.occurrences), None)
         is_stated = self.proposal.lesson.finding.kind == Kind.DECISION
+        named = set(" ".join(CODE.findall(self.proposal.sign.solution)).split())
 
-        def clarity(occurrence: Occurrence) -> tuple[bool, bool, bool]:
+        def clarity(occurrence: Occurrence) -> tuple[bool, bool, int, bool]:
             if not (example := occurrence.example):
-                return is_stated, False, False
-            return not is_stated, bool(example.worked), "…" not in example.failed + example.worked
+                return is_stated, False, 0, False
+            shown = f"{example.failed} {example.worked}"
+            fit = sum(word in shown for word in named)
+            return not is_stated, bool(example.worked), fit, "…" not in shown
 
         return max(self.occurrences, key=clarity, default=None)
 
@@ -263,7 +267,7 @@ def _similar_rule(
         return None
     own = others[near.index] if near.index < len(others) else None
     # People keep secrets in their instruction files, and a card leaves the machine.
-    return SimilarRule(ctx.scrub(lines[near.index]), near.contradicts, own)
+    return SimilarRule(ctx.scrub(lines[near.index]), near.contradicts, near.says_it_all, own)
 
 
 def _texts(proposal: Proposal) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from itertools import pairwise, takewhile
 
 from msgspec.structs import replace
 
-from ..domain.duplicates import CODE, SENTENCE_END, normalised
+from ..domain.duplicates import CODE, SENTENCE_END, content_terms, normalised
 from ..domain.finding import Finding
 from ..extractors.lasting import LASTING
 from ..judges.rule_sentence import VERBS
@@ -34,17 +34,25 @@ _STARTS_A_PHRASE = re.compile(
 _ARTICLE = re.compile(r"an?|the|any|all|your|our", re.I)
 _DOUBLES_ITS_END = re.compile(r"(?:[^aeiou]*[aeiou][^aeiouwxy]|commit|prefer|format|omit|\w+set)")
 _KEYWORD = re.compile(r"[ァ-ヶー]{2,}|[一-龥]{2,}|[^\Wぁ-龥][^\sぁ-龥,;:、。，]*[^\Wぁ-龥]")
+_SAYS_NOTHING = content_terms("agents guess path tool call fails error script exited code 1")
 
 
 def concise(finding: Finding) -> Finding:
     """With a fit title, and no more of a cause than is whole, lasting and not in the rule."""
-    title, said = finding.title, f" {normalised(finding.rule)} "
-    is_whole = "…" not in title and without_temporary_paths(title) == title
-    if not (is_whole and _is_short(title)) or f" {normalised(title)} " == said:
+    title, said = finding.title, _content(finding.rule)
+    if not (_is_whole(title) and _is_short(title)) or normalised(title) == normalised(finding.rule):
         title = title_for(finding.rule)
     sentences = SENTENCE_END.split(finding.problem)
-    new = [one for one in sentences if not one.endswith("…") and f" {normalised(one)} " not in said]
-    return replace(finding, title=title, problem=without_temporary_paths(" ".join(new)))
+    new = [one for one in sentences if _is_whole(one) and _content(one) - said]
+    return replace(finding, title=title, problem=" ".join(new))
+
+
+def _is_whole(text: str) -> bool:
+    return "…" not in without_temporary_paths(text)
+
+
+def _content(text: str) -> set[str]:
+    return content_terms(text) - _SAYS_NOTHING
 
 
 def title_for(rule: str) -> str:
@@ -65,7 +73,8 @@ def title_for(rule: str) -> str:
         title = _plain(_few(words))
     else:
         title = _keywords(text)
-    return title if _is_short(title) else _keywords(text) or "Rule"
+    title = title if _is_short(title) else _keywords(text) or "Rule"
+    return re.sub(r"(?<!\w)@", "", title)  # outside backticks, `@scope/name` is an import
 
 
 def _is_short(title: str) -> bool:

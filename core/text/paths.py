@@ -9,7 +9,8 @@ _HOME = re.compile(
 # A project's own `tmp/cache/` lasts, though what is in it does not.
 _TEMPORARY = re.compile(
     r"(?i)(?<![^\s`'\"(=])(?!tmp/[\w.-]+/(?![\w.-]))(?:[^\s`'\"(=]*[/\\])?"
-    r"(?:\.?te?mp|var/folders|\.?worktrees|scratchpad)[/\\][^\s`'\")]*[^\s`'\").,;:]"
+    r"(?:\.?te?mp|\$\{?te?mp_?(?:dir)?\}?|%te?mp%|var/folders|\.?worktrees|scratchpad)"
+    r"[/\\][^\s`'\")]*[^\s`'\").,;:]"
 )
 
 

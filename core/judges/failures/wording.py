@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from textwrap import shorten
+from itertools import combinations
 
 from ...extractors.calls.errors import is_misuse
 from .failure import Failure
@@ -13,11 +13,13 @@ _PREAMBLE = re.compile(
     r"|(?:\w+ )?(?:error|fatal):? |E  +)+"
 )
 _NUMBER = re.compile(r"(?i)(?:(?<=[#/])|(?<=issue )|(?<=request )|(?<=PR ))\d+\b")
+_CLAUSE_END = re.compile(r"(?:[:;.,]| -|(?= \())\s+|$")
+_ENDS_IN_A_LABEL = re.compile(r": \w+$")  # as "git: fatal" does
 _TELLING = re.compile(r"(?i)error|fatal|not |no |n't|denied|unknown|invalid|fail|missing|unable")
 # It belongs to one task or one machine, or was redacted.
 _ONE_OFF = re.compile(
     r"REDACTED|…|\n|`|(?<![\w.])(?:~|/Users|/home|/private|/tmp|/var/folders)/|\d{5}|\d{4}-\d\d"
-    r"|\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,}\b|\$[a-z{]",
+    r"|\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,}\b|\$[a-z{]|\$TE?MP\w*/",
 )
 
 
@@ -55,9 +57,15 @@ def quoted_error(failure: Failure) -> str:
 
 
 def quoted(error: str) -> str:
-    """A line of an error in backticks, less its ids and its paths of one machine."""
-    words = _NUMBER.sub("…", _without_preamble(error).partition(". Available")[0]).split()
-    lasting = " ".join(word if is_lasting(word) else "…" for word in words)
-    if len(lasting) > _LONGEST_QUOTE:
-        lasting = shorten(lasting, _LONGEST_QUOTE, placeholder=" …", break_on_hyphens=False)
-    return f"`{lasting}`" if lasting.strip("… ") else ""
+    """In backticks, the most clauses of an error that are whole, and true on another day."""
+    error = _without_preamble(error).partition(". Available")[0][: 10 * _LONGEST_QUOTE]
+    joints = [(0, 0), *(joint.span() for joint in _CLAUSE_END.finditer(error))]
+    runs = (error[start:end] for (_, start), (end, _) in combinations(joints[:20], 2))
+    fit = (
+        run
+        for run in runs
+        if len(run) <= _LONGEST_QUOTE and is_lasting(run) and not _NUMBER.search(run)
+        if run == error or (" " in run and _TELLING.search(run))
+        if error.endswith(run) or not _ENDS_IN_A_LABEL.search(run)
+    )
+    return f"`{best}`" if (best := max(fit, key=len, default="")) else ""

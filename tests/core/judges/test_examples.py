@@ -7,6 +7,7 @@ import pytest
 from signkeeper.core.domain.episode import FailedCall, LaterCall
 from signkeeper.core.judges.examples import example_of
 
+DEEP = "deep/" * 20 + "deep"
 FILES = " ".join(f"src/module_{n}.py" for n in range(9))
 
 
@@ -54,6 +55,34 @@ def example(rule, text, *later, **call):
             "git add … web/dist/app.js",
             "git add …",
             id="a long command keeps what the rule names",
+        ),
+        pytest.param(
+            "Use `python3`, not `python`.",
+            [f"python {DEEP}/fetch.py", f"python3 {DEEP}/fetch.py"],
+            "python …/deep/deep/deep/deep/deep/deep/deep/fetch.py",
+            "python3 …/deep/deep/deep/deep/deep/deep/deep/fetch.py",
+            id="a long path keeps its end",
+        ),
+        pytest.param(
+            "Run `tidy check` without `--fast`.",
+            [f"tidy check {FILES} --fast --rules=a", f"tidy check {FILES} --rules=b"],
+            "tidy check … --fast --rules=a",
+            "tidy check … --rules=b",
+            id="what differs is kept, however late it comes",
+        ),
+        pytest.param(
+            "Use `cat -vet`, not `cat -A`.",
+            [f"sed -n 1p {FILES} | cat -A", f"sed -n 1p {FILES} | cat -vet"],
+            "sed -n 1p … | cat -A",
+            "sed -n 1p … | cat -vet",
+            id="a pipe stays with the command after it",
+        ),
+        pytest.param(
+            "Negate with `not`, not `!=`.",
+            [f"gh api x --jq '{'.a | ' * 20}select(.b != 1)'"],
+            "gh api x --jq … | .a | .a | .a | .a | .a | select(.b != 1)'",
+            "",
+            id="a long argument keeps the part that the rule names",
         ),
     ],
 )

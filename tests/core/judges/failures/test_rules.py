@@ -4,6 +4,7 @@
 
 import pytest
 
+from signkeeper.core.judges.failures.wording import quoted
 from tests.support.commands import assert_teaches, exits_0, fails, lessons, refused, uses
 from tests.support.sessions import ROOT, history, ran, session
 
@@ -186,6 +187,21 @@ def test_two_ways_into_the_projects_python_are_one_lesson():
     assert len(found.evidence) == 4
 
 
+@pytest.mark.parametrize(
+    ("wrong", "usual", "other"),
+    [
+        ("cargo test --lib net", "cargo test net", "cargo test --bin shop net"),
+        ("cargo build", "cargo build --features tls", "cargo build --all-features"),
+        ("make docs", "LANG=C make docs", "LC_ALL=C make docs"),
+    ],
+)
+def test_two_cures_for_one_mistake_are_one_lesson_with_the_usual_cure(wrong, usual, other):
+    failure = fails(wrong, "error: no library targets found")
+    (found,) = lessons(*([failure, exits_0(cure)] for cure in (*[usual] * 3, *[other] * 2)))
+    (alone,) = lessons(*[[failure, exits_0(usual)]] * 3)
+    assert (found.key, found.rule, len(found.evidence)) == (alone.key, alone.rule, 5)
+
+
 def test_programs_that_need_one_launcher_are_named_together():
     stories = ([fails(f"{p} a", NO + p), exits_0(f"mise x -- {p} a")] for p in ("hk", "hk", "bats"))
     (found,) = lessons(*stories)
@@ -214,3 +230,15 @@ def test_errors_of_the_shells_start_up_file_are_no_failure():
         session(ran("git status | head", noise + "clean"), ran("make", noise + "No rule", code=2))
     )
     assert [failure.error for failure in seen.failures] == ["No rule"]
+
+
+def test_an_error_is_quoted_in_whole_clauses_that_will_last():
+    expected = {
+        "zsh: command not found: hk": "`command not found: hk`",
+        "open $TMPDIR/a/b.txt: no such file or directory": "`no such file or directory`",
+        "tls: failed to verify certificate: OSStatus -26276": "`tls: failed to verify certificate`",
+        "failed to run git: fatal: busy at /tmp/a": "`failed to run git`",
+        "Could not resolve to an issue #412": "",
+        "unable to load the plugin; " + "see the manual " * 9: "`unable to load the plugin`",
+    }
+    assert {error: quoted(error) for error in expected} == expected
