@@ -19,14 +19,15 @@ _ORDERS = re.compile(
     r"(?i)(?:^|[.:;,—–-] |\b(?:always|must|should|please|then|and) )\W*"
     r"(?:run|use|prefer|call|execute|install|build|test|start|format|lint|check|commit|push)\b"
 )
+PREFERS = re.compile(r"(?i)\bprefer(?= `)")
 _LISTS_A_COMMAND = re.compile(r"\W*(?:[\w ]{1,30}\W{1,6})?`[^`]+`(?:\W*$| *[-–—:|(])")
 
 
 def matcher_of(passage: Passage) -> Matcher | None:
-    """What a guard for this passage would match. None if it could have no guard."""
+    """What a guard for this passage would match, if a preference were a rule. None if nothing."""
     if passage.is_prose and not passage.has_children and not _has_a_condition_above(passage):
         with suppress(NotExact):
-            return derive(passage.text, passage.document.folder)
+            return derive(PREFERS.sub("use", passage.text), passage.document.folder)
     return None
 
 

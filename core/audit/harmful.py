@@ -8,6 +8,8 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 
+from msgspec import structs
+
 from ..domain.confidence import PROMOTED
 from ..domain.duplicates import normalised
 from ..domain.finding import Kind, Sighting
@@ -61,7 +63,8 @@ def may_expose_a_line(lesson: Lesson) -> bool:
 @lru_cache(maxsize=1024)
 def _failing_commands(rule: str) -> Matcher | None:
     with suppress(NotExact):
-        matcher = derive(rule)
+        # What failed as it was typed may work behind `npx` or `uv run`.
+        matcher = structs.replace(derive(rule), is_about_path=True)
         return matcher if matcher.commands else None
     return None
 

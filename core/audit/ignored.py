@@ -12,6 +12,7 @@ from ..guards.lines import rules_by_line
 from ..guards.matcher import Matcher
 from ..guards.trial import PastSession, Trial
 from ..instructions import git
+from .advice import PREFERS
 from .finding import Fix, Flaw, LineFinding, with_sentence
 from .passages import Document, Passage
 from .tree import Tree
@@ -83,7 +84,7 @@ def by_trial(
         return None
     seen = (Sighting(hit.session, hit.ref, hit.at, f"`{hit.text}`") for hit in trial.hits)
     written = rules_by_line(passage.document.text).get(passage.lines.start + 1)
-    is_exact = bool(written and not written.condition)
+    is_exact = bool(written and not written.condition and not PREFERS.search(passage.text))
     return ignored(passage, seen, readers, _stressed(passage, matcher), can_enforce=is_exact)
 
 
