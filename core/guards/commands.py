@@ -61,7 +61,7 @@ _TAKES_THE_REST = {
     ("sed",): "e",
 }
 # Other spellings of an option, by the start of the command.
-_SPELLINGS = {
+_SPELLINGS: dict[tuple[str, ...], dict[str, str]] = {
     ("docker", "compose"): {"--volumes": "-v"},
     ("docker-compose",): {"--volumes": "-v"},
     ("git", "add"): {"--all": "-A", "-n": "--dry-run"},

@@ -8,14 +8,17 @@ EXCEPTION = re.compile(
     r"(?i)\b(?:unless|except|exception(?=s?:|s? (?:is|are))|only (?:if|when|for|in|on)"
     r"|only(?=[.:;)]|$)|if (?:you must|needed|necessary)|you may|go ahead|appl(?:y|ies) (?:to|when)"
     r"|(?:if|when) (?:I|the user|(?:\w+ ){0,2}(?:asked|told|requested))"
-    r"|(?:is|are|'s) (?:fine|ok|okay|allowed)|ask (?:\w+ )?first|until(?!-))\b"
+    r"|(?:is|are|'s) (?:fine|ok|okay|allowed)|ask (?:\w+ )?first|until(?!-)|exempt(?:ed)?"
+    r"|by default|(?:may|can) do (?:so|it|this|that)|you can(?!'t| ?not| use §| run §))\b"
 )
 OPENS_A_CONDITION = re.compile(
-    r"(?i)(?:but |only )?(?:if|when|whenever|while|where|during|before|after|once|for|on|at|inside"
-    r"|within|outside|with|without|to|from|in(?! this (?:repo|project)| place of))\b"
+    r"(?i)(?:but |only |not |working )?(?:if|when|whenever|while|where|during|before|after"
+    r"|once|for|on|at|inside|within|outside|with|without|to|from"
+    r"|in(?! this (?:repo|project)| place of))\b"
 )
 SETTING = re.compile(
-    r"(?i)\b(?:windows|wsl|linux|mac(?:os)?|ci|production|staging|locally|sandbox|worktrees?)\b"
+    r"(?i)\b(?:windows|wsl|linux|mac(?:os)?|ci|production|staging|locally|sandbox|worktrees?"
+    r"|sub-?agents?)\b"
 )
 _LIMITS = re.compile(
     r"(?i)\b(?:if|when|whenever|while|during|before|after|once|only|otherwise|without|exceptions?"
@@ -28,7 +31,9 @@ _ALWAYS = re.compile(
     r"|under any circumstances"
     r"|for (?:all |AI |coding )*(?:agents|assistants|claude(?: code)?|codex|gemini))\b"
 )
-_BUT = re.compile(r"(?i)(?:except|unless|but|however|only (?:if|when)|th\w+ (?:\w+ ){0,2}appl)")
+_BUT = re.compile(
+    r"(?i)(?:except|exempt|unless|but|however|only (?:if|when)|th\w+ (?:\w+ ){0,2}appl)"
+)
 
 
 def is_a_condition(text: str) -> bool:

@@ -154,9 +154,9 @@ def derive(rule: str, folder: str = "") -> Matcher:
     runners = (*sorted(named & _TOOLS),) if bare else ()
     anywhere = tuple(pattern for pattern in wrong if not pattern.at_root)
     matcher = Matcher(anywhere, unless, is_about_path=is_about_path, runners=runners)
-    for right in reading.pieces(" ".join(recommended)):
-        if not _pattern(right) and matcher.breach(right, (), "/", lambda path: ""):
-            raise NotExact(f"it would also deny `{right}`, which it recommends")
+    for line in reading.pieces(" ".join(recommended)):
+        if not _pattern(line) and matcher.breach(line, (), "/", lambda path: ""):
+            raise NotExact(f"it would also deny `{line}`, which it recommends")
     is_generated = bool(files and _IS_GENERATED.search(prose))
     return replace(matcher, commands=wrong, files=files, folder=folder, is_generated=is_generated)
 

@@ -11,6 +11,7 @@ from ..text.negation import CODE
 from .conditions import is_a_condition, is_an_afterthought, opens_with_a_condition
 
 _LIST_MARK = re.compile(r"(?:[-*+]|\d+[.)]) ")
+_EXCEPTIONS = re.compile(r"(?i)exceptions?:?")  # as a heading; "Exception handling" is a topic
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _FOR_SOME_FILES = re.compile(
     r"""\A\ufeff?---\s*\n(?:(?!---).*\n)*?((?:paths|globs|applyTo):)(?!\s*["']?\*\*["']?\s*\n)"""
@@ -115,7 +116,8 @@ def _limits(outer: _Block) -> bool:
 
 def _limits_after(block: _Block, later: list[_Block]) -> list[str]:
     inside = list(takewhile(lambda other: _holds(block, other), later))
-    after = [other for other in later[len(inside) : len(inside) + 1] if not other.level]
+    after = later[len(inside) : len(inside) + 1]
+    after = [other for other in after if not other.level or _EXCEPTIONS.fullmatch(other.text)]
     return [
         *(other.text for other in inside if is_a_condition(other.text)),
         *(other.text for other in after if is_an_afterthought(other.text)),

@@ -14,11 +14,15 @@ import pytest
 from signkeeper.bot import hook
 from signkeeper.core.agents.sessions import read
 from signkeeper.core.config.locations import state_folder
+from signkeeper.core.domain.errors import UserError
+from signkeeper.core.guards import enforce
 from signkeeper.core.guards.lines import rules_by_line
 from signkeeper.core.guards.settings import hook_command
+from signkeeper.core.learn.scan import scan
+from signkeeper.core.review import verdicts
 from signkeeper.core.store import blocks
 from tests.support.git import git
-from tests.support.running import cli, failed_wrapper, spawn, work
+from tests.support.running import cli, context, failed_wrapper, spawn, work
 from tests.support.sessions import ran
 from tests.support.transcripts import write_lines
 
@@ -99,6 +103,15 @@ def test_a_sign_that_is_reworded_in_its_file_loses_its_guard(repo):
     cli("enforce", 1)
     assert "#1 was reworded" not in cli("status").output
     assert denial("git status")
+
+
+async def test_a_sign_that_is_about_to_be_written_asks_only_for_a_moment(repo):
+    work(repo, failed_wrapper(), sessions=3)
+    async with context() as ctx:
+        await scan(ctx)
+        await verdicts.approve(ctx, 1, by="someone")
+        with pytest.raises(UserError, match="Try again in a moment"):
+            await enforce.plan_for(ctx, await enforce.rule_of_sign(ctx, 1))
 
 
 def test_a_prohibition_holds_every_time_in_its_project_and_its_worktrees(repo, tmp_path):
@@ -208,6 +221,14 @@ def test_a_line_stands_for_its_whole_item_or_paragraph():
         ("- RULE\n  - Why: speed.\n  - Except when I ask.", "Except when I ask."),
         ("- RULE\n\n  Tags are fine.", "Tags are fine."),
         ("RULE\n\nUnless I ask.", "Unless I ask."),
+        ("- RULE\n  - Forks are exempt.", "Forks are exempt."),
+        ("- RULE\n  - Scripts may do so.", "Scripts may do so."),
+        ("- RULE\n  - You can push tags.", "You can push tags."),
+        ("- RULE\n  - Not for tags.", "Not for tags."),
+        ("By default:\n- RULE", "By default:"),
+        ("Working on main:\n- RULE", "Working on main:"),
+        ("RULE\n### Exceptions\n- Tags", "Exceptions"),
+        ("RULE\n## Exception handling", ""),
         ("RULE\n- on main", "on main"),
         ('<important if="releasing">\n\n- RULE', '<important if="releasing">'),
         ("---\npaths:\n  - api/**\n---\n- RULE", "paths:"),
