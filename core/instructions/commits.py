@@ -176,6 +176,10 @@ def _other_changes(edit: FileEdit) -> str:
     theirs = edit.without_ours(edit.text, ours)
     if git.index_entry(edit.root, edit.name).is_skipped:
         return f"git is set to skip changes to {edit.name}; see `git ls-files -v`"
+    if committed and FILE_MARK not in committed and FILE_MARK in (edit.text or ""):
+        # It was deleted, or the first release did not see it in a sparse checkout.
+        cure = f"restore that with `git checkout HEAD -- {edit.name}`"
+        return f"{edit.name} is a new file in place of the tracked one; {cure}"
     if committed is None and theirs.strip():
         return f"{edit.name} holds text that was never committed; commit it yourself"
     if edit.without_ours(staged, ours) != edit.without_ours(committed, ours):

@@ -80,7 +80,7 @@ def test_other_work_stays_as_it_was_and_out_of_the_commit(repo, name):
     [
         ("echo mine >> CLAUDE.md", "other uncommitted changes"),
         ("chmod +x CLAUDE.md", "other uncommitted changes"),
-        ("rm CLAUDE.md", "other uncommitted changes"),
+        ("rm CLAUDE.md", "in place of the tracked one; restore that"),
         ("echo mine >> CLAUDE.md; git add .", "staged changes"),
         ("echo mine >> CLAUDE.md; git add .; git show HEAD:CLAUDE.md > CLAUDE.md", "staged"),
         ("git rm --cached CLAUDE.md; git commit -m Drop", "never committed"),
