@@ -560,7 +560,8 @@ async def test_the_card_follows_its_sign_in_the_daemon(team, telegram):
 async def test_a_busy_team_loses_no_sign_and_meets_no_conflict(either, seed):
     """At random: approve, undo, approve offline, edit main, drop a sign in review, and merge."""
     chance, team = random.Random(seed), either
-    people = [await team.developer(name) for name in ("ann", "bob", "cy")]
+    layouts = {"ann": "section", "bob": "bullet", "cy": "bullet"}
+    people = [await team.developer(name, layout=layout) for name, layout in layouts.items()]
     wanted = {}
 
     async def merge():
@@ -586,7 +587,8 @@ async def test_a_busy_team_loses_no_sign_and_meets_no_conflict(either, seed):
             person, number = wanted.pop(chance.choice(sorted(wanted)))
             await person.undo(number)
         elif action == "main":
-            team.edit("main", lambda text, step=step: f"{text}\n## Part {step}\n\nWords.\n")
+            added = chance.choice([f"\n## Part {step}\n\nWords.\n", f"- Bullet {step}.\n"])
+            team.edit("main", lambda text, added=added: text + added)
         elif action == "drop" and git(team.remote, "branch", "--list", BRANCH):
             in_review = marked_signs(team.text()).items() - marked_signs(team.text("main")).items()
             for sign_id, sign in sorted(in_review)[:1]:

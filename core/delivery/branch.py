@@ -49,6 +49,7 @@ class SignBranch:
         self._ended = ""  # The last commit of a pull request that is over.
         self._base_tree = trees.tree_of(self._root, self.base)
         self._merged_trees = {(self.base, ""): self._base_tree}
+        self._conflicting: set[str] = set()
         self.tip = self._local or self.base
         # Once the remote has moved, our unpushed commits are made again on top of it.
         if pushes and not (self._is_ahead_of_shared() and self.has_changes()):
@@ -70,6 +71,10 @@ class SignBranch:
     def has_changes(self, tip: str = "") -> bool:
         return self.tree_if_merged(tip) != self._base_tree
 
+    def is_in_conflict(self) -> bool:
+        """People changed the same lines here and on the base, and only a person can choose."""
+        return self.has_changes() and self.tip in self._conflicting
+
     def catch_up(self, names: Collection[str], *, may_rewrite: bool) -> None:
         """Take in the base's changes to the branch's files and to `names`, so none conflicts."""
         if not self.has_changes():
@@ -83,7 +88,7 @@ class SignBranch:
                     f"{self._remote.branch} has commits in conflict with the base; {cure}"
                 ) from None
         else:
-            with suppress(MergeConflict):  # The pull request shows it to those who wrote the lines.
+            with suppress(MergeConflict):  # `is_in_conflict` tells.
                 self._take_in_base(names, may_rewrite=may_rewrite)
 
     def check_movable(self) -> None:
@@ -168,6 +173,7 @@ class SignBranch:
             settled_in = f"{fork}..{self.base}"
             return merging.merged_tree(root, start, tip, self.base, settled_in=settled_in)
         except MergeConflict:
+            self._conflicting.add(tip)
             return trees.tree_of(root, tip)
 
     def _is_ahead_of_shared(self) -> bool:
@@ -183,10 +189,12 @@ class SignBranch:
         authors = trees.output(root, "log", "--no-show-signature", "--format=%ae", commits).split()
         is_all_mine = {*authors} == {git.run(root, "config", "user.email").text}
         if may_rewrite and is_all_mine and not trees.output(root, "rev-list", "--merges", commits):
-            self.tip = merging.rebase(root, tip, fork, base, self._stop)
-        else:  # Other people's commits are never rewritten.
-            tree = merging.merged_tree(root, fork, tip, base, settled_in=f"{fork}..{base}")
-            self._merge(tree, tip, base)
+            with suppress(MergeConflict):  # A later commit may undo the one that conflicts.
+                self.tip = merging.rebase(root, tip, fork, base, self._stop)
+                return
+        # Other people's commits are never rewritten.
+        tree = merging.merged_tree(root, fork, tip, base, settled_in=f"{fork}..{base}")
+        self._merge(tree, tip, base)
 
     def _merge(self, tree: str, *parents: str) -> None:
         message = f"Merge branch '{self._remote.base}' into {self._remote.branch}"

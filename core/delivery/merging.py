@@ -10,7 +10,7 @@ from threading import Event
 from ..instructions import editor, git
 from ..instructions.changes import Change, with_changes
 from ..instructions.commits import is_empty_file_of_ours
-from ..instructions.outline import FILE_MARK
+from ..instructions.outline import FILE_MARK, is_our_mark
 from ..instructions.signs import marked_signs
 from . import trees
 
@@ -65,12 +65,12 @@ def _merged_text(
     unsettled = [
         each for each in changed if not git.last_commit(root, name, [each], among=settled_in)
     ]
-    if onto == new or (onto == old and changed and unsettled == changed):
+    if onto == new or (onto == old and unsettled == changed):
         return new
-    rest_before, rest_after = (_without(changed, text) for text in (old, new))
-    # A sign that was removed and put back may have moved, which is no change.
-    if _without([*before], old) != _without([*after], new):
-        onto = new if onto == old and not changed else _merged(root, rest_before, rest_after, onto)
+    # Signs that come and go can leave blank lines and marks of ours. Those are nobody's edit.
+    if _others_lines(old) != _others_lines(new):
+        rest_before, rest_after = (_without(changed, text) for text in (old, new))
+        onto = _merged(root, rest_before, rest_after, _without(unsettled, onto))
     if not unsettled:
         return onto
     changes = [Change(after.get(each), each if each in before else "") for each in unsettled]
@@ -83,11 +83,16 @@ def _without(sign_ids: list[str], text: str | None) -> str:
     return "" if is_empty_file_of_ours(text) else text
 
 
-def _merged(root: Path, old: str, new: str, onto: str | None) -> str:
+def _others_lines(text: str | None) -> list[str]:
+    lines = _without([*marked_signs(text or "")], text).splitlines()
+    return [line for line in lines if line.strip() and not is_our_mark(line)]
+
+
+def _merged(root: Path, old: str, new: str, onto: str) -> str:
     """git's own merge of three texts."""
     with tempfile.TemporaryDirectory() as folder:
         paths = [Path(folder, name) for name in ("onto", "old", "new")]
-        for path, text in zip(paths, (onto or "", old, new), strict=True):
+        for path, text in zip(paths, (onto, old, new), strict=True):
             path.write_bytes(text.encode(errors="surrogateescape"))
         result = git.run(root, "merge-file", "--stdout", *map(str, paths))
     if not result.ok:

@@ -51,6 +51,7 @@ class Report:
     refusals: dict[int, UserError] = field(default_factory=dict)  # Edits that were not committed.
     is_current: bool = False  # The signs above were read, and after a fetch.
     is_pushed: bool = False  # The remote has every change that was committed.
+    is_in_conflict: bool = False  # A person must merge the base into the branch.
     is_open: bool = False  # `link` is a pull request. Otherwise it opens one.
     requests: dict[str, PullRequest] = field(default_factory=dict)  # By link, as gh told at first.
     link: str = ""
@@ -164,6 +165,7 @@ def _read_signs(request: Request, report: Report, branch: SignBranch) -> None:
             if holds(git.stored_text(root, revision, key[0]), {sign.id: sign}):
                 signs[key] = sign
     report.base_commit, report.tip = branch.base, branch.tip
+    report.is_in_conflict = branch.is_in_conflict()
 
 
 def _update_pull_request(

@@ -307,6 +307,15 @@ class DeliverAgain(Step):
 
 
 @dataclass(frozen=True)
+class Warn(Step):
+    warning: str  # empty once it no longer holds
+    tell_at: datetime | None = None  # when to send a card
+
+    def change(self, proposal: Proposal) -> Proposal:
+        return replace(proposal, warning=self.warning, due_at=self.tell_at or proposal.due_at)
+
+
+@dataclass(frozen=True)
 class Adopt(Step):
     """Its sign was found in a file, so it needs no verdict here."""
 
@@ -433,6 +442,7 @@ TRANSITIONS: dict[type[Step], dict[Status, Status]] = {
     Write: {APPROVED: APPLIED, APPLIED: APPLIED, RETIRED: RETIRED},
     NoticeProgress: {APPLIED: APPLIED, RETIRED: RETIRED},
     DeliverAgain: {APPROVED: APPROVED, APPLIED: APPROVED, RETIRED: RETIRED},
+    Warn: {APPROVED: APPROVED, APPLIED: APPLIED, RETIRED: RETIRED},
     Adopt: {PENDING: APPLIED},
     Supersede: {APPROVED: RETIRED, APPLIED: RETIRED},
     NoticeDeletion: {APPROVED: RETIRED, APPLIED: RETIRED},

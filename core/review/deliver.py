@@ -36,6 +36,10 @@ SCANS_WHILE_UNMERGED, SCANS_WHILE_ACTIVE, SCANS_WHILE_IDLE = 2, 15, 1440
 ACTIVE_FOR = timedelta(days=30)  # after a project's last session or verdict
 LONGEST_OFFLINE_RETRY = timedelta(minutes=15)
 PULL_REQUEST_TITLE = "rules for coding agents"
+IN_CONFLICT = (
+    "Its branch cannot be merged: people changed the same lines there and on the base. "
+    "Resolve that conflict on the branch."
+)
 TOO_LATE = "It came too late for the last pull request, so it was delivered again."
 
 
@@ -120,12 +124,29 @@ async def _round(
             elif proposal.stage:
                 await _follow(ctx, proposal, report, known)
         await teammates.adopt_delivered(ctx, project, report)
+        await _warn_of_conflict(ctx, project, report)
     # Pending work tells its own problem, and offline is no problem while nothing waits.
     is_untold = any(p.is_unmerged for p in known) and not any(p.pending_work for p in known)
     problem = f"The signs of {project.name} could not be followed, because {report.problem}."
     await ctx.report(f"delivery in {project.root}", problem if report.problem and is_untold else "")
     redone = await _round(ctx, project, again, grouped=grouped) if again else []
     return list({proposal.id: proposal for proposal in (*done, *redone) if proposal}.values())
+
+
+async def _warn_of_conflict(ctx: Context, project: Project, report: Report) -> None:
+    """Each waiting card says it for as long as it lasts, and one of them is sent again."""
+    async with ctx.store.transaction() as db:
+        known = await proposals.having(db, Status.APPLIED, Status.RETIRED, project=project)
+        known = [proposal for proposal in known if proposal.project.root == project.root]
+        waiting = [p for p in known if report.is_in_conflict and p.is_unmerged and _is_ours(p)]
+        warned = [proposal for proposal in known if proposal.warning == IN_CONFLICT]
+        for proposal in (p for p in known if (p in waiting) != (p in warned)):
+            tell_at = ctx.now() if not warned and proposal == waiting[0] else None
+            warning = IN_CONFLICT if proposal in waiting else ""
+            await proposals.advance(db, proposal, lifecycle.Warn(warning, tell_at))
+    remote = report.remote
+    problem = f"In {project.name}, {remote.branch} conflicts with {remote.base}. Resolve it there."
+    await ctx.report(f"conflict in {project.root}", problem if waiting else "")
 
 
 async def _is_late(proposal: Proposal, report: Report) -> bool:

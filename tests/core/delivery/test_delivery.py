@@ -5,6 +5,7 @@ import json
 import pytest
 
 from signkeeper.core.instructions.editor import remove
+from signkeeper.core.reports.status import overview
 from signkeeper.core.review.apply import apply
 from signkeeper.core.review.maintain import decay
 from signkeeper.core.review.unmerged import unmerged_rules
@@ -77,6 +78,33 @@ async def test_a_closing_is_told_as_such_after_a_teammate_has_opened_the_next_re
     await ann.approve(TESTS)
     await bob.follow()
     assert await bob.card(1) == "↩️ This sign was dropped, because its pull request was closed."
+
+
+async def test_a_conflict_that_only_a_person_can_resolve_is_told_until_it_is_over(team):
+    ann = await team.developer()
+    await ann.approve(TABS)
+    for branch, title in ((BRANCH, "# Shop"), ("main", "# Store")):
+        team.edit(branch, lambda text, title=title: text.replace("# App", title))
+    await ann.follow()
+    [due] = await proposals.due(ann.ctx.store.read, ann.ctx.now())
+    assert "Resolve that conflict" in due.warning
+    assert "conflicts with main" in str((await overview(ann.ctx)).problems)
+    team.edit(BRANCH, lambda text: text.replace("# Shop", "# Store"))
+    await ann.follow()
+    assert ((await ann.proposal(1)).warning, (await overview(ann.ctx)).problems) == ("", [])
+
+
+async def test_an_addition_and_a_removal_beside_a_persons_bullets_make_no_conflict(team):
+    ann, bob = await team.developer("ann"), await team.developer("bob", layout="bullet")
+    await ann.approve(TABS)
+    team.merge()
+    team.edit("main", lambda text: f"{text}- Mine.\n")
+    await bob.approve(LOGS)
+    await ann.undo(1)
+    team.edit("main", lambda text: f"{text}- Mine too.\n")
+    await ann.follow()
+    team.merge("merge")
+    assert [rule in team.text("main") for rule in (TABS, LOGS, "too.")] == [False, True, True]
 
 
 async def test_being_offline_or_refused_is_said_and_retried_and_a_closing_is_told(team):

@@ -46,6 +46,7 @@ Block             -         approved  applied   -         retired
 Write             -         applied   applied   -         retired
 NoticeProgress    -         -         applied   -         retired
 DeliverAgain      -         approved  approved  -         retired
+Warn              -         approved  applied   -         retired
 Adopt             applied   -         -         -         -
 NoticeMove        -         -         applied   -         -
 Supersede         -         retired   retired   -         -
@@ -74,6 +75,7 @@ def example(name, proposal):
         "Supersede": {"successor": proposal, "now": NOW},
         "NoticeRewording": {"sign": SIGN},
         "DeliverAgain": {"now": NOW, "sign": SIGN, "warning": ""},
+        "Warn": {"warning": "It conflicts."},
         "NoticeMove": {"target": FILE},
         "NoticeProgress": {"stage": Stage.MERGED, "branch": "main", "commit_id": "c1", "link": ""},
         "Adopt": {"sign": SIGN, "target": FILE, "written_at": NOW, "by_teammate": True},
