@@ -6,6 +6,7 @@ import click
 
 from ...core.context import Context
 from ...core.domain.proposal import PendingWork, Status
+from ...core.domain.sign import Layout
 from ...core.projects import current_project
 from ...core.reports.proposals import get_proposal
 from ...core.review import verdicts
@@ -20,8 +21,8 @@ from .options import absolute_target, dry_option, json_option, target_option
 from .terminal import ask, show, show_diff, show_json, warn
 
 QUESTIONS = {
-    "title": "A short title:",
-    "problem": "What goes wrong?",
+    "title": "A short title (optional):",
+    "problem": "What goes wrong (optional)?",
     "solution": "What should the agent do?",
 }
 
@@ -44,9 +45,15 @@ async def add_command(
     as_json: bool,
     **given: str | None,
 ) -> None:
-    """Add a lesson for the project of the current folder. Asks for what is missing."""
+    """Add a lesson for the project of the current folder. Only the solution is needed."""
     root = current_project()
-    title, problem, solution = (_given_or_asked(name, given[name]) for name in QUESTIONS)
+    is_one_line = ctx.config.signs_for(root).layout == Layout.BULLET
+    for name in ["solution"] if is_one_line else QUESTIONS:
+        if given[name] is None:
+            given[name] = ask(QUESTIONS[name])
+    title, problem, solution = ((given[name] or "").strip() for name in QUESTIONS)
+    if not solution:
+        raise click.UsageError("The solution is missing. Give it with --solution.")
     entry = Entry(
         title=title,
         problem=problem,
@@ -74,10 +81,3 @@ async def add_command(
             show(f"Signs go to the main checkout, {root}, and not to this worktree.")
     if at_once and proposal.pending_work == PendingWork.WRITE:
         raise click.exceptions.Exit(1)
-
-
-def _given_or_asked(name: str, given: str | None) -> str:
-    answer = ask(QUESTIONS[name]) if given is None else given
-    if not (answer and answer.strip()):
-        raise click.UsageError(f"The {name} is missing. Give it with --{name}.")
-    return answer

@@ -11,6 +11,7 @@ from ...core.reports.proposals import unexplained_failures
 from ...core.reports.stats import has_scanned, stats
 from ...core.review.verdicts import waiting
 from ...core.text.clip import clip
+from ..views.card import project_text
 from ..views.reports import editor_could_read
 from ..views.stats import MISTAKES_SHOWN, cost_lines
 from ..views.text import bold, count, dim, line, with_code
@@ -66,7 +67,7 @@ async def extract_command(
         return
     show(*summary(scanned))
     for proposal in new[:MOST_SHOWN]:
-        facts = dim(f" {proposal.lesson.confidence(ctx.now())}% {proposal.project.name} ")
+        facts = dim(f" {proposal.lesson.confidence(ctx.now())}% {project_text(proposal)} ")
         show(line(bold(f"#{proposal.id}"), facts, *with_code(clip(proposal.sign.solution, 160))))
     if len(new) > MOST_SHOWN:
         show(f"…and {len(new) - MOST_SHOWN} more.")

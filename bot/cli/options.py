@@ -1,24 +1,46 @@
 """The options and arguments that several commands have."""
 
+import asyncio
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
 from ...core.config.locations import expand_home
+from ...core.context import open_context
 from ...core.domain.errors import UserError
 from ...core.projects import in_main_checkout, project_of
+from ...core.reports.knowledge import find_projects
 from ...core.text.numbers import only_numbers
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
+def _project(context: click.Context, option: click.Parameter, given: str | None) -> Path | None:
+    if given is None:
+        return None
+    if (folder := Path(given)).is_dir():
+        return project_of(folder)
+    roots = [] if os.sep in given else asyncio.run(_roots_named(given))
+    if len(roots) > 1:
+        folders = ", ".join(map(str, roots))
+        raise click.BadParameter(f"several projects have that name. Give its folder: {folders}.")
+    if not roots:
+        raise click.BadParameter(f"“{given}” is no folder, and no known project has that name.")
+    return roots[0]
+
+
+async def _roots_named(name: str) -> list[Path]:
+    async with open_context() as ctx:
+        return [project.root for project in await find_projects(ctx, name)]
+
+
 project_option = click.option(
     "--project",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-    callback=lambda context, option, folder: folder and project_of(folder),
-    metavar="FOLDER",
-    help="The project's folder.",
+    callback=_project,
+    metavar="PROJECT",
+    help="The project's folder, or its name.",
 )
 
 

@@ -17,7 +17,7 @@ from ...core.review.deliver import follow_deliveries
 from ...core.review.wording import warnings_of
 from ...core.text.durations import duration, duration_or_none
 from ...core.text.numbers import leading_numbers
-from ..views.card import progress_text, put_off_text, verdict_text
+from ..views.card import progress_text, project_text, put_off_text, verdict_text
 from ..views.json import proposal_json
 from .context import reviewer, with_context
 from .options import json_option, numbers_argument, numbers_in
@@ -130,7 +130,7 @@ async def apply_command(ctx: Context, commit: bool, dry: bool, as_json: bool) ->
         show_json({"proposals": [proposal_json(ctx, proposal) for proposal in tried]})
     else:
         lines = [
-            f"#{proposal.id} in {proposal.project.name}: {progress_text(proposal)}"
+            f"#{proposal.id} ({project_text(proposal)}): {progress_text(proposal)}"
             for proposal in tried
         ]
         show(*lines or ["Nothing is waiting to be written or committed."])

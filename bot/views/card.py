@@ -131,6 +131,11 @@ def verdict_text(proposal: Proposal) -> str:
     return f"↩️ Undone{who}. {progress_text(proposal)}" if who else f"↩️ This {what} was {notes}."
 
 
+def project_text(proposal: Proposal) -> str:
+    """Where its sign applies. One in a global file belongs to no project in particular."""
+    return ALL_PROJECTS if is_global_file(proposal.target) else clip(proposal.project.name, 60)
+
+
 def put_off_text(proposal: Proposal, now: datetime) -> str:
     return f"⏰ #{proposal.id} is put off until {until(proposal.due_at or now, now)}."
 
@@ -227,11 +232,9 @@ def _place(card: Card) -> str:
     proposal = card.proposal
     branch = f" on {clip(card.branch, 60)}" if card.branch else ""
     file = proposal.file if len(proposal.file) <= 100 else f"…{proposal.file[-99:]}"
-    # A rule that was typed for the global file belongs to no project in particular.
-    is_for_all = proposal.lesson.submitted and is_global_file(proposal.target)
     clone = card.clone if len(card.clone) <= 100 else f"…{card.clone[-99:]}"
-    name = clone or clip(proposal.project.name, 60)
-    return f"{ALL_PROJECTS if is_for_all else name} · {file}{branch}"
+    name = clone if clone and not is_global_file(proposal.target) else project_text(proposal)
+    return f"{name} · {file}{branch}"
 
 
 def _where(card: Card) -> Line:
@@ -285,7 +288,10 @@ def _notes(card: Card) -> Iterator[Line]:
     yield from _warning(card.proposal)
     if card.similar:
         yield _similar(card.similar)
-    if card.other_projects:
+    if is_global_file(card.proposal.target) and card.has_evidence:
+        others = f" and {count(card.other_projects, 'other project')}" * bool(card.other_projects)
+        yield line(f"Seen in {clip(card.proposal.project.name, 60)}{others}.")
+    elif card.other_projects:
         yield line(f"Also seen in {count(card.other_projects, 'other project')}.")
     elif card.suggested:
         yield line("This may be about you or your machine alone.")

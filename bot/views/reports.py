@@ -1,10 +1,12 @@
 """What the status, the list of signs and the digests say."""
 
+from ...core.agents.registry import is_global_file
 from ...core.domain.proposal import Status
 from ...core.reports.digest import WeeklyDigest, WelcomeDigest
 from ...core.reports.signs import ListedSign
 from ...core.reports.status import ModelUse, Overview
 from ...core.text.clip import clip
+from .card import ALL_PROJECTS
 from .stats import SIGNS_SHOWN, cost_lines, record_lines, signs_lines
 from .text import Line, ago, bold, count, dim, line, with_code
 
@@ -41,7 +43,8 @@ def _spending_lines(use: ModelUse) -> list[Line]:
 
 def sign_lines(listed: ListedSign) -> list[Line]:
     sign, proposal = listed.sign, listed.proposal
-    where = clip(f"{listed.project.name} · {listed.project.label(listed.path)}", 100)
+    project = ALL_PROJECTS if is_global_file(listed.path) else listed.project.name
+    where = clip(f"{project} · {listed.project.label(listed.path)}", 100)
     title = clip(sign.title, 80)
     name = f"#{proposal.id} {title}" if proposal else title
     heading = line(bold(name), " — " if title else "", dim(where))

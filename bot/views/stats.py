@@ -7,7 +7,7 @@ from ...core.domain.lesson import Lesson
 from ...core.domain.track_record import Attempt, TrackRecord
 from ...core.reports.stats import Cost, SignStats, Stats
 from ...core.text.clip import clip
-from .card import track_record_text
+from .card import ALL_PROJECTS, project_text, track_record_text
 from .text import Line, bold, count, dim, line, with_code
 
 MOST_MARKS = 12  # on each side of the sign, so that a strip fits across a phone
@@ -41,11 +41,11 @@ def cost_lines(stats: Stats, *, most: int = MISTAKES_SHOWN) -> list[Line]:
             line(bold(f"{mistakes} cost {calls}"), f" in {count(cost.sessions, 'session')}.")
         )
         lines += map(line, _time_and_tokens(cost))
-    several_projects = len({mistake.proposal.project for mistake in stats.mistakes}) > 1
+    several_projects = len({project_text(mistake.proposal) for mistake in stats.mistakes}) > 1
     for mistake in stats.mistakes[:most] if len(stats.mistakes) > 1 else ():
         proposal, own = mistake.proposal, mistake.cost
         facts = [count(own.failed_calls, "call"), _time(own.seconds) if own.seconds else ""]
-        facts.append(clip(proposal.project.name, 40) if several_projects else "")
+        facts.append(project_text(proposal) if several_projects else "")
         rule = with_code(clip(proposal.sign.solution, 100))
         lines.append(line(f"#{proposal.id} ", dim(" · ".join(filter(None, facts))), ": ", *rule))
     if stats.repeated_rules:
@@ -57,10 +57,11 @@ def cost_lines(stats: Stats, *, most: int = MISTAKES_SHOWN) -> list[Line]:
 def signs_lines(signs: Sequence[SignStats], shown: Sequence[SignStats]) -> list[Line]:
     """The totals of `signs`, and then each of `shown`."""
     size = sum(sign.estimated_tokens for sign in signs)
-    projects = {sign.proposal.project for sign in signs}
+    own = (sign.proposal for sign in signs if project_text(sign.proposal) != ALL_PROJECTS)
+    projects = {proposal.project for proposal in own}
     held = sum(sign.record.held for sign in signs if _can_hold(sign.proposal.lesson))
     tried = sum(len(sign.record.since) for sign in signs if _can_hold(sign.proposal.lesson))
-    where = "a session" if len(projects) == 1 else f"over {len(projects)} projects"
+    where = "a session" if len(projects) <= 1 else f"over {len(projects)} projects"
     totals = f": an estimated {count(size, 'token')} {where}."
     if tried:
         totals += f" Held {held:,} of {count(tried, 'time')}."
@@ -101,7 +102,8 @@ def _can_hold(lesson: Lesson) -> bool:
 
 def _sign_lines(sign: SignStats, *, with_project: bool) -> Iterator[Line]:
     proposal = sign.proposal
-    project = f" — {clip(proposal.project.name, 40)}" if with_project else ""
+    name = project_text(proposal)
+    project = f" — {name}" if with_project or name == ALL_PROJECTS else ""
     yield line(bold(f"#{proposal.id} "), *with_code(clip(proposal.sign.solution, 120)), project)
     yield from record_lines(proposal.lesson, sign.record)
     held = f"held {count(sign.record.held, 'time')} · " if sign.record.held else ""

@@ -113,10 +113,10 @@ async def stats(ctx: Context, project: str = "", *, since: datetime | None = Non
 
 
 def is_failing(attempts: Sequence[Attempt], now: datetime) -> bool:
-    """Whether the mistake recurred in at least half of the last few sessions, and lately."""
+    """Whether the mistake recurred twice or more, in half of the last few sessions, and lately."""
     recent = attempts[-RECENT_SESSIONS:]
     failed = [attempt.at for attempt in recent if attempt.failed]
-    return bool(failed) and 2 * len(failed) >= len(recent) and now - failed[-1] < QUIET_PERIOD
+    return len(failed) > 1 and 2 * len(failed) >= len(recent) and now - failed[-1] < QUIET_PERIOD
 
 
 def _kind(proposal: Proposal) -> Kind:

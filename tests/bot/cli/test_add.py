@@ -30,6 +30,13 @@ def test_add_asks_for_what_is_missing_and_adds_it_once():
     assert proposal_counts() == [1, 0, 0, 0]
 
 
+def test_the_one_line_layout_asks_for_the_rule_alone_and_a_section_needs_no_more():
+    assert "Added #1" in cli("add", "--solution", "Use tabs.", typed="").stdout
+    write_config(signs={"layout": "bullet"})
+    added = json.loads(cli("add", "--json", typed="Migrate first.\n").stdout)
+    assert (added["number"], added["solution"]) == (2, "Migrate first.")
+
+
 def test_add_applies_at_once_to_a_folders_file(repo):
     (repo / "web").mkdir()
     cli(*ADD, "--target", "web/CLAUDE.md", "--apply")

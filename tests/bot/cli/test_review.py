@@ -69,3 +69,14 @@ def test_a_file_that_refuses_keeps_the_verdict_for_apply(repo):
     (repo / "CLAUDE.md").chmod(0o644)
     cli("apply")
     assert proposal_counts() == [0, 0, 1, 0]
+
+
+def test_a_project_can_be_named_and_a_global_sign_belongs_to_none(repo, tmp_path, monkeypatch):
+    work(repo, bad_flag("aa"), sessions=3)
+    cli("extract")
+    monkeypatch.chdir(tmp_path)
+    assert "3 failed calls" in cli("stats", "--project", repo.name).stdout
+    assert "no known project" in cli("stats", "--project", "nowhere", code=2).stderr
+    card = cli("review", "--project", repo.name, typed="f global\na\n").stdout
+    assert f"Seen in {repo.name}." in card
+    assert all("All projects" in each for each in (card, cli("list").stdout, cli("stats").stdout))

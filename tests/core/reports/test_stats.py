@@ -71,8 +71,8 @@ async def test_the_weekly_digest_has_its_weeks_cost_and_each_signs_strip(repo, t
     ("marks", "days_ago", "failing"),
     [
         ("", 0, False),
-        ("✗", 0, True),
-        ("✗✓", 0, True),
+        ("✗", 0, False),
+        ("✗✓✗✓", 0, True),
         ("✗✓✓", 0, False),
         ("✓✓✓✓✓✓✓✓✗✗✗", 0, True),
         ("✗✗✗✗✗✗✓✓✓✓", 0, False),
