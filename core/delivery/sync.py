@@ -46,6 +46,7 @@ class Report:
     on_branch: PlacedSigns = field(default_factory=dict)  # As the base would be after a merge.
     base_commit: str = ""
     tip: str = ""
+    tree: str = ""  # What `on_branch` was read from.
     shared: str = ""  # The remote's copy of the branch, as it was fetched.
     commits: dict[int, str] = field(default_factory=dict)  # By a proposal's number.
     refusals: dict[int, UserError] = field(default_factory=dict)  # Edits that were not committed.
@@ -164,7 +165,7 @@ def _read_signs(request: Request, report: Report, branch: SignBranch) -> None:
         for signs, revision in zip(report.places, (branch.base, tree), strict=True):
             if holds(git.stored_text(root, revision, key[0]), {sign.id: sign}):
                 signs[key] = sign
-    report.base_commit, report.tip = branch.base, branch.tip
+    report.base_commit, report.tip, report.tree = branch.base, branch.tip, tree
     report.is_in_conflict = branch.is_in_conflict()
 
 

@@ -1,10 +1,13 @@
-"""Take our marks out of a file and leave its rules, for when signkeeper is uninstalled."""
+"""Rules without our marks, as `uninstall` leaves them, or a person who dislikes the comments."""
 
 import re
 from pathlib import Path
 
-from . import files
+from ..domain.duplicates import normalised
+from ..domain.sign import Sign
+from . import editor, files
 from .outline import Outline, is_our_mark, outline
+from .signs import marked_signs, read_signs
 
 # Keeps indented text from becoming part of the bullet above it, as the mark did.
 SEPARATOR = "<!-- -->"
@@ -40,6 +43,17 @@ def remove_marks(path: Path) -> None:
         files.refuse_if_in_conflict(path, old)
         files.refuse_if_unwritable(path)
         files.replace(path, old, new)
+
+
+def has_as_plain_text(text: str | None, sign: Sign) -> bool:
+    """Whether the sign's rule is there as lines of its own, under no mark of ours."""
+    words = normalised(sign.solution).split()
+    if not (text and words) or sign.correction:
+        return False
+    text = editor.remove(text, *marked_signs(text))
+    lines = [*text.splitlines(), *(found.solution for found in read_signs(text))]
+    rule = r"\s+".join(map(re.escape, words))
+    return bool(re.search(f"(?m)^(?:solution )?{rule}$", "\n".join(map(normalised, lines))))
 
 
 def _in_place_of(document: Outline, above: int, below: int) -> list[str]:

@@ -27,7 +27,7 @@ from ..store import proposals, state, transcripts
 from ..store.database import Db
 from . import teammates
 from .committing import NOT_ASKED, change_of, commit_message, editing, in_own_thread, retry_pause
-from .fate import fate_of, missed_the_merge
+from .fate import fate_of, is_plain_text, missed_the_merge
 from .maintain import follow_wording, offer_again, track_record_of
 from .verdicts import retire
 
@@ -285,6 +285,12 @@ async def _record(
     elif not (in_base or proposal.is_sign):  # It left the branch before any merge.
         write = replace(write, stage=Stage.NONE)
     old = await proposals.replaced(db, proposal)
+    gone = old if proposal.is_sign else proposal
+    if gone and report.tree and is_plain_text(gone, report.tree):
+        is_merged = is_plain_text(gone, report.base_commit)
+        where = f"{gone.file} on {report.remote.base if is_merged else report.remote.branch}"
+        stays = f"#{gone.id} has lost its comments, so delete the rule from {where} by hand."
+        write = replace(write, warning=stays)
     if proposal.status == Status.APPROVED and old and old.is_sign:
         in_checkout_only = not old.stage and _key(old) not in report.in_base
         await retire(db, old, lifecycle.Supersede(proposal, now, out_of_reach=in_checkout_only))

@@ -7,6 +7,7 @@ from ..domain.proposal import Proposal, Stage
 from ..instructions import changes, git
 from ..instructions.commits import commit_of, holds
 from ..instructions.signs import marked_signs
+from ..instructions.unmark import has_as_plain_text
 
 CLOSED = "dropped, because its pull request was closed"
 TAKEN_OUT = "taken out in review"
@@ -21,6 +22,10 @@ class Fate(NamedTuple):
 
 def fate_of(sign: Proposal, report: Report, *, pushes: bool) -> Fate:
     root, remote = sign.project.root, report.remote
+    if is_plain_text(sign, report.base_commit):
+        return Fate(kept_as_plain_text(f"{sign.file} on {remote.base}"))
+    if is_plain_text(sign, report.tree):
+        return Fate()
     if sign.stage == Stage.MERGED:
         return Fate(f"deleted on {remote.base}")
     if sign.branch != remote.branch:
@@ -34,6 +39,15 @@ def fate_of(sign: Proposal, report: Report, *, pushes: bool) -> Fate:
     return Fate("deleted by hand" if found.state == "deleted" else "", found.why)
 
 
+def is_plain_text(proposal: Proposal, revision: str) -> bool:
+    text = git.stored_text(proposal.project.root, revision, proposal.file)
+    return has_as_plain_text(text, proposal.sign)
+
+
+def kept_as_plain_text(where: str) -> str:
+    return f"kept as plain text in {where}, without its comments. Edit or delete it there"
+
+
 def missed_the_merge(proposal: Proposal, report: Report) -> bool:
     """Whether its sign, or its removal, was pushed too late for the reviewer's merge."""
     root, request = proposal.project.root, report.requests.get(proposal.link)
@@ -42,6 +56,8 @@ def missed_the_merge(proposal: Proposal, report: Report) -> bool:
     head = request.head_ref_oid
     # A head that we never fetched was pushed after our commit.
     if not _is_fetched(proposal, head) or _reached(proposal, report.base_commit):
+        return False
+    if is_plain_text(proposal, report.base_commit):
         return False
     if git.is_ancestor(root, head, f"{proposal.commit_id}^"):
         return True

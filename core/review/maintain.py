@@ -9,6 +9,7 @@ from pathlib import Path
 
 import msgspec
 
+from ..agents.loading import read_or_empty
 from ..context import Context
 from ..domain import lifecycle
 from ..domain.confidence import FADED
@@ -20,9 +21,11 @@ from ..domain.proposal import Proposal, Status
 from ..domain.sign import Sign
 from ..domain.track_record import TrackRecord, track_record
 from ..instructions import changes, git
+from ..instructions.unmark import has_as_plain_text
 from ..store import guards, lessons, proposals, state, transcripts
 from ..store.database import Db
 from .destination import destination, follow_branch
+from .fate import kept_as_plain_text
 from .propose import propose
 from .verdicts import retire
 
@@ -126,6 +129,9 @@ async def _watch_checkout(ctx: Context, sign: Proposal) -> None:
             await _notice_fading(ctx, db, sign)
         elif found.state == "elsewhere" or await _being_replaced(db, sign):
             return
+        elif has_as_plain_text(read_or_empty(sign.target), sign.sign):
+            how = kept_as_plain_text(sign.file)
+            await retire(db, sign, lifecycle.NoticeDeletion(ctx.now(), how))
         elif found.state == "lost":
             await offer_again(ctx, db, sign, found.why)
         else:

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from signkeeper.core.instructions.editor import remove
+from signkeeper.core.instructions.unmark import without_marks
 from signkeeper.core.reports.status import overview
 from signkeeper.core.review.apply import apply
 from signkeeper.core.review.maintain import decay
@@ -103,8 +104,21 @@ async def test_an_addition_and_a_removal_beside_a_persons_bullets_make_no_confli
     await ann.undo(1)
     team.edit("main", lambda text: f"{text}- Mine too.\n")
     await ann.follow()
+    assert "too." in team.text()
     team.merge("merge")
     assert [rule in team.text("main") for rule in (TABS, LOGS, "too.")] == [False, True, True]
+
+
+async def test_a_rule_whose_comments_a_reviewer_strips_is_not_called_taken_out(team):
+    ann = await team.developer()
+    await ann.approve(TABS)
+    await ann.approve(LOGS)
+    team.edit(BRANCH, without_marks)
+    assert f"delete the rule from CLAUDE.md on {BRANCH} by hand" in await ann.undo(2)
+    assert await ann.card(1) == f"✅ Approved by me. In review: {LINK}/1"
+    team.merge(delete=True)
+    await ann.follow()
+    assert "kept as plain text in CLAUDE.md on main" in await ann.card(1)
 
 
 async def test_being_offline_or_refused_is_said_and_retried_and_a_closing_is_told(team):

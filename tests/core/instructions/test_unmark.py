@@ -2,9 +2,10 @@
 
 import pytest
 
+from signkeeper.core.domain.sign import Layout, Sign
 from signkeeper.core.instructions import editor
 from signkeeper.core.instructions.signs import read_signs
-from signkeeper.core.instructions.unmark import without_marks
+from signkeeper.core.instructions.unmark import has_as_plain_text, without_marks
 from tests.support.signs import bullet, learning, sign
 
 MARK, END = "<!-- sign:a1 -->", "<!-- /signs -->"
@@ -37,3 +38,13 @@ def test_the_rules_of_every_layout_stay(start):
     kept = [line for line in marked.splitlines() if line and not line.startswith("<!--")]
     assert [line for line in text.splitlines() if line] == kept
     assert not any(found.id for found in read_signs(text))
+
+
+@pytest.mark.parametrize("layout", Layout)
+def test_a_rule_is_found_as_plain_text_only_whole_and_unmarked(layout):
+    rule = "Use `snake_case` names.\nKeep them *short*."
+    ours = Sign(id="a1", title="Names", problem="Mixed.", solution=rule, origin="", layout=layout)
+    marked = editor.add("# App\n", ours)
+    plain = without_marks(marked)
+    texts = plain, marked, plain.replace("Use", "Never use"), "# App\n"
+    assert [has_as_plain_text(text, ours) for text in texts] == [True, False, False, False]

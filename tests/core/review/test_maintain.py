@@ -13,6 +13,7 @@ from signkeeper.core.config.schema import SignSettings
 from signkeeper.core.domain.finding import Finding, Kind
 from signkeeper.core.domain.lifecycle import SendCard
 from signkeeper.core.guards import enforce
+from signkeeper.core.instructions.unmark import remove_marks
 from signkeeper.core.learn.scan import scan
 from signkeeper.core.reports.signs import list_signs
 from signkeeper.core.reports.status import overview
@@ -193,6 +194,12 @@ async def test_a_sign_deleted_by_hand_is_neither_put_back_nor_asked_again(ctx, r
     await apply(ctx)
     assert "deleted by hand" in await card(ctx, 1)
     assert (repo / "CLAUDE.md").read_text() == "# App\n"
+
+
+async def test_a_sign_whose_comments_were_stripped_is_not_called_deleted(ctx, repo):
+    remove_marks(repo / "CLAUDE.md")
+    await decay(ctx)
+    assert "kept as plain text in CLAUDE.md" in await card(ctx, 1)
 
 
 async def test_a_branch_switch_is_no_deletion_and_an_undo_waits_for_the_branch(ctx, repo):
