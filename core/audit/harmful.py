@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
+from posixpath import basename
 
 from msgspec import structs
 
@@ -17,6 +18,7 @@ from ..domain.lesson import Lesson
 from ..guards.derive import NotExact, derive
 from ..guards.matcher import Matcher, Pattern
 from ..judges.history import History
+from ..judges.memo import Memo
 from ..text.clip import clip
 from ..text.error_kinds import categorize
 from ..text.negation import CODE, is_negated
@@ -34,16 +36,23 @@ _PREFIX = re.compile(
 )
 
 
-def against_lesson(documents: Sequence[Document], lesson: Lesson) -> list[LineFinding]:
+def against_lesson(
+    documents: Sequence[Document], lesson: Lesson, memo: Memo | None = None
+) -> list[LineFinding]:
     """The lines that recommend what a lesson has found to fail."""
     if not may_expose_a_line(lesson):
         return []
     rule, found = lesson.finding.rule, []
-    matcher, path = _failing_commands(rule), _missing_path(lesson)
+    cues, path = (memo or Memo()).call(cues_of, rule), _missing_path(lesson)
+
+    def has_cue(part: Document | Passage) -> bool:
+        return any(map(part.text.__contains__, cues))
+
     for document in documents:
         # What fails on one machine is no reason to change the team's line, nor the reverse.
         may_edit = lesson.finding.personal == (document.scope in ("personal", "global"))
-        lines = [f for p in document.passages if matcher for f in _against(p, matcher, rule)]
+        passages = filter(has_cue, document.passages) if has_cue(document) else ()
+        lines = [each for p in passages for each in _against(p, _failing_commands(rule), rule)]
         lines += _naming(document, path, rule) if path and document.scope != "global" else ()
         for each in lines:
             if each.line not in document.signs:
@@ -52,21 +61,24 @@ def against_lesson(documents: Sequence[Document], lesson: Lesson) -> list[LineFi
 
 
 def may_expose_a_line(lesson: Lesson) -> bool:
-    """Most lessons cannot, and for those no file needs to be read."""
+    """If it cannot, no file needs to be read."""
     finding = lesson.finding
     is_sure = lesson.is_offered and finding.proven and lesson.peak >= PROMOTED
-    if not is_sure or finding.kind != Kind.GOTCHA or lesson.submitted:
-        return False
-    return bool(_failing_commands(finding.rule) or _missing_path(lesson))
+    return is_sure and finding.kind == Kind.GOTCHA and not lesson.submitted
+
+
+def cues_of(rule: str) -> list[str]:
+    """A line can recommend a command that the rule forbids only if it holds one of these."""
+    ways = _failing_commands(rule).commands
+    return [cue for way in ways for cue in (basename(way.program), *way.variables)]
 
 
 @lru_cache(maxsize=1024)
-def _failing_commands(rule: str) -> Matcher | None:
+def _failing_commands(rule: str) -> Matcher:
     with suppress(NotExact):
         # What failed as it was typed may work behind `npx` or `uv run`.
-        matcher = structs.replace(derive(rule), is_about_path=True)
-        return matcher if matcher.commands else None
-    return None
+        return structs.replace(derive(rule), is_about_path=True)
+    return Matcher()
 
 
 def _missing_path(lesson: Lesson) -> str:

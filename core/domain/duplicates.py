@@ -35,8 +35,8 @@ _REASON = re.compile(r"(?:: |,? (?:because|since|so that|which) )(?=(?:[^`]*`[^`
 def normalised(text: str) -> str:
     """The words alone, whatever their case and Markdown. A flag keeps its case."""
     words = WORD.findall(text.replace("\\", "").replace("’", "'"))
-    folded = (word if word.startswith("-") else word.casefold() for word in words)
-    return " ".join(word for word in folded if word not in FILLER)
+    folded = [word if word[0] == "-" else word.casefold() for word in words]
+    return " ".join([word for word in folded if word not in FILLER])
 
 
 def content_terms(text: str) -> set[str]:

@@ -25,6 +25,9 @@ class Source(StrEnum):
     TEAMMATE = "team"  # a sign that was found in the repository
 
 
+_SUBMITTED = frozenset(Source)
+
+
 class Lesson(Struct, frozen=True, kw_only=True):
     id: int
     project: Project
@@ -42,7 +45,7 @@ class Lesson(Struct, frozen=True, kw_only=True):
         """True if it came ready-made, and no transcripts are counted for it."""
         if self.source == Source.TEAMMATE:
             return self.finding.kind != Kind.GOTCHA
-        return self.source in set(Source)
+        return self.source in _SUBMITTED
 
     @property
     def is_offered(self) -> bool:

@@ -163,11 +163,17 @@ def derive(rule: str, folder: str = "") -> Matcher:
 
 def _is_about_finding(wrong: Pattern, reading: _Reading) -> bool:
     """Whether the program is missing, or the rule names another way to start it."""
-    name = re.escape(wrong.program)
-    another_way = re.compile(rf"^(?!{name} )\S+ (?:.* )?{name}(?: |$)|/{name}(?: |$)|^{name}[\d@-]")
+    name = wrong.program
+
+    def is_another_way(code: str) -> bool:
+        first, _, rest = code.partition(" ")
+        is_launched = first != name and f" {name} " in f" {rest} "
+        has_suffix = code.startswith(name) and re.match(r"[\d@-]", code[len(name) :])
+        return bool(is_launched or has_suffix or f"/{name} " in f"{code} ")
+
     others = (re.sub(r"^(?:\w+=\S* )+", "", piece) for piece in reading.code)
     is_missing = _NOT_FOUND.search(reading.prose) and not wrong.flags
-    return bool(wrong.program and (is_missing or any(map(another_way.search, others))))
+    return bool(wrong.program and (is_missing or any(map(is_another_way, others))))
 
 
 def _sets_a_scene(clause: str) -> bool:

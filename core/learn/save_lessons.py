@@ -5,9 +5,11 @@ import logging
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 
 from msgspec.structs import replace
 
+from ..audit.harmful import cues_of
 from ..context import Context
 from ..domain.editor_state import EditorState
 from ..domain.errors import OUR_BUG
@@ -15,6 +17,7 @@ from ..domain.finding import Finding, Kind, Sighting
 from ..domain.lesson import EDITOR, FIRST_RELEASE, Evidence, Lesson, Source
 from ..domain.project import Project
 from ..domain.proposal import Proposal, Status
+from ..extractors.containment import each_that_works
 from ..extractors.registry import EPISODE_EXTRACTORS
 from ..judges.by_rule import counted
 from ..judges.editor.question import unread_items
@@ -48,11 +51,11 @@ async def save_lessons(
     memo = Memo.decode(await memos.load(ctx.store.read, project))
     memo.earlier.update(judged or {})
     found, judgement = await _find(ctx, project, state, memo)
-    findings = [(source, concise(finding)) for source, finding in distinct(found)]
+    findings = await asyncio.to_thread(_ready_to_save, found, memo)
     items = unread_items(judgement.items, state)
     unread = [e for item in items for e in item.episodes if e.ref not in state.read]
     typed = [e for item in items if item.is_typed for e in item.episodes if e.ref not in state.read]
-    saved, now = Saved(), ctx.now()
+    saved, now, history = Saved(), ctx.now(), judgement.recurrences.history
     async with ctx.store.transaction() as db:
         # The lessons of a judge or an extractor that failed are left as they are.
         sources = found.keys() | {FIRST_RELEASE}
@@ -72,15 +75,15 @@ async def save_lessons(
         written = {proposal.lesson.id for proposal in existing if proposal.written_at}
         for (source, finding), before in zip(findings, earlier, strict=True):
             is_settled = before and before.source == source and before.id not in written
-            if before and is_settled and _is_as_stored(finding, before, stored.get(before.id, [])):
+            if before and is_settled and _is_as_stored(finding, before, stored, history):
                 continue
-            finding = replace(finding, examples=examples_of(finding, judgement.recurrences.history))
+            finding = replace(finding, examples=examples_of(finding, history))
             number = await lessons.save(
                 db, project, finding, known=before, source=source, start=finding.start, now=now
             )
             if not before:
                 saved.new.append(number)
-        await _count_for_teammates(db, existing, judgement.recurrences.history, now)
+        await _count_for_teammates(db, existing, history, now)
         now_at = await lessons.peaks(db, project)
         saved.strengthened = [number for number, peak in peaks.items() if now_at[number] > peak]
         for lesson in known:
@@ -100,10 +103,21 @@ async def save_lessons(
     return saved
 
 
-def _is_as_stored(finding: Finding, lesson: Lesson, evidence: Sequence[Evidence]) -> bool:
-    examples = lesson.finding.examples
+def _ready_to_save(found: Mapping[str, Sequence[Finding]], memo: Memo) -> list[tuple[str, Finding]]:
+    findings = [(source, concise(finding)) for source, finding in distinct(found)]
+    gotchas = (finding for _, finding in findings if finding.kind == Kind.GOTCHA)
+    # For `propose`, which reads the memo and does not save it.
+    list(each_that_works(partial(memo.call, cues_of), (f.rule for f in gotchas if f.offered)))
+    return findings
+
+
+def _is_as_stored(
+    finding: Finding, lesson: Lesson, stored: Mapping[int, Sequence[Evidence]], history: History
+) -> bool:
+    examples, evidence = lesson.finding.examples, stored.get(lesson.id, ())
     # A session that is still running may yet show the command that works.
-    if not (lesson.current and all(example.worked for example in examples)):
+    is_complete = all(example.worked for example in examples)
+    if not (lesson.current and (is_complete or examples == examples_of(finding, history))):
         return False
     if replace(finding, evidence=(), clean=(), examples=examples) != lesson.finding:
         return False

@@ -7,7 +7,7 @@ from typing import Protocol, TypeVar
 import msgspec
 
 from ..config.schema import ModelSettings
-from . import claude, codex, endpoint
+from . import claude, codex
 from .question import CHOOSE_A_MODEL, ModelError, Question, Reply
 
 BYTES_PER_TOKEN = 3  # English has about 4; code and paths have fewer
@@ -32,6 +32,8 @@ class BackEnd(Protocol):
 
 def back_end(settings: ModelSettings) -> BackEnd:
     if settings.url:
+        from . import endpoint  # httpx is slow to import
+
         return endpoint
     # A command with any other name is taken for a wrapper around Claude Code.
     return codex if PurePath(settings.command).stem == "codex" else claude

@@ -9,7 +9,6 @@ from datetime import timedelta
 from threading import Event
 from typing import TypeVar
 
-from filelock import AsyncFileLock, Timeout
 from msgspec import structs
 
 from ..context import Context
@@ -38,6 +37,8 @@ def retry_pause(ctx: Context, tries: int = 0) -> timedelta:
 @asynccontextmanager
 async def editing(ctx: Context, project: Project) -> AsyncIterator[None]:
     """Hold the project's lock, so that the daemon and a command never edit it together."""
+    from filelock import AsyncFileLock, Timeout  # slow to import
+
     lock = AsyncFileLock(ctx.folder / f"apply-{project.id}.lock")
     try:
         await lock.acquire(timeout=SILENT_SECONDS)

@@ -28,6 +28,7 @@ from ..domain.lesson import Lesson, Source
 from ..domain.proposal import Proposal, Status
 from ..domain.sign import LIST_MARKER, FlaggedLine, Layout, Sign
 from ..instructions import changes, corrections
+from ..judges.memo import Memo
 from ..store import lessons, proposals, transcripts
 from ..store.database import Db
 from ..text.clip import clip
@@ -50,13 +51,13 @@ class Offer:
 
 
 def in_place_of_sign(
-    ctx: Context, files: InstructionFiles, lesson: Lesson, sign: Sign, target: Path
+    ctx: Context, files: InstructionFiles, lesson: Lesson, sign: Sign, target: Path, memo: Memo
 ) -> tuple[Sign, Path]:
     """A lesson's sign, unless a line says the opposite: then its correction, or an exception."""
     if not harmful.may_expose_a_line(lesson):
         return sign, target
     loaded = [document for document in files.documents if document.agents]
-    for finding in harmful.against_lesson(loaded, lesson):
+    for finding in harmful.against_lesson(loaded, lesson, memo):
         if finding.tool:
             flagged = _flagged(ctx, finding)
             sign = structs.replace(sign, solution=finding.overriding_rule, flagged=flagged)

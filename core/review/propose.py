@@ -17,7 +17,8 @@ from ..domain.project import Project
 from ..domain.proposal import Proposal, Status
 from ..domain.session import AgentId
 from ..domain.sign import Sign
-from ..store import lessons, proposals
+from ..judges.memo import Memo
+from ..store import lessons, memos, proposals
 from ..store.database import Db
 from ..text.snapshot import snapshot
 from .corrections import in_place_of_sign, outdated_corrections, withdraw_outdated
@@ -78,7 +79,8 @@ async def propose(ctx: Context, project: Project) -> None:
     ]
     candidates += map(drafted, new)
     files = await InstructionFiles.of(ctx, project)
-    await asyncio.to_thread(_check, ctx, files, candidates)
+    memo = Memo.decode(await memos.load(db, project))
+    await asyncio.to_thread(_check, ctx, files, candidates, memo)
     by_wording = await asyncio.to_thread(_lessons_by_wording, existing if new else [])
     async with ctx.store.transaction() as db:
         await withdraw_outdated(db, existing, outdated)
@@ -129,7 +131,9 @@ def _is_up_to_date(proposal: Proposal, candidate: _Candidate, now: datetime) -> 
 
 
 @snapshot()
-def _check(ctx: Context, files: InstructionFiles, candidates: Sequence[_Candidate]) -> None:
+def _check(
+    ctx: Context, files: InstructionFiles, candidates: Sequence[_Candidate], memo: Memo
+) -> None:
     """Choose each candidate's file, and note any objection to offering it."""
     # Asked once: a thread that makes system calls in quick succession starves the event loop.
     is_gone = ctx.reads_checkouts and not files.root.is_dir()
@@ -147,7 +151,7 @@ def _check(ctx: Context, files: InstructionFiles, candidates: Sequence[_Candidat
             candidate.objection = ALREADY_SAID
         elif ctx.reads_checkouts and not (candidate.is_reworded or candidate.sign.flagged):
             lesson, sign, target = candidate.lesson, candidate.sign, candidate.target
-            sign, target = in_place_of_sign(ctx, files, lesson, sign, target)
+            sign, target = in_place_of_sign(ctx, files, lesson, sign, target, memo)
             # Even a card that has been seen must not add a rule that contradicts a line.
             if sign.flagged:
                 candidate.sign, candidate.target, candidate.is_kept = sign, target, False

@@ -103,6 +103,11 @@ class Db:
         columns = ", ".join(f"{name} = ?" for name in changes)
         await self.all(f"UPDATE {table} SET {columns} WHERE rowid = ?", *changes.values(), row_id)
 
+    async def script(self, sql: str) -> None:
+        """Run many statements. An open transaction is committed first."""
+        with _explained(self._path):
+            await self._connection.executescript(sql)
+
     async def roll_back(self) -> None:
         with _explained(self._path):
             await self._connection.rollback()
@@ -117,11 +122,13 @@ class Store:
         self._turn = asyncio.Lock()
 
     @asynccontextmanager
-    async def transaction(self) -> AsyncIterator[Db]:
+    async def transaction(self, script: str = "") -> AsyncIterator[Db]:
+        """`script` holds statements to begin with."""
         async with self._turn:
             try:
                 # IMMEDIATE, or a read followed by a write fails when another process got between.
-                await self._writer.all("BEGIN IMMEDIATE")
+                begin = self._writer.script if script else self._writer.all
+                await begin(f"BEGIN IMMEDIATE; {script}")
                 yield self._writer
                 await self._writer.all("COMMIT")
             except BaseException:
@@ -188,26 +195,15 @@ async def _migrate(db: Db, path: Path, secrets: Collection[str]) -> None:
     # Changing the journal mode does not wait for another process, as other statements do.
     async with AsyncFileLock(path.with_name("migrate.lock")):
         await db.all("PRAGMA journal_mode = WAL")
+        is_new = not await _format(db, path)
         await _run_migrations(db, path, secrets)
-        # The text of a secret that was removed would otherwise stay in the files' unused space.
-        await db.all("VACUUM")
-        await db.all("PRAGMA wal_checkpoint(TRUNCATE)")
+        if not is_new:
+            # The text of a secret that was removed would otherwise stay in the files' unused space.
+            await db.script("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 async def _run_migrations(db: Db, path: Path, secrets: Collection[str] = ()) -> None:
-    async with Store(db, db).transaction():
-        for migration in MIGRATIONS[await _format(db, path) :]:
-            for statement in _statements(migration.read_text(encoding="utf-8")):
-                await db.all(statement)
+    due = MIGRATIONS[await _format(db, path) :]
+    async with Store(db, db).transaction("\n".join(m.read_text(encoding="utf-8") for m in due)):
         await redact_stored(db, secrets)
         await db.all(f"PRAGMA user_version = {len(MIGRATIONS)}")
-
-
-def _statements(script: str) -> Iterator[str]:
-    """One by one, because `executescript` would commit the transaction."""
-    statement = ""
-    for line in script.splitlines(keepends=True):
-        statement += line
-        if sqlite3.complete_statement(statement):
-            yield statement
-            statement = ""

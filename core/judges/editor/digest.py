@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from hashlib import sha256
 from typing import NamedTuple
 
 from ...domain.duplicates import normalised
@@ -60,7 +61,7 @@ class Item:
     def is_failure(self) -> bool:
         return isinstance(self.example, FailedCall)
 
-    @property
+    @cached_property
     def is_typed(self) -> bool:
         """False for a failure, and for a plan or a brief, which may well have been pasted."""
         text = self.example.text
@@ -93,10 +94,10 @@ def items_of(history: History) -> list[Item]:
     failures: dict[str, list[Episode]] = defaultdict(list)
     for failure in history.failures:
         failures[history.memo.call(examine, failure).signature].append(failure)
-    messages: dict[str, list[Episode]] = defaultdict(list)
+    messages: dict[bytes, list[Episode]] = defaultdict(list)
     for message in history.messages:
-        if _says_something(message.text):
-            messages[normalised(message.text)].append(message)
+        if wording := history.memo.call(_wording, message.text):
+            messages[wording].append(message)
     groups = (*(failures[key] for key in sorted(failures)), *messages.values())
     return [Item(tuple(episodes)) for episodes in groups]
 
@@ -127,6 +128,11 @@ def render(item: Item, numbers: Mapping[str, int], detail: Detail, *, typed_only
         first, _, *rest = _failure(second, detail._replace(context=0, later_calls=2))
         lines += [f"also {first}", *rest]
     return f"[{where}] " + "\n  ".join(lines)
+
+
+def _wording(text: str) -> bytes:
+    """The same for messages with the same words. Empty for one that says nothing."""
+    return sha256(normalised(text).encode()).digest() if _says_something(text) else b""
 
 
 def _says_something(text: str) -> bool:
