@@ -4,7 +4,7 @@ import click
 
 from ...core.agents.registry import transcript_folders
 from ...core.context import Context
-from ...core.jobs import age, catch_up
+from ...core.jobs import age, catch_up, follow_clock
 from ...core.learn.scan import Scanned, named_transcripts, scan
 from ...core.projects import current_project_if_any
 from ...core.reports.proposals import unexplained_failures
@@ -87,6 +87,7 @@ async def show_cost(ctx: Context, *, most: int = MISTAKES_SHOWN) -> None:
 
 async def extract(ctx: Context, files: list[Path] | None, project: Path | None) -> Scanned:
     here = current_project_if_any()
+    await follow_clock(ctx)
     with progress_bar() as progress:
         scanned = await scan(ctx, files, project=project, here=here, progress=progress)
     await catch_up(ctx, here, project)

@@ -9,6 +9,7 @@ import click
 from ...core.context import Context
 from ...core.domain.errors import UserError
 from ...core.domain.proposal import Proposal, Status
+from ...core.jobs import follow_clock
 from ...core.reports.knowledge import find_projects
 from ...core.reports.proposals import get_proposal
 from ...core.review import verdicts
@@ -67,6 +68,7 @@ async def review_command(ctx: Context, project: Path | None, no_apply: bool, as_
 
     A reason may follow a rejection: "r we no longer use it". With --json, list them instead.
     """
+    await follow_clock(ctx)
     await decay(ctx)
     wanted = await find_projects(ctx, str(project or ""))
     offered = [proposal for proposal in await verdicts.waiting(ctx) if proposal.project in wanted]

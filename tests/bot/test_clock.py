@@ -1,5 +1,6 @@
 """A clock that is wrong, or was ahead and is set back."""
 
+import asyncio
 import time
 from datetime import UTC, datetime, timedelta
 
@@ -17,7 +18,7 @@ from signkeeper.core.reports.status import overview
 from signkeeper.core.review import chat_state, outbox, sent_cards, verdicts
 from signkeeper.core.review.card import card_for
 from signkeeper.core.store import state
-from tests.support.running import bad_flag, context, daemon, until, work
+from tests.support.running import bad_flag, cli, context, daemon, until, work
 
 
 async def test_the_scans_go_on_when_the_clock_jumps_either_way(clock, monkeypatch):
@@ -110,3 +111,17 @@ async def test_a_typed_approval_goes_by_telegrams_clock(ctx, telegram, clock, an
     assert "changed after you wrote" in refusal.text
     await until(lambda: telegram.messages[-1] is not refusal)  # The card is shown again.
     assert "Approved" in (await answer("/approve 1")).text
+
+
+@pytest.mark.parametrize("command", ["review", "start"])
+def test_without_a_daemon_nothing_is_put_off_until_then(repo, clock, command):
+    async def in_the_future():
+        async with context(clock) as ctx:
+            await jobs.scan_and_watch(ctx)
+            await verdicts.postpone(ctx, 2, timedelta(days=3))
+
+    for program in ("mill", "loom"):
+        work(repo, bad_flag(program), sessions=3)
+    clock.skip(days=20)
+    asyncio.run(in_the_future())
+    assert "Put off for now: #2." in cli(command, typed="q\n").stdout
