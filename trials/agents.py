@@ -63,6 +63,7 @@ IMPORTED = {
     },
     **{f"docs/hop{hop}.md": f"@hop{hop + 1}.md" for hop in range(1, 7)},
 }
+IN_A_SUBFOLDER = "a start in a subfolder"
 # Each file gets a marker, and then this text. None is an empty file.
 LAYOUTS: dict[str, dict[str, str | None]] = {
     "every agent's files": {
@@ -72,6 +73,11 @@ LAYOUTS: dict[str, dict[str, str | None]] = {
         **dict.fromkeys([".github/copilot-instructions.md", ".clinerules/a.md"], ""),
         ".claude/rules/some.md": '---\npaths: ["api/**"]\n---\n',
         **IMPORTED,
+    },
+    IN_A_SUBFOLDER: {
+        f"{folder}{name}": ""
+        for folder in ("", "api/")
+        for name in ("AGENTS.md", "CLAUDE.md", "GEMINI.md", "QWEN.md")
     },
     "CLAUDE.md alone": {"CLAUDE.md": ""},
     "an empty AGENTS.md": {"AGENTS.md": None, "CLAUDE.md": ""},
@@ -209,14 +215,21 @@ def _holds(requests: str, text: str) -> bool:
 def compare_files(machine: Machine) -> None:
     [agent] = [agent for agent in all_agents() if agent.id == machine.client.removesuffix("2")]
     wrong = []
+    personal = {other.global_file(): f"personal-{other.id}-marker" for other in all_agents()}
+    for path, marker in personal.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f"{marker}\n")
     for number, (layout, files) in enumerate(LAYOUTS.items()):
         markers = {name: f"marker{number}x{place}x" for place, name in enumerate(files)}
         texts = {name: _marked(text, markers[name]) for name, text in files.items()}
         root = machine.project(f"layout{number}", texts)
-        sent = machine.session(root, "Say hello.")
+        start = root / "api" if layout == IN_A_SUBFOLDER else root
+        sent = machine.session(start, "Say hello.")
         real = {name for name in files if markers[name] in sent}
-        loaded = agent.loaded_files(WorkingFolder(root, root))
+        real |= {str(path) for path, marker in personal.items() if marker in sent}
+        loaded = agent.loaded_files(WorkingFolder(root, start))
         expected = {name for name in files if root / name in loaded and texts[name]}
+        expected |= set(map(str, agent.global_files()))
         if real != expected:
             missed, unloaded = sorted(real - expected), sorted(expected - real)
             wrong.append(f"with {layout}, it also loads {missed}, and does not load {unloaded}")
