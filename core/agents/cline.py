@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -50,6 +51,7 @@ class Cline(Agent):
     transcript_globs = (f"*/*{_SUFFIX}",)
     deletes_on_rewind = True
     rules_folder = ".clinerules"
+    loads_subfolder_files = False
 
     def transcript_folders(self) -> list[Path]:
         data = folder_from("CLINE_DATA_DIR", folder_from("CLINE_DIR", "~/.cline") / "data")
@@ -91,8 +93,8 @@ class Cline(Agent):
         return Path.home() / ".agents" / AGENTS_MD
 
     def loaded_files(self, working: WorkingFolder) -> list[Path]:
-        """Only the root's, wherever it is started."""
-        return self.with_rules_and_imports(working, working.files_in(working.root, [AGENTS_MD]))
+        """Only those of the folder that it is started in, and not the root's."""
+        return super().loaded_files(replace(working, root=working.path))
 
 
 AGENT = Cline()

@@ -114,6 +114,16 @@ def describe(root: Path, path: Path, agent_ids: Collection[AgentId]) -> Target:
     return _target(root, path, _folder_served(root, path), agents)
 
 
+def is_loaded(root: Path, path: Path, agent_id: AgentId, started_in: str) -> bool:
+    """Whether a session that was started in this subfolder, or "" for the root, gets the file."""
+    target, root = describe(root, path, [agent_id]), real_path(root)
+    agent = project_agents(root, [agent_id])[0]
+    if target.scope == "global" or agent.loads_subfolder_files:
+        return not target.unseen_by
+    working = WorkingFolder(root, root / started_in, planned_file=target.path)
+    return target.path in agent.loaded_files(working)
+
+
 def empty_file_hiding(root: Path, target: Target) -> Path | None:
     """An empty file beside the target that an agent loads in its place."""
     folder = target.path.parent

@@ -50,7 +50,8 @@ def _had_sign(session: Session, checkout: Checkout, sign: Proposal) -> bool:
         return was_loaded(sign.sign.solution, session.instructions)
     if session.agent == OTHER_AGENT:
         return False
-    if targets.describe(root, sign.target, [session.agent]).unseen_by:
+    started_in = f"{session.cwd}/".partition(f"{checkout.top}/")[2]
+    if not targets.is_loaded(root, sign.target, session.agent, started_in):
         return False
     if not sign.target.is_relative_to(root):
         return True

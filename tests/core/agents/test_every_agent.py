@@ -1,8 +1,9 @@
 """What must hold for each agent, whatever its format."""
 
 import inspect
+import json
 import shutil
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -23,8 +24,10 @@ from signkeeper.core.learn.scan import scan
 from signkeeper.core.review import verdicts
 from signkeeper.core.store import lessons
 from tests.support import agents, transcripts
-from tests.support.running import context, failed_wrapper
+from tests.support.git import git
+from tests.support.running import cli, context, failed_wrapper, work
 from tests.support.sessions import START, call, edited, ran, said
+from tests.support.signs import lay_out
 
 WRITERS = {
     "claude": transcripts.write_claude,
@@ -180,3 +183,24 @@ async def test_a_mistake_that_each_agent_made_once_is_one_lesson(repo):
         assert (await scan(ctx)).read == 0
         agents.write_opencode2(ID, repo, failed_wrapper(), at=START)
         assert (await scan(ctx)).read == 1
+
+
+def test_a_sign_reaches_every_agent_and_its_record_counts_those_that_loaded_it(repo, monkeypatch):
+    monkeypatch.chdir(repo)
+    git(repo, "mv", "CLAUDE.md", "AGENTS.md")
+    git(repo, "commit", "-m", "Rename")
+    lay_out(repo, {".gemini/settings.json": '{"context": {"fileName": "AGENTS.md"}}', "api/a": ""})
+    for write in WRITERS.values():
+        work(repo, failed_wrapper(), write=write)
+    cli("extract")
+    cli("approve", "1")
+    assert git(repo, "show", "--name-only", "--format=") == "AGENTS.md"
+    later = datetime.now(UTC) + timedelta(seconds=1)
+    for write in WRITERS.values():
+        work(repo, failed_wrapper()[1:], write=write, at=later)
+    # Started in a subfolder, only Cline is without the root's file.
+    for write in (agents.write_cline, agents.write_qwen):
+        work(repo / "api", failed_wrapper(), write=write, at=later)
+    cli("extract")
+    [sign] = json.loads(cli("list", "--json").stdout)["signs"]
+    assert (sign["record"]["held"], sign["record"]["recurred"]) == (len(WRITERS), 1)

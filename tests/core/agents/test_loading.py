@@ -8,7 +8,7 @@ import pytest
 from signkeeper.core.agents.loading import WorkingFolder
 from signkeeper.core.agents.registry import all_agents
 from signkeeper.core.domain.errors import UserError
-from signkeeper.core.instructions.targets import choose, describe, resolve_for_adding
+from signkeeper.core.instructions.targets import choose, describe, is_loaded, resolve_for_adding
 from signkeeper.core.instructions.targets import empty_file_hiding as hider
 from tests.support.agents import write_opencode1, write_opencode2
 from tests.support.sessions import START
@@ -82,6 +82,18 @@ def test_no_file_is_created_for_one_agent_that_hides_one_from_another(root, need
 def test_droid_also_loads_the_global_file_that_is_clines(root):
     shared = AGENTS["cline"].global_file()
     assert describe(root, shared, ["pi", "droid", "cline"]).unseen_by == ("pi",)
+
+
+@pytest.mark.parametrize(
+    ("agent", "from_root", "from_api"),
+    [("droid", "root api", "root api"), ("qwen", "root", "root api"), ("cline", "root", "api")],
+)
+def test_what_a_session_loads_depends_on_where_it_starts(root, agent, from_root, from_api):
+    lay_out(root, {"AGENTS.md": "x", "api/AGENTS.md": "x"})
+    files = {"root": root / "AGENTS.md", "api": root / "api/AGENTS.md"}
+    for start, expected in (("", from_root), ("api", from_api)):
+        seen = [name for name, file in files.items() if is_loaded(root, file, agent, start)]
+        assert seen == expected.split()
 
 
 def test_an_empty_override_is_named_as_the_cause(root):
