@@ -17,6 +17,7 @@ SOURCE_FOLDERS = {
     ".apm/instructions": "APM",
 }
 _RULER_MARK = re.compile(r"^(?:<!-- )?Source: (?P<source>\S*\.ruler/\S+)", re.MULTILINE)
+_RULER_LIST = re.compile(r"# START Ruler Generated Files(.*?)# END Ruler", re.DOTALL)
 _FRONT_MATTER = re.compile(r"\A---\r?\n.*?\n---\r?\n", re.DOTALL)
 _MAX_SOURCES = 100
 _SHORTEST_SOURCE = 20  # characters; a shorter text could be in both files by chance
@@ -61,6 +62,8 @@ def _generator(root: Path, path: Path, text: str) -> tuple[str, str] | None:
         return None
     if mark := _RULER_MARK.search(text):
         return "Ruler", mark["source"]
+    if (root / ".ruler").is_dir() and name in _listed_by_ruler(root):
+        return "Ruler", ".ruler/AGENTS.md"
     for above in (folder for folder in path.parents if folder.is_relative_to(root)):
         for folder, tool in SOURCE_FOLDERS.items():
             for source in sorted(islice((above / folder).rglob("*.md"), _MAX_SOURCES)):
@@ -73,7 +76,23 @@ def _generator(root: Path, path: Path, text: str) -> tuple[str, str] | None:
     return None
 
 
+def _listed_by_ruler(root: Path) -> set[str]:
+    """Ruler has git ignore the files that it writes, even those that are committed."""
+    texts = (read_or_empty(root / name) for name in (".gitignore", ".git/info/exclude"))
+    blocks = (block for text in texts for block in _RULER_LIST.findall(text))
+    return {line.strip().removeprefix("/") for block in blocks for line in block.splitlines()}
+
+
 def _is_copied(source: str, text: str) -> bool:
-    body = " ".join(_FRONT_MATTER.sub("", source).split())
-    whole = " ".join(text.split())
-    return body in whole if len(body) >= _SHORTEST_SOURCE else body == whole != ""
+    """Most of its lines will do, since the source may have changed since the tool last ran."""
+    source = _FRONT_MATTER.sub("", source)
+    body, whole = " ".join(source.split()), " ".join(text.split())
+    if body in whole if len(body) >= _SHORTEST_SOURCE else body == whole != "":
+        return True
+    given, written = _text_lines(source), _text_lines(text)
+    shared, *each = (sum(map(len, lines)) for lines in (given & written, given, written))
+    return shared >= _SHORTEST_SOURCE and shared * 2 > min(each)
+
+
+def _text_lines(text: str) -> set[str]:
+    return {line.strip() for line in text.splitlines() if not line.startswith(("#", "<!--"))}

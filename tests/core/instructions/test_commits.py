@@ -398,6 +398,7 @@ def test_a_commit_that_is_still_to_do_waits_for_its_own_branch(repo):
 
 
 LINK = "git mv CLAUDE.md AGENTS.md; ln -s AGENTS.md CLAUDE.md; git add .; git commit -m Link"
+RULER_IGNORES = r"printf '# START Ruler Generated Files\n/CLAUDE.md\n# END Ruler Generated Files'"
 SOURCE = "(printf -- '---\\nroot: true\\n---\\n'; cat CLAUDE.md) >"
 
 
@@ -408,6 +409,11 @@ SOURCE = "(printf -- '---\\nroot: true\\n---\\n'; cat CLAUDE.md) >"
         ("git sparse-checkout set --no-cone /src", "git sparse-checkout add"),
         (REGENERATE, "in .ruler/AGENTS.md"),
         ("mkdir .ruler; echo '# Short' | tee .ruler/AGENTS.md > CLAUDE.md", "in .ruler/AGENTS.md"),
+        (f"mkdir .ruler; {RULER_IGNORES} > .gitignore", "in .ruler/AGENTS.md"),
+        (
+            "echo 'Run make.' >> CLAUDE.md; mkdir .ruler; sed '2a New.' CLAUDE.md > .ruler/a.md",
+            "in .ruler/a.md",
+        ),
         (f"mkdir -p .rulesync/rules; {SOURCE} .rulesync/rules/all.md", "in .rulesync/rules/all.md"),
     ],
 )
