@@ -1,7 +1,7 @@
 """What the status, the list of signs and the digests say."""
 
 from ...core.agents.registry import is_global_file
-from ...core.domain.proposal import Status
+from ...core.domain.proposal import Stage, Status
 from ...core.reports.digest import WeeklyDigest, WelcomeDigest
 from ...core.reports.signs import ListedSign
 from ...core.reports.status import ModelUse, Overview
@@ -53,7 +53,10 @@ def sign_lines(listed: ListedSign) -> list[Line]:
         lines += record_lines(proposal.lesson, listed.track_record)
     elif sign.origin:
         lines.append(line(dim(clip(sign.origin, 80))))
-    if listed.elsewhere is not None:
+    if listed.elsewhere and proposal and proposal.stage == Stage.MERGED:
+        base = clip(proposal.branch, 80)
+        lines.append(line(f"Merged into {base}; your checkout does not have it yet."))
+    elif listed.elsewhere is not None:
         branches = clip(", ".join(listed.elsewhere), 80) or "another branch"
         lines.append(line(f"Not in the checked-out branch; it is on {branches}."))
     return lines

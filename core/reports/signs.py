@@ -9,8 +9,9 @@ from msgspec import structs
 
 from ..agents.loading import read_or_empty
 from ..context import Context
+from ..delivery.remote import Remote
 from ..domain.project import Project
-from ..domain.proposal import Proposal, Status
+from ..domain.proposal import Proposal, Stage, Status
 from ..domain.sign import Sign
 from ..domain.track_record import TrackRecord
 from ..instructions import changes, targets
@@ -68,6 +69,10 @@ def _signs_in_project(
             proposal.project.root, proposal.target, proposal.sign.id, proposal.commit_id
         )
         elsewhere = None if found.state == "present" else found.branches
+        if elsewhere is not None and proposal.stage == Stage.MERGED:
+            # Our own branch may still have it, but that is not where it is to be had.
+            remote = Remote.of(proposal.project.root, proposal.branch)
+            elsewhere = (f"{remote.name}/{remote.base}".removeprefix("/"),)
         listed.append(
             ListedSign(
                 proposal.project, proposal.target, proposal.sign, proposal, track_record, elsewhere

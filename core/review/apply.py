@@ -13,7 +13,7 @@ from ..context import Context
 from ..domain import lifecycle
 from ..domain.errors import UserError
 from ..domain.project import Project
-from ..domain.proposal import PendingWork, Proposal, Status
+from ..domain.proposal import PendingWork, Proposal, Stage, Status
 from ..instructions import changes, git
 from ..instructions.changes import Change
 from ..instructions.commits import WriteResult, commit_of
@@ -215,6 +215,8 @@ def _why_not_removable(proposal: Proposal) -> str:
     if changes.presence(root, proposal.target, sign_id, "").state != "elsewhere":
         return ""
     branches = git.branches_with(root, git.name_in(root, proposal.target), sign_id)
+    if proposal.stage == Stage.MERGED and not git.last_commit(root, proposal.file, [sign_id]):
+        return "the sign was merged, but your checkout does not have it yet; pull first"
     if branches and git.current_branch(root) not in branches:
         return f"the sign is on {', '.join(branches)}, which is not checked out"
     return ""
