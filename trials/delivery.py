@@ -217,6 +217,35 @@ async def test_two_who_approve_the_same_rule_make_one_sign(team):
     for name in ("ann", "bob"):
         assert "In review" in await (await team.developer(name)).approve(TABS)
     assert (rules(team.text()), len(commits(team))) == ([TABS], 1)
+    ann, bob = await team.developer("ann"), await team.developer("bob")
+    await bob.approve(LOGS)
+    await bob.undo(1)
+    await ann.follow()
+    assert "taken out in review by bob" in await ann.card(1)
+
+
+@pytest.mark.parametrize("is_merged", [False, True])
+async def test_another_wording_that_was_approved_offline_is_kept_too(team, is_merged):
+    ann, bob = await team.developer("ann"), await team.developer("bob")
+    await verdicts.revise(bob.ctx, await bob.submit(TABS), wording={"solution": "Use tabs."})
+    team.go_offline()
+    await bob.approve(1)
+    team.come_back()
+    await ann.approve(TABS)
+    if is_merged:
+        team.merge()
+    await apply(bob.ctx)
+    assert ("other words" in await bob.card(1), rules(team.text())) == (True, [TABS, "Use tabs."])
+
+
+async def test_a_hook_that_rewords_the_sign_makes_no_second_one(team):
+    ann = await team.developer()
+    script(ann.root / ".git/hooks/pre-commit", "sed -i s/Indent/Align/ CLAUDE.md; git add .")
+    team.go_offline()
+    await ann.approve(TABS)
+    team.come_back()
+    await apply(ann.ctx)
+    assert rules(team.text()) == ["Align with tabs."]
 
 
 async def test_an_undo_in_review_closes_an_empty_request(team):
@@ -509,6 +538,7 @@ async def test_changing_the_setting_carries_each_sign_on(team):
     await ann.follow()
     await watch_signs(ann.ctx)
     assert "Merged into main" in await ann.card(2)
+    assert "pull first" in await ann.undo(2)
 
 
 @pytest.mark.parametrize("order", ["lesson first", "sign first", "no lesson", "no delivery"])

@@ -8,14 +8,17 @@ from pathlib import Path
 from threading import Event
 
 from ..agents.loading import AGENTS_MD, read_or_empty
+from ..domain.duplicates import normalised
 from ..domain.errors import UserError
 from ..domain.session import AgentId
+from ..domain.sign import Sign
 from ..instructions import changes, git, targets
 from ..instructions.changes import Change
 from ..instructions.commits import commit_of, error_text, holds, regenerated_by_hook
 from ..instructions.outline import FILE_MARK
+from ..instructions.signs import marked_signs
 from . import hooks, merging, trees
-from .errors import DeliveryError, Refused, RemoteMoved
+from .errors import DeliveryError, Refused, RemoteMoved, WordedOtherwise
 from .merging import MergeConflict
 from .remote import NETWORK_SECONDS, NO_PROMPTS, Remote
 
@@ -29,6 +32,11 @@ class Edit:
     name: str  # The file, relative to the project.
     changes: Sequence[Change]
     message: str
+    made: Collection[str] = ()  # The commits of earlier tries, which a hook may have reworded.
+
+
+def _words(sign: Sign) -> str:
+    return normalised(sign.solution.replace("_", " "))  # A formatter may turn `*` into `_`.
 
 
 class SignBranch:
@@ -111,6 +119,14 @@ class SignBranch:
         wanted = changes.net_effect(edit.changes)
         before = trees.entry(root, self.tip, name)
         old = trees.read(root, before)
+        found = marked_signs(old or "")
+        if taken := {
+            each
+            for each, sign in wanted.items()
+            if sign and each in found and _words(found[each]) != _words(sign)
+            if commit_of(root, name, {each: sign}, self.tip) not in edit.made
+        }:
+            raise WordedOtherwise(taken)
         if holds(old, wanted):
             return commit_of(root, name, wanted, self.tip)
         self._check_file(name, old)

@@ -13,3 +13,11 @@ class Refused(DeliveryError):
 
 class RemoteMoved(DeliveryError):
     """Someone else pushed to the branch since we fetched it."""
+
+
+class WordedOtherwise(DeliveryError):
+    """The branch has these signs' ids already, over other words."""
+
+    def __init__(self, sign_ids: set[str]) -> None:
+        super().__init__("a teammate approved it in other words")
+        self.sign_ids = sign_ids

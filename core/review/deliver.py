@@ -12,21 +12,23 @@ from datetime import timedelta
 from functools import partial
 from pathlib import Path
 
+from msgspec import structs
+
 from ..context import Context
 from ..delivery.branch import Edit
-from ..delivery.errors import Refused
+from ..delivery.errors import Refused, WordedOtherwise
 from ..delivery.sync import Report, Request, synchronise
 from ..domain import lifecycle
 from ..domain.errors import UserError
 from ..domain.finding import Kind
 from ..domain.project import Project
 from ..domain.proposal import PendingWork, Proposal, Stage, Status
-from ..domain.sign import Sign
 from ..instructions.commits import commit_of
 from ..store import proposals, state, transcripts
 from ..store.database import Db
 from . import teammates
 from .committing import NOT_ASKED, change_of, commit_message, editing, in_own_thread, retry_pause
+from .draft import sign_id
 from .fate import fate_of, is_plain_text, missed_the_merge
 from .maintain import follow_wording, offer_again, track_record_of
 from .verdicts import retire
@@ -40,6 +42,7 @@ IN_CONFLICT = (
     "Its branch cannot be merged: people changed the same lines there and on the base. "
     "Resolve that conflict on the branch."
 )
+BOTH_WORDINGS = "A teammate approved this in other words. Both stay, unless you undo yours."
 TOO_LATE = "It came too late for the last pull request, so it was delivered again."
 
 
@@ -115,12 +118,12 @@ async def _round(
     async with ctx.store.transaction() as db:
         await state.put(db, _last_round_key(project), ctx.now())
         done = [await _record(ctx, db, before, report, pushes=request.pushes) for before in work]
-    again = []
+    again = [p for p in done if p and isinstance(report.refusals.get(p.id), WordedOtherwise)]
     if report.is_current:
         latest = {_key(proposal): proposal for proposal in sorted(known, key=lambda p: p.id)}
         for proposal in (p for p in known if not p.pending_work and p not in work):
             if latest[_key(proposal)] is proposal and await _is_late(proposal, report):
-                again += await _deliver_again(ctx, proposal, proposal.sign, TOO_LATE)
+                again += await _deliver_again(ctx, proposal)
             elif proposal.stage:
                 await _follow(ctx, proposal, report, known)
         await teammates.adopt_delivered(ctx, project, report)
@@ -162,12 +165,13 @@ def _is_ours(proposal: Proposal) -> bool:
     return not (proposal.adopted and proposal.is_sign)
 
 
-async def _deliver_again(ctx: Context, proposal: Proposal, sign: Sign, why: str) -> list[Proposal]:
+async def _deliver_again(ctx: Context, proposal: Proposal) -> list[Proposal]:
     """Empty if a verdict came meanwhile."""
     async with ctx.store.transaction() as db:
         if (await proposals.get(db, proposal.id)).card_version != proposal.card_version:
             return []
-        return [await proposals.advance(db, proposal, lifecycle.DeliverAgain(ctx.now(), sign, why))]
+        step = lifecycle.DeliverAgain(ctx.now(), proposal.sign, TOO_LATE)
+        return [await proposals.advance(db, proposal, step)]
 
 
 def _work(ctx: Context, known: Sequence[Proposal], chosen: set[int]) -> list[Proposal]:
@@ -207,6 +211,7 @@ async def _request(
             batch[0].file,
             [await change_of(db, proposal) for proposal in batch],
             commit_message(settings.commit_message, batch),
+            made={proposal.commit_id for proposal in batch},
         )
         for batch in batches.values()
     }
@@ -262,6 +267,11 @@ async def _record(
     never_written = proposal.status == Status.RETIRED and not (proposal.written_at or on_branch)
     if never_written and not report.commits.get(proposal.id):
         return await proposals.advance(db, proposal, lifecycle.Write(now=now))
+    if isinstance(refusal, WordedOtherwise):
+        sign, warning = proposal.sign, proposal.warning
+        if sign.id in refusal.sign_ids:  # With an id of its own, each is undone on its own.
+            sign, warning = structs.replace(sign, id=sign_id(sign.id, sign.solution)), BOTH_WORDINGS
+        return await proposals.advance(db, proposal, lifecycle.DeliverAgain(now, sign, warning))
     if refusal:
         reason, tries, pause = _setback(ctx, proposal, refusal)
         return await proposals.advance(db, proposal, lifecycle.Block(reason, now + pause, tries))

@@ -4,9 +4,12 @@ import json
 
 import pytest
 
+from signkeeper.bot.views.reports import sign_lines
 from signkeeper.core.instructions.editor import remove
 from signkeeper.core.instructions.unmark import without_marks
+from signkeeper.core.reports.signs import list_signs
 from signkeeper.core.reports.status import overview
+from signkeeper.core.review import verdicts
 from signkeeper.core.review.apply import apply
 from signkeeper.core.review.maintain import decay
 from signkeeper.core.review.unmerged import unmerged_rules
@@ -38,6 +41,9 @@ async def test_a_sign_goes_through_review_and_a_squash_and_is_undone_the_same_wa
     await decay(ann.ctx)
     assert await ann.card(1) == f"✅ Approved by me. Merged into main: {LINK}/1"
     assert TABS in await unmerged_rules(ann.ctx, str(ann.root))  # It is not pulled yet.
+    [listed] = await list_signs(ann.ctx)
+    assert listed.elsewhere == ("origin/main",)
+    assert "Merged into main" in str(sign_lines(listed))
     assert await ann.undo(1) == f"↩️ Undone by me. Its removal is in review: {LINK}/2"
     assert (team.text(), ann.state()) == (original, before)
     assert await unmerged_rules(ann.ctx, str(ann.root)) == ""
@@ -119,6 +125,16 @@ async def test_a_rule_whose_comments_a_reviewer_strips_is_not_called_taken_out(t
     team.merge(delete=True)
     await ann.follow()
     assert "kept as plain text in CLAUDE.md on main" in await ann.card(1)
+
+
+async def test_two_wordings_of_one_lesson_are_both_kept_and_undone_apart(team):
+    ann, bob = await team.developer("ann"), await team.developer("bob")
+    await ann.approve(TABS)
+    await verdicts.revise(bob.ctx, await bob.submit(TABS), wording={"solution": "Use tabs."})
+    assert f"In review: {LINK}/1 A teammate approved this in other words" in await bob.approve(1)
+    assert [rule in team.text() for rule in (TABS, "Use tabs.")] == [True, True]
+    await bob.undo(1)
+    assert [rule in team.text() for rule in (TABS, "Use tabs.")] == [True, False]
 
 
 async def test_being_offline_or_refused_is_said_and_retried_and_a_closing_is_told(team):
