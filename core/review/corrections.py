@@ -145,6 +145,9 @@ def _card_of_its_lesson(finding: LineFinding, existing: Sequence[Proposal]) -> P
         flagged = proposal.sign.flagged
         if proposal.lesson.id == finding.lesson and not proposal.withdrawn:
             is_about_it = flagged and flagged.text == finding.text.strip()
+            if proposal.sign.edit:  # The same words may stand in another file, or twice in one.
+                is_here = proposal.target == finding.document.path and not _is_done(proposal)
+                is_about_it = is_about_it and is_here
             if is_about_it or finding.tool or not finding.fix:
                 return proposal
     return None

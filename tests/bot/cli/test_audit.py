@@ -163,3 +163,16 @@ def test_a_second_line_with_the_same_fault_gets_its_own_card_with_the_count(file
     cli("audit")
     card = cli("show", 2).stdout
     assert "+ - Then run `pnpm run lint`." in card and "Failed in 3 sessions." in card
+
+
+@pytest.mark.parametrize("other", ["GEMINI.md", "CLAUDE.md"])
+def test_each_copy_of_a_harmful_line_can_be_corrected(file, other):
+    harmful = "- Test with `wrap pnpm run test`.\n"
+    file.write_text(harmful)
+    with (file.parent / other).open("a") as copy:
+        copy.write(f"\n## Release\n\n{harmful}")
+    work(file.parent, failed_wrapper(), 3)
+    cli("extract")
+    for _ in range(2):
+        cli("approve", re.search(r"Correct it: signkeeper show (\d+)", cli("audit").stdout)[1])
+    assert "wrap" not in file.read_text() + (file.parent / other).read_text()
