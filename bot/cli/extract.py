@@ -9,7 +9,7 @@ from ...core.learn.scan import Scanned, named_transcripts, scan
 from ...core.projects import current_project_if_any
 from ...core.reports.proposals import unexplained_failures
 from ...core.reports.stats import has_scanned, stats
-from ...core.review.verdicts import waiting
+from ...core.review.verdicts import count_waiting, waiting
 from ...core.text.clip import clip
 from ..views.card import project_text
 from ..views.reports import editor_could_read
@@ -48,8 +48,8 @@ async def extract_command(
         scanned.new += await read_with_model(ctx)
     if scanned.backlog_problems:
         tell("Part of a backlog could not be imported. `signkeeper status` says why.")
-    offered = await waiting(ctx)
-    new = [proposal for proposal in offered if proposal.lesson.id in scanned.new]
+    pending, learned = await count_waiting(ctx), set(scanned.new)
+    new = [each for each in await waiting(ctx) if each.lesson.id in learned] if learned else []
     if as_json:
         show_json(
             {
@@ -58,7 +58,7 @@ async def extract_command(
                 "malformed": scanned.malformed,
                 "skipped": scanned.skipped,
                 "new": [proposal.id for proposal in new],
-                "pending": len(offered),
+                "pending": pending,
             }
         )
         return
@@ -71,7 +71,7 @@ async def extract_command(
         show(line(bold(f"#{proposal.id}"), facts, *with_code(clip(proposal.sign.solution, 160))))
     if len(new) > MOST_SHOWN:
         show(f"…and {len(new) - MOST_SHOWN} more.")
-    then = f" {len(offered)} wait for `signkeeper review`." if offered else ""
+    then = f" {pending} wait for `signkeeper review`." if pending else ""
     show(f"{count(len(new), 'new lesson')}.{then}")
     if not ctx.config.model and (unexplained := await unexplained_failures(ctx)):
         show(editor_could_read(unexplained))

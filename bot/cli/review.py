@@ -95,7 +95,7 @@ async def review_all(ctx: Context, offered: list[Proposal], *, applying: bool = 
         except KeyboardInterrupt:
             tell("\nStopped. Your verdicts so far are kept.")
             break
-    if left := len(await verdicts.waiting(ctx)):
+    if left := await verdicts.count_waiting(ctx):
         show("", f"{count(left, 'lesson')} left for `signkeeper review`.")
 
 

@@ -80,11 +80,14 @@ class RuleIndex:
         pieces = (part for line in self.lines for part in (line, *SENTENCE_END.split(line)))
         self._wordings = {normalised(piece) for piece in pieces} - {""}
         self._stances = [stances(line) for line in self.lines if "`" in line]
+        self._code = {code for line in self._stances for code in line}
 
     def covers(self, rule: str) -> bool:
         """The same words, or the same code to use and the same to avoid."""
         if normalised(rule) in self._wordings:
             return True
+        if not (first := CODE.search(rule)) or normalised(first[1]) not in self._code:
+            return False
         ours = stances(_instruction(rule))
         both_sides = len(set(ours.values())) == 2
         return both_sides and any(ours.items() <= theirs.items() for theirs in self._stances)

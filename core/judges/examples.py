@@ -34,7 +34,7 @@ def examples_of(finding: Finding, history: History) -> tuple[Example, ...]:
     latest = {seen.session: seen.ref for seen in finding.evidence}
     refs = [seen.ref for seen in finding.evidence if latest[seen.session] == seen.ref]
     calls = (call for call in history.episodes(refs[-MOST:]) if isinstance(call, FailedCall))
-    return tuple(example_of(call, finding.rule, finding.problem) for call in calls)
+    return tuple(history.memo.call(example_of, c, finding.rule, finding.problem) for c in calls)
 
 
 def example_of(call: FailedCall, rule: str, problem: str = "") -> Example:

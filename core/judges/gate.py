@@ -4,11 +4,11 @@ Each check returns the reason for refusing, or "".
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from ..domain.episode import TypedMessage
+from ..domain.episode import Episode, TypedMessage
 from ..domain.finding import Finding, Kind
 from ..domain.sign import Sign
 from ..text.invisible import visible
@@ -62,10 +62,10 @@ def _has_a_fault(text: str) -> bool:
 
 
 def _objections(finding: Finding, history: History) -> Iterator[str]:
-    yield _uncited(finding, history)
+    cited = history.episodes([sighting.ref for sighting in finding.evidence])
+    yield _uncited(finding, cited)
     yield history.memo.call(_first_fault, finding.rule, finding.title, finding.problem)
     if not finding.built_in_advice:
-        cited = history.episodes(sighting.ref for sighting in finding.evidence)
         yield ungrounded(finding.rule, cited, history)
 
 
@@ -99,14 +99,13 @@ def warning_for(rule: str) -> str:
     return "This rule has the agent run a command as root." if runs_as_root(rule) else ""
 
 
-def _uncited(finding: Finding, history: History) -> str:
+def _uncited(finding: Finding, cited: Sequence[Episode]) -> str:
     refs = [sighting.ref for sighting in finding.evidence]
     if not refs:
         return "it cites no episode"
-    if not all(history.episodes([ref]) for ref in refs):
+    if not {episode.ref for episode in cited}.issuperset(refs):
         return "it cites an episode that does not exist"
-    is_typed = any(isinstance(episode, TypedMessage) for episode in history.episodes(refs))
-    if finding.kind is Kind.DECISION and not is_typed:
+    if finding.kind is Kind.DECISION and not any(isinstance(one, TypedMessage) for one in cited):
         return "it is given as a person's rule, but cites nothing that they typed"
     return ""
 

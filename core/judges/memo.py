@@ -21,7 +21,7 @@ R = TypeVar("R")
 def _code_version() -> bytes:
     """A hash of the packages whose results are kept, and of the shell's grammar."""
     core, version = Path(__file__).parent.parent, blake2b(sys.version.encode(), digest_size=16)
-    for package in ("judges", "extractors", "text", "domain", "audit", "guards"):
+    for package in ("judges", "extractors", "text", "domain", "audit", "guards", "review"):
         for file in sorted((core / package).rglob("*.py"), key=str):
             with suppress(OSError):  # such as the dangling link with which an editor locks a file
                 version.update(file.read_bytes())

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from itertools import chain
+from operator import attrgetter
 
 from ..domain.episode import Success
 
@@ -27,12 +29,12 @@ class Successes:
     ) -> list[Success]:
         """Those that ran the program with all of `words`, and none of `without`."""
         wanted, unwanted = set(words), set(without)
-        forms = ((form, form.split()) for form in self.programs.get(program, ()))
-        return oldest_first(
+        found = [
             self.by_form[form]
-            for form, parts in forms
-            if wanted.issubset(parts) and unwanted.isdisjoint(parts)
-        )
+            for form in self.programs.get(program, ())
+            if wanted.issubset(parts := form.split()) and unwanted.isdisjoint(parts)
+        ]
+        return oldest_first(found)
 
     def opening(self, is_wanted: Callable[[str], bool]) -> list[Success]:
         return oldest_first(found for path, found in self.by_path.items() if is_wanted(path))
@@ -61,4 +63,4 @@ class Successes:
 
 
 def oldest_first(groups: Iterable[Iterable[Success]]) -> list[Success]:
-    return sorted((success for group in groups for success in group), key=lambda one: one.at)
+    return sorted(chain.from_iterable(groups), key=attrgetter("at"))

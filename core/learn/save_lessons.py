@@ -104,7 +104,7 @@ async def save_lessons(
 
 
 def _ready_to_save(found: Mapping[str, Sequence[Finding]], memo: Memo) -> list[tuple[str, Finding]]:
-    findings = [(source, concise(finding)) for source, finding in distinct(found)]
+    findings = [(source, concise(finding, memo)) for source, finding in distinct(found)]
     gotchas = (finding for _, finding in findings if finding.kind == Kind.GOTCHA)
     # For `propose`, which reads the memo and does not save it.
     list(each_that_works(partial(memo.call, cues_of), (f.rule for f in gotchas if f.offered)))

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from ..domain.duplicates import CODE, SENTENCE_END, content_terms, normalised
 from ..domain.finding import Finding
 from ..extractors.lasting import LASTING
+from ..judges.memo import Memo
 from ..judges.rule_sentence import VERBS
 from ..text.paths import without_temporary_paths
 
@@ -37,14 +38,19 @@ _KEYWORD = re.compile(r"[ァ-ヶー]{2,}|[一-龥]{2,}|[^\Wぁ-龥][^\sぁ-龥,;
 _SAYS_NOTHING = content_terms("agents guess path tool call fails error script exited code 1")
 
 
-def concise(finding: Finding) -> Finding:
+def concise(finding: Finding, memo: Memo | None = None) -> Finding:
     """With a fit title, and no more of a cause than is whole, lasting and not in the rule."""
-    title, said = finding.title, _content(finding.rule)
-    if not (_is_whole(title) and _is_short(title)) or normalised(title) == normalised(finding.rule):
-        title = title_for(finding.rule)
-    sentences = SENTENCE_END.split(finding.problem)
+    title, problem = (memo or Memo()).call(_worded, finding.rule, finding.title, finding.problem)
+    return replace(finding, title=title, problem=problem)
+
+
+def _worded(rule: str, title: str, problem: str) -> tuple[str, str]:
+    said = _content(rule)
+    if not (_is_whole(title) and _is_short(title)) or normalised(title) == normalised(rule):
+        title = title_for(rule)
+    sentences = SENTENCE_END.split(problem)
     new = [one for one in sentences if _is_whole(one) and _content(one) - said]
-    return replace(finding, title=title, problem=" ".join(new))
+    return title, " ".join(new)
 
 
 def _is_whole(text: str) -> bool:

@@ -45,6 +45,10 @@ async def waiting(ctx: Context) -> list[Proposal]:
     return sorted(offered, key=lambda proposal: rank(proposal, now))
 
 
+async def count_waiting(ctx: Context) -> int:
+    return (await proposals.counts(ctx.store.read, ctx.now()))[Status.PENDING]
+
+
 async def approve(
     ctx: Context,
     number: int,

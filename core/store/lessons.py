@@ -218,7 +218,7 @@ async def evidence(db: Db, lesson: Lesson) -> list[Evidence]:
         f" WHERE {OWN} GROUP BY ref ORDER BY at",
         lesson.id,
     )
-    return _as_evidence(rows)
+    return [_as_evidence(*row) for row in rows]
 
 
 async def evidence_by_lesson(db: Db, project: Project) -> dict[int, list[Evidence]]:
@@ -233,13 +233,23 @@ async def evidence_by_lesson(db: Db, project: Project) -> dict[int, list[Evidenc
         project.id,
     )
     found: dict[int, list[Evidence]] = {}
-    for row, seen in zip(rows, _as_evidence(rows), strict=True):
-        found.setdefault(row["lesson"], []).append(seen)
+    for lesson, *columns in rows:
+        found.setdefault(lesson, []).append(_as_evidence(*columns))
     return found
 
 
-def _as_evidence(rows: list[sqlite3.Row]) -> list[Evidence]:
-    return msgspec.convert([*map(as_dict, rows)], list[Evidence], strict=False)
+def _as_evidence(
+    session: str, ref: str, at: str, quote: str, failed: int, project: int, agent: str
+) -> Evidence:
+    return Evidence(
+        session=session,
+        ref=ref,
+        at=datetime.fromisoformat(at),
+        agent=agent,
+        project=project,
+        quote=quote,
+        failed=bool(failed),
+    )
 
 
 async def mark_sign_loaded(db: Db, lesson: Lesson, session: str) -> None:

@@ -59,14 +59,15 @@ class Item:
 
     @property
     def is_failure(self) -> bool:
-        return isinstance(self.example, FailedCall)
+        return isinstance(self.episodes[0], FailedCall)
 
-    @cached_property
+    @property
     def is_typed(self) -> bool:
         """False for a failure, and for a plan or a brief, which may well have been pasted."""
-        text = self.example.text
-        is_document = len(text) > LONGEST_TYPED or len(_HEADING.findall(text)) > 1
-        return not (self.is_failure or is_document)
+        if self.is_failure:
+            return False
+        text = self.episodes[-1].text
+        return len(text) <= LONGEST_TYPED and ("# " not in text or len(_HEADING.findall(text)) < 2)
 
     @property
     def has_fix(self) -> bool:

@@ -60,7 +60,9 @@ class Case:
         for match in self.matches:
             parts[value(match)].append(match)
         parts.pop("", None)
-        ranked = sorted(parts.values(), key=lambda part: -sessions_of(part))
+        ranked = list(parts.values())
+        if len(ranked) > 1:
+            ranked.sort(key=sessions_of, reverse=True)
         return [Case(part, self.history) for part in ranked or [[]]]
 
     def commonest(self, value: Callable[[Match], str], most: int = 2) -> list[str]:

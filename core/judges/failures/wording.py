@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import combinations
 
 from ...extractors.calls.errors import is_misuse
@@ -29,6 +30,7 @@ def listed(names: Iterable[str], conjunction: str = "and") -> str:
     return f"{', '.join(others)} {conjunction} {last}" if others else last
 
 
+@lru_cache(maxsize=1024)
 def is_lasting(text: str) -> bool:
     """Whether it could stand in a rule, and mean the same on another day."""
     return not _ONE_OFF.search(text) and "redacted" not in text.lower()
@@ -43,6 +45,7 @@ def complaint(failure: Failure) -> str:
     return _without_preamble(line)
 
 
+@lru_cache(maxsize=256)  # Most of a lesson's failures have the same error.
 def _without_preamble(line: str) -> str:
     return " ".join((_PREAMBLE.sub("", line) or line).replace("`", "'").split()).rstrip(" .:")
 

@@ -55,7 +55,7 @@ async def test_the_judges_find_the_same_with_the_last_scans_memo(repo):
     found = judge(remembered, EditorState()).found
     assert found["failures"] and found["stated"]
     assert found == judge(history, EditorState()).found
-    assert memo.used == memo.earlier
+    assert memo.used and memo.used.items() <= memo.earlier.items()  # Nothing was worked out again.
 
 
 @pytest.mark.parametrize("how", ["forgotten", "excluded", "redacted"])
