@@ -69,6 +69,7 @@ def droid_copy(original, records, made_at):
     header, *rest = records_of(original)
     header |= {"id": "copy", "parent": ID}
     copy = write_lines(original.with_name("copy.jsonl"), [header, *rest[:records]])
+    copy.with_suffix(".settings.json").write_text('{"tags": []}')
     os.utime(copy, (0, made_at.timestamp()))
     return copy
 
