@@ -126,15 +126,14 @@ class Machine:
         self.signkeeper("apply")
         return self.signkeeper("show", number)
 
-    def end(self, state: str) -> None:
-        """Close the latest pull request, or squash it into main."""
+    def end(self, state: str, head: str = BRANCH, *, squash: bool = True) -> None:
+        """Close the latest pull request, or merge `head` into main."""
         git = ("git", "-C", self.remote)
-        self.github.requests[-1].update(state=state, headRefOid=self.run(*git, "rev-parse", BRANCH))
+        self.github.requests[-1].update(state=state, headRefOid=self.run(*git, "rev-parse", head))
         if state == "MERGED":
-            squash = self.run(
-                *git, "commit-tree", f"{BRANCH}^{{tree}}", "-p", "main", "-m", "Signs"
-            )
-            self.run(*git, "update-ref", "refs/heads/main", squash)
+            parents = ("-p", "main") if squash else ("-p", "main", "-p", head)
+            merge = self.run(*git, "commit-tree", f"{head}^{{tree}}", *parents, "-m", "Signs")
+            self.run(*git, "update-ref", "refs/heads/main", merge)
 
 
 def check(what: str, wanted: str, found: str) -> None:
@@ -162,6 +161,16 @@ def play(machine: Machine, github: StandIn) -> None:
     check("a second remote does no harm", f"{link}/3", machine.add("Pin each version."))
     machine.signkeeper("undo", 4)
     check("an empty request is closed", "CLOSED", requests[2]["state"])
+    machine.add("Name things plainly.")
+    machine.add("Write short functions.")
+    machine.end("MERGED", f"{BRANCH}^", squash=False)
+    machine.run("git", "-C", machine.remote, "branch", "-D", BRANCH)
+    check("a merge commit is noticed", "Merged into main", machine.card(5))
+    check("a sign that missed it is delivered again", f"{link}/5", machine.card(6))
+    config = Path(machine.env["SIGNKEEPER_HOME"], "config.toml")
+    config.write_text(f'[project."{machine.app}"]\ndeliver = "pr"\n')
+    machine.app = machine.app.rename(machine.app.with_name("shop"))
+    check("a renamed folder keeps its setting", f"{link}/5", machine.add("Log each error."))
     del machine.env["GH_TOKEN"], machine.env["GH_HOST"]
     check("logged out, there is a link", f"/compare/main...{BRANCH}", machine.add("Be brief."))
 

@@ -1,10 +1,9 @@
 """Delivering verdicts on our own branch, and following them until they are merged.
 
-`core/delivery/` does the work in git, and reports which signs are where. This module decides what
-that means for each proposal.
+`core/delivery/` does the work in git, and reports which signs are where. This module records that
+for the proposals that were delivered, and `progress.py` for the rest.
 """
 
-import asyncio
 import os
 from collections.abc import Sequence
 from dataclasses import replace
@@ -23,14 +22,13 @@ from ..domain.errors import UserError
 from ..domain.finding import Kind
 from ..domain.project import Project
 from ..domain.proposal import PendingWork, Proposal, Stage, Status
-from ..instructions.commits import commit_of
 from ..store import proposals, state, transcripts
 from ..store.database import Db
-from . import teammates
 from .committing import NOT_ASKED, change_of, commit_message, editing, in_own_thread, retry_pause
 from .draft import sign_id
-from .fate import fate_of, is_plain_text, missed_the_merge
-from .maintain import follow_wording, offer_again, track_record_of
+from .fate import is_plain_text
+from .maintain import track_record_of
+from .progress import follow_all, is_ours, key_of, pushed_stage
 from .verdicts import retire
 
 # How often the remote is asked, in scans: while a change waits to be merged, and otherwise.
@@ -38,12 +36,7 @@ SCANS_WHILE_UNMERGED, SCANS_WHILE_ACTIVE, SCANS_WHILE_IDLE = 2, 15, 1440
 ACTIVE_FOR = timedelta(days=30)  # after a project's last session or verdict
 LONGEST_OFFLINE_RETRY = timedelta(minutes=15)
 PULL_REQUEST_TITLE = "rules for coding agents"
-IN_CONFLICT = (
-    "Its branch cannot be merged: people changed the same lines there and on the base. "
-    "Resolve that conflict on the branch."
-)
 BOTH_WORDINGS = "A teammate approved this in other words. Both stay, unless you undo yours."
-TOO_LATE = "It came too late for the last pull request, so it was delivered again."
 
 
 async def deliver(
@@ -120,58 +113,13 @@ async def _round(
         done = [await _record(ctx, db, before, report, pushes=request.pushes) for before in work]
     again = [p for p in done if p and isinstance(report.refusals.get(p.id), WordedOtherwise)]
     if report.is_current:
-        latest = {_key(proposal): proposal for proposal in sorted(known, key=lambda p: p.id)}
-        for proposal in (p for p in known if not p.pending_work and p not in work):
-            if latest[_key(proposal)] is proposal and await _is_late(proposal, report):
-                again += await _deliver_again(ctx, proposal)
-            elif proposal.stage:
-                await _follow(ctx, proposal, report, known)
-        await teammates.adopt_delivered(ctx, project, report)
-        await _warn_of_conflict(ctx, project, report)
+        again += await follow_all(ctx, project, report, known, work)
     # Pending work tells its own problem, and offline is no problem while nothing waits.
     is_untold = any(p.is_unmerged for p in known) and not any(p.pending_work for p in known)
     problem = f"The signs of {project.name} could not be followed, because {report.problem}."
     await ctx.report(f"delivery in {project.root}", problem if report.problem and is_untold else "")
     redone = await _round(ctx, project, again, grouped=grouped) if again else []
     return list({proposal.id: proposal for proposal in (*done, *redone) if proposal}.values())
-
-
-async def _warn_of_conflict(ctx: Context, project: Project, report: Report) -> None:
-    """Each waiting card says it for as long as it lasts, and one of them is sent again."""
-    async with ctx.store.transaction() as db:
-        known = await proposals.having(db, Status.APPLIED, Status.RETIRED, project=project)
-        known = [proposal for proposal in known if proposal.project.root == project.root]
-        waiting = [p for p in known if report.is_in_conflict and p.is_unmerged and _is_ours(p)]
-        warned = [proposal for proposal in known if proposal.warning == IN_CONFLICT]
-        for proposal in (p for p in known if (p in waiting) != (p in warned)):
-            tell_at = ctx.now() if not warned and proposal == waiting[0] else None
-            warning = IN_CONFLICT if proposal in waiting else ""
-            await proposals.advance(db, proposal, lifecycle.Warn(warning, tell_at))
-    remote = report.remote
-    problem = f"In {project.name}, {remote.branch} conflicts with {remote.base}. Resolve it there."
-    await ctx.report(f"conflict in {project.root}", problem if waiting else "")
-
-
-async def _is_late(proposal: Proposal, report: Report) -> bool:
-    """A teammate's sign is theirs to deliver."""
-    places = report.places if proposal.stage else [report.in_base]
-    if any((_key(proposal) in signs) == proposal.is_sign for signs in places):
-        return False
-    return _is_ours(proposal) and await asyncio.to_thread(missed_the_merge, proposal, report)
-
-
-def _is_ours(proposal: Proposal) -> bool:
-    """Whether its change was decided here, as the removal of a teammate's sign is."""
-    return not (proposal.adopted and proposal.is_sign)
-
-
-async def _deliver_again(ctx: Context, proposal: Proposal) -> list[Proposal]:
-    """Empty if a verdict came meanwhile."""
-    async with ctx.store.transaction() as db:
-        if (await proposals.get(db, proposal.id)).card_version != proposal.card_version:
-            return []
-        step = lifecycle.DeliverAgain(ctx.now(), proposal.sign, TOO_LATE)
-        return [await proposals.advance(db, proposal, step)]
 
 
 def _work(ctx: Context, known: Sequence[Proposal], chosen: set[int]) -> list[Proposal]:
@@ -215,7 +163,7 @@ async def _request(
         )
         for batch in batches.values()
     }
-    own = [p for p in known if p in work or (p.is_unmerged and _is_ours(p))]
+    own = [p for p in known if p in work or (p.is_unmerged and is_ours(p))]
     keeps_up = settings.pushes and own and not any(proposal.pending_work for proposal in own)
     files = {p.file for p in known if p.target.is_relative_to(root)}
     return Request(
@@ -227,7 +175,7 @@ async def _request(
         only_looks=not (work or keeps_up),
         files=files | {settings.file} - {""},
         corrections={
-            _key(p): p.sign
+            key_of(p): p.sign
             for p in known
             if p.sign.correction and (p.is_sign or p.stage or p in work)
         },
@@ -263,7 +211,7 @@ async def _record(
     if proposal.status != before.status:
         return None
     refusal = report.refusals.get(proposal.id)
-    in_base, on_branch = (_key(proposal) in signs for signs in report.places)
+    in_base, on_branch = (key_of(proposal) in signs for signs in report.places)
     never_written = proposal.status == Status.RETIRED and not (proposal.written_at or on_branch)
     if never_written and not report.commits.get(proposal.id):
         return await proposals.advance(db, proposal, lifecycle.Write(now=now))
@@ -283,7 +231,7 @@ async def _record(
         warning=proposal.warning,
     )
     if report.is_pushed:
-        write = replace(write, stage=_pushed_stage(report), link=report.link)
+        write = replace(write, stage=pushed_stage(report), link=report.link)
     elif proposal.id not in report.commits:
         write = replace(write, stage=proposal.stage, link=proposal.link)
     if pushes and report.problem:
@@ -302,7 +250,7 @@ async def _record(
         stays = f"#{gone.id} has lost its comments, so delete the rule from {where} by hand."
         write = replace(write, warning=stays)
     if proposal.status == Status.APPROVED and old and old.is_sign:
-        in_checkout_only = not old.stage and _key(old) not in report.in_base
+        in_checkout_only = not old.stage and key_of(old) not in report.in_base
         await retire(db, old, lifecycle.Supersede(proposal, now, out_of_reach=in_checkout_only))
     return await proposals.advance(db, proposal, write)
 
@@ -313,74 +261,3 @@ def _setback(ctx: Context, proposal: Proposal, error: UserError) -> tuple[str, i
     if not isinstance(error, Refused):
         pause = min(pause, LONGEST_OFFLINE_RETRY)
     return ctx.scrub(str(error)), proposal.tries + 1, pause
-
-
-def _key(proposal: Proposal) -> tuple[str, str]:
-    return proposal.file, proposal.sign.id
-
-
-def _pushed_stage(report: Report) -> Stage:
-    return Stage.IN_REVIEW if report.is_open else Stage.PUSHED
-
-
-async def _follow(ctx: Context, proposal: Proposal, report: Report, known: list[Proposal]) -> None:
-    """Bring a delivered proposal up to date with the base and the branch."""
-    key, root = _key(proposal), proposal.project.root
-    if proposal.is_sign and not any(key in signs for signs in report.places):
-        # Its file may have been renamed, or be a link.
-        others = {*report.in_base, *report.on_branch} - {_key(p) for p in known if p.is_sign}
-        key = next((other for other in sorted(others) if other[1] == key[1]), key)
-    found = report.in_base.get(key) or report.on_branch.get(key)
-    if proposal.is_sign and not found:
-        await _notice_absence(ctx, proposal, report)
-        return
-    progress = await asyncio.to_thread(_progress, proposal, report, key)
-    async with ctx.store.transaction() as db:
-        if (await proposals.get(db, proposal.id)).card_version != proposal.card_version:
-            return
-        if key != _key(proposal):
-            await proposals.advance(db, proposal, lifecycle.NoticeMove(root / key[0]))
-        if progress:
-            await proposals.advance(db, proposal, progress)
-        if proposal.is_sign and found:
-            where = report.remote.base if key in report.in_base else report.remote.branch
-            await follow_wording(ctx, db, proposal, found, f"Someone reworded it on {where}.")
-        elif proposal.is_unmerged and all(key in signs for signs in report.places):
-            stays = "Its removal was not merged, so the sign stays."
-            await proposals.advance(db, proposal, lifecycle.Reinstate(ctx.now(), stays))
-            merged = lifecycle.NoticeProgress(Stage.MERGED, report.remote.base, "", "")
-            await proposals.advance(db, proposal, merged)
-
-
-def _progress(
-    proposal: Proposal, report: Report, key: tuple[str, str]
-) -> lifecycle.NoticeProgress | None:
-    """The step to its next stage, if it has reached one."""
-    if not proposal.is_unmerged:
-        return None
-    if (key in report.in_base) == proposal.is_sign:
-        commit = commit_of(
-            proposal.project.root, key[0], {key[1]: proposal.sign}, report.base_commit
-        )
-        link = proposal.link if proposal.stage == Stage.IN_REVIEW else ""
-        return lifecycle.NoticeProgress(Stage.MERGED, report.remote.base, commit, link)
-    # A link to a pull request is better than one that opens it, which is better than none.
-    if report.is_open or (report.is_pushed and not proposal.link):
-        stage = _pushed_stage(report)
-        return lifecycle.NoticeProgress(stage, proposal.branch, proposal.commit_id, report.link)
-    return None
-
-
-async def _notice_absence(ctx: Context, sign: Proposal, report: Report) -> None:
-    """Neither the base nor the branch has the sign."""
-    pushes = ctx.signs_for(sign.project.root).pushes
-    how, why_lost = await asyncio.to_thread(fate_of, sign, report, pushes=pushes)
-    # What happened in review is news to whoever approved the sign.
-    tell = sign.stage in (Stage.PUSHED, Stage.IN_REVIEW) and not sign.adopted
-    async with ctx.store.transaction() as db:
-        if (await proposals.get(db, sign.id)).card_version != sign.card_version:
-            return
-        if why_lost:
-            await offer_again(ctx, db, sign, why_lost)
-        elif how:
-            await retire(db, sign, lifecycle.NoticeDeletion(ctx.now(), ctx.scrub(how), tell))
