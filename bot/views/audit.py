@@ -53,10 +53,12 @@ def tool_text(tool: str) -> str:
 def _what_to_do(offer: Offer, command: Command) -> Iterator[str]:
     finding = offer.finding
     for proposal in offer.proposals:
-        state = (
-            "" if proposal.status == Status.PENDING else f" (#{proposal.id} is {proposal.status})"
-        )
-        yield f"{_action(proposal, finding)}{state}: {command('show', proposal.id)}"
+        number, status = proposal.id, proposal.status
+        if reopen := {Status.REJECTED: "undo", Status.RETIRED: "again"}.get(status):
+            yield f"Its fix, #{number}, is {status}. To reopen it: {command(reopen, number)}"
+        else:
+            state = "" if status == Status.PENDING else f" (#{number} is {status})"
+            yield f"{_action(proposal, finding)}{state}: {command('show', number)}"
     if sign := offer.sign:
         yield f"It is sign #{sign.id}: {command('edit', sign.id)}, or {command('undo', sign.id)}"
     card = offer.sign or next(iter(offer.proposals), None)

@@ -6,7 +6,8 @@ from contextlib import suppress
 
 from ..guards.derive import NotExact, derive
 from ..guards.matcher import Matcher, below
-from ..text.negation import masked
+from ..text.negation import CODE, is_negated, masked
+from .finding import Fix
 from .mentions import commands_in
 from .passages import Passage
 
@@ -48,6 +49,30 @@ def is_conditional(passage: Passage) -> bool:
 def breach(matcher: Matcher, command: str, folder: str) -> str:
     """The part of a command that the matcher forbids, if it is run in that folder."""
     return matcher.breach(command, (), f"{_TOP}/{folder}".rstrip("/"), lambda p: below(p, _TOP))
+
+
+def replaced(passage: Passage, line: int, wrong: str, rule: str) -> Fix | None:
+    """The line with the rule's right command, or option, in place of its wrong one."""
+    pieces = [(code[0].strip("`"), is_negated(rule, *code.span())) for code in CODE.finditer(rule)]
+    rights = [piece for piece, is_wrong in pieces if not is_wrong]
+    wrongs = [piece for piece, is_wrong in pieces if is_wrong]
+    text = passage.document.outline.lines[line]
+    if not (rights and wrongs and wrong in text):
+        return None
+    old = rf"(?<!\S){re.escape(wrongs[0])}(?!\S)"
+    if re.search(r"` (?:not|instead of|rather than) (?:plain )?`", rule.replace(",", "")):
+        right = re.sub(old, lambda _: rights[0], wrong, count=1)
+        wrapper = wrongs[0].removesuffix(rights[0])
+        if right == wrong and wrapper.endswith(" ") and f"`{wrong}`" not in rule:
+            # The rule shows one command without the wrapper, and the line has another.
+            is_whole = any(command.text == wrong for command in commands_in(passage))
+            right = wrong.removeprefix(wrapper) if is_whole else wrong
+    elif wrongs[0].startswith("-") and "leave it out" in rule:
+        right = re.sub(rf" {re.escape(wrongs[0])}(?:=\S+)?(?= -|$)", "", wrong, count=1)
+    else:
+        return None
+    is_usable = right != wrong and "<" not in rights[0]
+    return Fix(range(line, line + 1), (text.replace(wrong, right),)) if is_usable else None
 
 
 def _has_a_condition_above(passage: Passage) -> bool:

@@ -1,13 +1,18 @@
 """What the audit says about one line."""
 
+import re
 from dataclasses import dataclass
 from enum import StrEnum
 
 from ..domain.finding import Sighting
+from ..text.negation import masked
 from .passages import Document, Passage
 
 # A line is "often broken" if it was in this many sessions, and in a quarter of those that had it.
 OFTEN = 3
+_STEP = re.compile(r"\s*\d+[.)] ")
+_INSISTS = re.compile(r"(?i)\b(?:never|always|must|do not|don['’]t|avoid)\b")
+_GOES_ON = re.compile(r"[.;!?] +\S|\b(?:and|or|but|nor)\b")
 
 
 class Flaw(StrEnum):
@@ -39,6 +44,7 @@ class LineFinding:
     evidence: tuple[Sighting, ...] = ()
     sessions: int = 0  # for an ignored line: how many had it
     lesson: int | None = None  # for a harmful line: the lesson whose card corrects it
+    removed_in: str | None = None  # for a stale line: a commit, or "" if that is still to come
     can_enforce: bool = False
     by_model: bool = False
 
@@ -84,7 +90,7 @@ class LineFinding:
 def removal(passage: Passage) -> Fix | None:
     """Take a passage out, with a blank line if it stood between two. None if others need it."""
     outline, lines = passage.document.outline, passage.lines
-    if passage.has_children or passage.form == "heading":
+    if passage.has_children or passage.form == "heading" or _leaves_a_hole(passage):
         return None
     is_last = lines.stop == len(outline.lines)
     if (
@@ -94,6 +100,28 @@ def removal(passage: Passage) -> Fix | None:
     ):
         return Fix(range(lines.start - 1, lines.stop))
     return Fix(lines)
+
+
+def _leaves_a_hole(passage: Passage) -> bool:
+    """As a step before other steps does, or all that a heading, a lead-in or a fence holds."""
+    passages, lines = passage.document.passages, passage.document.outline.lines
+    at = passages.index(passage)
+    before, after = passages[at - 1 : at], passages[at + 1 : at + 2]
+    if passage.form == "code":
+        return all(other.fence != passage.fence for other in (*before, *after))
+    if all(_STEP.match(lines[each.lines.start]) for each in (passage, *after)) and after:
+        return True
+    if before and before[0].form == "heading":
+        is_last = all(p.form == "heading" and p.headings != passage.headings for p in after)
+        return is_last and lines[before[0].lines.start].startswith("##")
+    is_introduced = any(p.is_prose and p.text.rstrip("*_").endswith(":") for p in before)
+    return is_introduced and all(p.lead != passage.lead or p.form != passage.form for p in after)
+
+
+def may_hold_another_rule(text: str) -> bool:
+    """Then one thing that is wrong with it is no reason to remove it."""
+    prose = masked(text)
+    return bool(_INSISTS.search(prose) and _GOES_ON.search(prose))
 
 
 def with_sentence(passage: Passage, sentence: str) -> Fix:

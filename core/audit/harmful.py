@@ -17,14 +17,15 @@ from ..domain.finding import Kind, Sighting
 from ..domain.lesson import Lesson
 from ..guards.derive import NotExact, derive
 from ..guards.matcher import Matcher, Pattern
+from ..judges.failures.wording import complaint
 from ..judges.history import History
 from ..judges.memo import Memo
 from ..text.clip import clip
 from ..text.error_kinds import categorize
-from ..text.negation import CODE, is_negated
+from ..text.negation import is_negated
 from ..text.shell import parse
-from .advice import breach, recommended
-from .finding import OFTEN, Fix, Flaw, LineFinding, removal, with_sentence
+from .advice import breach, recommended, replaced
+from .finding import OFTEN, Fix, Flaw, LineFinding, may_hold_another_rule, removal, with_sentence
 from .mentions import commands_in, mentions_in
 from .passages import Document, Passage
 
@@ -98,7 +99,7 @@ def _naming(document: Document, path: str, rule: str) -> Iterator[LineFinding]:
         at = passage.text.find(quoted)
         if is_it and at >= 0 and not is_negated(passage.text, at, at + len(quoted)):
             line = passage.line_with(quoted)
-            fix = removal(passage) if passage.text.count("`") == 2 and at < 3 else None
+            fix = _removal(passage) if at < 3 else None
             if right:
                 text = document.outline.lines[line].replace(quoted, f"`{right[1]}`")
                 fix = Fix(range(line, line + 1), (text,))
@@ -128,7 +129,7 @@ def _against(passage: Passage, matcher: Matcher, rule: str) -> Iterator[LineFind
     if not wrong:
         return
     line = passage.line_with(wrong)
-    fix = _replaced(passage, line, wrong, rule) or _qualified(passage, rule)
+    fix = replaced(passage, line, wrong, rule) or _qualified(passage, rule)
     yield LineFinding(
         kind=Flaw.HARMFUL,
         passage=passage,
@@ -139,28 +140,10 @@ def _against(passage: Passage, matcher: Matcher, rule: str) -> Iterator[LineFind
     )
 
 
-def _replaced(passage: Passage, line: int, wrong: str, rule: str) -> Fix | None:
-    """The line with the rule's right command, or option, in place of its wrong one."""
-    pieces = [(code[0].strip("`"), is_negated(rule, *code.span())) for code in CODE.finditer(rule)]
-    rights = [piece for piece, is_wrong in pieces if not is_wrong]
-    wrongs = [piece for piece, is_wrong in pieces if is_wrong]
-    text = passage.document.outline.lines[line]
-    if not (rights and wrongs and wrong in text):
-        return None
-    old = rf"(?<!\S){re.escape(wrongs[0])}(?!\S)"
-    if re.search(r"` (?:not|instead of|rather than) (?:plain )?`", rule.replace(",", "")):
-        right = re.sub(old, lambda _: rights[0], wrong, count=1)
-        wrapper = wrongs[0].removesuffix(rights[0])
-        if right == wrong and wrapper.endswith(" ") and f"`{wrong}`" not in rule:
-            # The rule shows one command without the wrapper, and the line has another.
-            is_whole = any(command.text == wrong for command in commands_in(passage))
-            right = wrong.removeprefix(wrapper) if is_whole else wrong
-    elif wrongs[0].startswith("-") and "leave it out" in rule:
-        right = re.sub(rf" {re.escape(wrongs[0])}(?:=\S+)?(?= -|$)", "", wrong, count=1)
-    else:
-        return None
-    is_usable = right != wrong and "<" not in rights[0]
-    return Fix(range(line, line + 1), (text.replace(wrong, right),)) if is_usable else None
+def _removal(passage: Passage) -> Fix | None:
+    is_about_one_thing = len([*commands_in(passage)]) == 1
+    says_more = passage.is_prose and may_hold_another_rule(passage.text)
+    return removal(passage) if is_about_one_thing and not says_more else None
 
 
 def _qualified(passage: Passage, rule: str) -> Fix | None:
@@ -193,7 +176,8 @@ def never_working(
             # The error has to name a part of the command, and a missing program is one machine's.
             names_it = any(word in failure.error for word in segment.words[1:])
             if names_it and "command not found" not in failure.error:
-                sighting = Sighting(failure.session, failure.ref, failure.at, failure.error)
+                quote = clip(complaint(failure.error), 160)
+                sighting = Sighting(failure.session, failure.ref, failure.at, quote)
                 refused[segment.words].append(sighting)
     often = {w: seen for w, seen in refused.items() if len({s.session for s in seen}) >= OFTEN}
     found = []
@@ -201,13 +185,12 @@ def never_working(
         for command in recommended(passage):
             words = next((segment.words for segment in parse(command)), ())
             if seen := often.get(words):
-                error = clip(" ".join(seen[-1].quote.split()), 120)
                 finding = LineFinding(
                     kind=Flaw.HARMFUL,
                     passage=passage,
                     line=passage.line_with(command),
-                    why=f"It has agents run `{command}`, which keeps failing: {error}",
-                    fix=removal(passage) if len([*commands_in(passage)]) == 1 else None,
+                    why=f"It has agents run `{command}`, which keeps failing.",
+                    fix=_removal(passage),
                     exception=f"Do not run `{command}`: it fails.",
                     evidence=tuple(seen),
                 )

@@ -6,13 +6,14 @@ Sameness is judged by structure and never by resemblance, for the reason in `dom
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from ..domain.duplicates import normalised
 from ..guards.matcher import Matcher
 from ..text.clip import clip
 from ..text.negation import masked
-from .advice import breach, is_conditional, matcher_of, recommended
-from .finding import Flaw, LineFinding, removal
+from .advice import breach, is_conditional, matcher_of, recommended, replaced
+from .finding import Flaw, LineFinding, may_hold_another_rule, removal
 from .passages import Document, Passage
 
 SHORTEST_RULE, SHORTEST_FACT = 3, 12  # words; less than that may be repeated for good reason
@@ -23,6 +24,7 @@ _IS_A_RULE = re.compile(
 _EMPHASIS = re.compile(r"^(?:important|note|critical|remember):? ")
 _BAN = re.compile(r"^(?:you )?(?:never|do not|don't|must not|must never) ")
 _CHOICE = re.compile(r"(?:use|prefer) (.+?) (?:not|never|instead of|rather than|over) (.+)")
+_BARE_CHOICE = re.compile(r"(?<=[Uu]se )(\w+),? (?:not|instead of|rather than) (\w+)")
 _POINTS_AT_ITS_PLACE = re.compile(r"(?i)\b(?:here|below|above|following|these|this (?!repo|proj))")
 
 
@@ -165,7 +167,18 @@ def _opposite_commands(
         for command in () if is_conditional(passage) else recommended(passage):
             for ban, matcher in bans.items():
                 is_open = can_conflict(passage, ban) and (ban, passage) not in reported
-                is_forbidden = is_open and breach(matcher, command, passage.document.folder)
-                if is_forbidden and not _may_differ(passage, ban):
+                wrong = is_open and breach(matcher, command, passage.document.folder)
+                if wrong and not _may_differ(passage, ban):
                     reported.add((passage, ban))
-                    yield conflict(passage, ban)
+                    yield _against_ban(passage, wrong, ban, is_a_ban_too=passage in bans)
+
+
+def _against_ban(passage: Passage, wrong: str, ban: Passage, *, is_a_ban_too: bool) -> LineFinding:
+    """If the ban names the right way, the line gets that, and keeps what else it says."""
+    found, line = conflict(passage, ban), passage.line_with(wrong)
+    if is_a_ban_too:
+        return found
+    rule = _BARE_CHOICE.sub(r"`\1`, not `\2`", ban.text)
+    if fix := replaced(passage, line, wrong, rule):
+        return replace(found, line=line, fix=fix)
+    return replace(found, fix=None) if may_hold_another_rule(passage.text) else found

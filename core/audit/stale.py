@@ -13,7 +13,7 @@ from typing import NamedTuple
 from ..text.command import word_set
 from ..text.negation import masked
 from ..text.shell import parse
-from .finding import Fix, Flaw, LineFinding, removal
+from .finding import Fix, Flaw, LineFinding, may_hold_another_rule, removal
 from .mentions import Mention, commands_in, mentions_in
 from .passages import Document, Passage
 from .tasks import Tasks, task_in
@@ -23,6 +23,7 @@ from .tree import Tree
 _KNOWS = re.compile(
     r"(?i)\b(?:there(?: is| are|'s) no|no (?:longer|more|such)|former(?:ly)?|previously|used to be"
     r"|(?:was|were|been|is|are|got) (?:removed|deleted|renamed|moved|replaced|dropped|retired|gone)"
+    r"|(?:we|i)(?:'ve| have)? (?:removed|deleted|renamed|moved|dropped|retired|got rid)"
     r"|(?:renamed|moved|migrated) from|replace[sd]|(?:re-?create|reintroduce)|deprecated|the old"
     r"|(?:not|n't) (?:yet )?(?:exist|have|create|add)"
     r"|if (?:\S+ ){0,4}(?:exists?(?! in)|present|missing)"
@@ -61,6 +62,7 @@ class _Gone(NamedTuple):
     new: str = ""  # to write in its place
     paths: tuple[str, ...] = ()  # if git ignores one of them, it is not stale after all
     is_task: bool = False
+    commit: str | None = None  # that removed it, if git remembers it
 
 
 def stale_lines(documents: Sequence[Document], tree: Tree) -> Iterator[LineFinding]:
@@ -172,9 +174,9 @@ def _removed(mention: Mention, was: str, tree: Tree) -> _Gone:
     commit, new = tree.commit_that_removed(was), tree.new_name(was)
     when = f" in {commit}" if commit else ""
     if not new:
-        return _Gone(mention.written, f"`{was}` was deleted{when}.", "", (was,))
+        return _Gone(mention.written, f"`{was}` was deleted{when}.", "", (was,), commit=commit)
     why = f"`{was}` was renamed to `{new}`{when}."
-    return _Gone(mention.written, why, _respelled(mention, was, new))
+    return _Gone(mention.written, why, _respelled(mention, was, new), commit=commit)
 
 
 def _respelled(mention: Mention, was: str, new: str) -> str:
@@ -272,7 +274,8 @@ def _gone_tasks(passage: Passage, tasks: Tasks) -> Iterator[_Gone]:
                 why = f"The {named} was {fate}{when}."
             start = " ".join(segment.raw[: segment.words.index(task.name, 1)])
             new = gone.new_name and f"{start} {gone.new_name}"
-            yield _Gone(f"{start} {task.name}", why, new, is_task=True)
+            commit = gone.commit if gone.was_there else None
+            yield _Gone(f"{start} {task.name}", why, new, is_task=True, commit=commit)
 
 
 def _finding(passage: Passage, line: int, gone: list[_Gone], *, names_more: bool) -> LineFinding:
@@ -290,6 +293,7 @@ def _finding(passage: Passage, line: int, gone: list[_Gone], *, names_more: bool
         why=" ".join(dict.fromkeys(each.why for each in gone)),
         fix=_fix(passage, line, gone, names_more=names_more or bool(others)),
         exception=exception,
+        removed_in=gone[0].commit,
     )
 
 
@@ -322,16 +326,15 @@ def _without_sentence(
         )
         is_continued = any(lines[near].rstrip().endswith("\\") for near in (line - 1, line))
         is_in_comment = gone[0].written not in passage.text.partition(" # ")[0]
-        return (
-            None
-            if is_a_folder or is_continued or is_in_comment or names_more
-            else Fix(passage.lines)
-        )
+        is_needed = is_a_folder or is_continued or is_in_comment or names_more
+        return None if is_needed else removal(passage)
     first, *later = _SENTENCE_END.split(passage.text)
-    if all(each.written in first for each in gone) and (passage.form != "paragraph" or not later):
-        return None if names_more else removal(passage)
+    is_whole = not later or not (passage.form == "paragraph" or may_hold_another_rule(passage.text))
+    if is_whole and all(each.written in first for each in gone):
+        return None if names_more or may_hold_another_rule(passage.text) else removal(passage)
     for sentence in (first, *later):
         is_all_about_it = sentence.count("`") <= 2 * len(gone) and not sentence.endswith(":")
+        is_all_about_it = is_all_about_it and not may_hold_another_rule(sentence)
         if is_all_about_it and all(each.written in sentence for each in gone):
             for part in (f" {sentence}" if sentence != first else "", f"{sentence} "):
                 if part and part in lines[line]:

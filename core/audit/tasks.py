@@ -185,7 +185,9 @@ class Tasks:
             return None
         paths = ("--", *map(git.literal, files))
         search = ("log", "--no-show-signature", "--format=%h", f"-{_MOST_COMMITS}")
-        for commit in ("", *tree.git(*search, f"-S{task.name}", *paths).text.split()):
+        # The whole name, or a rename of `migrate` to `db-migrate` would change no count.
+        whole = f"-S(^|[^[:alnum:]_:-]){task.name}($|[^[:alnum:]_:-]|:$|:[^[:alnum:]])"
+        for commit in ("", *tree.git(*search, "--pickaxe-regex", whole, *paths).text.split()):
             between = (f"{commit}^", commit) if commit else ("HEAD",)
             for file in tree.git("diff", "-z", "--name-only", *between, *paths).names:
                 was = git.stored_text(tree.root, between[0], file)

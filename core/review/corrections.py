@@ -18,8 +18,11 @@ from ..audit import harmful
 from ..audit.finding import Fix, Flaw, LineFinding
 from ..audit.pairs import conflict
 from ..audit.passages import Document
-from ..audit.run import Audit
+from ..audit.run import Audit, documents_of
+from ..audit.stale import stale_lines
+from ..audit.tree import Tree
 from ..context import Context
+from ..delivery.remote import Remote
 from ..domain import lifecycle
 from ..domain.confidence import FIRST, PROMOTED
 from ..domain.duplicates import normalised
@@ -32,6 +35,8 @@ from ..judges.memo import Memo
 from ..store import lessons, proposals, transcripts
 from ..store.database import Db
 from ..text.clip import clip
+from ..text.files import real_path
+from .destination import is_for_our_branch
 from .draft import InstructionFiles, sign_id
 from .wording import LONGEST
 
@@ -81,6 +86,25 @@ def reason_not_to_correct(proposal: Proposal) -> str:
     return ""
 
 
+async def reason_not_stale(ctx: Context, proposal: Proposal) -> str:
+    """A line is stale only on a branch that has the change which it missed. This is slow."""
+    root, flagged, fix = proposal.project.root, proposal.sign.flagged, proposal.sign.correction
+    if not (fix and flagged and flagged.kind == Flaw.STALE and proposal.status == Status.PENDING):
+        return ""
+    documents, _ = await documents_of(ctx, proposal.project)
+    tree, new = Tree(real_path(root)), tuple(line.rstrip("\r\n") for line in fix.new)
+    found = stale_lines([each for each in documents if each.path == proposal.target], tree)
+    for finding in await asyncio.to_thread(list, found):
+        has_this_fix = proposal.reworded or (finding.fix and finding.fix.new == new)
+        if has_this_fix and finding.text.strip() == flagged.text:
+            if finding.removed_in is None or not is_for_our_branch(ctx, proposal):
+                return ""
+            remote = Remote.of(root, ctx.signs_for(root).branch)
+            asked = ("merge-base", "--is-ancestor", finding.removed_in, remote.base_commit())
+            return "" if tree.git(*asked).ok else f"the line is still right on {remote.base}"
+    return "what the line names has changed since the audit"
+
+
 def outdated_corrections(existing: Sequence[Proposal]) -> dict[int, str]:
     """The reason for each, by its number."""
     pending = (p for p in existing if p.status == Status.PENDING and p.sign.flagged)
@@ -101,7 +125,11 @@ async def _withdraw(db: Db, before: Proposal, reason: str) -> None:
 async def offer(ctx: Context, audit: Audit, *, only_urgent: bool = False) -> list[Offer]:
     """Bring the project's corrections up to date. Urgent ones are queued for a card."""
     files = await InstructionFiles.of(ctx, audit.project)
-    drafts = await asyncio.to_thread(lambda: [_drafts(ctx, files, f) for f in audit.findings])
+    # However many lines a rule conflicts with, its own removal is offered once.
+    last = {each.other: each for each in audit.findings if each.kind == Flaw.CONFLICT}
+    drafts = await asyncio.to_thread(
+        lambda: [_drafts(ctx, files, f, both_sides=last.get(f.other) is f) for f in audit.findings]
+    )
     async with ctx.store.transaction() as db:
         project = await transcripts.project_at(db, audit.project.root)
         existing = await proposals.having(db, project=project)
@@ -232,9 +260,11 @@ async def _refreshed(db: Db, proposal: Proposal, sign: Sign, target: Path) -> Pr
     return await proposals.advance(db, proposal, lifecycle.OfferAgain())
 
 
-def _drafts(ctx: Context, files: InstructionFiles, finding: LineFinding) -> list[tuple[Sign, Path]]:
+def _drafts(
+    ctx: Context, files: InstructionFiles, finding: LineFinding, *, both_sides: bool
+) -> list[tuple[Sign, Path]]:
     sides = [finding]
-    if finding.kind == Flaw.CONFLICT and finding.other:
+    if both_sides and finding.other:
         sides.append(replace(conflict(finding.other, finding.passage), by_model=finding.by_model))
     drafts = []
     for side in sides:
@@ -259,9 +289,10 @@ def _correction(ctx: Context, finding: LineFinding, own_id: str = "") -> Sign | 
         return None
     wording = _wording(finding, fix)
     flagged = _flagged(ctx, finding)
+    title = f"{ADJECTIVES.get(finding.kind, finding.kind)} line {flagged.line} of {document.name}"
     return Sign(
         id=own_id,
-        title=clip(f"{ADJECTIVES.get(finding.kind, finding.kind)} line in {document.name}", 100),
+        title=clip(title, 100),
         problem=flagged.why,
         solution=wording,
         origin="",

@@ -19,7 +19,7 @@ from ..domain.proposal import Proposal, Status
 from ..instructions.corrections import can_make, is_made
 from ..store import lessons, proposals
 from ..store.database import Db
-from .corrections import reason_not_to_correct
+from .corrections import reason_not_stale, reason_not_to_correct
 from .destination import follow_branch
 from .draft import sign_id
 from .wording import check_fits_a_card, cleaned_fields
@@ -59,13 +59,15 @@ async def approve(
     replacing: int | None = None,
 ) -> Proposal:
     """`replacing` names a sign that this one is to take the place of."""
-    named = (await proposals.get(ctx.store.read, number)).branch
+    shown = await proposals.get(ctx.store.read, number)
+    named = shown.branch
     branch = (await follow_branch(ctx, number)).branch
     if named and branch and named != branch:
         raise Conflict(
             f"#{number} would now be committed on {branch}, not on {named}. "
             "Approve it again if that is right, or switch back first."
         )
+    not_stale = await reason_not_stale(ctx, shown)
     async with ctx.store.transaction() as db:
         proposal = await proposals.get(db, number)
         if proposal.is_sign or (proposal.removal and proposal.status == Status.RETIRED):
@@ -74,7 +76,9 @@ async def approve(
         _check_revision(proposal, revision)
         if proposal.withdrawn:
             raise Conflict(f"#{number} was withdrawn, because {proposal.withdrawn}.")
-        if proposal.sign.flagged and (reason := await _reason_to_keep_line(db, proposal)):
+        if proposal.sign.flagged and (
+            reason := await _reason_to_keep_line(db, proposal) or not_stale
+        ):
             raise Conflict(f"#{number} is out of date, because {reason}. Run the audit again.")
         verdict = _verdict(ctx, by, notes)
         replaced = replacing or proposal.replaces

@@ -156,7 +156,8 @@ def _finding(key: str, lesson: Lesson, rule: Rule, history: History) -> Finding:
         title=lesson.title.replace("@", ""),  # outside backticks, `@scope/name` is an import
         problem=lesson.problem,
         evidence=tuple(
-            Sighting(f.call.session, f.call.ref, f.call.at, complaint(f)[:160]) for f in failures
+            Sighting(f.call.session, f.call.ref, f.call.at, complaint(f.error)[:160])
+            for f in failures
         ),
         clean=held_in(lesson.rule, calls, history),
         proven=lesson.proven,

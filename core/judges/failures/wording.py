@@ -36,9 +36,9 @@ def is_lasting(text: str) -> bool:
     return not _ONE_OFF.search(text) and "redacted" not in text.lower()
 
 
-def complaint(failure: Failure) -> str:
+def complaint(error: str) -> str:
     """The line of the error that says most, without the names of whoever passed it on."""
-    lines = [line.strip() for line in failure.error.splitlines() if line.strip()] or [""]
+    lines = [line.strip() for line in error.splitlines() if line.strip()] or [""]
     if len(lines) == 1:
         return _without_preamble(lines[0])
     line = next(filter(is_misuse, lines), None) or next(filter(_TELLING.search, lines), lines[0])
@@ -56,7 +56,7 @@ def fails_with(command: str, failure: Failure) -> str:
 
 
 def quoted_error(failure: Failure) -> str:
-    return quoted(complaint(failure))
+    return quoted(complaint(failure.error))
 
 
 def quoted(error: str) -> str:

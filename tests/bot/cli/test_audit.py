@@ -45,7 +45,9 @@ def test_a_fix_is_shown_committed_and_undone_to_the_byte(file):
 
     assert file.read_bytes() == STALE.encode()
     assert (new_commits(file.parent), git(file.parent, "status", "--porcelain")) == (3, "")
-    assert "(#1 is retired)" in cli("audit").stdout
+    assert "To reopen it: signkeeper again 1" in cli("audit").stdout
+    cli("again", 1)
+    assert "Remove it: signkeeper show" in cli("audit").stdout
 
 
 def test_only_one_side_of_a_conflict_can_go_and_other_edits_are_not_committed(file):
@@ -176,3 +178,38 @@ def test_each_copy_of_a_harmful_line_can_be_corrected(file, other):
     for _ in range(2):
         cli("approve", re.search(r"Correct it: signkeeper show (\d+)", cli("audit").stdout)[1])
     assert "wrap" not in file.read_text() + (file.parent / other).read_text()
+
+
+def rename_on_a_branch(root):
+    (root / "src").mkdir()
+    (root / "src/a.py").write_text("x = 1\n")
+    git(root, "add", ".")
+    commit(root / "CLAUDE.md", "- Auth is in `src/a.py`.\n")
+    git(root, "switch", "-qc", "rename")
+    git(root, "mv", "src/a.py", "src/auth.py")
+    git(root, "commit", "-qm", "Rename")
+
+
+def test_a_line_is_not_corrected_where_it_is_still_right(file):
+    rename_on_a_branch(file.parent)
+    cli("audit")
+    git(file.parent, "switch", "-q", "main")
+    cli("show", 1)
+    cli("approve", 1, code=1)
+    assert "out of date" in cli("approve", 1, code=1).stderr
+
+    git(file.parent, "switch", "-q", "rename")
+    write_config(signs={"deliver": "branch"})
+    cli("approve", 1, code=1)
+    assert "still right on main" in cli("approve", 1, code=1).stderr
+    git(file.parent, "branch", "-f", "main")
+    cli("approve", 1)
+    assert "src/auth.py" in git(file.parent, "show", f"{BRANCH}:CLAUDE.md")
+
+
+def test_lines_against_one_rule_get_its_command_and_the_rule_is_offered_once(file):
+    commit(file, "- Use pnpm, not npm.\n- Run `npm run a` first.\n- Run `npm run b` last.\n")
+    offers = re.findall(r"→ ([\w ]+): signkeeper show (\d)", cli("audit").stdout)
+    assert [action for action, _ in offers] == ["Correct it", "Correct it", "Or remove the other"]
+    cli("approve", 1, 2)
+    assert file.read_text().count("`pnpm run") == 2

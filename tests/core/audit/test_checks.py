@@ -28,6 +28,7 @@ STALE = {
     "@docs/guide.md": "@docs/manual.md",
     "Helpers live in `lib/`.": "Helpers live in `shared/`.",
     "- Run `npm run check` first.": "- Run `npm run verify` first.",
+    "- Run `make migrate` first.": "- Run `make db-migrate` first.",
     "- Lint rules: `.lint.yml`": "- Lint rules: `.lint.yaml`",
     "- `old.ts` parses dates.": GONE,
     "- Ship with `make deploy`.": GONE,
@@ -39,6 +40,16 @@ STALE = {
     "Keep it small. Dates are in `src/old.ts`.": "Keep it small.",
     "- `src/app.ts` calls `src/old.ts` for dates.": BY_HAND,
     "```\nsrc/\n├── app.ts\n└── old.ts  # dates\n```": GONE,
+    "- Never edit `src/old.ts`.": GONE,
+    "- Never push to main, and never edit `src/old.ts`.": BY_HAND,
+    "- Never edit `src/old.ts` or `.env`.": BY_HAND,
+    "- `src/old.ts` parses dates. Never commit secrets.": "- Never commit secrets.",
+    "1. Run `make deploy`.\n2. Commit what step 1 wrote.": BY_HAND,
+    "1. Commit.\n2. Run `make deploy`.": GONE,
+    "To ship, run:\n\n```sh\nmake deploy\n```": BY_HAND,
+    "Read first:\n\n- `src/old.ts`\n\nThen start.": BY_HAND,
+    "## Dates\n\n- See `src/old.ts`.\n\n## Style": BY_HAND,
+    "## Dates\n\n- See `src/old.ts`.\n- Use UTC.": GONE,
 }
 NOT_STALE = [
     "- Routes are in `http/routes.ts`, or just `routes.ts`.",
@@ -48,6 +59,7 @@ NOT_STALE = [
     "- Create `src/plugin.ts` for it.",
     "- The bundle is `src/bundle.js`, and logs go to `.cache/run.txt`.",
     "- `src/old.ts` was removed; do not bring it back.",
+    "- We removed `src/old.ts`; use the library.",
     "- In the upstream repo, see `src/core.ts`.",
     "- See `../other/src/main.ts`, `~/notes/a.md` and https://example.org/src/a.ts.",
     "- Import `@scope/pkg`, and ask @alice about client/server.",
@@ -81,12 +93,18 @@ def test_only_what_is_surely_gone_is_stale(repo):
 
     names = "src/app.ts src/routes.ts src/old.ts docs/guide.md lib/a.ts lib/b.ts .lint.yaml"
     files = {name: f"{name}\n" for name in names.split()} | scripts("check")
-    commit(files | {"Makefile": "build:\n\tcc\ndeploy:\n\tscp\n", ".gitignore": "bundle.js\n"})
+    commit(
+        files
+        | {
+            "Makefile": "build:\n\tcc\ndeploy:\n\tscp\nmigrate:\n\tup\n",
+            ".gitignore": "bundle.js\n",
+        }
+    )
     (repo / "src/http").mkdir()
     git(repo, "mv", "src/routes.ts", "src/http/routes.ts")
     git(repo, "mv", "lib", "shared")
     git(repo, "rm", "-q", "src/old.ts")
-    commit(scripts("verify") | {"Makefile": "build:\n\tcc\n"})
+    commit(scripts("verify") | {"Makefile": "build:\n\tcc\ndb-migrate:\n\tup\n"})
     git(repo, "mv", "docs/guide.md", "docs/manual.md")  # not committed
     cases = [Document(repo / "CLAUDE.md", text, text) for text in (*STALE, *NOT_STALE)]
 
