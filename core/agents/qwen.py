@@ -32,7 +32,7 @@ class QwenCode(Agent):
         Action.READ: "read_file",
         Action.SEARCH: "glob grep_search list_directory read_many_files",
         Action.CREATE: "write_file",
-        Action.EDIT: "edit",
+        Action.EDIT: "edit notebook_edit",
     }
     transcript_globs = ("*/chats/**/*.jsonl", "*/subagents/*/*.jsonl")
     default_file = QWEN_MD

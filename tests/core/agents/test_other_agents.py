@@ -126,6 +126,13 @@ def test_a_command_of_qwens_with_no_exit_code(steps_of, response, details, expec
     assert (call.outcome, call.cwd) == (expected, "/app/ui")
 
 
+def test_qwen_edits_a_notebook_with_a_tool_of_its_own(steps_of):
+    given = {"notebook_path": "/app/a.ipynb", "new_source": "x = 1"}
+    use = {"id": "c", "name": "notebook_edit", "args": given}
+    [edit] = steps_of(qwen("assistant", {"functionCall": use}))
+    assert (edit.action, edit.path, edit.after) == ("edit", "/app/a.ipynb", "x = 1")
+
+
 def test_droids_notices_are_not_typed_and_a_cancelled_call_did_not_fail(steps_of):
     def message(role, *content, **fields):
         return {"type": "message", "message": {"role": role, "content": content, **fields}}
