@@ -138,6 +138,8 @@ class Codex(Agent):
 
     def loaded_files(self, working: WorkingFolder) -> list[Path]:
         """At most one file from each folder, and no imports."""
+        if _trust_level(working.root) == "untrusted":
+            return []
         return working.first_files(self.file_names(working.root))
 
     def size_problem(self, root: Path, path: Path, text: str) -> SizeProblem | None:
@@ -166,13 +168,17 @@ def _home() -> Path:
 def _settings(root: Path) -> dict[str, Any]:
     """The user's settings, overridden by the project's own if the user trusts the project."""
     settings = toml_settings(_home() / "config.toml")
-    projects = settings.get("projects")
-    is_trusted = isinstance(projects, dict) and any(
-        nested(project, "trust_level") == "trusted" and real_path(Path(folder)) == root
-        for folder, project in projects.items()
-        if "\0" not in folder
-    )
+    is_trusted = _trust_level(root) == "trusted"
     return settings | toml_settings(root / ".codex" / "config.toml") if is_trusted else settings
+
+
+def _trust_level(root: Path) -> object:
+    """What the user has said of the project, or None."""
+    projects = toml_settings(_home() / "config.toml").get("projects")
+    for folder, project in projects.items() if isinstance(projects, dict) else ():
+        if "\0" not in folder and real_path(Path(folder)) == root:
+            return nested(project, "trust_level")
+    return None
 
 
 def _imported_from(rollout: Path, thread: str) -> str:

@@ -102,10 +102,19 @@ def test_an_empty_override_is_named_as_the_cause(root):
     assert hider(root, describe(root, root / "AGENTS.md", ["gemini"])) is None
 
 
-@pytest.mark.parametrize(("trust", "is_cut_off"), [("trusted", False), ("untrusted", True)])
+@pytest.mark.parametrize(("trust", "is_cut_off"), [("trusted", False), ("", True)])
 def test_a_trusted_project_may_raise_codexs_limit(root, trust, is_cut_off):
     lay_out(root, {".codex/config.toml": "project_doc_max_bytes = 65536"})
     config = f'[projects."{root}"]\ntrust_level = "{trust}"'
     Path(os.environ["CODEX_HOME"], "config.toml").write_text(config)
     problem = AGENTS["codex"].size_problem(root, root / "AGENTS.md", "x" * 40_000)
     assert bool(problem) == is_cut_off
+
+
+def test_codex_loads_nothing_of_a_project_that_is_marked_untrusted(root):
+    lay_out(root, {"AGENTS.md": "x"})
+    config = f'[projects."{root}"]\ntrust_level = "untrusted"'
+    Path(os.environ["CODEX_HOME"], "config.toml").write_text(config)
+    for agents in (["codex"], ["codex", "pi"]):
+        target = choose(root, "", agents, "codex")
+        assert (target.path.name, target.unseen_by) == ("AGENTS.md", ("codex",))
