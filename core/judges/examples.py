@@ -38,11 +38,10 @@ def examples_of(finding: Finding, history: History) -> tuple[Example, ...]:
 
 
 def example_of(call: FailedCall, rule: str, problem: str = "") -> Example:
-    pieces = _pieces(rule)
     # A problem begins with the command that fails, while a rule may begin with the right one.
-    suspects = [*_pieces(problem)[:1] * 2, *pieces]
+    suspects = [*_pieces(problem)[:1] * 2, *_pieces(rule)]
     failed = f"{call.tool} {call.text}" if call.tool else _culprit(call, suspects)
-    worked, unsandboxed = _fix(call, failed, pieces, is_about_sandbox="sandbox" in rule.lower())
+    worked, unsandboxed = _fix(call, failed, rule)
     shown = _shortened(failed, worked, rule), _shortened(worked, failed, rule)
     return Example(call.ref, *shown, unsandboxed)
 
@@ -61,11 +60,9 @@ def _culprit(call: FailedCall, pieces: Sequence[set[str]]) -> str:
     return best if any(relevance(best)[1:]) else "; ".join(statements)
 
 
-def _fix(
-    call: FailedCall, failed: str, pieces: Sequence[set[str]], *, is_about_sandbox: bool
-) -> tuple[str, bool]:
+def _fix(call: FailedCall, failed: str, rule: str) -> tuple[str, bool]:
     """The first later call that worked and does as the rule says, and if it left the sandbox."""
-    before = _words(failed)
+    before, pieces = _words(failed), _pieces(rule)
     wrong = [piece for piece in pieces if piece <= before]
     for later in call.later:
         if later.failed:
@@ -73,7 +70,7 @@ def _fix(
         for text in [f"{later.tool} {later.text}"] if later.tool else _statements(later.text):
             words = _words(text)
             is_rerun = _program(text) == _program(failed) and 2 * len(words & before) >= len(before)
-            if is_about_sandbox:
+            if "sandbox" in rule.lower():
                 if is_rerun and later.unsandboxed > call.unsandboxed:
                     return text, True
                 continue
@@ -81,7 +78,8 @@ def _fix(
             drops_wrong = any(not piece <= words for piece in wrong)
             is_alike = is_rerun or words < before or before < words
             is_named = any(len(piece) > 1 or piece == {_plain(_program(text))} for piece in added)
-            if text == "cd ." and is_named:  # In an episode, "." is the root of the checkout.
+            # In an episode, "." is the root of the checkout.
+            if text == "cd ." and (is_named or "root" in rule):
                 return f"cd <root> && {failed}", False
             if is_named or (added and (is_alike or later.tool)):
                 return text, False

@@ -29,6 +29,8 @@ from .destination import follow_branch, is_for_our_branch
 from .draft import InstructionFiles
 from .maintain import track_record_of
 
+WORD_EFFORT = 30  # A gap or a changed word is as slow to read as this many characters.
+
 
 @dataclass(frozen=True)
 class SimilarRule:
@@ -127,12 +129,14 @@ class Card:
         is_stated = self.proposal.lesson.finding.kind == Kind.DECISION
         named = set(" ".join(CODE.findall(self.proposal.sign.solution)).split())
 
-        def clarity(occurrence: Occurrence) -> tuple[bool, bool, int, bool]:
+        def clarity(occurrence: Occurrence) -> tuple[bool, bool, int, int]:
             if not (example := occurrence.example):
-                return is_stated, False, 0, False
+                return is_stated, False, 0, 0
             shown = f"{example.failed} {example.worked}"
             fit = sum(word in shown for word in named)
-            return not is_stated, bool(example.worked), fit, "…" not in shown
+            changes = {*example.failed.split()} ^ {*example.worked.split()}
+            effort = len(shown) + WORD_EFFORT * (len(changes) + shown.count("…"))
+            return not is_stated, bool(example.worked), fit, -effort
 
         return max(self.occurrences, key=clarity, default=None)
 

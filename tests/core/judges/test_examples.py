@@ -78,6 +78,13 @@ def example(rule, text, *later, **call):
             id="a pipe stays with the command after it",
         ),
         pytest.param(
+            "Go back to the repository root, or `git add` fails.",
+            ["git add web/a.ts", "cd . && git add web/a.ts"],
+            "git add web/a.ts",
+            "cd <root> && git add web/a.ts",
+            id="the fix is a change of folder",
+        ),
+        pytest.param(
             "Negate with `not`, not `!=`.",
             [f"gh api x --jq '{'.a | ' * 20}select(.b != 1)'"],
             "gh api x --jq … | .a | .a | .a | .a | .a | select(.b != 1)'",

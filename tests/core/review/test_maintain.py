@@ -101,7 +101,7 @@ async def test_a_recurrence_is_told_once_with_its_cures(ctx, repo):
     assert await after(ctx, repo, failed_wrapper()) == [1]
     text = await card(ctx, 1)
     assert all(
-        part in text for part in ("happened again", "1 of 1 since", "Reword", "Move", "remove")
+        part in text for part in ("happened again", "1 of 1 since", "Reword", "Keep it", "Later")
     )
     async with ctx.store.transaction() as db:
         await proposals.advance(db, await proposals.get(db, 1), SendCard(ctx.now()))
