@@ -31,8 +31,8 @@ _WRAPPERS = {
 }
 # A runner finds the program itself, so what it starts may not be the one on the PATH.
 _OPTIONS = (
-    r"(?: (?:--(?:with|from|package|python|extra|group|filter|workspace)|-[pFw]) \S+"
-    r"| (?!--(?:dir|directory|project|prefix|cwd)\b|-C )-\S*+)*+"
+    r"(?>(?: (?:--(?:with|from|package|python|extra|group|filter|workspace)|-[pFw]) \S+"
+    r"| (?!--(?:dir|directory|project|prefix|cwd)\b|-C )-\S*+)*)"
 )
 _RUNNER = re.compile(
     rf"(?:npx|pnpx|bunx|bun x|uvx|uv tool run|(?:npm|pnpm|yarn|bundle){_OPTIONS} (?:exec|dlx)"
