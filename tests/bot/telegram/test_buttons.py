@@ -91,8 +91,15 @@ async def test_a_reason_may_follow_a_rejection_and_undo_reopens_it(telegram, car
     telegram.tap(card, "Reject")
     await answer("wrap is being fixed", reply_to=card)
     await until(lambda: ": wrap is being fixed." in card.text)
-    await answer("/undo_1")
-    await until(lambda: card.button("Approve"))
+    reopened = await answer("/undo_1")
+    await until(lambda: telegram.cards == [reopened])
+
+
+async def test_a_retreat_after_edit_changes_nothing(telegram, card, answer):
+    telegram.tap(card, "Edit")
+    [prompt] = await until(lambda: telegram.messages[1:])
+    assert "Nothing was changed" in (await answer("oops wrong button", reply_to=prompt)).text
+    assert telegram.cards == [card]
 
 
 async def test_new_wording_is_shown_before_it_can_be_approved(repo, telegram, card, answer):
