@@ -9,6 +9,7 @@ from ...core.domain.lesson import Lesson, Source
 from ...core.domain.proposal import PendingWork, Proposal, Status
 from ...core.domain.sign import Layout
 from ...core.domain.track_record import TrackRecord
+from ...core.instructions.targets import TO_REACH_ALL
 from ...core.judges.gate import warning_for
 from ...core.review.card import Card, Occurrence, SimilarRule, as_written
 from ...core.review.wording import warnings_of
@@ -152,7 +153,8 @@ def evidence_lines(card: Card) -> list[Line]:
     for occurrence in occurrences[:SESSIONS_SHOWN]:
         alike.setdefault(tuple(map(tuple, _occurrence(card, occurrence))), []).append(occurrence)
     for rows, (latest, *earlier) in alike.items():
-        parts = (day(latest.seen.at, card.now).capitalize(), agent_name(latest.seen.agent))
+        names = dict.fromkeys(agent_name(each.seen.agent) for each in (latest, *earlier))
+        parts = (day(latest.seen.at, card.now).capitalize(), ", ".join(filter(None, names)))
         more = f", and in {count(len(earlier), 'more session')}" if earlier else ""
         lines += [[], line(dim(" · ".join(filter(None, parts)) + more)), *map(list, rows)]
     if (left := len(occurrences) - SESSIONS_SHOWN) > 0:
@@ -322,11 +324,11 @@ def _warnings(card: Card) -> Iterator[str]:
     if risks:
         yield f"{clip(' '.join(risks), 240)} If you do not want that, edit or reject it."
     if card.target and (unseen := card.target.unseen_by):
-        cure = ""
-        if other := card.other_target:
+        cure = TO_REACH_ALL
+        if (other := card.other_target) and set(other.unseen_by) < set(unseen):
             reached = agent_names(each for each in unseen if each not in other.unseen_by)
-            cure = f" Under File, {proposal.project.label(other.path)} reaches {reached}."
-        yield f"{agent_names(unseen)} will not see this file.{cure}"
+            cure = f"To reach {reached}, change the file to {proposal.project.label(other.path)}."
+        yield f"{agent_names(unseen)} will not see this file. {cure}"
     if over := card.over_budget:
         size, cures = f"{over.tokens:,} tokens and {count(over.lines, 'line')}", []
         if weakest := over.weakest:

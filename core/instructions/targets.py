@@ -34,6 +34,7 @@ from . import git
 from .signs import marked_signs
 
 Scope = Literal["project", "folder", "personal", "global"]
+TO_REACH_ALL = "To reach all agents, keep your rules in AGENTS.md, and import it in the others."
 
 # For a project without git, whose folders have to be walked to find its instruction files.
 _SKIPPED_FOLDERS = {"node_modules", "vendor", "venv", "target", "dist", "build", "__pycache__"}

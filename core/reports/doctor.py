@@ -204,7 +204,8 @@ def _check_project(ctx: Context, project: Project, files: InstructionFiles) -> C
         check = _check_result(project.name, problem, f"signs go to {target.path}{no_git}")
     if target.unseen_by and check.level != "fault":
         unseen = agent_names(target.unseen_by)
-        return Check(project.name, "note", f"{check.text}; {unseen} will not see them")
+        text = f"{check.text}; {unseen} will not see them. {targets.TO_REACH_ALL}"
+        return Check(project.name, "note", text)
     return check
 
 

@@ -271,7 +271,7 @@ async def test_several_agents_add_up_and_the_card_says_who_will_not_see_it(repo)
         await scan(ctx)
         text = await card(ctx, 1)
     assert "in 3 sessions" in text
-    assert "Codex and Gemini CLI will not see this file. Under File, " in text
+    assert "Codex and Gemini CLI will not see this file. To reach " in text
 
 
 async def test_geminis_sign_goes_to_the_file_that_it_loads(repo):
