@@ -32,3 +32,11 @@ def test_no_pattern_repeats_a_group_possessively():
     possessive = re.compile(r"(?<!\()(?<!\|\\\\\.)\)(?:[*+?]|\{[\d,]+\}+)\+")
     sources = [file for folder in ("bot", "core") for file in (ROOT / folder).rglob("*.py")]
     assert [file.name for file in sources if possessive.search(file.read_text())] == []
+
+
+def test_a_projects_settings_are_asked_of_the_context():
+    """The config alone knows only paths, so its answer is wrong once a folder has moved."""
+    asks = re.compile(r"ctx\.config\.(signs_for|projects\.wants)")
+    sources = [file for folder in ("bot", "core") for file in (ROOT / folder).rglob("*.py")]
+    # `doctor` compares the two answers.
+    assert [file.name for file in sources if asks.search(file.read_text())] == ["doctor.py"]

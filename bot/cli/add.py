@@ -47,7 +47,7 @@ async def add_command(
 ) -> None:
     """Add a lesson for the project of the current folder. Only the solution is needed."""
     root = current_project()
-    is_one_line = Layout(ctx.config.signs_for(root).layout) == Layout.BULLET
+    is_one_line = Layout(ctx.signs_for(root).layout) == Layout.BULLET
     for name in ["solution"] if is_one_line else QUESTIONS:
         if given[name] is None:
             given[name] = ask(QUESTIONS[name])

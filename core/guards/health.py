@@ -14,7 +14,7 @@ from .settings import agents_here
 
 async def guard_problems(ctx: Context) -> list[str]:
     db = ctx.store.read
-    wanted = ctx.config.projects.wants
+    wanted = ctx.wants
     stopped = await stopped_guards(ctx)
     problems = [_describe(guard) for guard in stopped if guard.everywhere or wanted(guard.root)]
     is_any_on = any(guard not in stopped for guard in await guards.active(db))
