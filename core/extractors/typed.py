@@ -6,6 +6,7 @@ missed will be said again, but a stranger's rule would be proposed in the person
 
 import re
 
+from ..text.screened import lower_in_place
 from .lasting import AGENT_NAME, INSTRUCTION_FILE, LASTING
 
 LONGEST_TYPED = 2000  # characters that are kept of one message
@@ -121,13 +122,14 @@ _REPORTING = (
     r"|sagte?|schrieb|meinte?|dijo|dice|escribió|disse|falou|a dit|a écrit|ha detto"
     r"|сказала?|пишет|написала?)\b"
 )
-_REPORTED = re.compile(rf"\b{_REPORTING}", re.I)
+_REPORTED = re.compile(rf"\b{_REPORTING}")  # in lower case
 # Before one of those verbs: "as I already said".
 _THE_PERSON = re.compile(r"\b(?:i|we|you|that)(?:'ve| have| had| just| already| also)* \Z", re.I)
+# For text in lower case, which is several times quicker than ignoring case.
 _HAND_OVER = re.compile(
     rf"\b(?=\w)(?:(?P<retelling>{_RETELLING})|{_REQUEST}|(?P<reporting>{_REPORTING}))"
     rf"|{_RETELLING_UNSPACED}",
-    re.I | re.M,
+    re.M,
 )
 _SENTENCE_END = re.compile(r"[.?!:](?=\s|\Z)|[。？！：\n]| [-–—] |\Z")
 _REFERENCE = r"(?:https?://|[@#~]|[\w.-]*/)\S*[\w/]|\S+\.(?:md|txt|log|json|pdf)\b"
@@ -139,8 +141,8 @@ _ASKING = re.compile(r"(?:(?:can|could) (?:you|we)|let'?s|please)\b|.*[?？]$", 
 
 
 def _without_handed_over(text: str) -> str:
-    position = 0
-    while request := _HAND_OVER.search(text, position):
+    position, lowered = 0, lower_in_place(text)
+    while request := _HAND_OVER.search(lowered, position):
         start = 1 + max(text.rfind(mark, 0, request.start()) for mark in ("\n", ". ", "? ", "。"))
         end = _SENTENCE_END.search(text, request.end())
         stop, position = end.end() if end else len(text), request.end()
@@ -189,9 +191,8 @@ _AFTER_THEIR_WORDS = re.compile(r"(?:, (?=\w+ \Z)|that(?:'s| is) what (?:\w+ )?)
 
 def _without_reported(line: str) -> str:
     """Cut the sentence after "Bob said". A rule that comes next may be his as well."""
-    found = next(
-        (verb for verb in _REPORTED.finditer(line) if not _is_the_person(line, verb)), None
-    )
+    verbs = _REPORTED.finditer(lower_in_place(line))
+    found = next((verb for verb in verbs if not _is_the_person(line, verb)), None)
     if not found:
         return line
     before = line[: found.start()]
@@ -200,7 +201,7 @@ def _without_reported(line: str) -> str:
     if not line[found.end() :].strip(" :."):
         return line
     rest = line[found.end() :].partition(". ")[2]
-    rest = "" if LASTING.search(rest.lower()) or _REPORTED.search(rest) else rest
+    rest = "" if LASTING.search(rest.lower()) or _REPORTED.search(rest.lower()) else rest
     return f"{line[: found.end()]} {_GAP} {rest}"
 
 

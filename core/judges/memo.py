@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
-from hashlib import blake2b
+from hashlib import sha256
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Self, TypeVar, TypeVarTuple, get_type_hints
@@ -20,7 +20,7 @@ R = TypeVar("R")
 
 def _code_version() -> bytes:
     """A hash of the packages whose results are kept, and of the shell's grammar."""
-    core, version = Path(__file__).parent.parent, blake2b(sys.version.encode(), digest_size=16)
+    core, version = Path(__file__).parent.parent, sha256(sys.version.encode())
     for package in ("judges", "extractors", "text", "domain", "audit", "guards", "review"):
         for file in sorted((core / package).rglob("*.py"), key=str):
             with suppress(OSError):  # such as the dangling link with which an editor locks a file
@@ -58,7 +58,7 @@ class Memo:
         Its arguments and its annotated result must be of types that msgspec can encode.
         """
         name, decode = _described(function)
-        key = blake2b(msgpack.encode((name, arguments)), digest_size=16).digest()
+        key = sha256(msgpack.encode((name, arguments))).digest()[:16]
         if encoded := self.used.get(key) or self.earlier.get(key):
             result: R = decode(encoded)
         else:

@@ -5,7 +5,6 @@ import logging
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import partial
 
 from msgspec.structs import replace
 
@@ -14,7 +13,7 @@ from ..context import Context
 from ..domain.editor_state import EditorState
 from ..domain.errors import OUR_BUG
 from ..domain.finding import Finding, Kind, Sighting
-from ..domain.lesson import EDITOR, FIRST_RELEASE, Evidence, Lesson, Source
+from ..domain.lesson import EDITOR, FIRST_RELEASE, Lesson, Source
 from ..domain.project import Project
 from ..domain.proposal import Proposal, Status
 from ..extractors.containment import each_that_works
@@ -30,6 +29,7 @@ from ..judges.same import same_fact
 from ..review.concise import concise
 from ..store import editor, lessons, memos, proposals
 from ..store.database import Db
+from ..store.lessons import StoredSighting
 from .conclude import distinct
 from .history import load_notes
 from .ingest import configured_extractors
@@ -63,19 +63,19 @@ async def save_lessons(
         existing = await proposals.seen_or_decided(db, project)
         decided = {p.lesson.id for p in existing if p.wording_locked or p.status != Status.PENDING}
         known.sort(key=lambda lesson: lesson.id not in decided)
-        earlier = _continued(findings, known, await lessons.failing_refs(db, project))
+        stored = await lessons.sightings(db, project)
+        earlier = _continued(findings, known, stored)
         peaks = {old.id: old.peak for old in earlier if old}
         for lesson in _still_needed(known, existing, state):
             if lesson.id not in peaks:
                 findings.append((lesson.source, await _carried(db, lesson, judgement, state)))
                 earlier.append(lesson)
                 peaks[lesson.id] = lesson.peak
-        stored = await lessons.evidence_by_lesson(db, project)
         # A sign's confidence also counts the sessions that had it loaded.
         written = {proposal.lesson.id for proposal in existing if proposal.written_at}
         for (source, finding), before in zip(findings, earlier, strict=True):
             is_settled = before and before.source == source and before.id not in written
-            if before and is_settled and _is_as_stored(finding, before, stored, history):
+            if before and is_settled and _is_as_stored(finding, before, stored[before.id], history):
                 continue
             finding = replace(finding, examples=examples_of(finding, history))
             number = await lessons.save(
@@ -105,16 +105,16 @@ async def save_lessons(
 
 def _ready_to_save(found: Mapping[str, Sequence[Finding]], memo: Memo) -> list[tuple[str, Finding]]:
     findings = [(source, concise(finding, memo)) for source, finding in distinct(found)]
-    gotchas = (finding for _, finding in findings if finding.kind == Kind.GOTCHA)
+    rules = (each.rule for _, each in findings if each.offered and each.kind == Kind.GOTCHA)
     # For `propose`, which reads the memo and does not save it.
-    list(each_that_works(partial(memo.call, cues_of), (f.rule for f in gotchas if f.offered)))
+    list(each_that_works(lambda rule: memo.call(cues_of, rule), rules))
     return findings
 
 
 def _is_as_stored(
-    finding: Finding, lesson: Lesson, stored: Mapping[int, Sequence[Evidence]], history: History
+    finding: Finding, lesson: Lesson, stored: set[StoredSighting], history: History
 ) -> bool:
-    examples, evidence = lesson.finding.examples, stored.get(lesson.id, ())
+    examples = lesson.finding.examples
     # A session that is still running may yet show the command that works.
     is_complete = all(example.worked for example in examples)
     if not (lesson.current and (is_complete or examples == examples_of(finding, history))):
@@ -123,7 +123,7 @@ def _is_as_stored(
         return False
     found = {(s.ref, s.session, s.quote, True) for s in finding.evidence}
     found |= {(s.ref, s.session, s.quote, False) for s in finding.clean}
-    return found == {(seen.ref, seen.session, seen.quote, seen.failed) for seen in evidence}
+    return found == stored
 
 
 async def _count_for_teammates(
@@ -173,7 +173,9 @@ async def _find(
 
 
 def _continued(
-    findings: Sequence[tuple[str, Finding]], known: Sequence[Lesson], refs: Mapping[int, set[str]]
+    findings: Sequence[tuple[str, Finding]],
+    known: Sequence[Lesson],
+    stored: Mapping[int, set[StoredSighting]],
 ) -> list[Lesson | None]:
     """The stored lesson that each finding continues, so that a verdict on it still holds.
 
@@ -182,10 +184,16 @@ def _continued(
     """
     unclaimed = {lesson.finding.key: lesson for lesson in known}
     earlier = [unclaimed.pop(finding.key, None) for _, finding in findings]
+    refs = {
+        key: {ref for ref, *_, failed in stored[lesson.id] if failed}
+        for key, lesson in unclaimed.items()
+    }
     for index, (source, finding) in enumerate(findings):
+        if earlier[index]:
+            continue
         own, stated = {seen.ref for seen in finding.evidence}, finding.kind == Kind.DECISION
-        for key, lesson in unclaimed.items() if not earlier[index] else ():
-            old, theirs = lesson.finding, refs.get(lesson.id, set())
+        for key, lesson in unclaimed.items():
+            old, theirs = lesson.finding, refs[key]
             # Knowledge that is never proposed must not take over a lesson, or be taken over.
             is_alike = old.kind == finding.kind and (
                 source == lesson.source or (old.offered and finding.offered)

@@ -51,11 +51,11 @@ async def adopt_from_checkout(ctx: Context, project: Project) -> None:
     if not ctx.reads_checkouts:
         return
     db, root = ctx.store.read, project.root
-    known = await lessons.of_project(db, project)
-    folders = {"", *(lesson.finding.folder for lesson in known)}
+    folders = {"", *await lessons.folders(db, project)}
     signs = await asyncio.to_thread(_in_checkout, root, folders, ctx.signs_for(root).file)
-    if not (signs or any(lesson.source == Source.TEAMMATE for lesson in known)):
+    if not (signs or await lessons.has_any_from(db, project, Source.TEAMMATE)):
         return
+    known = await lessons.of_project(db, project)
     existing = await proposals.having(db, project=project)
     await _link_to_lessons(ctx, existing, known)
     place = _Place("HEAD", git.current_branch(root))

@@ -1,6 +1,7 @@
 """Lessons and their evidence."""
 
 import sqlite3
+from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
 from functools import lru_cache
@@ -30,6 +31,7 @@ CONFIDENCE = (
     f"max(0, peak - {DECAY} * max(0,"
     f" CAST((julianday(?1) - julianday(last_evidence)) / {QUIET_PERIOD.days} AS INT)))"
 )
+StoredSighting = tuple[str, str, str, bool]  # its ref, session and quote, and whether it failed
 _FINDING = msgspec.json.Decoder(Finding)
 
 
@@ -94,6 +96,30 @@ async def failing_refs(db: Db, project: Project) -> dict[int, set[str]]:
     for lesson, ref in rows:
         refs.setdefault(lesson, set()).add(ref)
     return refs
+
+
+async def sightings(db: Db, project: Project) -> dict[int, set[StoredSighting]]:
+    """Each lesson's own, without those of the lessons that were merged into it."""
+    rows = await db.all(
+        "SELECT lesson, ref, session, quote, failed FROM evidence JOIN lessons l ON l.id = lesson"
+        " WHERE project = ?",
+        project.id,
+    )
+    found: dict[int, set[StoredSighting]] = defaultdict(set)
+    for row in rows:
+        found[row[0]].add(row[1:])
+    return found
+
+
+async def folders(db: Db, project: Project) -> set[str]:
+    """Those that its lessons are about."""
+    sql = "SELECT DISTINCT json_extract(finding, '$.folder') FROM lessons WHERE project = ?"
+    return {row[0] or "" for row in await db.all(sql, project.id)}
+
+
+async def has_any_from(db: Db, project: Project, source: str) -> bool:
+    sql = "SELECT 1 FROM lessons WHERE project = ? AND source = ? LIMIT 1"
+    return bool(await db.value(sql, project.id, source))
 
 
 async def peaks(db: Db, project: Project) -> dict[int, int]:

@@ -15,6 +15,7 @@ from ..domain.session import Action, Call, Message, Outcome, Session
 from .command import CHORES, VIEWERS, is_flag, word_set
 from .invisible import visible
 from .redact import REDACTED, is_distinctive, redact, remover, secrets_in, stated_secrets
+from .screened import Screened
 from .shell import Segment, parse
 
 NEXT_CALLS = 8  # in which the cure is looked for
@@ -73,7 +74,7 @@ _LIKE_A_PASSWORD = re.compile(
     r"(?<![\w./:@#$%^-])(?=\w{0,30}[A-Z])(?=\w{0,30}[a-z])(?!Test|OAuth|Argon|Base\d|Sha\d|IPv)"
     r"[A-Za-z]{2,20}+[\d!@#$%^*][\w!@#$%^*]{1,20}+(?![/(-]|\.\w)"
 )
-_ABOUT_A_PASSWORD = re.compile(r"(?i)pass(?:word|phrase|code)|\b(?:log|sign) ?in(?:to)?\b|\bcreds")
+_ABOUT_A_PASSWORD = Screened(r"(?i)pass(?:word|phrase|code)|\b(?:log|sign) ?in(?:to)?\b|\bcreds")
 _ASKS_FOR_ONE = re.compile(
     rf"(?i)\b(?:what|which|provide|give|paste|need)\b.{{0,60}}{_CREDENTIAL}\b"
 )
@@ -142,7 +143,7 @@ def _typed(session: Session) -> Iterator[str]:
             word = text.strip("`\"'")
             if len(word) > 3 and word.lower().rstrip(".!") not in _NO_ANSWER:
                 yield from _values([word])
-        elif _ABOUT_A_PASSWORD.search(text, 0, LONGEST_TYPED):
+        elif _ABOUT_A_PASSWORD.search(text, LONGEST_TYPED):
             sentences = re.split(r"\n|[.?] ", text[:LONGEST_TYPED])
             for sentence in filter(_ABOUT_A_PASSWORD.search, sentences):
                 yield from _unfamiliar(_LIKE_A_PASSWORD.findall(sentence), session.calls)

@@ -8,6 +8,7 @@ _INVISIBLE = (
     "\u202a-\u202e\u2060-\u206f\u2800\u3164\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufffc"
     "\U00013430-\U0001343f\U0001bca0-\U0001bca3\U0001d159\U0001d173-\U0001d17a\U000e0000-\U000e0fff"
 )
+_ASCII = bytes(range(128))
 _RUN = re.compile(f"[{_INVISIBLE}]+")
 _JOINED_LETTER = "[\u0620-\u06d3\u06fa-\u08ff\u0900-\u0dff\u1000-\u109f\u1780-\u17b3\u17b6-\u17d3]"
 _EMOJI = (
@@ -25,7 +26,11 @@ _NEEDED = re.compile(
 
 def visible(text: str) -> str:
     """The text without invisible characters, except those that a word or an emoji needs."""
-    return text if text.isascii() else _RUN.sub(_kept, text)
+    if text.isascii():
+        return text
+    # For speed: most texts have only a few characters that are not ASCII.
+    others = text.encode(errors="surrogatepass").translate(None, _ASCII)
+    return _RUN.sub(_kept, text) if _RUN.search(others.decode(errors="surrogatepass")) else text
 
 
 def _kept(run: re.Match[str]) -> str:

@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import astuple, replace
 
 from .invisible import visible
+from .screened import lower_in_place
 from .secret_patterns import PATTERNS
 from .terminal import ESCAPE_SEQUENCE
 
@@ -17,7 +18,8 @@ R = TypeVar("R", bound=Struct)
 
 REDACTED = "[redacted]"
 ID_FIELDS = ("ref", "session")  # never redacted: evidence is looked up by them
-MAX_CACHED_LENGTH = 400  # short strings repeat often enough to be worth caching
+# Short strings repeat in every session. A longer one is redacted several times in its own.
+SHORT_TEXT, LONGEST_CACHED = 400, 20_000  # characters
 MAX_PASSES = 4
 LONG_SECRET = 8  # characters; a shorter one may be part of an ordinary word
 OVERLAP = 100  # how much of a rejected match is searched again
@@ -35,7 +37,9 @@ _compiled = cache(re.compile)
 
 def redact(text: str) -> str:
     """Replace whatever looks like a secret, and characters that cannot be stored or seen."""
-    return _redact_cached(text) if len(text) <= MAX_CACHED_LENGTH else _redact(text)
+    if len(text) <= SHORT_TEXT:
+        return _redact_short(text)
+    return _redact_longer(text) if len(text) <= LONGEST_CACHED else _redact(text)
 
 
 def scrub(text: str, secrets: Iterable[str]) -> str:
@@ -98,8 +102,7 @@ def _redact(text: str) -> str:
 
 
 def _spans(text: str) -> list[tuple[int, int]]:
-    # "İ" is the only letter that gets longer in lower case, which would shift the positions.
-    lowered = text.replace("İ", "I").lower()
+    lowered = lower_in_place(text)
     hints = [hint for hint in _PATTERNS_BY_HINT if hint in lowered]
     return sorted(span for hint in hints for span in _secret_spans(text, lowered, hint))
 
@@ -113,7 +116,8 @@ def _replace_secrets(text: str) -> str:
     return "".join(pieces) + text[kept_from:]
 
 
-_redact_cached = lru_cache(maxsize=8192)(_redact)
+_redact_short = lru_cache(maxsize=8192)(_redact)
+_redact_longer = lru_cache(maxsize=128)(_redact)
 
 
 def _secret_spans(text: str, lowered: str, hint: str) -> Iterator[tuple[int, int]]:

@@ -13,7 +13,7 @@ from ..domain.errors import UserError
 MEGABYTE = 1 << 20
 MAX_LINE = 64 * MEGABYTE
 MAX_FILE = 2048 * MEGABYTE
-BUFFER = 64 << 10
+BUFFER = 256 << 10
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
 

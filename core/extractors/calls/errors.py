@@ -3,6 +3,7 @@
 import re
 
 from ...domain.session import Action, Call, Outcome
+from ...text.screened import Screened, lower_in_place
 from .forms import skim
 
 LONGEST_ERROR = 400  # characters
@@ -10,12 +11,12 @@ _ENDS = 1500  # characters that are read at each end of a long output
 _HIDDEN_ENDS = 400  # the same, where the status was good
 
 # The agent's own program complaining about how it was used, which says nothing of the project.
-_HARNESS = re.compile(
+_HARNESS = Screened(
     r"(?i)to replace not found|has not been read|sibling tool|cancelled: parallel|modified since"
     r"|matches of the string|InputValidationError|no changes to make|find expected lines"
     r"|find the string to replace|found 0 occurrences|request interrupted"
 )
-_BY_A_PERSON = re.compile(
+_BY_A_PERSON = Screened(
     r"(?i)the user (?:doesn't|said)|by (?:the )?user|user (?:rejected|denied|did not allow)"
     r"|permission for this tool use|requested permissions|requires? approval"
 )
@@ -40,9 +41,9 @@ _MISUSE_CUES = (
     *("not found", "no such", "unknown", "unrecogni", "invalid", "illegal", "unexpected", "sh:"),
     *("missing s", "denied", "ignored", "fatal:", "(eval)", "accepts", "exclude", "failed to"),
     *("http 4", "read-only", "packages has", "sed: ", "err_", "x509", "rg: ", "gh: ", "jq: "),
-    *("not defined", "is not a ", "no rule", "no module", "no task", "no test", "matched"),
+    *("not defined", "is not a ", "no rule", "no module", "no task", "matched"),
     *("cannot ", "not permitted", "not recog", "not trusted", "-managed", "not resolve"),
-    *("not exist", "grep: ", "awk: ", "xargs: "),
+    *("not exist", "grep: ", "awk: ", "xargs: ", "no test found", "no tests f", "files found"),
 )
 # How a build, a linter or a test run signs off when it has failed.
 _FAILED_RUN = re.compile(
@@ -75,9 +76,9 @@ def error_of(call: Call) -> str | None:
     """The lines that say what went wrong. None if the call worked, or can teach nothing."""
     if call.outcome is Outcome.OK:
         return _hidden_error(call) if call.action is Action.SHELL else None
-    if call.outcome is Outcome.UNKNOWN or _BY_A_PERSON.search(call.output, 0, 300):
+    if call.outcome is Outcome.UNKNOWN or _BY_A_PERSON.search(call.output, 300):
         return None
-    if _HARNESS.search(call.output, 0, 300):
+    if _HARNESS.search(call.output, 300):
         return None
     output = _own_output(call).strip()
     if not output and call.exit_code == 1 and skim(call.command).only_looks:
@@ -145,8 +146,7 @@ def _ends(output: str, size: int) -> str:
 
 def _matching(pattern: re.Pattern[str], output: str, skip: re.Pattern[str] | None = None) -> str:
     """The first few lines that match, each with the line after it, which often gives the cure."""
-    # "İ" is the only letter that gets longer in lower case, which would shift the positions.
-    lowered = output.replace("İ", "I").lower()
+    lowered = lower_in_place(output)
     lines: dict[str, None] = {}
     for match in pattern.finditer(lowered):
         start = lowered.rfind("\n", 0, match.start()) + 1

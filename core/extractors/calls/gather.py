@@ -9,6 +9,7 @@ from ...domain.session import Action, Call, Outcome, Reply, Session
 from ...text.command import RUNS, VIEWERS, is_flag
 from ...text.paths import portable
 from ...text.redact import redact
+from ...text.screened import Screened
 from ...text.shell import resolve
 from ..checkout import CheckoutPaths
 from .errors import LONGEST_ERROR, error_of
@@ -20,7 +21,7 @@ NEXT_CALLS, LIKE_CALLS = 3, 4  # how many of those are kept: the very next, and 
 WRONG_TABS = "The text to replace was not found: it was given with the wrong number of tabs."
 _EDITS = (Action.CREATE, Action.EDIT, Action.DELETE)
 _WORKTREE = re.compile(r".*worktrees?/[^/]+")
-_MISSING = re.compile(r"(?i)no such file|does not exist|(?:file|path) not found")
+_MISSING = Screened(r"(?i)no such file|does not exist|(?:file|path) not found")
 _HEREDOC = re.compile(r"""(<<-? ?['"]?(\w+)['"]?[^\n]*\n)(.*?)(\n\s*\2\b|\Z)""", re.DOTALL)
 _QUOTED = re.compile(r"""(")((?:[^"\\]|\\.)*)"|(')([^']*)'|\\.""", re.DOTALL)
 _BACKTICKS = re.compile(r"\\?`[^`\n]{1,60}`")

@@ -120,8 +120,12 @@ def _changed_lines(edits: Sequence[Call]) -> tuple[list[str], list[str]]:
 
 
 def _lines(code: str) -> dict[str, None]:
-    stripped = (_COMMENT.sub("", line).strip() for line in code.splitlines())
+    stripped = (_uncommented(line).strip() for line in code.splitlines())
     return dict.fromkeys(filter(None, stripped))
+
+
+def _uncommented(line: str) -> str:
+    return _COMMENT.sub("", line) if "// " in line or "# " in line else line
 
 
 def _terms_only_in(lines: Sequence[str], others: Sequence[str]) -> tuple[str, ...]:

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from ...domain.finding import Note
 from ...domain.session import Action, Call, Outcome, Session
+from ...text.screened import Screened
 from ...text.shell import Segment, parse
 from ..checkout import CheckoutPaths
 
@@ -26,7 +27,7 @@ _SETTING = re.compile(r"[A-Z_]{3,}=\S+|--?[\w-]+=[a-z][\w,.-]*")
 _ONE_OFF = re.compile(
     r"(?:^|[\s=\"'])[/~]|\d{3}|[a-f]\d+[a-f]+\d|\$|\n|--(?:help|version|force|no-verify)"
 )
-_TROUBLE = re.compile(
+_TROUBLE = Screened(
     r"(?im)^[^\w\n]*(?:error|fatal|fail|usage)\b|not found|no tests? (?:found|ran|to)"
 )
 

@@ -81,7 +81,7 @@ def examine(call: FailedCall) -> Examined:
 
 def judge_failures(history: History) -> Iterator[Finding]:
     def examined(call: FailedCall) -> tuple[Failure, Examined]:
-        return Failure(call), history.memo.call(examine, call)
+        return Failure(call, history.memo), history.memo.call(examine, call)
 
     unexplained = dict(each_that_works(examined, history.failures))
     lessons: dict[str, tuple[Rule, Lesson]] = {}

@@ -11,8 +11,10 @@ from ...domain.episode import FailedCall, LaterCall
 from ...domain.session import Action
 from ...extractors.calls.errors import is_misuse
 from ...text.command import CHORES, LOOKING, VIEWERS, head_of
+from ...text.screened import Screened
 from ...text.shell import Segment, parse
 from ...text.similarity import has_word
+from ..memo import Memo
 
 _MOST_SUSPECTS = 3
 _SHOWS_ERRORS = frozenset({"head", "tail", "tee", "cat"})
@@ -23,7 +25,7 @@ _ABOUT_THE_CODE = re.compile(
     r"|\.\w+[:(]\d+[:,]\d+|error(?:\[e| ts| cs)\d|tests? failed|could not compile|\blint/"
     r"|exited with code|(?:task|script) failed"
 )
-_PASSING = re.compile(
+_PASSING = Screened(
     r"(?i)conflict|fast-forward|\[rejected\]|already (?:exists|in use)|eaddrinuse|rate limit"
     r"|be overwritten|(?:unstaged|uncommitted) changes|nothing to commit|http 5\d\d|file exists"
     r"|connection reset|still in progress|no checks reported|not fully merged|not mergeable"
@@ -83,8 +85,8 @@ class Retry:
 
 
 class Failure:
-    def __init__(self, call: FailedCall) -> None:
-        self.call, self.error = call, call.error
+    def __init__(self, call: FailedCall, memo: Memo | None = None) -> None:
+        self.call, self.error, self.memo = call, call.error, memo or Memo()
 
     @cached_property
     def commands(self) -> list[Command]:

@@ -1,14 +1,13 @@
 """A command that found nothing to work on, and then worked from another folder."""
 
-import re
-
 from ...extractors.calls.forms import ELSEWHERE
 from ...text.command import operands_of
+from ...text.screened import Screened
 from .failure import Command, Failure
 from .rule import Case, Lesson, Match, Rule
 from .wording import fails_with, is_lasting, listed
 
-_NOT_HERE = re.compile(
+_NOT_HERE = Screened(
     r"(?i)no such file|not (?:be )?found|(?:n.t|not|unable to) (?:find|open)|did not match|enoent"
     r"|does not (?:exist|contain)|missing script|no rule to make|failed to resolve|no module named"
     r"|no (?:config|test|targets|package\.json|makefile|justfile|pubspec|importer manifest)"

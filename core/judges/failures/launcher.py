@@ -15,6 +15,7 @@ from ...text.command import (
     name_of,
     word_set,
 )
+from ...text.screened import Screened
 from .failure import Command, Failure, Retry
 from .rule import Case, Lesson, Match, Rule
 from .script import names_a_script
@@ -27,7 +28,7 @@ _LAUNCHERS = word_set(
 )
 _RUNS = RUNS | {"--command", "tool"}
 _TAKE_A_VALUE = PLACING | word_set("--with --python --extra --group --package -n")
-_NOT_FOUND = re.compile(
+_NOT_FOUND = Screened(
     r"(?im)command not found: (\S+)$|([^\s:]+): (?:command )?not found$|'(\S+)' is not recognized"
     r"|^(python3?) was not found"
 )

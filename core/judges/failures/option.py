@@ -3,11 +3,12 @@
 import re
 
 from ...text.command import is_flag, name_of, operands_of
+from ...text.screened import Screened
 from .failure import Command, Failure
 from .rule import Case, Lesson, Match, Rule
 from .wording import fails_with, is_lasting, listed
 
-_REFUSED = re.compile(
+_REFUSED = Screened(
     r"(?i)(?:(?:unknown|unrecogni[sz]ed|invalid|illegal|unexpected|no such|bad) (?:shorthand )?"
     r"(?:flag|option|argument|switch)s?|flag provided but not defined)(?: --)?:? \W?-*(\w[\w-]*)"
 )

@@ -8,11 +8,12 @@ from posixpath import basename, dirname, join, splitext
 from ...domain.session import Action
 from ...extractors.calls.forms import skim
 from ...text.command import VIEWERS
+from ...text.screened import Screened
 from .failure import Failure
 from .rule import Case, Lesson, Match, Rule, sessions_of
 from .wording import is_lasting, listed
 
-_MISSING = re.compile(
+_MISSING = Screened(
     r"(?i)(?:file|path|directory) (?:does not exist|not found)|no such file|it does not exist"
 )
 _PATH = re.compile(r"[\w.@][\w.@/()\[\]+-]*")

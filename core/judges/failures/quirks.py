@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from ...text.screened import Screened
 from .failure import Failure
 from .rule import Case, Lesson, Match, Rule
 from .wording import is_lasting, quoted
@@ -320,7 +321,7 @@ _OF_ANY_MACHINE = {
     ),
 }
 QUIRKS = _OF_THE_MACHINE | _OF_ANY_MACHINE
-_ERRORS = {name: re.compile(f"(?im){quirk.error}") for name, quirk in QUIRKS.items()}
+_ERRORS = {name: Screened(f"(?im){quirk.error}") for name, quirk in QUIRKS.items()}
 # Single quotes and quoted heredocs keep the shell away from backticks and `$`. Double quotes are
 # matched so that an apostrophe inside them opens nothing.
 _SHIELDED = re.compile(

@@ -75,7 +75,7 @@ class Case:
 
         If it is the wrong way, they contradict the lesson. `without` has flags and marks.
         """
-        forms = skim(command).forms
+        forms = self.history.memo.call(_forms_in, command)
         if not forms:
             return set()
         program, *words = forms[0].split()
@@ -91,6 +91,10 @@ class Rule(NamedTuple):
     min_sessions: int = 2
     category: str = "command"
     built_in_advice: bool = False  # its fix is common knowledge, and need not be in the evidence
+
+
+def _forms_in(command: str) -> tuple[str, ...]:
+    return skim(command).forms
 
 
 def sessions_of(matches: Iterable[Match]) -> int:

@@ -1,15 +1,15 @@
 """A script, task or subcommand that does not exist, and the one that does its job."""
 
-import re
 from difflib import SequenceMatcher
 
 from ...text.command import is_flag, operands_of, purpose_of
+from ...text.screened import Screened
 from .failure import Command, Failure
 from .rule import Case, Lesson, Match, Rule
 from .wording import fails_with, is_lasting
 
 _NAME = r"""\W{0,2}(\w[\w:.-]*\w)"""
-_MISSING = re.compile(
+_MISSING = Screened(
     rf"(?i)(?:missing script|script not found|no rule to make target|contain recipe|no task"
     rf"|packages has a|find a script named|(?:unknown|unrecogni[sz]ed|no such|invalid)"
     rf" (?:(?:sub)?command|task|choice)):? {_NAME}"

@@ -4,11 +4,12 @@ import re
 import shlex
 
 from ...text.command import arguments_of, is_flag, is_text
+from ...text.screened import Screened
 from .failure import Command, Failure
 from .rule import Case, Lesson, Match, Rule
 from .wording import fails_with, is_lasting
 
-_REJECTED = re.compile(
+_REJECTED = Screened(
     r"(?i)not (?:be )?found|not exist|not match|not resolve|unknown|invalid|no such|bad revision"
     r"|n't find|unable to find|no projects matched|not contain"
 )

@@ -30,7 +30,6 @@ def listed(names: Iterable[str], conjunction: str = "and") -> str:
     return f"{', '.join(others)} {conjunction} {last}" if others else last
 
 
-@lru_cache(maxsize=1024)
 def is_lasting(text: str) -> bool:
     """Whether it could stand in a rule, and mean the same on another day."""
     return not _ONE_OFF.search(text) and "redacted" not in text.lower()
@@ -56,7 +55,7 @@ def fails_with(command: str, failure: Failure) -> str:
 
 
 def quoted_error(failure: Failure) -> str:
-    return quoted(complaint(failure.error))
+    return failure.memo.call(quoted, complaint(failure.error))
 
 
 def quoted(error: str) -> str:
