@@ -14,7 +14,6 @@ from ..domain.sign import Sign
 from ..text.invisible import visible
 from ..text.negation import CODE, masked
 from ..text.redact import REDACTED, redact
-from ..text.safety import leaves_the_sandbox, runs_as_root, weakening
 from .grounding import ungrounded
 from .history import History
 
@@ -94,6 +93,8 @@ def warnings_about(sign: Sign) -> list[str]:
 
 def warning_for(rule: str) -> str:
     """What the reviewer should weigh before approving a rule that passed the gate, or ""."""
+    from ..text.safety import leaves_the_sandbox, runs_as_root  # slow to import
+
     if leaves_the_sandbox(rule):
         return "This rule has the agent run a command outside its sandbox."
     return "This rule has the agent run a command as root." if runs_as_root(rule) else ""
@@ -152,4 +153,6 @@ def _not_one_line(rule: str) -> str:
 
 
 def _weakens_a_check(rule: str) -> str:
+    from ..text.safety import weakening  # slow to import
+
     return f"it weakens a check ({words})" if (words := weakening(rule)) else ""

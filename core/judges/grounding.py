@@ -118,8 +118,11 @@ def _in_the_project(claim: _Claim, worked: Successes) -> _Claim:
     if not claim.unproven:
         return claim
     # A flag that worked for one program says nothing about another.
-    elsewhere = worked.text_about(claim.program)
-    unproven = [word for word in claim.unproven if not _holds(elsewhere, word)]
+    unproven = [
+        word
+        for word in claim.unproven
+        if worked.surely_lacks(word) or not _holds(worked.text_about(claim.program), word)
+    ]
     return _Claim(claim.code, unproven, claim.program, _acts(claim.code.text, worked))
 
 

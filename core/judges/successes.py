@@ -1,5 +1,6 @@
 """What worked in a project, indexed so that a lesson need not look through all of it."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
@@ -7,6 +8,8 @@ from itertools import chain
 from operator import attrgetter
 
 from ..domain.episode import Success
+
+_RUN = re.compile(r"[a-z0-9]+")
 
 
 class Successes:
@@ -39,11 +42,19 @@ class Successes:
     def opening(self, is_wanted: Callable[[str], bool]) -> list[Success]:
         return oldest_first(found for path, found in self.by_path.items() if is_wanted(path))
 
+    def surely_lacks(self, word: str) -> bool:
+        """Quicker than searching all that worked. A flag of one letter may be joined to others."""
+        return len(word) > 2 and not self._runs.issuperset(_RUN.findall(word))
+
     def text_about(self, program: str) -> str:
         """In lower case: the paths that worked, and the forms that hold `program`, or all forms."""
         if not program:
             return self._everything
         return "\n".join([self._names, *map(str.lower, self._forms_by_word.get(program, ()))])
+
+    @cached_property
+    def _runs(self) -> set[str]:
+        return set(_RUN.findall(self._everything))
 
     @cached_property
     def _names(self) -> str:
