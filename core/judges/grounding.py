@@ -63,6 +63,7 @@ _STATEMENT = re.compile(
     r"(?i)^\s*(?:the|a|an|it|its|they|this|that|there|which|if|when|or)\b"
     r"|^\s*`|\b(?:is|are|was|has|have|does|fails?|cannot|rejects|refuses|blocks)\b"
 )
+_SCRIPT_OR_ADDRESS = re.compile(rf"^\./|\.(?:sh|ps1|exe)\b|^[A-Z_]+=|{_ADDRESS}")
 _OBLIGATION = re.compile(r"(?i)\b(?:must|should|shall|needs? to|ha(?:s|ve) to|required|are to)\b")
 _SMALL_WORDS = word_set(
     "the and for with from that this not never always before after when into its are has have you"
@@ -228,7 +229,7 @@ def _holds(text: str, word: str) -> bool:
 def _acts(code: str, worked: Successes) -> bool:
     """Whether it is a command, a script or an address, and not a name or an error's words."""
     first, _, rest = code.partition(" ")
-    if first in _PROGRAMS or re.search(rf"^\./|\.(?:sh|ps1|exe)\b|^[A-Z_]+=|{_ADDRESS}", code):
+    if first in _PROGRAMS or _SCRIPT_OR_ADDRESS.search(code):
         return True
     is_program = first in _MORE_PROGRAMS or any(
         " " in form for form in worked.programs.get(first, ())

@@ -1,9 +1,9 @@
 """What a judge reads: all of one project's episodes."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Self
+from typing import Any, Self, TypeVar
 
 from msgspec.structs import replace
 
@@ -11,6 +11,8 @@ from ..domain.episode import Episode, FailedCall, Success, TakenBack, TypedMessa
 from ..domain.finding import Note
 from .memo import Memo
 from .successes import Successes
+
+R = TypeVar("R")
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,17 @@ class History:
     @cached_property
     def worked(self) -> Successes:
         return Successes(self.successes)
+
+    def about(self, failure: FailedCall, function: Callable[[FailedCall], R]) -> R:
+        """As `memo.call`, for one of `failures`, and quicker when it is asked again."""
+        if (key := (function, id(failure))) not in self._results:
+            self._results[key] = self.memo.call(function, failure)
+        result: R = self._results[key]
+        return result
+
+    @cached_property
+    def _results(self) -> dict[object, Any]:
+        return {}
 
     def episodes(self, refs: Iterable[str]) -> list[Episode]:
         return [episode for ref in refs for episode in self._by_ref.get(ref, ())]

@@ -52,7 +52,8 @@ async def ingest_all(
             begun: deque[Future[Results]] = deque()
             while batches:
                 handed_over = sum(not future.done() for future in begun)
-                if waiting and handed_over < workers * BATCHES_PER_WORKER:
+                # Fewer towards the end, so that all the processes finish together.
+                if handed_over < min(workers * BATCHES_PER_WORKER, workers * len(waiting)):
                     begun.append(pool.submit(_work, waiting.popleft()))
                 elif waiting and not begun[0].done():  # Take a batch, instead of waiting.
                     own = await asyncio.to_thread(_results, ingester, attempts, waiting.popleft())

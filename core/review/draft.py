@@ -1,7 +1,6 @@
 """Drafting the sign for a lesson, and looking up what the instruction files say already."""
 
 import hashlib
-from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -36,14 +35,14 @@ def origin(finding: Finding, evidence: Sequence[Evidence]) -> str:
     failures = [seen for seen in evidence if seen.failed]
     sessions = len({seen.session for seen in failures})
     verb = "said" if finding.kind == Kind.DECISION else "seen"
-    return f"{verb} in {sessions} session{'s' * (sessions != 1)}, {failures[-1].at:%Y-%m-%d}"
+    return f"{verb} in {sessions} session{'s' * (sessions != 1)}, {failures[-1].at.date()}"
 
 
 def failing_agent(evidence: Sequence[Evidence]) -> AgentId | None:
     """The agent that most of the failing sessions were with."""
-    agents = Counter({seen.session: seen.agent for seen in evidence if seen.failed}.values())
-    [(agent, sessions)] = agents.most_common(1)
-    return agent if 2 * sessions > agents.total() else None
+    agents = sorted({seen.session: seen.agent for seen in evidence if seen.failed}.values())
+    middle = agents[len(agents) // 2]  # No other can have more than half.
+    return middle if 2 * agents.count(middle) > len(agents) else None
 
 
 def draft(finding: Finding, source: str, settings: SignSettings) -> Sign:

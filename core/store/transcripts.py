@@ -134,17 +134,7 @@ async def save(db: Db, file: IngestedFile, now: datetime) -> None:
     if session:
         row |= {"session": session.id, "lineage": session.lineage, "agent": session.agent}
         row |= {"started": session.started, "ended": session.ended}
-    if session:  # If it is in a database that could not be listed before, that is over.
-        await db.all("DELETE FROM transcripts WHERE path = ? AND project IS NULL", file.path.parent)
-    # If the file shrank, or now holds another session, keep its old notes under no path.
-    await db.all(
-        "UPDATE transcripts SET path = NULL WHERE path = ? AND project IS NOT NULL"
-        " AND (size > ? OR session IS NOT ?)",
-        file.path,
-        None if file.may_shrink else file.size,
-        row.get("session"),
-    )
-    old = await db.value("SELECT id FROM transcripts WHERE path = ?", file.path)
+    old = await _row_to_update(db, file)
     sql = "SELECT checkout, id FROM transcripts WHERE part_of = ?"
     earlier = {row[0]: row[1] for row in await db.all(sql, old)} if old else {}
     own = row | {"path": file.path, "origin": file.origin}
@@ -157,6 +147,24 @@ async def save(db: Db, file: IngestedFile, now: datetime) -> None:
         await _mark_noted(db, old)
         await db.all("DELETE FROM notes WHERE transcript = ?", old)
         await db.all("DELETE FROM transcripts WHERE id = ?", old)
+
+
+async def _row_to_update(db: Db, file: IngestedFile) -> int | None:
+    session, paths = file.session, (file.path, file.path.parent)
+    if not await db.all("SELECT 1 FROM transcripts WHERE path IN (?, ?)", *paths):
+        return None
+    if session:  # If it is in a database that could not be listed before, that is over.
+        await db.all("DELETE FROM transcripts WHERE path = ? AND project IS NULL", file.path.parent)
+    # If the file shrank, or now holds another session, keep its old notes under no path.
+    await db.all(
+        "UPDATE transcripts SET path = NULL WHERE path = ? AND project IS NOT NULL"
+        " AND (size > ? OR session IS NOT ?)",
+        file.path,
+        None if file.may_shrink else file.size,
+        session and session.id,
+    )
+    old: int | None = await db.value("SELECT id FROM transcripts WHERE path = ?", file.path)
+    return old
 
 
 async def _save_row(db: Db, old: int | None, row: dict[str, object], part: Part | None) -> int:

@@ -94,7 +94,7 @@ def items_of(history: History) -> list[Item]:
     """Failures with like ones together, then messages in the order in which they were typed."""
     failures: dict[str, list[Episode]] = defaultdict(list)
     for failure in history.failures:
-        failures[history.memo.call(examine, failure).signature].append(failure)
+        failures[history.about(failure, examine).signature].append(failure)
     messages: dict[bytes, list[Episode]] = defaultdict(list)
     for message in history.messages:
         if wording := history.memo.call(_wording, message.text):

@@ -81,7 +81,7 @@ def examine(call: FailedCall) -> Examined:
 
 def judge_failures(history: History) -> Iterator[Finding]:
     def examined(call: FailedCall) -> tuple[Failure, Examined]:
-        return Failure(call, history.memo), history.memo.call(examine, call)
+        return Failure(call, history.memo), history.about(call, examine)
 
     unexplained = dict(each_that_works(examined, history.failures))
     lessons: dict[str, tuple[Rule, Lesson]] = {}
@@ -125,6 +125,8 @@ def _recurrences(matches: Sequence[Match], failures: Mapping[Failure, Examined])
     """The very same mistake, where the session gave up or found another way."""
     fixed = ((failures[match.failure], match) for match in matches if match.right)
     known = {seen.signature: match for seen, match in fixed if not seen.is_about_the_code}
+    if not known:
+        return []
     matched = {match.failure for match in matches}
     return [
         known[examined.signature]._replace(failure=failure, right="")

@@ -35,6 +35,7 @@ def is_lasting(text: str) -> bool:
     return not _ONE_OFF.search(text) and "redacted" not in text.lower()
 
 
+@lru_cache(maxsize=256)  # Most of a lesson's failures have the same error.
 def complaint(error: str) -> str:
     """The line of the error that says most, without the names of whoever passed it on."""
     lines = [line.strip() for line in error.splitlines() if line.strip()] or [""]
@@ -44,7 +45,6 @@ def complaint(error: str) -> str:
     return _without_preamble(line)
 
 
-@lru_cache(maxsize=256)  # Most of a lesson's failures have the same error.
 def _without_preamble(line: str) -> str:
     return " ".join((_PREAMBLE.sub("", line) or line).replace("`", "'").split()).rstrip(" .:")
 
