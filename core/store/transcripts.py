@@ -205,13 +205,15 @@ async def _mark_noted(db: Db, transcript: int) -> None:
 
 async def notes(db: Db, project: Project, extractors: Sequence[str]) -> list[StoredNotes]:
     rows = await db.all(
-        "SELECT extractor, version, body FROM transcripts t JOIN notes ON transcript = t.id"
-        " WHERE project = ? AND extractor IN (SELECT value FROM json_each(?))"
-        " ORDER BY started, ended, session, path, extractor",
+        "SELECT extractor, version, body, started, ended, session, path"
+        " FROM transcripts t JOIN notes ON transcript = t.id"
+        " WHERE project = ? AND extractor IN (SELECT value FROM json_each(?))",
         project.id,
         list(extractors),
     )
-    return [StoredNotes(*row) for row in rows]
+    # To sort them, SQLite would copy every body.
+    rows.sort(key=lambda row: ([value or "" for value in row[3:]], row[0]))
+    return [StoredNotes(*row[:3]) for row in rows]
 
 
 async def delete_unused_notes(

@@ -116,7 +116,7 @@ def _replace_secrets(text: str) -> str:
     return "".join(pieces) + text[kept_from:]
 
 
-_redact_short = lru_cache(maxsize=8192)(_redact)
+_redact_short = lru_cache(maxsize=2048)(_redact)
 _redact_longer = lru_cache(maxsize=128)(_redact)
 
 
