@@ -30,9 +30,11 @@ No two rules overlap or conflict.
 - An agent with no other context can tell when it applies and exactly what to do: no unexplained \
 jargon, no "when appropriate". For a failure, give the way that did the same job, name the wrong \
 way, and say in a few words of your own why. Quote no error message.
-- Claim no more than the items show. Keep their conditions, and add no step, flag, reason or \
-"always" of your own. Leave out details that will soon change, such as a model's version. \
-A request that came with one kind of task is a rule for that kind of task only.
+- Claim no more than the items show. The maintainer sees any few of them, so say what they have in \
+common, and leave out a tool, file or case that only some show. Keep their conditions, such as a \
+remote host or one kind of task. Add no step, order, flag, reason or "always" of your own, and no \
+detail that will soon change, such as a model's version. The way that you give must work for \
+every item.
 - For the sandbox, prefer a narrower fix if one worked. Otherwise have the agent ask for approval \
 to run outside it, for only the commands that were seen to need it, one cause to a rule.
 - Put commands, flags and paths in backticks, copied from the items that you cite, with \
