@@ -167,9 +167,10 @@ async def test_evidence_shows_commands_and_no_session_ids(card, answer):
 async def test_another_file_can_be_chosen(repo, telegram, card, answer):
     choices = await answer("/file_1")
     telegram.tap(choices, "Just me, here")
-    await until(lambda: "· CLAUDE.local.md ·" in card.text)
-    telegram.tap(card, "Approve")
-    await until(lambda: "not committed" in card.text)
+    [moved] = await until(lambda: [each for each in telegram.cards if each is not card])
+    assert "· CLAUDE.local.md ·" in moved.text
+    telegram.tap(moved, "Approve")
+    await until(lambda: "not committed" in moved.text)
     assert "pnpm" in (repo / "CLAUDE.local.md").read_text()
     assert "pnpm" not in (repo / "CLAUDE.md").read_text()
 
