@@ -60,7 +60,7 @@ async def _story(ctx: Context, repo: Path) -> None:
         await apply_and_report(ctx, await verdicts.reject(ctx, proposal.id, by="you"))
         return
 
-    _chapter("3. One tap commits the rule as one line, and nothing else")
+    _chapter("3. One tap commits the rule, and changes nothing that was there")
     await apply_and_report(ctx, await verdicts.approve(ctx, proposal.id, by="you"))
     show(line(Span(_git(repo, "show", "--format=%s", "--no-color"), "block")))
 

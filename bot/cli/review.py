@@ -88,6 +88,8 @@ async def review_all(ctx: Context, offered: list[Proposal], *, applying: bool = 
         show("Nothing else waits for review." if put_off else "Nothing waits for review.")
         return
     for position, proposal in enumerate(offered, 1):
+        if position > 1 and offered[position - 2].promoted_at and not proposal.promoted_at:
+            show("", "From here on, the evidence is too thin for a card on your phone. q stops.")
         show("", line(dim(f"{position} of {len(offered)}")))
         try:
             if not await _review_one(ctx, proposal.id, applying):

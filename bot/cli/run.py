@@ -1,6 +1,8 @@
 """`signkeeper run` and `start`."""
 
 import logging
+import shutil
+import sys
 
 import click
 
@@ -51,6 +53,8 @@ async def start_command(ctx: Context) -> None:
             await show_cost(ctx)
         await review_all(ctx, await waiting(ctx))
         show("`signkeeper init` moves the review to your phone.")
+    if not (ctx.config.telegram or shutil.which("signkeeper")):
+        show(f"The command is {sys.argv[0]}. `pipx install .` in the clone puts it on your PATH.")
 
 
 async def _run(ctx: Context) -> None:

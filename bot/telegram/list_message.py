@@ -1,5 +1,6 @@
 """A page of /review as one message: its entries, and a row of buttons for each."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from ...core.domain.proposal import Status
@@ -25,8 +26,11 @@ def list_message(page: Page) -> ListMessage:
     where = f" in {clip(page.cards[0].proposal.project.name, 60)}" if page.project else ""
     lines = [line(bold(f"{count(page.waiting, 'lesson')} to review{where}"))]
     keyboard, cut_short, undecided, room = [], [], [], ROOM
+    too_large = {card.proposal.target: card for card in reversed(page.cards) if card.over_budget}
     for card in page.cards:
-        number, entry = card.proposal.id, entry_lines(card)
+        is_first = too_large.get(card.proposal.target) is card  # A file's size is told once.
+        entry = entry_lines(card if is_first else replace(card, over_budget=None))
+        number = card.proposal.id
         quick = [button for row in keyboard_for(card) for button in row if button.command in QUICK]
         if not quick and (hint := typed_hint(card, replies=False)):
             entry.append(line(hint))

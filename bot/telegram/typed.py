@@ -249,7 +249,7 @@ def _choices(proposal: Proposal, reply: Reply, revision: int | None) -> list[Cho
         return [Choice("Propose it again", "again", card)]
     if proposal.removal:
         return [Choice("✅ Remove the sign", "approve", card, "", revision), reject]
-    approve = Choice("✅ Take the rule as it is", "approve", card, "", revision)
+    approve = Choice("✅ Approve the card unchanged", "approve", card, "", revision)
     likeliest = Choice("🔎 Show the evidence", "evidence", card)
     if same := _SAME_AS.search(text):
         likeliest = Choice(f"🟰 Same thing as #{same[1]}", "same", card, same[1])

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from ...core.text.clip import clip
 
 _MARKDOWN = re.compile(
-    r"(?<!`)(?P<ticks>`+)(?!`)(?P<code>.+?)(?<!`)(?P=ticks)(?!`)"
+    r"(?<!`)(?P<ticks>`+)(?!`)(?P<code>.+?)(?:(?<!`)(?P=ticks)(?!`)|(?<=…)$)"
     # The stars of a glob, such as **/*.ts, are no emphasis.
     r"|(?<![\w/*])(?P<stars>\*\*?)(?=[\w`])(?P<stressed>[^*\n]*[\w`.:!?)])(?P=stars)(?![\w/*]|\.\w)"
     r"|\[(?P<label>[^]\n]+)\]\((?P<address>https?://[^\s)]+)\)"

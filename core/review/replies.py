@@ -112,7 +112,8 @@ _ANNOUNCES_WORDING = re.compile(
 )
 _PLAINLY_A_RULE = re.compile(r"(?:always|never|use|prefer|avoid|run)\s", re.IGNORECASE)
 _MAY_BE_A_RULE = re.compile(
-    r"(?:don't|do not|call|pass|put|quote|set|write|install|build|when|before|after|in|for)\s|`",
+    r"(?:don't|do not|call|pass|put|quote|set|write|install|build|when|before|after|in|for"
+    r"|add|update|keep|make sure|ensure|check|open|create|read|ask|give|start|test|document)\s|`",
     re.IGNORECASE,
 )
 # Someone who talks about the card uses these words, and a rule seldom does.

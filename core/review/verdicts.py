@@ -29,9 +29,10 @@ SAME = "the same as what is there"
 LONGEST_NOTE = 2000
 
 
-def rank(proposal: Proposal, now: datetime) -> tuple[int, int, int]:
-    """A sort key that puts the strongest proposal first."""
-    return -proposal.lesson.confidence(now), -proposal.lesson.occurrences, proposal.id
+def rank(proposal: Proposal, now: datetime) -> tuple[bool, int, int, int]:
+    """A sort key that puts the strongest proposal first, and those with no known fix last."""
+    lesson = proposal.lesson
+    return not lesson.finding.proven, -lesson.confidence(now), -lesson.occurrences, proposal.id
 
 
 async def waiting(ctx: Context) -> list[Proposal]:

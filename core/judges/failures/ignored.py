@@ -35,7 +35,7 @@ def word(case: Case) -> Lesson | None:
             f"Leave `{path}` out of `git add`: it is gitignored, and naming it fails the command."
         )
     problem = fails_with("git add", case.typical.failure)
-    return Lesson(f"Adding {path.rpartition('/')[2]} to git", problem, rule)
+    return Lesson(f"Keep {path.rpartition('/')[2]} out of git", problem, rule)
 
 
 RULE = Rule(match, word)

@@ -80,16 +80,18 @@ def word(case: Case) -> Lesson | None:
         return None
     swaps = case.by(lambda match: match.right if len(match.right) > 1 else "")[0]
     is_agreed = swaps.matches and 2 * swaps.sessions >= case.fixed.sessions
-    advice = f"use `{swaps.matches[0].right}` instead" if is_agreed else "leave it out"
-    rule = f"{listed(heads)} {'have' if heads[1:] else 'has'} no `{flag}` option; {advice}."
+    # Through a stand-in, the option was probably needed, and the command did less without it.
+    may_go = right == "-" and not answered
+    advice = f"; use `{swaps.matches[0].right}` instead" if is_agreed else "; leave it out" * may_go
+    rule = f"{listed(heads)} {'have' if heads[1:] else 'has'} no `{flag}` option{advice}."
     if answered:
         program = head.split()[0]
-        rule = f"`{program}` runs as `{answered}` here, which has no `{flag}` option; {advice}."
+        rule = f"`{program}` runs as `{answered}` here, which has no `{flag}` option{advice}."
     return Lesson(
         f"{name_of(heads[0])} has no {flag}",
         problem,
         rule,
-        proven=bool(right),
+        proven=bool(advice),
         personal=bool(answered) or " " not in head,
     )
 

@@ -27,6 +27,7 @@ def test_review_approves_rejects_edits_and_skips(four_lessons, repo):
     assert "Spell it `--color`." in (repo / "CLAUDE.md").read_text()
     assert git(repo, "rev-list", "--count", "HEAD") == "3"
     assert "\x1b" not in output
+    assert output.index("3 of 4") < output.index("evidence is too thin") < output.index("4 of 4")
 
 
 def test_review_reads_replies_and_does_nothing_with_what_it_is_unsure_of(four_lessons):

@@ -30,3 +30,10 @@ def test_text_stays_text(row, markup):
 def test_a_long_message_is_cut_between_characters(piece, fitting):
     text = piece.replace("&amp;", "&") * 5000
     assert html([line(bold(text)), line("more")]) == f"<b>{piece * fitting}</b>…"
+
+
+def test_code_that_was_cut_short_is_still_code():
+    assert [tuple(span) for span in with_code("Run `make te…")] == [
+        ("Run ", ""),
+        ("make te…", "code"),
+    ]

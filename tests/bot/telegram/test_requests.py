@@ -56,7 +56,7 @@ async def test_a_mistyped_command_gets_advice(telegram, ctx, answer):
 async def test_what_is_unclear_is_asked_about_and_changes_nothing(telegram, ctx, card, answer):
     for text, reply_to, choice in [
         ("yes", None, "Approve #1"),
-        ("yes, but only in CI", card, "Take the rule as it is"),
+        ("yes, but only in CI", card, "Approve the card unchanged"),
         ("/approve 1 but say `pnpm test`", None, "Approve unchanged"),
         ("/reject 1 3 sessions prove nothing", None, "Reject #1: 3 sessions prove nothing"),
         ("/edit 2 spaces, not tabs", card, "Edit #1: 2 spaces, not tabs"),

@@ -58,6 +58,8 @@ def test_a_reply_is_given_a_meaning_only_if_all_of_it_is_clear(meaning):
         ("later 1w", Meaning.LATER, "1w"),
         ("Never put `rtk` before bun.", Meaning.REWORD, "Never put `rtk` before bun."),
         ("Don't wrap test runs", Meaning.REWORD, "Don't wrap test runs"),
+        ("Keep `rtk` away from bun.", Meaning.REWORD, "Keep `rtk` away from bun."),
+        ("Start each test run plainly.", Meaning.REWORD, "Start each test run plainly."),
         ('change it to "No rtk here"', Meaning.REWORD, "No rtk here"),
         ("Title: Plain bun", Meaning.REWORD, "Title: Plain bun"),
     ],

@@ -52,7 +52,6 @@ SCRIPT = [
 OPTION = [
     mended("desk diff 7 --stat", "unknown flag: --stat", "desk diff 7 --name-only", holds=["`--stat`", "`--name-only`"]),
     mended("pytest --timeout=6", "error: unrecognized arguments: --timeout=6", "pytest", holds=["`--timeout`"]),
-    mended("tree -L 2", "unexpected argument '-L' found\nUsage: lister tree [PATH]", "tree", holds=["`lister tree`"]),
     mended("cargo test --nocapture", "unexpected argument '--nocapture'", "cargo test -- --nocapture", holds=["`cargo test -- --nocapture`"]),
 ]
 FIELD = [
@@ -172,6 +171,13 @@ def test_no_reason_is_given_for_the_sandbox_that_holds_for_only_one_of_the_comma
     (found,) = lessons(push, push, push, commit, commit)
     assert "`git commit`" in found.rule
     assert "network" not in found.rule
+
+
+def test_an_option_that_only_a_stand_in_lacks_is_not_to_be_left_out():
+    story = [fails("tree -L 2", "unexpected argument '-L'\nUsage: lister tree"), exits_0("tree")]
+    (found,) = lessons(story, story, story)
+    assert "`lister tree`" in found.rule
+    assert ("leave" in found.rule, found.proven) == (False, False)
 
 
 def test_the_sessions_that_got_it_right_are_counted():
