@@ -121,7 +121,9 @@ def answer_to(question: str) -> dict[str, Any]:
     items = re.findall(r"^(m\d+) .*cents", question, re.MULTILINE)
     lesson = {"items": items, "rule": RULE, "title": "Cents", "why": "", "scope": "project"}
     invented = lesson | {"items": ["m99"], "rule": "Use tabs."}
-    lessons = [each | {"lasting": False, "same_as": ""} for each in (lesson, invented)]
+    lessons = [
+        each | {"lasting": False, "sure": True, "same_as": ""} for each in (lesson, invented)
+    ]
     return {"tool": "StructuredOutput", "input": {"lessons": lessons, "vetoes": []}}
 
 
