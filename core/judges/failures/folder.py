@@ -59,15 +59,15 @@ def word(case: Case) -> Lesson | None:
     if folder == ".":
         usual = case.by(lambda match: match.wrong.strip("-"))[0]
         left_in = usual.typical.wrong if 2 * usual.sessions > case.sessions else ""
-        place = f"`{left_in}/`" if left_in and is_lasting(left_in) else "a subfolder"
+        stays = "the shell stays in the folder of the last `cd`"
         if heads := [head for head in heads if head != "cd"]:
-            # Any command can fail this way, so those that did are only examples.
+            go = f"After working in `{left_in}/`, go" if left_in and is_lasting(left_in) else "Go"
             rule = (
-                f"Go back to the repository root after working in {place}: the shell stays there, "
-                f"where commands such as {listed(heads)} fail."
+                f"{go} back to the repository root before running `{heads[0]}`, "
+                f"or any other command that expects it: {stays}."
             )
         else:
-            rule = "Give `cd` an absolute path: the shell stays in the folder of the last `cd`."
+            rule = f"Give `cd` an absolute path: {stays}, where root-relative paths fail."
         return Lesson(
             "Return to the repository root",
             f"The shell was left in a subfolder, where {problem}",
