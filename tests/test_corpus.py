@@ -7,7 +7,7 @@ import sys
 import pytest
 
 FLOOR = 0.7
-QUICK = 1_700_000  # bytes of archive; the larger projects take too long to unpack
+QUICK = 3_000_000  # bytes of archive; the larger projects take too long to unpack
 
 
 def test_the_floor_holds_on_the_smaller_projects(shared):
