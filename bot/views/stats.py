@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
+from ...core.agents.registry import is_global_file
 from ...core.domain.finding import Kind
 from ...core.domain.lesson import Lesson
 from ...core.domain.track_record import Attempt, TrackRecord
 from ...core.reports.stats import Cost, SignStats, Stats
 from ...core.text.clip import clip
-from .card import ALL_PROJECTS, project_text, track_record_text
+from .card import project_text, track_record_text
 from .text import Line, bold, count, dim, line, with_code
 
 MOST_MARKS = 12  # on each side of the sign, so that a strip fits across a phone
@@ -57,8 +58,7 @@ def cost_lines(stats: Stats, *, most: int = MISTAKES_SHOWN) -> list[Line]:
 def signs_lines(signs: Sequence[SignStats], shown: Sequence[SignStats]) -> list[Line]:
     """The totals of `signs`, and then each of `shown`."""
     size = sum(sign.estimated_tokens for sign in signs)
-    own = (sign.proposal for sign in signs if project_text(sign.proposal) != ALL_PROJECTS)
-    projects = {proposal.project for proposal in own}
+    projects = {s.proposal.project for s in signs if not is_global_file(s.proposal.target)}
     held = sum(sign.record.held for sign in signs if _can_hold(sign.proposal.lesson))
     tried = sum(len(sign.record.since) for sign in signs if _can_hold(sign.proposal.lesson))
     where = "a session" if len(projects) <= 1 else f"over {len(projects)} projects"
@@ -102,8 +102,8 @@ def _can_hold(lesson: Lesson) -> bool:
 
 def _sign_lines(sign: SignStats, *, with_project: bool) -> Iterator[Line]:
     proposal = sign.proposal
-    name = project_text(proposal)
-    project = f" — {name}" if with_project or name == ALL_PROJECTS else ""
+    is_named = with_project or is_global_file(proposal.target)
+    project = f" — {project_text(proposal)}" if is_named else ""
     yield line(bold(f"#{proposal.id} "), *with_code(clip(proposal.sign.solution, 120)), project)
     yield from record_lines(proposal.lesson, sign.record)
     held = f"held {count(sign.record.held, 'time')} · " if sign.record.held else ""

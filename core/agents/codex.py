@@ -138,7 +138,7 @@ class Codex(Agent):
 
     def loaded_files(self, working: WorkingFolder) -> list[Path]:
         """At most one file from each folder, and no imports."""
-        if _trust_level(working.root) == "untrusted":
+        if _trust_level(_users_settings(), working.root) == "untrusted":
             return []
         return working.first_files(self.file_names(working.root))
 
@@ -165,16 +165,20 @@ def _home() -> Path:
     return folder_from("CODEX_HOME", "~/.codex")
 
 
+def _users_settings() -> dict[str, Any]:
+    return toml_settings(_home() / "config.toml")
+
+
 def _settings(root: Path) -> dict[str, Any]:
     """The user's settings, overridden by the project's own if the user trusts the project."""
-    settings = toml_settings(_home() / "config.toml")
-    is_trusted = _trust_level(root) == "trusted"
+    settings = _users_settings()
+    is_trusted = _trust_level(settings, root) == "trusted"
     return settings | toml_settings(root / ".codex" / "config.toml") if is_trusted else settings
 
 
-def _trust_level(root: Path) -> object:
+def _trust_level(settings: dict[str, Any], root: Path) -> object:
     """What the user has said of the project, or None."""
-    projects = toml_settings(_home() / "config.toml").get("projects")
+    projects = settings.get("projects")
     for folder, project in projects.items() if isinstance(projects, dict) else ():
         if "\0" not in folder and real_path(Path(folder)) == root:
             return nested(project, "trust_level")

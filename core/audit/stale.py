@@ -329,9 +329,10 @@ def _without_sentence(
         is_needed = is_a_folder or is_continued or is_in_comment or names_more
         return None if is_needed else removal(passage)
     first, *later = _SENTENCE_END.split(passage.text)
-    is_whole = not later or not (passage.form == "paragraph" or may_hold_another_rule(passage.text))
-    if is_whole and all(each.written in first for each in gone):
-        return None if names_more or may_hold_another_rule(passage.text) else removal(passage)
+    says_more = may_hold_another_rule(passage.text)
+    goes_by_sentence = later and (passage.form == "paragraph" or says_more)
+    if not goes_by_sentence and all(each.written in first for each in gone):
+        return None if names_more or says_more else removal(passage)
     for sentence in (first, *later):
         is_all_about_it = sentence.count("`") <= 2 * len(gone) and not sentence.endswith(":")
         is_all_about_it = is_all_about_it and not may_hold_another_rule(sentence)

@@ -13,11 +13,9 @@ from .settings import agents_here
 
 
 async def guard_problems(ctx: Context) -> list[str]:
-    db = ctx.store.read
-    wanted = ctx.wants
     stopped = await stopped_guards(ctx)
-    problems = [_describe(guard) for guard in stopped if guard.everywhere or wanted(guard.root)]
-    is_any_on = any(guard not in stopped for guard in await guards.active(db))
+    problems = [_describe(guard) for guard in stopped if guard.everywhere or ctx.wants(guard.root)]
+    is_any_on = any(guard not in stopped for guard in await guards.active(ctx.store.read))
     if is_any_on and all(each.problem() for each in agents_here()):
         problems.append("No agent runs the guards' hook. Run `signkeeper enforce --hook`.")
     return problems

@@ -30,7 +30,7 @@ from ..domain.finding import Finding, Kind, Sighting
 from ..domain.lesson import Lesson, Source
 from ..domain.proposal import Proposal, Status
 from ..domain.sign import LIST_MARKER, FlaggedLine, Layout, Sign
-from ..instructions import changes, corrections
+from ..instructions import changes, corrections, git
 from ..judges.memo import Memo
 from ..store import lessons, proposals, transcripts
 from ..store.database import Db
@@ -100,8 +100,8 @@ async def reason_not_stale(ctx: Context, proposal: Proposal) -> str:
             if finding.removed_in is None or not is_for_our_branch(ctx, proposal):
                 return ""
             remote = Remote.of(root, ctx.signs_for(root).branch)
-            asked = ("merge-base", "--is-ancestor", finding.removed_in, remote.base_commit())
-            return "" if tree.git(*asked).ok else f"the line is still right on {remote.base}"
+            is_merged = git.is_ancestor(root, finding.removed_in, remote.base_commit())
+            return "" if is_merged else f"the line is still right on {remote.base}"
     return "what the line names has changed since the audit"
 
 

@@ -69,7 +69,7 @@ async def _watch_project(ctx: Context, project: Project) -> None:
         if sign.status == Status.APPLIED and is_delivered:
             # `deliver` watches it on the remote, since the checkout may be far behind.
             async with ctx.store.transaction() as db:
-                if await _is_unchanged(db, sign):
+                if await proposals.is_unchanged(db, sign):
                     await _notice_recurrence(ctx, db, sign)
                     await _notice_fading(ctx, db, sign)
         elif sign.status == Status.APPLIED:
@@ -77,7 +77,7 @@ async def _watch_project(ctx: Context, project: Project) -> None:
                 await _watch_checkout(ctx, sign)
         elif sign.blocked_reason != "" and await asyncio.to_thread(_branch_is_gone, ctx, sign):
             async with ctx.store.transaction() as db:
-                if await _is_unchanged(db, sign):
+                if await proposals.is_unchanged(db, sign):
                     await offer_again(ctx, db, sign, f"the branch {sign.branch} is gone")
 
 
@@ -119,7 +119,7 @@ async def _watch_checkout(ctx: Context, sign: Proposal) -> None:
         changes.presence_of, sign.project.root, sign.target, sign.sign, sign.commit_id
     )
     async with ctx.store.transaction() as db:
-        if not await _is_unchanged(db, sign):
+        if not await proposals.is_unchanged(db, sign):
             return
         if found.sign:
             # Not before our commit, which would then include the user's rewording.
@@ -136,11 +136,6 @@ async def _watch_checkout(ctx: Context, sign: Proposal) -> None:
             await offer_again(ctx, db, sign, found.why)
         else:
             await retire(db, sign, lifecycle.NoticeDeletion(ctx.now()))
-
-
-async def _is_unchanged(db: Db, sign: Proposal) -> bool:
-    """False if a verdict or a commit came while we were asking git."""
-    return (await proposals.get(db, sign.id)).card_version == sign.card_version
 
 
 def _branch_is_gone(ctx: Context, sign: Proposal) -> bool:

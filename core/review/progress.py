@@ -61,7 +61,7 @@ async def _is_late(proposal: Proposal, report: Report) -> bool:
 async def _deliver_again(ctx: Context, proposal: Proposal) -> list[Proposal]:
     """Empty if a verdict came meanwhile."""
     async with ctx.store.transaction() as db:
-        if (await proposals.get(db, proposal.id)).card_version != proposal.card_version:
+        if not await proposals.is_unchanged(db, proposal):
             return []
         step = lifecycle.DeliverAgain(ctx.now(), proposal.sign, TOO_LATE)
         return [await proposals.advance(db, proposal, step)]
@@ -96,7 +96,7 @@ async def _follow(ctx: Context, proposal: Proposal, report: Report, known: list[
         return
     progress = await asyncio.to_thread(_progress, proposal, report, key)
     async with ctx.store.transaction() as db:
-        if (await proposals.get(db, proposal.id)).card_version != proposal.card_version:
+        if not await proposals.is_unchanged(db, proposal):
             return
         if key != key_of(proposal):
             await proposals.advance(db, proposal, lifecycle.NoticeMove(root / key[0]))
@@ -138,7 +138,7 @@ async def _notice_absence(ctx: Context, sign: Proposal, report: Report) -> None:
     # What happened in review is news to whoever approved the sign.
     tell = sign.stage in (Stage.PUSHED, Stage.IN_REVIEW) and not sign.adopted
     async with ctx.store.transaction() as db:
-        if (await proposals.get(db, sign.id)).card_version != sign.card_version:
+        if not await proposals.is_unchanged(db, sign):
             return
         if why_lost:
             await offer_again(ctx, db, sign, why_lost)

@@ -143,7 +143,7 @@ async def _reinstate(ctx: Context, retired: Proposal, name: str, place: _Place) 
     root = retired.project.root
     commit, _ = await asyncio.to_thread(_origin, ctx, root, name, retired.sign.id, place)
     async with ctx.store.transaction() as db:
-        if (await proposals.get(db, retired.id)).card_version == retired.card_version:
+        if await proposals.is_unchanged(db, retired):
             back = f"It was undone here, but {place.branch} has it." if retired.decided_by else ""
             await proposals.advance(db, retired, lifecycle.Reinstate(ctx.now(), back))
             await proposals.advance(db, retired, _progress(place, commit))

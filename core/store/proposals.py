@@ -55,6 +55,11 @@ async def get(db: Db, number: int) -> Proposal:
     raise NotFound(f"There is no proposal #{number}. Check the number on the card.")
 
 
+async def is_unchanged(db: Db, proposal: Proposal) -> bool:
+    """False if a verdict or an edit has come since it was read, as while git was being asked."""
+    return (await get(db, proposal.id)).card_version == proposal.card_version
+
+
 async def having(db: Db, *statuses: Status, project: Project | None = None) -> list[Proposal]:
     """The proposals with one of the statuses, or all of them if none is given."""
     return await _select(
